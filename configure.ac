@@ -1,0 +1,45 @@
+AC_PREREQ([2.69])
+AC_INIT([Scalift], [0.1.0], [], [scalift])
+AC_CONFIG_SRCDIR([src/shim/call.c])
+AC_CONFIG_AUX_DIR([build-aux])
+AC_CONFIG_MACRO_DIRS([m4])
+AC_CONFIG_HEADERS([config.h])
+AM_INIT_AUTOMAKE([foreign subdir-objects -Wall -Wno-portability])
+AM_SILENT_RULES([yes])
+
+dnl The loops that blend elements rely on the vectorizer.
+: "${CFLAGS=-O3 -g}"
+AC_PROG_CC([mpicc])
+AC_PROG_FC([mpifort mpif90])
+AM_PROG_AR
+LT_INIT([disable-static dlopen])
+AC_FC_WRAPPERS
+
+AC_CHECK_FUNC([MPI_Improbe], [],
+  [AC_MSG_ERROR([$CC cannot link an MPI 3 program; install Open MPI or set CC to an MPI compiler wrapper])])
+AC_SEARCH_LIBS([dladdr], [dl])
+AC_SEARCH_LIBS([pthread_once], [pthread])
+
+SCALIFT_LINEAR_ALGEBRA
+SCALIFT_CUDA
+
+PKG_CHECK_MODULES([CHECK], [check], [have_check=yes], [have_check=no])
+AM_CONDITIONAL([HAVE_CHECK], [test "$have_check" = yes])
+
+AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [treat compiler warnings as errors])])
+AM_CONDITIONAL([WERROR], [test "$enable_werror" = yes])
+
+AC_CONFIG_FILES([Makefile])
+AC_OUTPUT
+
+AC_MSG_NOTICE([
+
+Scalift $PACKAGE_VERSION
+  prefix         $prefix
+  C compiler     $CC $CFLAGS
+  Fortran        $FC ($ac_cv_fc_mangling)
+  ScaLAPACK      $SCALAPACK_LIBS
+  BLAS, LAPACK   $LAPACK_LIBS
+  CUDA           $cuda_summary
+  Check          $have_check
+])

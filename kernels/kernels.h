@@ -1,0 +1,34 @@
+/* The CUDA kernels, as C functions. Each launches on a stream and returns the launch's status. */
+#ifndef SCALIFT_KERNELS_H
+#define SCALIFT_KERNELS_H
+
+#include "device/transform_call.h"
+#include "layout/axis.h"
+
+#include <cuda_runtime_api.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* Column-major, or, where ld is 0, in the order of layout/packed.h for these two axes. */
+typedef struct {
+    void *data;
+    int64_t ld;
+    axis rows, cols;
+} kernel_matrix;
+
+typedef struct {
+    element_type type;
+    int64_t rows, cols; /* of `from` */
+    kernel_matrix from, to;
+    transform_call how;
+} kernel_transform_arguments;
+
+cudaError_t kernel_transform(const kernel_transform_arguments *arguments, cudaStream_t stream);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

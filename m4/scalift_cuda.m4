@@ -1,0 +1,63 @@
+dnl Finds the CUDA toolkit. Without one the build goes on, unless --with-cuda asked for it.
+AC_DEFUN([SCALIFT_CUDA], [
+  AC_ARG_WITH([cuda],
+    [AS_HELP_STRING([--with-cuda@<:@=DIR@:>@], [the CUDA toolkit @<:@default: use it if nvcc is found@:>@])],
+    [], [with_cuda=check])
+  AC_ARG_WITH([cuda-arch],
+    [AS_HELP_STRING([--with-cuda-arch=LIST],
+      [GPU architectures, such as 80,90 @<:@default: all from 75 that nvcc knows@:>@])],
+    [], [with_cuda_arch=all])
+  AC_ARG_VAR([NVCCFLAGS], [flags for nvcc])
+
+  AS_CASE([$with_cuda],
+    [no], [NVCC=],
+    [yes|check], [AC_PATH_PROG([NVCC], [nvcc], [], [$PATH:${CUDA_HOME:-/usr/local/cuda}/bin])],
+    [AC_PATH_PROG([NVCC], [nvcc], [], [$with_cuda/bin])])
+  have_cuda=0
+  cuda_summary="no; calls that need a GPU go to ScaLAPACK"
+  AS_IF([test -n "$NVCC"], [SCALIFT_CUDA_LIBRARIES],
+    [test "$with_cuda" != no && test "$with_cuda" != check],
+    [AC_MSG_ERROR([--with-cuda was given, but nvcc was not found])])
+  AS_IF([test $have_cuda = 1], [SCALIFT_CUDA_ARCHITECTURES])
+  AC_DEFINE_UNQUOTED([HAVE_CUDA], [$have_cuda], [1 if the CUDA back end is built.])
+  AM_CONDITIONAL([HAVE_CUDA], [test $have_cuda = 1])
+])
+
+AC_DEFUN([SCALIFT_CUDA_LIBRARIES], [
+  cuda_root=$(dirname "$(dirname "$(readlink -f "$NVCC")")")
+  dnl A distribution's own toolkit lies in the compiler's default paths.
+  AS_IF([test "$cuda_root" != /usr], [
+    CUDA_CPPFLAGS="-isystem $cuda_root/include"
+    cuda_libdir=$cuda_root/lib64
+    test -d "$cuda_libdir" || cuda_libdir=$cuda_root/lib
+    CUDA_LDFLAGS="-L$cuda_libdir -Wl,-rpath,$cuda_libdir"])
+  CUDA_LIBS="$CUDA_LDFLAGS -lcublas -lcudart_static -lstdc++ -lrt"
+  AC_SUBST([CUDA_CPPFLAGS])
+  AC_SUBST([CUDA_LIBS])
+
+  AC_MSG_CHECKING([for cuBLAS and the CUDA runtime])
+  scalift_saved_CPPFLAGS=$CPPFLAGS scalift_saved_LIBS=$LIBS
+  CPPFLAGS="$CPPFLAGS $CUDA_CPPFLAGS" LIBS="$CUDA_LIBS $LIBS"
+  AC_LINK_IFELSE(
+    [AC_LANG_PROGRAM([@%:@include <cublas_v2.h>
+                      @%:@include <cuda_runtime_api.h>], [return cudaFree(0) || !cublasGetStatusString(0);])],
+    [have_cuda=1; AC_MSG_RESULT([yes])],
+    [AC_MSG_RESULT([no])
+     AS_IF([test "$with_cuda" != check], [AC_MSG_ERROR([cannot link cuBLAS and the runtime from $cuda_root])])])
+  CPPFLAGS=$scalift_saved_CPPFLAGS LIBS=$scalift_saved_LIBS
+])
+
+AC_DEFUN([SCALIFT_CUDA_ARCHITECTURES], [
+  cuda_known=$("$NVCC" --list-gpu-code | sed -n 's/^sm_\(@<:@0-9@:>@*\)$/\1/p' | sort -n | awk '$[]1 >= 75' | xargs)
+  AS_IF([test "$with_cuda_arch" = all], [cuda_archs=$cuda_known],
+    [cuda_archs=$(echo "$with_cuda_arch" | tr 'SM,;' 'sm  ' | sed 's/sm_*//g; s/\.//g' | xargs -n1 | sort -n | xargs)])
+  AS_IF([test -z "$cuda_archs"], [AC_MSG_ERROR([no GPU architecture to build for; nvcc knows: $cuda_known])])
+  for cuda_arch in $cuda_archs; do
+    AS_CASE([" $cuda_known "], [*" $cuda_arch "*], [],
+      [AC_MSG_ERROR([unknown GPU architecture $cuda_arch in --with-cuda-arch; nvcc knows: $cuda_known])])
+    CUDA_GENCODE="$CUDA_GENCODE -gencode arch=compute_$cuda_arch,code=sm_$cuda_arch"
+  done
+  dnl PTX for the newest, which the driver compiles for later GPUs.
+  AC_SUBST([CUDA_GENCODE], ["$CUDA_GENCODE -gencode arch=compute_$cuda_arch,code=compute_$cuda_arch"])
+  cuda_summary="$NVCC, for $cuda_archs"
+])

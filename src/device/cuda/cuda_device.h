@@ -1,0 +1,31 @@
+#ifndef SCALIFT_CUDA_DEVICE_H
+#define SCALIFT_CUDA_DEVICE_H
+
+#include "device/device.h"
+
+#include <cublas_v2.h>
+#include <cuda.h>
+#include <cuda_runtime_api.h>
+
+typedef struct {
+    cudaStream_t stream;
+    cudaEvent_t after_task[QUEUE_DEPTH];
+    int64_t submitted, finished;
+} cuda_queue;
+
+struct device {
+    int ordinal;
+    CUcontext callers_context;
+    CUresult (*get_context)(CUcontext *);
+    CUresult (*set_context)(CUcontext);
+    cuda_queue queues[QUEUE_COUNT];
+    cublasHandle_t blas;
+};
+
+/* Each returns whether the call succeeded, and otherwise fills in the fault. */
+bool cuda_ok(cudaError_t result, const char *call, fault *fault);
+bool cublas_ok(cublasStatus_t result, const char *call, fault *fault);
+
+bool cuda_blas(device *device, const task *work, fault *fault);
+
+#endif

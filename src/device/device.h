@@ -1,0 +1,66 @@
+/* The table of operations that a back end provides. Each back end is a module, loaded at first use. */
+#ifndef SCALIFT_DEVICE_H
+#define SCALIFT_DEVICE_H
+
+#include "device/task.h"
+#include "support/status.h"
+
+enum { MAX_DEVICES = 64 };
+
+/* The same in every process, whatever CUDA_VISIBLE_DEVICES says. */
+typedef struct {
+    unsigned char bytes[16];
+} device_id;
+
+typedef struct {
+    int count;
+    device_id ids[MAX_DEVICES];
+} device_list;
+
+/* A queue runs its tasks in order. Queues never wait for each other: the caller submits a task only
+ * after it has seen its inputs finish. */
+typedef enum {
+    QUEUE_COPY_IN,
+    QUEUE_ARRANGE,
+    QUEUE_COMPUTE,
+    QUEUE_GATHER,
+    QUEUE_COPY_OUT,
+    QUEUE_COUNT
+} queue_id;
+
+/* The most tasks in a queue that may be submitted and not yet collected. */
+enum { QUEUE_DEPTH = 64 };
+
+typedef struct device device;
+
+/* Operations that can fail return false or NULL, and fill in the fault. */
+typedef struct {
+    /* Finds at least one device, and opens none. */
+    bool (*list)(device_list *found, fault *fault);
+    device *(*open)(device_id id, fault *fault);
+    void (*close)(device *device);
+
+    /* The operations below run between these two, which keep the calling thread's own device state. */
+    bool (*enter)(device *device, fault *fault);
+    void (*leave)(device *device);
+
+    bool (*measure_memory)(device *device, int64_t *free_bytes, int64_t *total_bytes, fault *fault);
+    void *(*allocate)(device *device, int64_t bytes, fault *fault);
+    void (*release)(device *device, void *memory);
+    bool (*pin)(device *device, void *memory, int64_t bytes, fault *fault);
+    void (*unpin)(device *device, void *memory);
+
+    bool (*submit)(device *device, queue_id queue, const task *work, fault *fault);
+    /* Adds to `finished` the tasks that have finished since the last call. Never blocks. */
+    bool (*collect)(device *device, queue_id queue, int64_t *finished, fault *fault);
+    /* After a fault: returns once no task touches memory any more. */
+    void (*quiesce)(device *device);
+} backend;
+
+/* The one symbol that a module exports. */
+extern const backend scalift_backend;
+
+/* `which` is a value of the SCALIFT_BACKEND setting. */
+const backend *backend_load(int64_t which, fault *fault);
+
+#endif

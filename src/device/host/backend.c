@@ -1,0 +1,144 @@
+/* A device made of host memory and CPU BLAS, for testing the engine where there is no GPU.
+ * It is awkward on purpose: work waits until it is polled for, queues overtake each other, and new memory
+ * holds NaN. A missing dependency then gives a wrong result. */
+#include "device/device.h"
+
+#include "device/host/host.h"
+#include "support/arithmetic.h"
+#include "support/memory.h"
+
+#include <assert.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define PRETENDED_MEMORY (4096 * MIB)
+
+typedef struct {
+    task waiting[QUEUE_DEPTH];
+    int64_t submitted, finished;
+} host_queue;
+
+struct device {
+    host_queue queues[QUEUE_COUNT];
+    uint64_t dice;
+};
+
+static bool list(device_list *found, fault *fault)
+{
+    (void)fault;
+    *found = (device_list){.count = 1, .ids = {{"host"}}};
+    return true;
+}
+
+static device *open_device(device_id id, fault *fault)
+{
+    (void)id;
+    return allocate(1, sizeof(device), fault);
+}
+
+static void close_device(device *device)
+{
+    free(device);
+}
+
+static bool enter(device *device, fault *fault)
+{
+    (void)device, (void)fault;
+    return true;
+}
+
+static void do_nothing(device *device)
+{
+    (void)device;
+}
+
+static bool measure_memory(device *device, int64_t *free_bytes, int64_t *total_bytes, fault *fault)
+{
+    (void)device, (void)fault;
+    *free_bytes = *total_bytes = PRETENDED_MEMORY;
+    return true;
+}
+
+static void *allocate_poisoned(device *device, int64_t bytes, fault *fault)
+{
+    (void)device;
+    void *memory = malloc((size_t)bytes);
+    if (!memory) {
+        fail(fault, STATUS_NO_DEVICE_MEMORY, "malloc failed");
+        return NULL;
+    }
+    return memset(memory, 0xFF, (size_t)bytes); /* NaN in both precisions */
+}
+
+static void release(device *device, void *memory)
+{
+    (void)device;
+    free(memory);
+}
+
+static bool pin(device *device, void *memory, int64_t bytes, fault *fault)
+{
+    (void)device, (void)memory, (void)bytes, (void)fault;
+    return true;
+}
+
+static void unpin(device *device, void *memory)
+{
+    (void)device, (void)memory;
+}
+
+static bool submit(device *device, queue_id queue, const task *work, fault *fault)
+{
+    (void)fault;
+    host_queue *q = &device->queues[queue];
+    assert(q->submitted - q->finished < QUEUE_DEPTH);
+    q->waiting[q->submitted++ % QUEUE_DEPTH] = *work;
+    return true;
+}
+
+static void run(const task *work)
+{
+    switch (work->kind) {
+    case TASK_COPY_IN:
+    case TASK_COPY_OUT:
+        memcpy(work->c.data, work->a.data, (size_t)task_copy_bytes(work));
+        break;
+    case TASK_TRANSFORM:
+        host_transform(work);
+        break;
+    case TASK_GEMM:
+    case TASK_TRSM:
+    case TASK_TRMM:
+        host_blas(work);
+        break;
+    }
+}
+
+static bool toss(device *device)
+{
+    device->dice = device->dice * 6364136223846793005U + 1442695040888963407U;
+    return device->dice >> 63;
+}
+
+static bool collect(device *device, queue_id queue, int64_t *finished, fault *fault)
+{
+    (void)fault;
+    host_queue *q = &device->queues[queue];
+    for (; q->finished < q->submitted && toss(device); ++*finished)
+        run(&q->waiting[q->finished++ % QUEUE_DEPTH]);
+    return true;
+}
+
+const backend scalift_backend = {.list = list,
+                                 .open = open_device,
+                                 .close = close_device,
+                                 .enter = enter,
+                                 .leave = do_nothing,
+                                 .measure_memory = measure_memory,
+                                 .allocate = allocate_poisoned,
+                                 .release = release,
+                                 .pin = pin,
+                                 .unpin = unpin,
+                                 .submit = submit,
+                                 .collect = collect,
+                                 .quiesce = do_nothing};

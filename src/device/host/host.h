@@ -1,0 +1,20 @@
+#ifndef SCALIFT_HOST_H
+#define SCALIFT_HOST_H
+
+#include "device/task.h"
+
+/* Calls the Fortran routine for an element type, e.g. TYPED(type, gemm, GEMM, ...). */
+#define TYPED(type, name, NAME, ...)                \
+    ((type) == TYPE_S   ? FC_FUNC(s##name, S##NAME) \
+     : (type) == TYPE_D ? FC_FUNC(d##name, D##NAME) \
+     : (type) == TYPE_C ? FC_FUNC(c##name, C##NAME) \
+                        : FC_FUNC(z##name, Z##NAME))(__VA_ARGS__)
+
+#define DECLARE_TYPED(signature, name, NAME)                                                   \
+    signature FC_FUNC(s##name, S##NAME), FC_FUNC(d##name, D##NAME), FC_FUNC(c##name, C##NAME), \
+        FC_FUNC(z##name, Z##NAME)
+
+void host_transform(const task *work);
+void host_blas(const task *work);
+
+#endif

@@ -1,0 +1,15 @@
+/* A transform task in terms of storage. Shared with the CUDA kernels. */
+#ifndef SCALIFT_TRANSFORM_CALL_H
+#define SCALIFT_TRANSFORM_CALL_H
+
+#include "layout/view.h"
+
+/* Element (i, j) of the source's window goes to (i, j) of the target's, or to (j, i). */
+typedef struct {
+    band kept;
+    bool transpose, conjugate, real_diagonal;
+    int64_t diagonal; /* i - j on it */
+    scalar alpha;
+} transform_call;
+
+#endif

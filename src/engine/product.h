@@ -1,0 +1,35 @@
+/* The core of gemm, symm, hemm and the four rank updates. */
+#ifndef SCALIFT_PRODUCT_H
+#define SCALIFT_PRODUCT_H
+
+#include "mover/pipeline.h"
+
+enum { MAX_TERMS = 2 };
+
+/* alpha a b. `a` may be a symmetric or Hermitian triangle. */
+typedef struct {
+    scalar alpha;
+    view a, b;
+} term;
+
+/* c = the sum of the terms + beta c, where c is stored. The terms have one depth, and nothing is empty. */
+typedef struct {
+    int count;
+    term terms[MAX_TERMS];
+    scalar beta;
+    view c;
+} product;
+
+static inline product one_term(scalar alpha, view a, view b, scalar beta, view c)
+{
+    return (product){1, {{alpha, a, b}}, beta, c};
+}
+
+/* c = alpha a b' + beta c for one term; two add alpha' b a'. The form of the triangle c says whether ' also
+ * conjugates. */
+product rank_update(int terms, scalar alpha, view a, view b, scalar beta, view c);
+
+int64_t product_wanted_bytes(const product *x);
+void engine_product(pipeline *p, product x);
+
+#endif

@@ -1,0 +1,41 @@
+#include "engine/tiling.h"
+
+#include "support/arithmetic.h"
+
+/* From this depth on, gemm runs near its peak. */
+#define FAST_DEPTH 1024
+
+int64_t panel_width(const pipeline *p, element_type type, int64_t length, int64_t breadth)
+{
+    int64_t one_chunk = pipeline_chunk_bytes(p) / element_size(type) / breadth;
+    return rounded_up(clamped(larger(smaller(FAST_DEPTH, length / 8), one_chunk), 1, length), CUT);
+}
+
+void halve(int64_t length, range *first, range *second)
+{
+    *first = (range){0, rounded_up(length / 2, CUT)};
+    *second = (range){first->length, length - first->length};
+}
+
+void multiply_tiles(pipeline *p, scalar alpha, view a, view b, scalar beta, view c)
+{
+    if (view_cols(a))
+        pipeline_run(p, (task){TASK_GEMM, alpha, beta, a, b, c});
+}
+
+void copy_tile(pipeline *p, view from, view to)
+{
+    range rows = view_stored_rows(from), cols = view_stored_cols(from);
+    pipeline_run(
+        p, (task){TASK_TRANSFORM, ONE, .a = view_block(from, rows, cols), .c = view_block(to, rows, cols)});
+}
+
+view implied_upper(view lower)
+{
+    return view_with_form(view_mirrored(view_lower(lower, 1)), FORM_PLAIN);
+}
+
+void mirror_tile(pipeline *p, view lower, range cols)
+{
+    copy_tile(p, view_col_panel(implied_upper(lower), cols), view_col_panel(view_general(lower), cols));
+}

@@ -1,0 +1,32 @@
+/* What the algorithms share in cutting work into pieces. */
+#ifndef SCALIFT_TILING_H
+#define SCALIFT_TILING_H
+
+#include "mover/pipeline.h"
+
+/* Cuts fall on multiples of this, which keeps the pieces aligned for cuBLAS. */
+enum { CUT = 8 };
+
+/* Keeps every side of a tile well inside BLAS's int. */
+#define LONGEST_SIDE (INT64_C(1) << 24)
+
+/* How much of `length` to move at a time, for a panel that is `breadth` across: enough for a fast gemm and a
+ * busy bus, but little enough that the first and last panels, which nothing overlaps, are short. */
+int64_t panel_width(const pipeline *p, element_type type, int64_t length, int64_t breadth);
+
+/* The two parts into which a recursion splits [0, length). Needs length > CUT. */
+void halve(int64_t length, range *first, range *second);
+
+/* c = alpha a b + beta c, on tiles. Does nothing if `a` has no columns. */
+void multiply_tiles(pipeline *p, scalar alpha, view a, view b, scalar beta, view c);
+
+/* to = from where `from` is stored, on tiles. */
+void copy_tile(pipeline *p, view from, view to);
+
+/* Completes the given columns of a symmetric or Hermitian tile from its lower triangle. */
+void mirror_tile(pipeline *p, view lower, range cols);
+
+/* The part above the diagonal that a symmetric or Hermitian lower triangle implies. */
+view implied_upper(view lower);
+
+#endif

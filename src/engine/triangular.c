@@ -1,0 +1,141 @@
+/* The columns of b are independent, so each team takes strips of them. It sweeps along the triangle one block
+ * row at a time: a row of a and of b arrive, and a finished row of b leaves. A triangle that is too large for
+ * that is halved, with a product between the halves. */
+#include "engine/triangular.h"
+
+#include "engine/product.h"
+#include "engine/tiling.h"
+#include "support/arithmetic.h"
+
+/* Block rows in flight, of the triangle and of trmm's result. */
+enum { BUFFERS = 3, TALLEST_STEP = 1024 };
+
+typedef struct {
+    pipeline *pipeline;
+    task_kind kind;
+    scalar alpha;
+    view a;
+    int64_t step;
+    view strip_tile, row_tiles[BUFFERS], result_tiles[BUFFERS];
+} sweep;
+
+static int64_t step_for(int64_t order)
+{
+    return clamped(rounded_up(order / 8, CUT), CUT, TALLEST_STEP);
+}
+
+static int64_t fixed_bytes(element_type type, int64_t order)
+{
+    return BUFFERS * tile_bytes(type, step_for(order), order);
+}
+
+static int64_t bytes_per_cut(task_kind kind, element_type type, int64_t order)
+{
+    return tile_bytes(type, order + (kind == TASK_TRMM ? BUFFERS * step_for(order) : 0), CUT);
+}
+
+/* Beyond this a wider strip saves no traffic worth having, and its rows make coarse steps. */
+static int64_t widest_useful(view b, int teams)
+{
+    return rounded_up(smaller(divided_up(view_cols(b), teams), larger(view_rows(b), 16384)), CUT);
+}
+
+int64_t triangular_wanted_bytes(task_kind kind, view b)
+{
+    return fixed_bytes(b.type, view_rows(b)) +
+           widest_useful(b, 1) / CUT * bytes_per_cut(kind, b.type, view_rows(b));
+}
+
+/* x[rows] = inv(diagonal) (alpha x[rows] - beside x[swept]) */
+static view solve_rows(const sweep *s, view diagonal, view beside, view x_swept, view x_rows)
+{
+    multiply_tiles(s->pipeline, MINUS_ONE, beside, x_swept, s->alpha, x_rows);
+    pipeline_run(s->pipeline,
+                 (task){TASK_TRSM, view_cols(beside) ? ONE : s->alpha, .a = diagonal, .c = x_rows});
+    return x_rows;
+}
+
+/* result = alpha (diagonal x[rows] + beside x[swept]). x must stay as it is for the rows to come. */
+static view multiply_rows(const sweep *s, view diagonal, view beside, view x_swept, view x_rows, view result)
+{
+    result = on_team(view_block(result, all_rows(x_rows), all_cols(x_rows)), x_rows.team);
+    copy_tile(s->pipeline, x_rows, result);
+    pipeline_run(s->pipeline, (task){TASK_TRMM, s->alpha, .a = diagonal, .c = result});
+    multiply_tiles(s->pipeline, s->alpha, beside, x_swept, ONE, result);
+    return result;
+}
+
+static void sweep_strip(const sweep *s, view b, int team)
+{
+    int64_t order = view_rows(b), steps = divided_up(order, s->step);
+    bool downwards = view_is_lower(s->a);
+    view x = on_team(view_col_panel(s->strip_tile, all_cols(b)), team);
+    for (int64_t i = 0; i < steps; i++) {
+        int64_t start = (downwards ? i : steps - 1 - i) * s->step;
+        range rows = {start, smaller(s->step, order - start)};
+        range swept = downwards ? (range){0, start} : (range){range_end(rows), order - range_end(rows)};
+        view a_rows = view_row_panel(s->a, rows);
+        view a_tile = on_team(view_row_panel(s->row_tiles[i % BUFFERS], all_rows(a_rows)), team);
+        view x_rows = view_row_panel(x, rows), x_swept = view_row_panel(x, swept);
+        pipeline_upload(s->pipeline, a_rows, a_tile);
+        pipeline_upload(s->pipeline, view_row_panel(b, rows), x_rows);
+
+        view diagonal = view_col_panel(view_shaped_like(a_tile, a_rows), rows),
+             beside = view_col_panel(a_tile, swept);
+        view finished = s->kind == TASK_TRSM ? solve_rows(s, diagonal, beside, x_swept, x_rows)
+                                             : multiply_rows(s, diagonal, beside, x_swept, x_rows,
+                                                             s->result_tiles[i % BUFFERS]);
+        pipeline_download(s->pipeline, finished, ZERO, view_row_panel(b, rows));
+    }
+}
+
+static void sweep_strips(pipeline *p, task_kind kind, scalar alpha, view a, view b, int64_t width)
+{
+    int64_t room = pipeline_room(p), order = view_rows(b);
+    sweep s = {.pipeline = p, .kind = kind, .alpha = alpha, .a = a, .step = step_for(order)};
+    s.strip_tile = pipeline_tile(p, b, order, width);
+    for (int i = 0; i < BUFFERS; i++) {
+        s.row_tiles[i] = pipeline_tile(p, a, s.step, order);
+        if (kind == TASK_TRMM)
+            s.result_tiles[i] = pipeline_tile(p, b, s.step, width);
+    }
+    for (int64_t strip = 0; strip * width < view_cols(b); strip++)
+        sweep_strip(&s, view_col_panel(b, (range){strip * width, width}), (int)(strip % pipeline_teams(p)));
+    pipeline_release(p, room);
+}
+
+/* `free` is the half of b that does not depend on the other half. */
+static void split_triangle(pipeline *p, task_kind kind, scalar alpha, view a, view b)
+{
+    range free, bound;
+    if (view_is_lower(a))
+        halve(view_rows(a), &free, &bound);
+    else
+        halve(view_rows(a), &bound, &free);
+    view coupling = view_general(view_block(a, bound, free));
+    view b_free = view_row_panel(b, free), b_bound = view_row_panel(b, bound);
+    if (kind == TASK_TRSM) {
+        engine_triangular(p, kind, alpha, view_block(a, free, free), b_free);
+        engine_product(p, one_term(MINUS_ONE, coupling, b_free, alpha, b_bound));
+        engine_triangular(p, kind, ONE, view_block(a, bound, bound), b_bound);
+    } else {
+        engine_triangular(p, kind, alpha, view_block(a, bound, bound), b_bound);
+        engine_product(p, one_term(alpha, coupling, b_free, ONE, b_bound));
+        engine_triangular(p, kind, alpha, view_block(a, free, free), b_free);
+    }
+}
+
+void engine_triangular(pipeline *p, task_kind kind, scalar alpha, view a, view b)
+{
+    int64_t order = view_rows(b), fair = widest_useful(b, pipeline_teams(p));
+    /* Every strip uploads the whole triangle, which would dominate the traffic of a narrower one. */
+    int64_t narrowest = rounded_up(clamped(order / 4, 1, view_cols(b)), CUT);
+    int64_t fitting =
+        (pipeline_room(p) - fixed_bytes(b.type, order)) / bytes_per_cut(kind, b.type, order) * CUT;
+    bool would_idle_teams =
+        fair < narrowest && tile_bytes(b.type, order, order) > 64 * pipeline_chunk_bytes(p);
+    if (fitting < narrowest || would_idle_teams)
+        split_triangle(p, kind, alpha, a, b);
+    else
+        sweep_strips(p, kind, alpha, a, b, smaller(fitting, larger(fair, narrowest)));
+}

@@ -1,0 +1,129 @@
+/* A view names part of a matrix and how to read it. Views are values; making one moves no data. */
+#ifndef SCALIFT_VIEW_H
+#define SCALIFT_VIEW_H
+
+#include "layout/axis.h"
+#include "support/element.h"
+
+typedef struct {
+    int64_t start, length;
+} range;
+
+static inline int64_t range_end(range r)
+{
+    return r.start + r.length;
+}
+
+typedef struct {
+    axis layout;    /* of the whole array */
+    int coordinate; /* this rank's grid row or column */
+    range window;   /* the global indices in view */
+} dimension;
+
+/* The elements (i, j) of the whole array with low <= i - j <= high. */
+typedef struct {
+    int64_t low, high;
+} band;
+
+#define WHOLE_BAND ((band){-AXIS_UNBOUNDED, AXIS_UNBOUNDED})
+
+typedef enum {
+    IN_HOST,   /* block-cyclic over a grid's ranks, each part column-major */
+    IN_DEVICE, /* column-major on one team's device; only the leader has the address */
+    IN_PACKED  /* on a device, as it crosses the bus: see packed.h */
+} memory_space;
+
+/* What a triangle stands for. */
+typedef enum { FORM_PLAIN, FORM_UNIT_DIAGONAL, FORM_SYMMETRIC, FORM_HERMITIAN } matrix_form;
+
+/* `rows`, `cols` and `stored` describe storage. The functions below speak of the matrix as it is read,
+ * that is, after the transposition. */
+typedef struct {
+    element_type type;
+    memory_space space;
+    int array; /* views with different numbers never overlap */
+    int team;  /* for views on a device */
+    char *data;
+    int64_t ld;
+    dimension rows, cols;
+    band stored;
+    matrix_form form;
+    bool transposed, conjugated;
+} view;
+
+/* An undivided column-major matrix. */
+view view_dense(element_type type, memory_space space, void *data, int64_t rows, int64_t cols, int64_t ld);
+
+static inline int64_t view_rows(view v)
+{
+    return (v.transposed ? v.cols : v.rows).window.length;
+}
+
+static inline int64_t view_cols(view v)
+{
+    return (v.transposed ? v.rows : v.cols).window.length;
+}
+
+static inline range all_rows(view v)
+{
+    return (range){0, view_rows(v)};
+}
+
+static inline range all_cols(view v)
+{
+    return (range){0, view_cols(v)};
+}
+
+/* Ranges are cut off at the view's edge. */
+view view_block(view v, range rows, range cols);
+view view_row_panel(view v, range rows);
+view view_col_panel(view v, range cols);
+
+view view_transposed(view v);
+view view_conjugated(view v);
+view view_adjoint(view v);
+
+/* Keeps i - j >= offset, or j - i >= offset. Blocks of the result keep their share of the trapezoid. */
+view view_lower(view v, int64_t offset);
+view view_upper(view v, int64_t offset);
+view view_with_form(view v, matrix_form form);
+
+/* The full rectangle, whatever triangle was set. */
+view view_general(view v);
+
+/* The same trapezoid and form as `model`, which has v's shape. */
+view view_shaped_like(view v, view model);
+
+bool view_is_lower(view v);
+bool view_is_upper(view v);
+
+/* The reflection that a symmetric or Hermitian triangle implies. */
+view view_mirrored(view v);
+
+/* The least ranges that hold all stored elements. */
+range view_stored_rows(view v);
+range view_stored_cols(view v);
+bool view_is_empty(view v);
+
+/* `stored`, with i and j counted from the window's corner. */
+band view_window_band(view v);
+
+/* Whether the windows share storage, or are the same storage. */
+bool views_overlap(const view *a, const view *b);
+bool views_coincide(const view *a, const view *b);
+
+/* The local indices of the window on the process with this coordinate. */
+range local_range(const dimension *d, int coordinate);
+
+static inline char *local_element(const view *v, int64_t local_row, int64_t local_col)
+{
+    return v->data + (local_row + local_col * v->ld) * element_size(v->type);
+}
+
+/* The first element of an undivided view. */
+static inline void *view_corner(const view *v)
+{
+    return local_element(v, v->rows.window.start, v->cols.window.start);
+}
+
+#endif

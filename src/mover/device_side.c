@@ -1,0 +1,167 @@
+/* What a leader does besides: it feeds the device's five queues.
+ *
+ *   ring --copy in--> staging --arrange--> tiles --compute--> tiles --gather--> staging --copy out--> ring
+ *
+ * Chunk n of a direction uses slot n mod RING_SLOTS of both the ring and the staging area, and is task n of
+ * both of that direction's queues. */
+#include "mover/pipeline_state.h"
+
+static bool is_draining(const pipeline *p)
+{
+    return failed(p->fault) || p->gate.state == GATE_SHUT;
+}
+
+static void submit(pipeline *p, queue_id queue, task work)
+{
+    const station *s = p->leader.station;
+    if (!is_draining(p))
+        s->backend->submit(s->device, queue, &work, p->fault);
+    p->leader.submitted[queue]++;
+}
+
+static const chunk *chunk_number(const pipeline *p, lane_id direction, int64_t n)
+{
+    return &p->leader.on_the_way[direction][n % CHUNKS_ON_THE_WAY];
+}
+
+static bool collect(pipeline *p)
+{
+    leader_state *l = &p->leader;
+    bool moved = false;
+    for (queue_id queue = 0; queue < QUEUE_COUNT; queue++) {
+        int64_t before = l->finished[queue];
+        if (before == l->submitted[queue])
+            continue;
+        if (is_draining(p))
+            l->finished[queue] = l->submitted[queue];
+        else
+            l->station->backend->collect(l->station->device, queue, &l->finished[queue], p->fault);
+        if (l->finished[queue] == before)
+            continue;
+        moved = true;
+        if (queue == QUEUE_COPY_IN)
+            p->ring->uploaded.value = l->finished[queue];
+        else if (queue == QUEUE_COPY_OUT)
+            p->ring->landed.value = l->finished[queue];
+        else if (queue == QUEUE_COMPUTE)
+            l->done[LANE_COMPUTE] = l->finished[queue];
+        else {
+            lane_id direction = queue == QUEUE_ARRANGE ? LANE_UP : LANE_DOWN;
+            l->done[direction] = chunk_number(p, direction, l->finished[queue] - 1)->next.transfer;
+        }
+    }
+    return moved;
+}
+
+static bool are_met(const pipeline *p, const prerequisites *needed)
+{
+    for (lane_id id = 0; id < LANE_COUNT; id++)
+        if (p->leader.done[id] < needed->count[id])
+            return false;
+    return true;
+}
+
+static const transfer *own_transfer(const pipeline *p, lane_id direction, int64_t index)
+{
+    return transfer_at(p, &p->lanes[p->teams->mine][direction], index);
+}
+
+static char *staging_slot(const pipeline *p, lane_id direction, int64_t n)
+{
+    return p->leader.station->arena + (direction * (int64_t)RING_SLOTS + n % RING_SLOTS) * p->chunk_bytes;
+}
+
+static void submit_copy(pipeline *p, lane_id direction, int64_t n)
+{
+    const chunk *c = chunk_number(p, direction, n);
+    element_type type = own_transfer(p, direction, c->transfer)->host.type;
+    int64_t count = c->rows.length * c->cols.length;
+    view host = view_dense(type, IN_HOST, ring_slot(p, direction, n), count, 1, count);
+    view staged = view_dense(type, IN_DEVICE, staging_slot(p, direction, n), count, 1, count);
+    if (direction == LANE_UP)
+        submit(p, QUEUE_COPY_IN, (task){TASK_COPY_IN, .a = host, .c = staged});
+    else
+        submit(p, QUEUE_COPY_OUT, (task){TASK_COPY_OUT, .a = staged, .c = host});
+}
+
+static void submit_transform(pipeline *p, lane_id direction, int64_t n)
+{
+    const chunk *c = chunk_number(p, direction, n);
+    const transfer *t = own_transfer(p, direction, c->transfer);
+    view block = chunk_of(&t->host, c), tile = chunk_of(&t->tile, c);
+    view packed = chunk_packed(&block, staging_slot(p, direction, n));
+    if (direction == LANE_UP)
+        submit(p, QUEUE_ARRANGE, (task){TASK_TRANSFORM, ONE, .a = packed, .c = tile});
+    else
+        submit(p, QUEUE_GATHER, (task){TASK_TRANSFORM, ONE, .a = view_shaped_like(tile, block), .c = packed});
+}
+
+/* Whether every member has ticked a slot's counter for `turns` chunks. */
+static bool all_ticked(const pipeline *p, const ring_counter *counter, int64_t turns)
+{
+    return counter->value == turns * team_size(p->teams, p->teams->mine);
+}
+
+static bool copy_in(pipeline *p)
+{
+    int64_t n = p->leader.submitted[QUEUE_COPY_IN];
+    if (n >= p->leader.finished[QUEUE_ARRANGE] + RING_SLOTS ||
+        !all_ticked(p, &p->ring->filled[n % RING_SLOTS], n / RING_SLOTS + 1))
+        return false;
+    submit_copy(p, LANE_UP, n);
+    return true;
+}
+
+static bool arrange(pipeline *p)
+{
+    int64_t n = p->leader.submitted[QUEUE_ARRANGE];
+    if (n == p->leader.finished[QUEUE_COPY_IN] ||
+        !are_met(p, &own_transfer(p, LANE_UP, chunk_number(p, LANE_UP, n)->transfer)->on_device))
+        return false;
+    submit_transform(p, LANE_UP, n);
+    return true;
+}
+
+static bool compute(pipeline *p)
+{
+    int64_t n = p->leader.submitted[QUEUE_COMPUTE];
+    const compute_step *step = &p->leader.steps[n % p->window];
+    if (n == p->leader.recorded_steps || n >= p->leader.finished[QUEUE_COMPUTE] + QUEUE_DEPTH ||
+        !are_met(p, &step->on_device))
+        return false;
+    submit(p, QUEUE_COMPUTE, step->work);
+    return true;
+}
+
+static bool gather(pipeline *p)
+{
+    leader_state *l = &p->leader;
+    int64_t n = l->submitted[QUEUE_GATHER];
+    const transfer *t = own_transfer(p, LANE_DOWN, l->gather_at.transfer);
+    if (l->gather_at.transfer == p->lanes[p->teams->mine][LANE_DOWN].recorded ||
+        n >= l->finished[QUEUE_COPY_OUT] + RING_SLOTS || !are_met(p, &t->on_device))
+        return false;
+    chunk next = chunk_at(&t->host, l->gather_at, p->chunk_bytes);
+    l->on_the_way[LANE_DOWN][n % CHUNKS_ON_THE_WAY] = next;
+    l->gather_at = next.next;
+    submit_transform(p, LANE_DOWN, n);
+    return true;
+}
+
+static bool copy_out(pipeline *p)
+{
+    int64_t n = p->leader.submitted[QUEUE_COPY_OUT];
+    if (n == p->leader.finished[QUEUE_GATHER] ||
+        !all_ticked(p, &p->ring->emptied[n % RING_SLOTS], n / RING_SLOTS))
+        return false;
+    submit_copy(p, LANE_DOWN, n);
+    return true;
+}
+
+bool advance_device(pipeline *p)
+{
+    bool moved = collect(p);
+    while (copy_in(p) || copy_out(p) || arrange(p) || compute(p) || gather(p))
+        moved = true;
+    return moved;
+}

@@ -1,0 +1,181 @@
+/* Recording operations, and finding what each must wait for. */
+#include "mover/pipeline_state.h"
+
+#include <assert.h>
+#include <sched.h>
+
+/* Keeps columns aligned for cuBLAS's widest loads, and every tile on a 256-byte boundary. */
+enum { TILE_GRAIN = 8 };
+
+int64_t tile_bytes(element_type type, int64_t rows, int64_t cols)
+{
+    return rounded_up(rows, TILE_GRAIN) * rounded_up(cols, TILE_GRAIN) * element_size(type);
+}
+
+int64_t pipeline_room(const pipeline *p)
+{
+    return p->room;
+}
+
+view pipeline_tile(pipeline *p, view like, int64_t rows, int64_t cols)
+{
+    char *data = p->leader.station ? p->leader.station->arena + p->capacity - p->room : NULL;
+    p->room -= tile_bytes(like.type, rows, cols);
+    assert(p->room >= 0);
+    int64_t height = like.transposed ? cols : rows, width = like.transposed ? rows : cols;
+    view tile = view_dense(like.type, IN_DEVICE, data, height, width, rounded_up(height, TILE_GRAIN));
+    tile.array = --p->next_array; /* negative, unlike the arrays of the caller */
+    tile.transposed = like.transposed;
+    tile.conjugated = like.conjugated;
+    return tile;
+}
+
+void pipeline_release(pipeline *p, int64_t room)
+{
+    pipeline_fence(p);
+    p->room = room;
+}
+
+static void advance_or_yield(pipeline *p)
+{
+    bool moved = advance_gate(p);
+    /* Ranks start with different teams, so that they do not all send to one at a time. */
+    for (int i = 0; i < p->teams->count; i++) {
+        int team = (p->grid->rank + i) % p->teams->count;
+        moved |= advance_uploads(p, team);
+        if (is_leader(p) && team == p->teams->mine)
+            moved |= advance_device(p);
+        moved |= advance_downloads(p, team);
+    }
+    if (moved)
+        return;
+    /* The program may have messages under way that another rank needs before it can join in. */
+    int unused;
+    MPI_MUST(MPI_Iprobe, MPI_ANY_SOURCE, TAG_NEVER_SENT, p->grid->comm, &unused, MPI_STATUS_IGNORE);
+    sched_yield();
+}
+
+static bool leads(const pipeline *p, int team)
+{
+    return is_leader(p) && team == p->teams->mine;
+}
+
+static int64_t unfinished_transfers(const pipeline *p, int team, lane_id direction)
+{
+    const lane *l = &p->lanes[team][direction];
+    return l->recorded -
+           (leads(p, team) ? smaller(l->at.transfer, p->leader.done[direction]) : l->at.transfer);
+}
+
+static int64_t unfinished_steps(const pipeline *p)
+{
+    return p->leader.recorded_steps - p->leader.done[LANE_COMPUTE];
+}
+
+void pipeline_fence(pipeline *p)
+{
+    for (int team = 0; team < p->teams->count; team++)
+        while (unfinished_transfers(p, team, LANE_UP) || unfinished_transfers(p, team, LANE_DOWN))
+            advance_or_yield(p);
+    while (unfinished_steps(p))
+        advance_or_yield(p);
+}
+
+static bool task_reads(const task *work, const view *v)
+{
+    return views_overlap(&work->a, v) || views_overlap(&work->b, v);
+}
+
+/* One past the last unfinished transfer of the leader's lane whose tile passes the test. */
+static int64_t last_transfer_in_the_way(const pipeline *p, lane_id direction, const task *next)
+{
+    const lane *l = &p->lanes[p->teams->mine][direction];
+    int64_t count = l->recorded;
+    for (; count > p->leader.done[direction]; count--) {
+        const view *tile = &transfer_at(p, l, count - 1)->tile;
+        if (views_overlap(tile, &next->c) || (direction == LANE_UP && task_reads(next, tile)))
+            break;
+    }
+    return count;
+}
+
+static int64_t last_step_in_the_way(const pipeline *p, const task *next)
+{
+    int64_t count = p->leader.recorded_steps;
+    for (; count > p->leader.done[LANE_COMPUTE]; count--) {
+        const task *earlier = &p->leader.steps[(count - 1) % p->window].work;
+        if (views_overlap(&earlier->c, &next->c) || task_reads(earlier, &next->c) ||
+            task_reads(next, &earlier->c))
+            break;
+    }
+    return count;
+}
+
+/* `next` reads a and b and writes c. Its own lane keeps order by itself. */
+static prerequisites prerequisites_of(const pipeline *p, lane_id own, const task *next)
+{
+    return (prerequisites){{[LANE_UP] = own == LANE_UP ? 0 : last_transfer_in_the_way(p, LANE_UP, next),
+                            [LANE_DOWN] = own == LANE_DOWN ? 0 : last_transfer_in_the_way(p, LANE_DOWN, next),
+                            [LANE_COMPUTE] = own == LANE_COMPUTE ? 0 : last_step_in_the_way(p, next)}};
+}
+
+static int64_t last_host_overlap(const pipeline *p, const lane *l, const view *host)
+{
+    int64_t count = l->recorded;
+    while (count > l->at.transfer && !views_overlap(&transfer_at(p, l, count - 1)->host, host))
+        count--;
+    return count;
+}
+
+static void record_transfer(pipeline *p, lane_id direction, view host, view tile, scalar beta)
+{
+    if (view_is_empty(host))
+        return;
+    if (host.transposed) {
+        host = view_transposed(host);
+        tile = view_transposed(tile);
+    }
+    range rows = view_stored_rows(host), cols = view_stored_cols(host);
+    transfer next = {
+        .host = view_block(host, rows, cols), .tile = view_block(tile, rows, cols), .beta = beta};
+    while (unfinished_transfers(p, tile.team, direction) == p->window)
+        advance_or_yield(p);
+
+    lane *l = &p->lanes[tile.team][direction];
+    next.after_opposite = last_host_overlap(p, &p->lanes[tile.team][!direction], &next.host);
+    next.followed_team = l->followed_team;
+    next.after_followed = l->after_followed;
+    if (leads(p, tile.team))
+        next.on_device = prerequisites_of(
+            p, direction, direction == LANE_UP ? &(task){.c = next.tile} : &(task){.a = next.tile});
+    *transfer_at(p, l, l->recorded++) = next;
+    if (direction == LANE_DOWN && p->gate.state == GATE_IDLE)
+        p->gate = (write_gate){.state = GATE_WANTED, .first_team = tile.team};
+}
+
+void pipeline_upload(pipeline *p, view host, view tile)
+{
+    record_transfer(p, LANE_UP, host, tile, ZERO);
+}
+
+void pipeline_download(pipeline *p, view tile, scalar beta, view host)
+{
+    record_transfer(p, LANE_DOWN, host, tile, beta);
+}
+
+void pipeline_run(pipeline *p, task work)
+{
+    if (!leads(p, work.c.team) || !view_rows(work.c) || !view_cols(work.c))
+        return;
+    while (unfinished_steps(p) == p->window)
+        advance_or_yield(p);
+    compute_step step = {work, prerequisites_of(p, LANE_COMPUTE, &work)};
+    p->leader.steps[p->leader.recorded_steps++ % p->window] = step;
+}
+
+void pipeline_follow(pipeline *p, int team, int earlier_team)
+{
+    lane *l = &p->lanes[team][LANE_DOWN];
+    l->followed_team = earlier_team;
+    l->after_followed = p->lanes[earlier_team][LANE_DOWN].recorded;
+}

@@ -1,0 +1,69 @@
+/* Runs one call's uploads, device tasks and downloads, overlapped.
+ *
+ * Every rank of the grid records the same operations in the same order, for all teams. The result is as if
+ * each team's operations ran one by one: the pipeline finds their dependencies from the views. Operations
+ * of different teams are unordered, unless a fence or pipeline_follow separates them.
+ *
+ * A failure does not stop the sequence. The rank that failed keeps its counters moving, so nobody waits
+ * for ever, and the next vote tells the others. */
+#ifndef SCALIFT_PIPELINE_H
+#define SCALIFT_PIPELINE_H
+
+#include "device/task.h"
+#include "grid/grid.h"
+
+typedef struct pipeline pipeline;
+
+typedef struct {
+    int64_t least_tile_bytes;  /* what the algorithm cannot do without */
+    int64_t wanted_tile_bytes; /* more would not help it */
+    /* Something each rank knows only of itself. Stays true if it holds on all of them. */
+    bool claim;
+} pipeline_request;
+
+/* Collective; the grid has teams. Returns NULL on all ranks if any has or meets a fault. */
+pipeline *pipeline_open(const grid *grid, pipeline_request *request, verdict *outcome, fault *fault);
+
+typedef enum { CALL_DONE, CALL_FAILED_UNTOUCHED, CALL_FAILED_WRITTEN } call_result;
+
+/* Collective. Finishes all operations, and gives the same result on every rank. */
+call_result pipeline_close(pipeline *p, verdict *outcome);
+
+int pipeline_teams(const pipeline *p);
+
+/* Transfers smaller than this do not fill the bus. */
+int64_t pipeline_chunk_bytes(const pipeline *p);
+
+/* Device memory is a stack, laid out alike on every team. */
+int64_t pipeline_room(const pipeline *p);
+int64_t tile_bytes(element_type type, int64_t rows, int64_t cols);
+
+/* A general tile on team 0, stored in the same orientation as `like` so that moving it transposes nothing. */
+view pipeline_tile(pipeline *p, view like, int64_t rows, int64_t cols);
+
+static inline view on_team(view tile, int team)
+{
+    tile.team = team;
+    return tile;
+}
+
+/* A fence, after which the tiles made since pipeline_room gave `room` are gone. */
+void pipeline_release(pipeline *p, int64_t room);
+
+/* tile = host, where `host` is stored. */
+void pipeline_upload(pipeline *p, view host, view tile);
+
+/* host = tile + beta host, where `host` is stored. */
+void pipeline_download(pipeline *p, view tile, scalar beta, view host);
+
+/* On the team of work.c. */
+void pipeline_run(pipeline *p, task work);
+
+/* Later downloads of `team` reach memory after those recorded so far for `earlier_team`. */
+void pipeline_follow(pipeline *p, int team, int earlier_team);
+
+/* Returns when this rank has done its part of everything recorded. That orders all access to the user's
+ * arrays without any message, because each element is only ever touched by the rank that owns it. */
+void pipeline_fence(pipeline *p);
+
+#endif

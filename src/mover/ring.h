@@ -1,0 +1,42 @@
+/* The shared memory through which a team's members feed their leader's device. */
+#ifndef SCALIFT_RING_H
+#define SCALIFT_RING_H
+
+#include "support/arithmetic.h"
+#include "support/status.h"
+
+#include <stdatomic.h>
+
+#define RING_SLOTS 16 /* in each direction */
+#define RING_SLOT_BYTES (4 * MIB)
+
+/* On a cache line of its own. Counts from the start of a call. */
+typedef struct {
+    _Alignas(128) _Atomic int64_t value;
+} ring_counter;
+
+typedef struct {
+    uint64_t token;
+    ring_counter uploaded;            /* chunks that have left their slots for the device */
+    ring_counter landed;              /* chunks that have arrived in their slots from the device */
+    ring_counter filled[RING_SLOTS];  /* each member adds one for each chunk that it has packed */
+    ring_counter emptied[RING_SLOTS]; /* or unpacked */
+    _Alignas(4096) char up[RING_SLOTS * RING_SLOT_BYTES];
+    char down[RING_SLOTS * RING_SLOT_BYTES];
+} ring;
+
+/* Names a ring to other processes of the node. A zero token names none. */
+typedef struct {
+    uint64_t token;
+    int id;
+} ring_address;
+
+/* Lasts as long as some process has it mapped. */
+ring *ring_create(ring_address *address, fault *fault);
+void ring_reset(ring *ring);
+
+/* Maps another process's ring. A few mappings are kept for later calls. */
+ring *ring_borrow(ring_address address, fault *fault);
+void ring_give_back(const ring *ring);
+
+#endif

@@ -1,0 +1,134 @@
+#include "mover/station.h"
+
+#include "support/settings.h"
+
+#include <inttypes.h>
+#include <mpi.h>
+
+/* Left free for cuBLAS, which loads its kernels when it first runs them. */
+#define LIBRARY_RESERVE (256 * MIB)
+/* With less, tiles get so small that the CPU may win; an explicit budget overrides this. */
+#define LEAST_USEFUL_BYTES (16 * MIB)
+/* Between calls a station holds at most this fraction of the device. */
+#define KEPT_FRACTION 32
+/* Failed starts take at most this fraction of the program's time. */
+#define RETRY_FRACTION 50
+
+static station stations[4];
+
+static void release_arena(station *s)
+{
+    if (s->arena)
+        s->backend->release(s->device, s->arena);
+    s->arena = NULL;
+    s->arena_bytes = 0;
+}
+
+static void close_device(station *s)
+{
+    s->backend->close(s->device);
+    s->device = NULL;
+}
+
+static bool open_device(station *s, device_id id, fault *fault)
+{
+    s->backend = backend_load(settings_get()->backend, fault);
+    if (!s->backend || !(s->ring || (s->ring = ring_create(&s->address, fault))))
+        return false;
+    s->device = s->backend->open(id, fault);
+    if (!s->device)
+        return false;
+    if (s->backend->enter(s->device, fault)) {
+        if (s->backend->pin(s->device, s->ring, sizeof(ring), fault))
+            return true;
+        s->backend->leave(s->device);
+    }
+    close_device(s);
+    return false;
+}
+
+static bool start(station *s, device_id id, fault *fault)
+{
+    double began = MPI_Wtime();
+    if (failed(&s->last_start) && began < s->retry_time && settings_get()->offload != OFFLOAD_ALWAYS)
+        return fail(fault, s->last_start.status, "%s", s->last_start.detail);
+    bool started = open_device(s, id, fault);
+    s->last_start = *fault;
+    s->retry_time = began + RETRY_FRACTION * (MPI_Wtime() - began);
+    return started;
+}
+
+station *station_lease(device_id id, fault *fault)
+{
+    for (station *s = stations; s < stations + COUNT_OF(stations); s++) {
+        if (atomic_exchange(&s->leased, true))
+            continue;
+        if (s->device ? s->backend->enter(s->device, fault) : start(s, id, fault)) {
+            ring_reset(s->ring);
+            return s;
+        }
+        s->leased = false;
+        return NULL;
+    }
+    fail(fault, STATUS_DEVICE_BUSY, "one process leads more than %d calls at once", COUNT_OF(stations));
+    return NULL;
+}
+
+/* How much to ask for. By default half of what is free, which leaves room for the program and for the
+ * leaders of other grids. */
+static int64_t affordable(station *s, int64_t least, int64_t wanted, fault *fault)
+{
+    int64_t free_bytes, total_bytes;
+    if (!s->backend->measure_memory(s->device, &free_bytes, &total_bytes, fault))
+        return 0;
+    s->kept_bytes = total_bytes / KEPT_FRACTION;
+    int64_t usable = free_bytes + s->arena_bytes - LIBRARY_RESERVE;
+    if (usable < least)
+        fail(fault, STATUS_NO_DEVICE_MEMORY, "%" PRId64 " MiB are free, and the call needs %" PRId64,
+             (free_bytes + s->arena_bytes) / MIB, divided_up(least + LIBRARY_RESERVE, MIB));
+    return smaller(wanted,
+                   settings_get()->device_memory == SETTING_AUTO ? larger(least, usable / 2) : usable);
+}
+
+/* Another process may take the memory between measuring and allocating, so less is tried too. */
+static void allocate_arena(station *s, int64_t least, int64_t bytes, fault *last_attempt)
+{
+    release_arena(s);
+    for (;; bytes = larger(least, bytes / 2)) {
+        *last_attempt = (fault){0};
+        s->arena = s->backend->allocate(s->device, bytes, last_attempt);
+        if (s->arena || bytes == least || last_attempt->status != STATUS_NO_DEVICE_MEMORY)
+            break;
+    }
+    s->arena_bytes = s->arena ? bytes : 0;
+}
+
+int64_t station_reserve(station *s, int64_t least, int64_t wanted, fault *fault)
+{
+    int64_t budget = settings_get()->device_memory;
+    if (budget == SETTING_AUTO)
+        least = larger(least, smaller(wanted, LEAST_USEFUL_BYTES));
+    wanted = larger(least, smaller(wanted, budget));
+    if (s->arena_bytes > budget)
+        release_arena(s);
+    if (s->arena_bytes < wanted) {
+        int64_t bytes = affordable(s, least, wanted, fault);
+        if (!failed(fault) && bytes > s->arena_bytes)
+            allocate_arena(s, least, bytes, fault);
+    }
+    return failed(fault) ? 0 : smaller(wanted, s->arena_bytes);
+}
+
+void station_return(station *s, bool device_failed)
+{
+    if (device_failed) {
+        s->backend->quiesce(s->device);
+        s->backend->unpin(s->device, s->ring);
+    }
+    if (device_failed || s->arena_bytes > s->kept_bytes)
+        release_arena(s);
+    s->backend->leave(s->device);
+    if (device_failed)
+        close_device(s);
+    s->leased = false;
+}

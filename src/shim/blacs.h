@@ -1,0 +1,19 @@
+/* What the shim asks of the program's BLACS. Both questions are local. */
+#ifndef SCALIFT_BLACS_H
+#define SCALIFT_BLACS_H
+
+#include <mpi.h>
+#include <stdbool.h>
+
+typedef struct {
+    int rows, cols; /* of the grid */
+    int row, col;   /* this rank */
+} blacs_place;
+
+/* Safe on any integer. All fields are -1 unless this rank is in a live grid with that number. */
+blacs_place blacs_place_in(int context);
+
+/* The grid's own communicator, which belongs to BLACS. */
+MPI_Comm blacs_communicator(int context);
+
+#endif

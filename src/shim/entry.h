@@ -1,0 +1,35 @@
+/* Macros that stamp out the entry points. They only adapt the ABI; the work is in plain functions. */
+#ifndef SCALIFT_ENTRY_H
+#define SCALIFT_ENTRY_H
+
+#include "config.h"
+
+#include "shim/call.h"
+#include "shim/next.h"
+
+#define FOR_REAL_TYPES(define, ...) define(s, S, __VA_ARGS__) define(d, D, __VA_ARGS__)
+#define FOR_COMPLEX_TYPES(define, ...) define(c, C, __VA_ARGS__) define(z, Z, __VA_ARGS__)
+#define FOR_ALL_TYPES(define, ...)      \
+    FOR_REAL_TYPES(define, __VA_ARGS__) \
+    FOR_COMPLEX_TYPES(define, __VA_ARGS__)
+
+#define FORTRAN_NAME(x, X, name, NAME) FC_FUNC(p##x##name, P##X##NAME)
+
+/* A matrix argument: as parameters, as arguments to pass on, and as an `operand`. */
+#define MATRIX_PARAMETERS(a) void *a, const int *i##a, const int *j##a, const int *desc##a
+#define MATRIX_ARGUMENTS(a) a, i##a, j##a, desc##a
+#define OPERAND(a) ((operand){a, *i##a, *j##a, desc##a})
+
+/* Defines p<x><name>. `attempt` may use `self`; if it is false, the call goes on to ScaLAPACK. */
+#define ENTRY_POINT(x, X, name, NAME, parameters, attempt, arguments) \
+    void FORTRAN_NAME(x, X, name, NAME) parameters;                   \
+    void FORTRAN_NAME(x, X, name, NAME) parameters                    \
+    {                                                                 \
+        typedef void signature parameters;                            \
+        static routine self = {{"p" #x #name}, TYPE_##X};             \
+        static any_function *_Atomic next;                            \
+        if (!(attempt))                                               \
+            ((signature *)next_function(&next, __func__)) arguments;  \
+    }
+
+#endif

@@ -1,0 +1,63 @@
+#include "support/element.h"
+
+#include <string.h>
+
+#define REAL float
+#define NAMED(name) name##_float
+#include "support/element_loops.h"
+
+#define REAL double
+#define NAMED(name) name##_double
+#include "support/element_loops.h"
+
+scalar scalar_load(element_type type, const void *element)
+{
+    const float *floats = element;
+    const double *doubles = element;
+    if (real_type(type) == TYPE_S)
+        return (scalar){floats[0], is_complex(type) ? floats[1] : 0};
+    return (scalar){doubles[0], is_complex(type) ? doubles[1] : 0};
+}
+
+void scalar_store(element_type type, scalar value, void *element)
+{
+    const float floats[2] = {(float)value.re, (float)value.im};
+    const double doubles[2] = {value.re, value.im};
+    memcpy(element, real_type(type) == TYPE_S ? (const void *)floats : doubles, (size_t)element_size(type));
+}
+
+/* Inlined with a constant size, the copy of one element is a single move. */
+static inline void gather(size_t size, int64_t count, const char *from, int64_t stride, char *to)
+{
+    for (int64_t i = 0; i < count; i++)
+        memcpy(to + i * size, from + i * stride * size, size);
+}
+
+static void copy_elements(int64_t size, int64_t count, const void *from, int64_t stride, void *to)
+{
+    if (stride == 1 && count > 4)
+        memcpy(to, from, (size_t)(count * size));
+    else if (size == 4)
+        gather(4, count, from, stride, to);
+    else if (size == 8)
+        gather(8, count, from, stride, to);
+    else
+        gather(16, count, from, stride, to);
+}
+
+void blend_elements(element_type type, const blend *how, int64_t count, const void *from, int64_t stride,
+                    void *to)
+{
+    if (is_plain_copy(how))
+        copy_elements(element_size(type), count, from, stride, to);
+    else if (real_type(type) == TYPE_S)
+        blend_float(*how, is_complex(type), count, from, stride, to);
+    else
+        blend_double(*how, is_complex(type), count, from, stride, to);
+}
+
+void drop_imaginary_part(element_type type, void *element)
+{
+    if (is_complex(type))
+        memset((char *)element + element_size(type) / 2, 0, (size_t)element_size(type) / 2);
+}

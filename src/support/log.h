@@ -1,0 +1,7 @@
+#ifndef SCALIFT_LOG_H
+#define SCALIFT_LOG_H
+
+/* Writes "scalift: " and one line to stderr, in a single write so that ranks do not interleave. */
+void log_line(const char *format, ...) __attribute__((format(printf, 1, 2)));
+
+#endif

@@ -1,0 +1,199 @@
+#include "support/settings.h"
+
+#include "support/arithmetic.h"
+#include "support/log.h"
+
+#include <ctype.h>
+#include <pthread.h>
+#include <stddef.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+#include <unistd.h>
+
+#define PREFIX "SCALIFT_"
+
+static const char *const backend_names[] = {"cuda", "host", NULL};
+
+static bool parse_word(const char *text, const char *const *words, int64_t *value)
+{
+    for (*value = 0; words[*value]; ++*value)
+        if (strcasecmp(text, words[*value]) == 0)
+            return true;
+    return false;
+}
+
+static bool parse_offload(const char *text, int64_t *value)
+{
+    return parse_word(text, (const char *const[]){"auto", "always", "never", NULL}, value);
+}
+
+static bool parse_backend(const char *text, int64_t *value)
+{
+    return parse_word(text, backend_names, value);
+}
+
+static bool parse_switch(const char *text, int64_t *value)
+{
+    static const char *const words[] = {"0", "1", "no", "yes", "off", "on", "false", "true", NULL};
+    bool known = parse_word(text, words, value);
+    *value %= 2;
+    return known;
+}
+
+static bool parse_auto(const char *text, int64_t *value)
+{
+    *value = SETTING_AUTO;
+    return strcasecmp(text, "auto") == 0;
+}
+
+static bool parse_count(const char *text, int64_t *value)
+{
+    if (parse_auto(text, value))
+        return true;
+    char *end;
+    *value = strtoll(text, &end, 10);
+    return *value >= 1 && !*end;
+}
+
+/* Not strtod, whose decimal point follows the program's locale. */
+static const char *parse_decimal(const char *text, double *number)
+{
+    double digits = 0, scale = 1;
+    for (; isdigit((unsigned char)*text); text++)
+        digits = digits * 10 + (*text - '0');
+    if (*text == '.')
+        for (text++; isdigit((unsigned char)*text); text++) {
+            digits = digits * 10 + (*text - '0');
+            scale *= 10;
+        }
+    *number = digits / scale;
+    return text;
+}
+
+static bool parse_size(const char *text, int64_t *value)
+{
+    if (parse_auto(text, value))
+        return true;
+    double bytes;
+    const char *unit = parse_decimal(text, &bytes);
+    if (strcspn(text, "0123456789") >= (size_t)(unit - text))
+        return false;
+    unit += strspn(unit, " \t");
+    static const char prefixes[] = "KMGT";
+    const char *prefix = *unit ? strchr(prefixes, toupper((unsigned char)*unit)) : NULL;
+    if (prefix) {
+        bytes *= (double)(KIB << 10 * (prefix - prefixes));
+        unit += toupper((unsigned char)unit[1]) == 'I' ? 2 : 1;
+    }
+    if (!(bytes < 0x1p62) || (*unit && strcasecmp(unit, "B") != 0))
+        return false;
+    *value = (int64_t)bytes;
+    return true;
+}
+
+typedef struct {
+    const char *name, *preset;
+    size_t field;
+    bool (*parse)(const char *text, int64_t *value);
+    const char *help;
+} setting;
+
+static const setting table[] = {
+    {"OFFLOAD", "auto", offsetof(settings, offload), parse_offload, "auto, always or never"},
+    {"BACKEND", "cuda", offsetof(settings, backend), parse_backend, "cuda or host"},
+    {"DEVICE_MEMORY", "auto", offsetof(settings, device_memory), parse_size,
+     "auto or a size such as 512M or 2GiB"},
+    {"RANKS_PER_DEVICE", "auto", offsetof(settings, ranks_per_device), parse_count,
+     "auto or a whole number from 1"},
+    {"REPORT", "0", offsetof(settings, report), parse_switch, "0 or 1"},
+};
+
+/* An empty value counts as unset. */
+static bool assign(settings *all, const setting *row, const char *text)
+{
+    while (isspace((unsigned char)*text))
+        text++;
+    size_t length = strlen(text);
+    while (length && isspace((unsigned char)text[length - 1]))
+        length--;
+    if (!length)
+        return true;
+    char trimmed[64];
+    int64_t value;
+    snprintf(trimmed, sizeof trimmed, "%.*s", (int)length, text);
+    if (length >= sizeof trimmed || !row->parse(trimmed, &value))
+        return false;
+    memcpy((char *)all + row->field, &value, sizeof value);
+    return true;
+}
+
+static const setting *row_named(const char *name, size_t length)
+{
+    for (int i = 0; i < COUNT_OF(table); i++)
+        if (strlen(table[i].name) == length && strncmp(name, table[i].name, length) == 0)
+            return &table[i];
+    return NULL;
+}
+
+static void warn_of_unknown(const char *name, size_t length)
+{
+    char known[256] = "";
+    for (int i = 0; i < COUNT_OF(table); i++)
+        snprintf(known + strlen(known), sizeof known - strlen(known), "%s" PREFIX "%s", i ? ", " : "",
+                 table[i].name);
+    log_line("warning: ignoring unknown setting " PREFIX "%.*s; the settings are %s",
+             (int)smaller((int64_t)length, 80), name, known);
+}
+
+settings settings_parse(char *const *environment, bool warn)
+{
+    settings all = {0};
+    for (int i = 0; i < COUNT_OF(table); i++)
+        assign(&all, &table[i], table[i].preset);
+    for (; environment && *environment; environment++) {
+        if (strncmp(*environment, PREFIX, strlen(PREFIX)) != 0)
+            continue;
+        const char *name = *environment + strlen(PREFIX);
+        size_t length = strcspn(name, "=");
+        const char *text = name[length] ? name + length + 1 : "";
+        const setting *row = row_named(name, length);
+        if (!row && warn)
+            warn_of_unknown(name, length);
+        if (row && !assign(&all, row, text) && warn)
+            log_line("warning: " PREFIX "%s must be %s, not '%.80s'; using %s", row->name, row->help, text,
+                     row->preset);
+    }
+    return all;
+}
+
+static settings current;
+
+static void read_environment(void)
+{
+    current = settings_parse(environ, false);
+}
+
+const settings *settings_get(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, read_environment);
+    return &current;
+}
+
+static void warn_of_environment(void)
+{
+    settings_parse(environ, true);
+}
+
+void settings_warn(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, warn_of_environment);
+}
+
+const char *backend_name(int64_t backend)
+{
+    return backend_names[backend];
+}

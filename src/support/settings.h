@@ -1,0 +1,32 @@
+/* The SCALIFT_ environment variables. */
+#ifndef SCALIFT_SETTINGS_H
+#define SCALIFT_SETTINGS_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+enum { OFFLOAD_AUTO, OFFLOAD_ALWAYS, OFFLOAD_NEVER };
+enum { BACKEND_CUDA, BACKEND_HOST, BACKEND_COUNT };
+
+#define SETTING_AUTO INT64_MAX
+
+typedef struct {
+    int64_t offload;
+    int64_t backend;
+    int64_t device_memory;    /* bytes, or SETTING_AUTO */
+    int64_t ranks_per_device; /* or SETTING_AUTO */
+    int64_t report;
+} settings;
+
+/* Reads NAME=value strings. What it cannot use keeps its default and, if `warn`, gets a warning. */
+settings settings_parse(char *const *environment, bool warn);
+
+/* This process's settings, read at the first use. */
+const settings *settings_get(void);
+
+/* Prints the warnings for this process's environment, once. */
+void settings_warn(void);
+
+const char *backend_name(int64_t backend);
+
+#endif

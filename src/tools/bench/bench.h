@@ -1,0 +1,88 @@
+/* scalift-bench is an ordinary ScaLAPACK program. It shares no code with the library that it measures. */
+#ifndef SCALIFT_BENCH_H
+#define SCALIFT_BENCH_H
+
+#include <complex.h>
+#include <stdbool.h>
+#include <stddef.h>
+
+void Cblacs_get(int context, int what, int *value);
+void Cblacs_gridinit(int *context, const char *order, int rows, int cols);
+void Cblacs_gridinfo(int context, int *rows, int *cols, int *row, int *col);
+void Cblacs_gridexit(int context);
+
+/* MPI's default handler ends the job on any MPI error, so the tool checks no MPI status. */
+_Noreturn void quit(const char *format, ...) __attribute__((format(printf, 1, 2)));
+void *allocate_or_quit(size_t bytes);
+
+typedef struct {
+    int context, rows, cols, row, col;
+} process_grid;
+
+process_grid grid_create(int rows, int cols);
+
+/* An m x n submatrix that starts at row and column `corner`, counted from 1. */
+typedef struct {
+    char type; /* s, d, c or z */
+    int m, n, corner, descriptor[9];
+    int local_rows, local_cols;
+    int *row_index, *col_index; /* in the submatrix; negative before it */
+    void *data;
+} matrix;
+
+size_t type_size(char type);
+bool type_is_complex(char type);
+bool type_is_single(char type);
+void store_element(char type, void *array, size_t index, double complex value);
+
+matrix matrix_create(char type, process_grid grid, int m, int n, int block, int offset);
+void matrix_free(matrix *a);
+
+/* Random elements; `diagonal`, unless 0, replaces the diagonal. */
+void matrix_fill(matrix *a, unsigned seed, double diagonal);
+
+/* A matrix as it appears in a formula. */
+typedef struct {
+    const matrix *matrix;
+    char op;     /* N, T or C */
+    char uplo;   /* L or U for a triangle, else 0 */
+    char mirror; /* T or C if the triangle stands for a symmetric or Hermitian matrix, else 0 */
+} factor;
+
+/* Collective. Replaces x, which every rank holds, by the factor times x. */
+void apply_factor(factor f, double complex *x, int capacity);
+
+typedef struct {
+    process_grid grid;
+    int block, offset, repeats;
+    double beta;
+    bool times_stock;
+} options;
+
+enum { MAX_ARGUMENTS = 20 };
+
+/* One call, with what it costs and a formula that its result must satisfy:
+ * after[0] after[1] x = (the sum of before[t][0] before[t][1] + beta after[0]) x. */
+typedef struct {
+    char type, routine[8], letters[5];
+    int m, n, k;
+    matrix a, b, c; /* c is written */
+    process_grid target_grid;
+    double complex alpha, beta; /* as storage for any type */
+    double kept;                /* beta, for the routines that have one */
+    void *arguments[MAX_ARGUMENTS];
+    double flops, bytes;
+    bool uses_device;
+    factor before[2][2], after[2];
+} problem;
+
+/* `text` is like dgemm:NT:1000x2000x3000. Returns why it cannot be read, or NULL. */
+const char *problem_parse(problem *p, const char *text);
+void problem_prepare(problem *p, const options *given);
+void problem_free(problem *p);
+
+/* Collective. Each gives 0 unless all ranks are on one node with a GPU. */
+double resident_flops(char type);
+double staged_bytes_per_second(void);
+
+#endif

@@ -1,0 +1,204 @@
+/* The routines that the benchmark knows. */
+#include "tools/bench/bench.h"
+
+#include <ctype.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+static matrix operand(const problem *p, const options *given, char op, int m, int n)
+{
+    return matrix_create(p->type, given->grid, op == 'N' ? m : n, op == 'N' ? n : m, given->block,
+                         given->offset);
+}
+
+static void prepare_gemm(problem *p, const options *given)
+{
+    p->a = operand(p, given, p->letters[0], p->m, p->k);
+    p->b = operand(p, given, p->letters[1], p->k, p->n);
+    p->before[0][0] = (factor){&p->a, p->letters[0]};
+    p->before[0][1] = (factor){&p->b, p->letters[1]};
+    p->flops = 2.0 * p->m * p->n * p->k;
+    p->bytes = ((double)p->m + p->n) * p->k + (p->kept ? 2.0 : 1.0) * p->m * p->n;
+}
+
+/* symm, hemm, trmm and trsm. Puts the square factor and the other on their sides in `product`. */
+static void prepare_sided(problem *p, const options *given, factor square, factor other, factor product[2])
+{
+    bool on_left = p->letters[0] == 'L';
+    int order = on_left ? p->m : p->n;
+    p->a = operand(p, given, 'N', order, order);
+    product[!on_left] = square;
+    product[on_left] = other;
+    p->flops = (square.mirror ? 2.0 : 1.0) * p->m * p->n * order;
+    p->bytes = 0.5 * order * order + (p->kept ? 3.0 : 2.0) * p->m * p->n;
+}
+
+static void prepare_symm(problem *p, const options *given)
+{
+    p->b = operand(p, given, 'N', p->m, p->n);
+    prepare_sided(p, given, (factor){&p->a, 'N', p->letters[1], p->routine[0] == 'h' ? 'C' : 'T'},
+                  (factor){&p->b, 'N'}, p->before[0]);
+}
+
+static void prepare_triangular(problem *p, const options *given)
+{
+    factor result = {&p->c, 'N'};
+    p->before[0][0] = result;
+    prepare_sided(p, given, (factor){&p->a, p->letters[2], p->letters[1]}, result,
+                  p->routine[2] == 's' ? p->after : p->before[0]);
+}
+
+static void prepare_rank_update(problem *p, const options *given)
+{
+    char op = p->letters[1], mirror = p->routine[0] == 'h' ? 'C' : 'T';
+    factor right = {&p->a, (char)(op == 'N' ? mirror : 'N')};
+    int terms = strchr(p->routine, '2') ? 2 : 1;
+    p->a = operand(p, given, op, p->n, p->k);
+    p->before[0][0] = (factor){&p->a, op};
+    p->before[0][1] = right;
+    if (terms == 2) {
+        p->b = operand(p, given, op, p->n, p->k);
+        p->before[0][1].matrix = &p->b;
+        p->before[1][0] = (factor){&p->b, op};
+        p->before[1][1] = right;
+    }
+    p->after[0] = (factor){&p->c, 'N', p->letters[0], mirror};
+    p->flops = (double)terms * p->n * p->n * p->k;
+    p->bytes = (double)terms * p->n * p->k + (p->kept ? 1.0 : 0.5) * p->n * p->n;
+}
+
+static void prepare_move(problem *p, const options *given)
+{
+    char op = (char)(p->letters[0]          ? p->letters[0]
+                     : p->routine[0] == 'g' ? 'N'
+                     : p->routine[4] == 'c' ? 'C'
+                                            : 'T');
+    p->a = operand(p, given, op, p->m, p->n);
+    p->before[0][0] = (factor){&p->a, op};
+    p->uses_device = false;
+}
+
+/* In a signature, digits are the option letters, x and y are alpha and beta, and g is the covering context.
+ */
+static const struct routine {
+    const char *name, *types, *signature, *letters[4];
+    void (*prepare)(problem *p, const options *given);
+} routines[] = {
+    {"gemm", "sdcz", "01mnkxAByC", {"NTC", "NTC"}, prepare_gemm},
+    {"symm", "sdcz", "01mnxAByC", {"LR", "LU"}, prepare_symm},
+    {"hemm", "cz", "01mnxAByC", {"LR", "LU"}, prepare_symm},
+    {"trsm", "sdcz", "0123mnxAC", {"LR", "LU", "NTC", "N"}, prepare_triangular},
+    {"trmm", "sdcz", "0123mnxAC", {"LR", "LU", "NTC", "N"}, prepare_triangular},
+    {"syrk", "sdcz", "01nkxAyC", {"LU", "NT"}, prepare_rank_update},
+    {"herk", "cz", "01nkxAyC", {"LU", "NC"}, prepare_rank_update},
+    {"syr2k", "sdcz", "01nkxAByC", {"LU", "NT"}, prepare_rank_update},
+    {"her2k", "cz", "01nkxAByC", {"LU", "NC"}, prepare_rank_update},
+    {"geadd", "sdcz", "0mnxAyC", {"NTC"}, prepare_move},
+    {"tran", "sd", "mnxAyC", {NULL}, prepare_move},
+    {"tranu", "cz", "mnxAyC", {NULL}, prepare_move},
+    {"tranc", "cz", "mnxAyC", {NULL}, prepare_move},
+    {"gemr2d", "sdcz", "mnACg", {NULL}, prepare_move},
+};
+
+static const struct routine *routine_of(const problem *p)
+{
+    for (size_t i = 0; i < sizeof routines / sizeof *routines; i++)
+        if (strcmp(routines[i].name, p->routine) == 0 && strchr(routines[i].types, p->type))
+            return &routines[i];
+    return NULL;
+}
+
+/* One size stands for all. */
+static bool read_sizes(problem *p, const char *signature, const char *text)
+{
+    bool is_single = !strchr(text, 'x');
+    const char *at = text;
+    for (int i = 0; i < 3; i++) {
+        if (!strchr(signature, "mnk"[i]))
+            continue;
+        char *end;
+        long size = strtol(is_single ? text : at + (at != text && *at == 'x'), &end, 10);
+        if (size < 1 || size > 100000000)
+            return false;
+        *(int *[]){&p->m, &p->n, &p->k}[i] = (int)size;
+        at = end;
+    }
+    p->m = p->m ? p->m : p->n;
+    return !*at;
+}
+
+const char *problem_parse(problem *p, const char *text)
+{
+    char lower[80] = "", letters[8] = "", sizes[64];
+    for (size_t i = 0, length = 0; text[i] && length < sizeof lower - 1; i++)
+        if (!isspace((unsigned char)text[i]))
+            lower[length++] = (char)tolower((unsigned char)text[i]);
+    *p = (problem){.uses_device = true};
+    const char *name = lower + (lower[0] == 'p');
+    if (sscanf(name, "%c%7[^:]:%7[a-z-]:%63s", &p->type, p->routine, letters, sizes) != 4 &&
+        sscanf(name, "%c%7[^:]:%63s", &p->type, p->routine, sizes) != 3)
+        return "a case looks like dgemm:NT:1000x2000x3000 or dgemm:1000";
+    const struct routine *routine = routine_of(p);
+    if (!routine)
+        return "no such routine";
+    size_t given = strcmp(letters, "-") == 0 ? 0 : strlen(letters), count = 0;
+    for (; count < 4 && routine->letters[count]; count++) {
+        p->letters[count] =
+            (char)(count < given ? toupper((unsigned char)letters[count]) : *routine->letters[count]);
+        if (!strchr(routine->letters[count], p->letters[count]))
+            return "an option letter that this routine does not take here";
+    }
+    if (given > count)
+        return "too many option letters";
+    return read_sizes(p, routine->signature, sizes)
+               ? NULL
+               : "wrong sizes: give one, or each of the routine's, from 1 to 1e8";
+}
+
+static void list_arguments(problem *p, const char *signature)
+{
+    static const char names[] = "0123mnkxyg";
+    void *plain[] = {p->letters, p->letters + 1, p->letters + 2, p->letters + 3, &p->m,
+                     &p->n,      &p->k,          &p->alpha,      &p->beta,       &p->target_grid.context};
+    for (void **argument = p->arguments; *signature; signature++) {
+        if (strchr(names, *signature)) {
+            *argument++ = plain[strchr(names, *signature) - names];
+            continue;
+        }
+        matrix *a = *signature == 'A' ? &p->a : *signature == 'B' ? &p->b : &p->c;
+        *argument++ = a->data;
+        *argument++ = &a->corner;
+        *argument++ = &a->corner;
+        *argument++ = a->descriptor;
+    }
+}
+
+void problem_prepare(problem *p, const options *given)
+{
+    const struct routine *routine = routine_of(p);
+    p->kept = strchr(routine->signature, 'y') ? given->beta : 0;
+    store_element(p->type, &p->alpha, 0, 1);
+    store_element(p->type, &p->beta, 0, p->kept);
+    /* A redistribution goes to another grid and block size. */
+    bool changes_grid = strchr(routine->signature, 'g');
+    p->target_grid = changes_grid ? grid_create(1, given->grid.rows * given->grid.cols) : (process_grid){-1};
+    p->c = changes_grid ? matrix_create(p->type, p->target_grid, p->m, p->n, 100, given->offset)
+                        : operand(p, given, 'N', p->m, p->n);
+    p->after[0] = (factor){&p->c, 'N'};
+    routine->prepare(p, given);
+    p->flops *= type_is_complex(p->type) ? 4 : 1;
+    p->bytes *= (double)type_size(p->type);
+    matrix_fill(&p->a, 1, routine->prepare == prepare_triangular ? p->a.m : 0);
+    matrix_fill(&p->b, 2, 0);
+    list_arguments(p, routine->signature);
+}
+
+void problem_free(problem *p)
+{
+    matrix_free(&p->a);
+    matrix_free(&p->b);
+    matrix_free(&p->c);
+    if (p->target_grid.context >= 0)
+        Cblacs_gridexit(p->target_grid.context);
+}

@@ -1,0 +1,79 @@
+/* What the MPI tests share. They link a build of the library that hides nothing, so they can change its
+ * settings between calls and read its counters. */
+#ifndef SCALIFT_TESTING_HARNESS_H
+#define SCALIFT_TESTING_HARNESS_H
+
+#include "support/arithmetic.h"
+#include "support/element.h"
+#include "support/settings.h"
+
+#include <mpi.h>
+
+void Cblacs_get(int context, int what, int *value);
+void Cblacs_gridinit(int *context, const char *order, int rows, int cols);
+void Cblacs_gridmap(int *context, const int *map, int ld, int rows, int cols);
+void Cblacs_gridinfo(int context, int *rows, int *cols, int *row, int *col);
+void Cblacs_gridexit(int context);
+void Cblacs_exit(int keep_mpi);
+
+enum { EXIT_SKIPPED = 77, MAX_ARGUMENTS = 36 };
+
+extern int my_rank, world_size;
+
+/* What the library sees. Starts as the environment says, but with SCALIFT_OFFLOAD=always. */
+extern settings test_settings;
+
+/* Exits with EXIT_SKIPPED if the chosen back end has no device. */
+void harness_start(int thread_level);
+
+/* Returns the exit status: failure if any rank has failed a check. */
+int harness_finish(void);
+
+#define EXPECT(condition, ...) expect((condition), __VA_ARGS__)
+bool expect(bool condition, const char *format, ...) __attribute__((format(printf, 2, 3)));
+bool on_all_ranks(bool condition);
+
+typedef struct {
+    const char *name;
+    void (*run)(void);
+} scenario;
+
+/* main() for a program of named scenarios; `--list` prints the names. */
+int run_scenario(int argc, char **argv, const scenario *all, int count, int thread_level);
+
+typedef struct {
+    uint64_t state;
+} dice;
+
+int roll(dice *d, int low, int high); /* inclusive */
+double roll_real(dice *d);            /* in (-1, 1) */
+char roll_letter(dice *d, const char *letters);
+
+typedef enum { OURS, STOCK } library;
+
+/* Calls p<type><name>, whose arguments are all addresses. */
+void call_routine(library which, element_type type, const char *name, void *const arguments[MAX_ARGUMENTS]);
+void *find_symbol(library which, const char *symbol);
+
+typedef struct {
+    int64_t calls, offloaded, device_calls;
+} call_counts;
+
+call_counts counts_of(element_type type, const char *name);
+
+/* Outside the grid, `context`, `row` and `col` are -1. */
+typedef struct {
+    int context, rows, cols, row, col;
+} test_grid;
+
+/* These are collective over the world. `ranks` lists world ranks in column-major order. */
+test_grid grid_in_order(const char *order, int rows, int cols);
+test_grid grid_of_ranks(const int *ranks, int rows, int cols);
+test_grid grid_of_world(void);
+test_grid grid_at_random(dice *d);
+void grid_free(test_grid grid);
+
+double epsilon_of(element_type type);
+char letter_of(element_type type);
+
+#endif

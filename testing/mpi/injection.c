@@ -1,0 +1,350 @@
+/* Makes each device operation and each allocation fail in turn, on one rank or on all. Runs on 4 ranks, as
+ * teams of 3 + 1. The functions here that are not static take the place of the library's or libc's. */
+#include "trial.h"
+
+#include "device/device.h"
+#include "grid/grid.h"
+#include "support/log.h"
+#include "support/memory.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/shm.h>
+
+enum { EVERY_RANK = -1, NO_RANK = -2 };
+
+/* From its `countdown`th use on, the operation fails until the call is over. */
+static struct {
+    const char *operation;
+    int countdown;
+    bool armed, fired;
+} trap;
+
+static bool springs(const char *operation)
+{
+    if (!trap.armed || strcmp(operation, trap.operation) != 0 || trap.countdown-- > 0)
+        return false;
+    return trap.fired = true;
+}
+
+static bool survives(const char *operation, status cause, fault *fault)
+{
+    return !springs(operation) || fail(fault, cause, "injected into %s", operation);
+}
+
+#define REAL(function) ((__typeof__(function) *)(uintptr_t)dlsym(RTLD_NEXT, #function))
+
+void *allocate(int64_t count, int64_t size, fault *fault)
+{
+    return survives("malloc", STATUS_NO_HOST_MEMORY, fault) ? REAL(allocate)(count, size, fault) : NULL;
+}
+
+int shmget(key_t key, size_t size, int flags)
+{
+    errno = ENOSPC;
+    return springs("shmget") ? -1 : REAL(shmget)(key, size, flags);
+}
+
+void *shmat(int id, const void *address, int flags)
+{
+    return REAL(shmat)(springs("shmat") ? -1 : id, address, flags);
+}
+
+static backend real, rigged;
+
+static bool list(device_list *found, fault *fault)
+{
+    return survives("list", STATUS_NO_DEVICE, fault) && real.list(found, fault);
+}
+
+static device *open_device(device_id id, fault *fault)
+{
+    return survives("open", STATUS_DEVICE_ERROR, fault) ? real.open(id, fault) : NULL;
+}
+
+static bool enter(device *device, fault *fault)
+{
+    return survives("enter", STATUS_DEVICE_ERROR, fault) && real.enter(device, fault);
+}
+
+static bool measure_memory(device *device, int64_t *free_bytes, int64_t *total_bytes, fault *fault)
+{
+    return survives("measure", STATUS_DEVICE_ERROR, fault) &&
+           real.measure_memory(device, free_bytes, total_bytes, fault);
+}
+
+static void *allocate_on_device(device *device, int64_t bytes, fault *fault)
+{
+    return survives("allocate", STATUS_NO_DEVICE_MEMORY, fault) ? real.allocate(device, bytes, fault) : NULL;
+}
+
+static bool pin(device *device, void *memory, int64_t bytes, fault *fault)
+{
+    return survives("pin", STATUS_NO_PINNED_MEMORY, fault) && real.pin(device, memory, bytes, fault);
+}
+
+static bool submit(device *device, queue_id queue, const task *work, fault *fault)
+{
+    return survives("submit", STATUS_DEVICE_ERROR, fault) && real.submit(device, queue, work, fault);
+}
+
+static bool collect(device *device, queue_id queue, int64_t *finished, fault *fault)
+{
+    return survives("collect", STATUS_DEVICE_ERROR, fault) && real.collect(device, queue, finished, fault);
+}
+
+const backend *backend_load(int64_t which, fault *fault)
+{
+    const backend *loaded = REAL(backend_load)(which, fault);
+    if (!loaded)
+        return NULL;
+    rigged = real = *loaded;
+    rigged.list = list;
+    rigged.open = open_device;
+    rigged.enter = enter;
+    rigged.measure_memory = measure_memory;
+    rigged.allocate = allocate_on_device;
+    rigged.pin = pin;
+    rigged.submit = submit;
+    rigged.collect = collect;
+    return &rigged;
+}
+
+static int messages;
+static char last_message[600];
+
+void log_line(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(last_message, sizeof last_message, format, arguments);
+    va_end(arguments);
+    messages++;
+    fprintf(stderr, "scalift: %s\n", last_message);
+}
+
+/* Lets a sweep go on after a call that would have ended the job. */
+static jmp_buf *escape;
+
+void abort_job(void)
+{
+    if (escape)
+        longjmp(*escape, 1);
+    REAL(abort_job)();
+    abort();
+}
+
+static int victim;
+
+static void arm(test_matrix *operands)
+{
+    (void)operands;
+    trap.armed = victim == EVERY_RANK || victim == my_rank;
+}
+
+static void disarm(test_matrix *operands)
+{
+    (void)operands;
+    trap.armed = false;
+}
+
+static int sum_over_ranks(int value)
+{
+    MPI_Allreduce(MPI_IN_PLACE, &value, 1, MPI_INT, MPI_SUM, MPI_COMM_WORLD);
+    return value;
+}
+
+typedef enum { UNHARMED, FORWARDED, ENDED_JOB, FATES } fate;
+
+static fate run_with_trap(const trial *t, test_grid grid, const char *operation, int rank, int countdown)
+{
+    trap.operation = operation;
+    trap.countdown = countdown;
+    trap.fired = false;
+    victim = rank;
+    trial_before_call = arm;
+    trial_after_call = disarm;
+    messages = 0;
+    jmp_buf here;
+    escape = &here;
+    if (setjmp(here)) {
+        disarm(NULL);
+        char culprit[32];
+        snprintf(culprit, sizeof culprit, "rank %d", my_rank);
+        EXPECT(sum_over_ranks(messages) == 1, "%s: the job ended without exactly one message", operation);
+        EXPECT(!messages || (trap.fired && strstr(last_message, t->routine) &&
+                             strstr(last_message, culprit) && strstr(last_message, operation)),
+               "the message lacks the routine, rank or cause: %s", last_message);
+        escape = NULL;
+        return ENDED_JOB;
+    }
+    trial_result result = trial_run(t, on_grid(grid));
+    escape = NULL;
+    bool fired = sum_over_ranks(trap.fired) > 0;
+    EXPECT(result.is_correct, "%s %d on rank %d: %s", operation, countdown, rank, result.mismatch);
+    EXPECT(result.counted.calls == 1 && result.counted.offloaded == !fired, "%s %d on rank %d: wrongly %s",
+           operation, countdown, rank, fired ? "offloaded" : "forwarded");
+    EXPECT(sum_over_ranks(messages) <= fired, "%s: more than one warning", operation);
+    EXPECT(!messages || (trap.fired && strstr(last_message, "warning") && strstr(last_message, operation)),
+           "the warning lacks the cause: %s", last_message);
+    return fired ? FORWARDED : UNHARMED;
+}
+
+static test_grid two_teams(void)
+{
+    test_settings.ranks_per_device = 3;
+    test_settings.device_memory = 256 * KIB;
+    return grid_of_world();
+}
+
+/* A failed task makes every leader close its device, so that the next call opens it again. */
+static void close_devices(void)
+{
+    test_grid grid = two_teams();
+    trial t = trial_plain("gemm", TYPE_D, 40, 40, 40);
+    run_with_trap(&t, grid, "submit", EVERY_RANK, 0);
+    grid_free(grid);
+}
+
+/* Fails ever later uses of the operation, until the call makes no more. */
+static void sweep(const char *operation, const trial *t, int rank, bool from_cold, int fates[FATES])
+{
+    for (int countdown = 0;; countdown += 1 + countdown / 2 * !from_cold) {
+        if (from_cold)
+            close_devices();
+        test_grid grid = two_teams();
+        fate outcome = run_with_trap(t, grid, operation, rank, countdown);
+        grid_free(grid);
+        fates[outcome]++;
+        EXPECT(countdown || outcome != ENDED_JOB || rank == 3,
+               "%s ended the job before anything was computed", operation);
+        if (outcome == UNHARMED)
+            return;
+    }
+}
+
+static void sweep_all(const char *operation, bool is_mid_stream)
+{
+    static const char *const routines[] = {"gemm", "trsm", "gemr2d"};
+    static const int ranks[] = {0, 1, 3, EVERY_RANK};
+    int fates[FATES] = {0};
+    for (int i = 0; i < COUNT_OF(routines) * COUNT_OF(ranks); i++) {
+        trial t = trial_plain(routines[i % COUNT_OF(routines)], TYPE_D, 130, 120, 110);
+        sweep(operation, &t, ranks[i / COUNT_OF(routines)], !is_mid_stream, fates);
+    }
+    EXPECT(fates[FORWARDED] > 0, "%s never failed", operation);
+    EXPECT((fates[ENDED_JOB] > 0) == is_mid_stream, "%s ended the job %d times", operation, fates[ENDED_JOB]);
+}
+
+static void expect_one_warning(const char *operation, int rank)
+{
+    trial t = trial_plain("gemm", TYPE_D, 130, 120, 110);
+    for (int call = 0; call < 2; call++) {
+        test_grid grid = two_teams();
+        EXPECT(run_with_trap(&t, grid, operation, rank, 0) == FORWARDED, "%s did not fail", operation);
+        EXPECT(sum_over_ranks(messages) == (call == 0), "%s: not exactly one warning in all", operation);
+        grid_free(grid);
+    }
+}
+
+#define SWEEP_SCENARIO(function, operation, is_mid_stream) \
+    static void function(void)                             \
+    {                                                      \
+        expect_one_warning(operation, EVERY_RANK);         \
+        sweep_all(operation, is_mid_stream);               \
+    }
+
+SWEEP_SCENARIO(host_allocations, "malloc", false)
+SWEEP_SCENARIO(opening, "open", false)
+SWEEP_SCENARIO(entering, "enter", false)
+SWEEP_SCENARIO(measuring, "measure", false)
+SWEEP_SCENARIO(device_allocations, "allocate", false)
+SWEEP_SCENARIO(pinning, "pin", false)
+SWEEP_SCENARIO(submitting, "submit", true)
+SWEEP_SCENARIO(collecting, "collect", true)
+
+/* A process keeps the rings that it has made or mapped, so the order matters. */
+static void shared_memory(void)
+{
+    trial t = trial_plain("gemm", TYPE_D, 130, 120, 110);
+    test_grid grid = two_teams();
+    expect_one_warning("shmget", EVERY_RANK);
+    EXPECT(run_with_trap(&t, grid, "shmat", EVERY_RANK, 0) == FORWARDED, "the leaders' shmat did not fail");
+    EXPECT(run_with_trap(&t, grid, "shmget", 0, 0) == FORWARDED, "one leader's shmget did not fail");
+    EXPECT(run_with_trap(&t, grid, "shmat", 1, 0) == FORWARDED, "a member's shmat did not fail");
+    EXPECT(run_with_trap(&t, grid, "shmat", NO_RANK, 0) == UNHARMED, "the engine did not recover");
+}
+
+static void one_rank_without_device(void)
+{
+    if (my_rank == 2)
+        setenv("CUDA_VISIBLE_DEVICES", "", 1);
+    trial t = trial_plain("gemm", TYPE_D, 130, 120, 110);
+    test_grid grid = two_teams();
+    EXPECT(run_with_trap(&t, grid, "list", 2, 0) == FORWARDED && messages == (my_rank == 2),
+           "no warning from rank 2");
+    trial_result again = trial_run(&t, on_grid(grid));
+    EXPECT(again.is_correct && !again.counted.offloaded, "the second call was not forwarded");
+    trial move = trial_plain("tran", TYPE_D, 130, 120, 0);
+    trial_expect(&move, on_grid(grid), "a move needs no device");
+}
+
+static void other_settings(void)
+{
+    static const char *const routines[] = {"gemm", "trsm", "tran", "geadd", "gemr2d"};
+    for (int odd = 0; odd < 2; odd++)
+        for (int i = 0; i < COUNT_OF(routines); i++) {
+            test_settings.offload = my_rank == odd ? OFFLOAD_NEVER : OFFLOAD_AUTO;
+            test_grid grid = grid_of_world();
+            trial t = trial_plain(routines[i], TYPE_D, 1000, 1000, 1000);
+            trial_result result = trial_run(&t, on_grid(grid));
+            /* An aligned addition is local, so there each rank follows its own setting. */
+            bool serves = strcmp(routines[i], "geadd") == 0 && my_rank != odd;
+            EXPECT(result.is_correct && result.counted.offloaded == serves, "%s with `never` on rank %d",
+                   routines[i], odd);
+            grid_free(grid);
+        }
+    test_settings.offload = OFFLOAD_ALWAYS;
+    test_settings.ranks_per_device = 1 + my_rank;
+    test_grid grid = grid_of_world();
+    trial t = trial_plain("gemm", TYPE_D, 130, 120, 110);
+    trial_expect(&t, on_grid(grid), "unequal team sizes");
+    test_settings.device_memory = my_rank == 1 ? 100 * KIB : SETTING_AUTO;
+    trial_result result = trial_run(&t, on_grid(grid));
+    EXPECT(result.is_correct && !result.counted.offloaded && messages == (my_rank == 1),
+           "too small a budget on one rank");
+}
+
+/* The caller checks that this ends the job, and with which message. */
+static void fatal(void)
+{
+    trial t = trial_plain("trsm", TYPE_D, 400, 400, 0);
+    trap.operation = "submit";
+    trap.countdown = 1500;
+    victim = 3;
+    trial_before_call = arm;
+    trial_run(&t, on_grid(two_teams()));
+    puts("the call returned");
+}
+
+int main(int argc, char **argv)
+{
+    static const scenario all[] = {{"host-memory", host_allocations},
+                                   {"shared-memory", shared_memory},
+                                   {"open", opening},
+                                   {"enter", entering},
+                                   {"measure", measuring},
+                                   {"device-memory", device_allocations},
+                                   {"pin", pinning},
+                                   {"submit", submitting},
+                                   {"collect", collecting},
+                                   {"one-rank-without-device", one_rank_without_device},
+                                   {"other-settings", other_settings},
+                                   {"fatal", fatal}};
+    return run_scenario(argc, argv, all, COUNT_OF(all), MPI_THREAD_SINGLE);
+}

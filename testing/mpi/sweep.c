@@ -1,0 +1,44 @@
+#include "sweep.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+static void draw_settings(dice *d, const settings *given)
+{
+    int team_size = roll(d, 1, world_size + 2);
+    if (given->ranks_per_device == SETTING_AUTO)
+        test_settings.ranks_per_device = team_size > world_size ? SETTING_AUTO : team_size;
+    static const int64_t budgets[] = {256 * KIB, 256 * KIB,    400 * KIB,   MIB,
+                                      3 * MIB,   SETTING_AUTO, SETTING_AUTO};
+    dice own = {(uint64_t)roll(d, 0, 1 << 30)};
+    own.state += roll(d, 0, 3) ? 0 : (uint64_t)my_rank; /* sometimes every rank has another budget */
+    if (given->device_memory == SETTING_AUTO)
+        test_settings.device_memory = budgets[roll(&own, 0, COUNT_OF(budgets) - 1)];
+}
+
+int run_sweep(int argc, char **argv, sweep_case *run_case)
+{
+    if (argc < 3 || argc > 4) {
+        fprintf(stderr, "usage: %s FIRST_SEED CASES [ROUTINE]\n", argv[0]);
+        return EXIT_FAILURE;
+    }
+    harness_start(MPI_THREAD_SINGLE);
+    settings given = test_settings;
+    char fixed[100] = "";
+    int used = 0;
+    if (given.ranks_per_device != SETTING_AUTO)
+        used = snprintf(fixed, sizeof fixed, "SCALIFT_RANKS_PER_DEVICE=%ld ", (long)given.ranks_per_device);
+    if (given.device_memory != SETTING_AUTO)
+        snprintf(fixed + used, sizeof fixed - (size_t)used, "SCALIFT_DEVICE_MEMORY=%ld ",
+                 (long)given.device_memory);
+    long first = strtol(argv[1], NULL, 10), cases = strtol(argv[2], NULL, 10);
+    for (long seed = first; seed < first + cases; seed++) {
+        char replay[400];
+        snprintf(replay, sizeof replay, "replay with `SCALIFT_BACKEND=%s %smpirun -np %d %s %ld 1 %s`",
+                 backend_name(given.backend), fixed, world_size, argv[0], seed, argc > 3 ? argv[3] : "");
+        dice d = {(uint64_t)seed};
+        draw_settings(&d, &given);
+        run_case(&d, argv[3], replay);
+    }
+    return harness_finish();
+}

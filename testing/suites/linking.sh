@@ -1,0 +1,110 @@
+# shellcheck shell=bash disable=SC2154
+# The installed library as users meet it: preloaded, relinked, and under Python. Sourced by testing/suite.
+
+linking=$build/testing/linking
+load_privately='import ctypes, os, sys; sys.exit(ctypes.CDLL(sys.argv[1], os.RTLD_LOCAL).plain_run(b"finalize"))'
+
+# reports GEMM_COUNTS GEMR2D_COUNTS [NAME=VALUE]... PROGRAM...: each call is counted once, whoever serves it.
+reports() {
+    record launch 3 SCALIFT_REPORT=1 "${@:3}" || { cat out; return 1; }
+    expect_line '^right$' && expect_line "^scalift: pdgemm calls=1 offloaded=$1\$" &&
+        expect_line "^scalift: pdgemr2d calls=1 offloaded=$2 backend=none device_calls=0\$"
+}
+
+readonly FORWARDED='0 backend=none device_calls=0'
+
+serves_and_forwards() {
+    reports "1 backend=$SCALIFT_BACKEND device_calls=1" 1 SCALIFT_OFFLOAD=always "$@" &&
+        reports "$FORWARDED" 0 "$@" && expect_count 2 '^scalift'
+}
+
+relative_preload() {
+    ln -s "$build/.libs" lib && serves_and_forwards LD_PRELOAD=lib/libscalift.so "$linking/plain"
+}
+
+ends_cleanly() {
+    OMPI_MCA_orte_allowed_exit_without_sync=1 PRTE_MCA_allowed_exit_without_sync=1 \
+        reports "1 backend=$SCALIFT_BACKEND device_calls=1" 1 SCALIFT_OFFLOAD=always "$linking/relinked" "$1"
+}
+
+ring_is_private_and_dies_with_the_job() {
+    record launch 3 SCALIFT_OFFLOAD=always "$linking/relinked" killed
+    # The leading 1 says that the segment is marked for removal.
+    expect_line '^ring [0-9]+ 1600$' || return 1
+    local id
+    id=$(awk '$1 == "ring" { print $2 }' out)
+    for _ in {1..100}; do
+        awk -v id="$id" '$2 == id { exit 1 }' /proc/sysvipc/shm && return 0
+        sleep 0.1
+    done
+    return 1
+}
+
+linking_tests() {
+    check "$1/linking/preloaded" relative_preload
+    check "$1/linking/relinked" serves_and_forwards "$linking/relinked"
+    check "$1/linking/python-preloaded" serves_and_forwards LD_PRELOAD="$library" \
+        python3 -c "$load_privately" "$linking/.libs/plain-module.so"
+    check "$1/linking/python-relinked" serves_and_forwards LD_LIBRARY_PATH="$build/.libs:${LD_LIBRARY_PATH:-}" \
+        python3 -c "$load_privately" "$linking/.libs/relinked-module.so"
+    check "$1/linking/blacs-exit" ends_cleanly blacs_exit
+    check "$1/linking/exit-without-finalize" ends_cleanly exit
+    check "$1/linking/killed" ring_is_private_and_dies_with_the_job
+    check "$1/bench" bench_checks_results
+}
+
+bench_checks_results() {
+    record launch 4 SCALIFT_OFFLOAD=always "$build/scalift-bench" --repeats 1 dgemm:TN:90x80x70 --grid 1X4 --beta 2 \
+        --offset 3 --block 7 ZHEMM:ru:60x50 ctrsm:RUC:70 strmm:64 zher2k:UC:50x40 dsyrk:80 ztranc:30x70 dgemr2d:-:99 &&
+        expect_count 8 'stock=.* ok$' && expect_count 8 'calls=([0-9]+) offloaded=\1 ' || return 1
+    ! record launch 2 "$build/scalift-bench" dgemm:64 dgemm:NX:64 && expect_line "'dgemm:NX:64': an option letter" &&
+        expect_count 0 'scalift='
+}
+
+falls_back_without_gpu() {
+    reports "$FORWARDED" 1 SCALIFT_OFFLOAD=always CUDA_VISIBLE_DEVICES= "$linking/relinked" &&
+        expect_line '^scalift: warning: pdgemm runs on the CPU: no usable GPU'
+}
+
+falls_back_without_modules() {
+    cp "$library" . && reports "$FORWARDED" 1 SCALIFT_OFFLOAD=always LD_PRELOAD=./libscalift.so "$linking/plain" &&
+        expect_line '^scalift: warning: pdgemm runs on the CPU: no usable GPU'
+}
+
+warns_of_bad_settings() {
+    reports "$FORWARDED" 0 SCALIFT_OFFLOAD=$'some\ntimes %s' SCALIFT_REPROT=1 "$linking/relinked" &&
+        expect_line "^scalift: warning: SCALIFT_OFFLOAD must be auto, always or never, not 'some\\?times %s'" &&
+        expect_line '^scalift: warning: .*SCALIFT_REPROT.*SCALIFT_REPORT'
+}
+
+is_silent_by_default() {
+    record launch 2 "$linking/relinked" && [[ $(<out) = right ]]
+}
+
+explains_missing_scalapack() {
+    ! record "$linking/orphan" && expect_line '^scalift: error: no ScaLAPACK provides .*--no-as-needed'
+}
+
+exports_only_its_names() {
+    local scalapack
+    scalapack=$(ldd "$linking/plain" | awk '/scalapack/ { print $3; exit }')
+    exported() { nm -D --defined-only "$1" | awk '{ print $3 }' | sort; }
+    comm -23 <(exported "$library") <(exported "$scalapack") | grep -v '^scalift_' >out
+    expect_count 0 . && exported "$library" >out && expect_line '^Cpitrmr2d$' &&
+        readelf -d "$library" >out && expect_count 0 'NEEDED.*(cuda|cublas|scalapack)'
+}
+
+example_is_right() {
+    record launch 4 SCALIFT_BACKEND=host SCALIFT_OFFLOAD=always SCALIFT_REPORT=1 LD_PRELOAD="$library" \
+        "$build/examples/four_routines" 300 && expect_count 4 'calls=([0-9]+) offloaded=\1 '
+}
+
+deviceless_tests() {
+    check fallback/no-gpu falls_back_without_gpu
+    check fallback/no-modules falls_back_without_modules
+    check fallback/no-scalapack explains_missing_scalapack
+    check settings/warnings warns_of_bad_settings
+    check settings/silence is_silent_by_default
+    check symbols exports_only_its_names
+    check example example_is_right
+}

@@ -1,0 +1,68 @@
+# shellcheck shell=bash disable=SC2154
+# Netlib's own testers under LD_PRELOAD. Their exit status is always 0, so their output is parsed.
+# Sourced by testing/suite.
+
+netlib_programs=${NETLIB_PROGRAMS:-$(echo /usr/lib/*/scalapack/openmpi-tests)}
+netlib_inputs=${NETLIB_INPUTS:-/usr/share/scalapack}
+
+run_tester() {
+    [[ -x $netlib_programs/$1 ]] || return "$SKIP"
+    record launch 4 LD_PRELOAD="$library" SCALIFT_OFFLOAD=always SCALIFT_REPORT=1 "${@:2}" "$netlib_programs/$1" ||
+        { cat out; return 1; }
+    expect_count 0 '^scalift: (warning|error)'
+}
+
+# Every test passed, and Scalift served exactly as many calls as there were tests. A complex rank update
+# refuses one of the three transpositions, and the tester skips those cases.
+every_pblas_test_passed_on_the_engine() {
+    awk '$1 == "|" { name = tolower($2); passed[name] = $4; failed[name] = $5; skipped[name] = $6; routines++ }
+         $1 == "scalift:" { sub("offloaded=", "", $4); served[$2] += $4 }
+         END {
+             for (name in passed) {
+                 refused = name ~ /^p[cz].*k$/ ? 12 : 0
+                 if (passed[name] != 36 - refused || failed[name] || served[name] != passed[name]) {
+                     print name ": " passed[name] " passed, " failed[name] " failed, " served[name] " served"
+                     wrong = 1
+                 }
+             }
+             exit wrong || routines < 8
+         }' out
+}
+
+# level_3 TYPE HALF ALPHA BETA [NAME=VALUE]...
+level_3() {
+    awk -v type="$1" -v half="$2" -v alpha="$3" -v beta="$4" -f "$source_dir/testing/suites/pblas-input.awk" \
+        >"P${1^^}BLAS3TST.dat"
+    run_tester "PBLAS/$1pb3tst" "${@:5}" || return
+    expect_line 'Error-exit tests completed' && expect_line 'End of Tests' &&
+        expect_count 0 '\*.*FAILED|\*\*\* ERROR|SUSPECT|memory overwrite' && every_pblas_test_passed_on_the_engine
+}
+
+level_3_all_options() {
+    level_3 "$1" 0 2.0 3.0 && level_3 "$1" 1 -0.5 0 SCALIFT_RANKS_PER_DEVICE=3 SCALIFT_DEVICE_MEMORY=256K &&
+        level_3 "$1" 1 0 2.0
+}
+
+# driver PROGRAM INPUT SED_SCRIPT ROUTINE...: each ROUTINE must have run on the device.
+driver() {
+    [[ -f $netlib_inputs/$2 ]] || return "$SKIP"
+    sed -E "$3" "$netlib_inputs/$2" >"$2"
+    run_tester "$1" || return
+    expect_line '^ *[1-9][0-9]* tests completed and passed' && expect_line '^ *0 tests completed and failed' &&
+        expect_line '^ *0 tests skipped' || return 1
+    local routine
+    for routine in "${@:4}"; do
+        grep -qE "^scalift: p${1:1:1}$routine .* device_calls=[1-9]" out || { cat out; echo "$routine never ran"; return 1; }
+    done
+}
+
+netlib_tests() {
+    # Stock's own condition estimator hangs at random in the Cholesky tester.
+    local type no_estimates='s/^T( |\t)/F\1/'
+    for type in s d c z; do
+        check "$1/netlib/${type}-level-3" level_3_all_options "$type"
+        check "$1/netlib/${type}-lu" driver "x${type}lu" LU.dat "$no_estimates" gemm trsm
+        check "$1/netlib/${type}-cholesky" driver "x${type}llt" LLT.dat "$no_estimates" trsm
+        check "$1/netlib/${type}-inverse" driver "x${type}inv" INV.dat '' trmm
+    done
+}

@@ -1,0 +1,80 @@
+#include "suites.h"
+
+#include "mover/chunk.h"
+#include "mover/runs.h"
+#include "mover/stream_copy.h"
+
+#include <string.h>
+
+START_TEST(chunks_cover_a_triangle_once_and_skip_the_rest)
+{
+    enum { N = 700, BYTES = 2048 };
+    static char hits[N][N];
+    view lower = view_lower(view_dense(TYPE_D, IN_HOST, NULL, N, N, N), 0);
+    int64_t moved = 0;
+    for (cursor at = {0}; at.transfer == 0;) {
+        chunk c = chunk_at(&lower, at, BYTES);
+        ck_assert_int_le(c.rows.length * c.cols.length * 8, BYTES);
+        for (int64_t j = c.cols.start; j < range_end(c.cols); j++)
+            for (int64_t i = c.rows.start; i < range_end(c.rows); i++, moved++)
+                hits[j][i]++;
+        at = c.next;
+    }
+    for (int j = 0; j < N; j++)
+        ck_assert(!memchr(hits[j] + j, 0, (size_t)(N - j)) && !memchr(hits[j], 2, N));
+    ck_assert_int_le(moved, N * N * 51 / 100);
+}
+END_TEST
+
+START_TEST(both_ends_cut_the_same_runs)
+{
+    dimension from = {axis_cyclic(3, 7, 1, 2), 0, {5, 200}}, to = {axis_cyclic(11, 11, 2, 3), 0, {9, 200}};
+    int64_t total = 0;
+    fault none = {0};
+    for (from.coordinate = 0; from.coordinate < 2; from.coordinate++)
+        for (to.coordinate = 0; to.coordinate < 3; to.coordinate++) {
+            run_table out, in;
+            run_table_build(&out, &from, &to, 5, &none);
+            run_table_build(&in, &to, &from, 5, &none);
+            run_list sent = runs_shared_with(&out, to.coordinate),
+                     received = runs_shared_with(&in, from.coordinate);
+            ck_assert_int_eq(sent.count, received.count);
+            for (int64_t i = 0; i < sent.count; i++) {
+                ck_assert_int_eq(sent.runs[i].length, received.runs[i].length);
+                ck_assert_int_eq(axis_global_index(from.layout, sent.runs[i].start,
+                                                   axis_place(from.layout, from.coordinate)) -
+                                     5,
+                                 axis_global_index(to.layout, received.runs[i].start,
+                                                   axis_place(to.layout, to.coordinate)) -
+                                     9);
+            }
+            total += sent.total;
+            run_table_free(&out);
+            run_table_free(&in);
+        }
+    ck_assert_int_eq(total, 200);
+}
+END_TEST
+
+START_TEST(streaming_copies_at_any_alignment)
+{
+    char from[400], to[400];
+    for (int i = 0; i < 400; i++)
+        from[i] = (char)(1 + i % 100);
+    for (int offset = 1; offset <= 64; offset++) {
+        int bytes = 5 * offset;
+        memset(to, 0, sizeof to);
+        stream_copy(to + offset, from + 3, bytes, 0);
+        stream_fence();
+        ck_assert(memcmp(to + offset, from + 3, (size_t)bytes) == 0 && !to[offset - 1] &&
+                  !to[offset + bytes]);
+    }
+}
+END_TEST
+
+void add_mover_tests(TCase *tests)
+{
+    tcase_add_test(tests, chunks_cover_a_triangle_once_and_skip_the_rest);
+    tcase_add_test(tests, both_ends_cut_the_same_runs);
+    tcase_add_test(tests, streaming_copies_at_any_alignment);
+}

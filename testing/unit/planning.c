@@ -1,0 +1,60 @@
+#include "suites.h"
+
+#include "engine/product_plan.h"
+#include "shim/cost.h"
+#include "support/arithmetic.h"
+
+START_TEST(plans_fit_their_room)
+{
+    static const int64_t sizes[] = {1, 9, 1000, 40000, 2000000000},
+                         rooms[] = {192 * KIB, 5 * MIB, 8192 * MIB};
+    for (int i = 0; i < 5 * 5 * 5 * 3; i++) {
+        product_shape shape = {TYPE_Z, sizes[i % 5], sizes[i / 5 % 5], sizes[i / 25 % 5], 1};
+        int64_t room = rooms[i / 125];
+        product_plan plan = plan_product(shape, _i, room);
+        ck_assert(plan.rows > 0 && plan.cols > 0 && plan.depth > 0);
+        ck_assert_int_le(product_plan_bytes(shape, plan), room);
+    }
+}
+END_TEST
+
+START_TEST(device_grid_follows_the_shape)
+{
+    product_plan square = plan_product((product_shape){TYPE_D, 65536, 65536, 4096, 1}, 16, INT64_MAX);
+    ck_assert(square.rows == 16384 && square.cols == 16384 && square.layer_depth == 4096);
+    product_plan deep = plan_product((product_shape){TYPE_D, 2048, 2048, 1 << 20, 1}, 16, INT64_MAX);
+    ck_assert(deep.rows == 2048 && deep.cols == 2048 && deep.layer_depth == 1 << 16);
+    product_plan tall = plan_product((product_shape){TYPE_D, 1 << 20, 512, 512, 1}, 16, INT64_MAX);
+    ck_assert(tall.rows == 1 << 16 && tall.cols == 512 && tall.layer_depth == 512);
+}
+END_TEST
+
+static double gemm_saving(double m, double n, double k)
+{
+    return cost_saving(TYPE_D, (workload){m * n * k, (m + n) * k + m * n}, 16, 1);
+}
+
+START_TEST(small_and_thin_calls_stay_on_the_cpu)
+{
+    ck_assert(gemm_saving(64, 64, 64) < 0 && gemm_saving(16384, 16384, 32) < 0 &&
+              gemm_saving(16384, 32, 16384) < 0);
+    ck_assert(gemm_saving(2048, 2048, 2048) > 0);
+}
+END_TEST
+
+START_TEST(cuda_starts_once_it_would_have_paid)
+{
+    int calls = 1;
+    while (!cost_justifies_start(gemm_saving(2048, 2048, 2048)))
+        calls++;
+    ck_assert(calls > 2 && calls < 50);
+}
+END_TEST
+
+void add_planning_tests(TCase *tests)
+{
+    tcase_add_loop_test(tests, plans_fit_their_room, 1, 4);
+    tcase_add_test(tests, device_grid_follows_the_shape);
+    tcase_add_test(tests, small_and_thin_calls_stay_on_the_cpu);
+    tcase_add_test(tests, cuda_starts_once_it_would_have_paid);
+}
