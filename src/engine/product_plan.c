@@ -60,6 +60,12 @@ int64_t product_plan_bytes(product_shape s, product_plan plan)
            s.terms * tile_bytes(s.type, plan.rows + plan.cols, plan.depth);
 }
 
+/* Multiples of the device grid keep the teams evenly loaded. */
+static int64_t more_pieces(int64_t pieces, int64_t unit)
+{
+    return rounded_up(pieces + pieces / 16 + 1, unit);
+}
+
 product_plan plan_product(product_shape s, int teams, int64_t room)
 {
     cuts grid = device_grid(s, teams), c = grid;
@@ -74,8 +80,9 @@ product_plan plan_product(product_shape s, int teams, int64_t room)
             plan.depth = smaller(fitting, useful);
             return plan;
         }
-        /* Multiples of the device grid keep the teams evenly loaded. */
-        c.rows += plan.rows == longer ? grid.rows : 0;
-        c.cols += plan.rows != longer || s.triangular_result ? grid.cols : 0;
+        if (plan.rows == longer)
+            c.rows = more_pieces(c.rows, grid.rows);
+        if (plan.rows != longer || s.triangular_result)
+            c.cols = more_pieces(c.cols, grid.cols);
     }
 }

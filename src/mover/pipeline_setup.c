@@ -8,7 +8,7 @@
 #include <stdlib.h>
 
 #define LEAST_BUDGET (256 * KIB)
-#define STAGING_SLOTS (2 * RING_SLOTS)
+#define STAGING_SLOTS (INT64_C(2) * RING_SLOTS)
 #define LEAST_STAGING (LEAST_BUDGET / 4)
 #define TEAM_INBOX_BYTES (128 * MIB)
 

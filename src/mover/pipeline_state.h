@@ -53,7 +53,7 @@ typedef struct {
 } write_gate;
 
 /* A chunk is on its way from being packed until it has left both the ring and the device's staging slots. */
-#define CHUNKS_ON_THE_WAY (2 * RING_SLOTS)
+enum { CHUNKS_ON_THE_WAY = 2 * RING_SLOTS };
 
 /* What only a leader tracks. */
 typedef struct {

@@ -30,7 +30,8 @@ int likely_devices(int ranks)
 bool cost_justifies_start(double saving)
 {
     static _Atomic int64_t forgone_microseconds;
-    return (double)(forgone_microseconds += (int64_t)(saving * 1e6)) >= START_SECONDS * 1e6;
+    forgone_microseconds += (int64_t)(saving * 1e6);
+    return (double)atomic_load(&forgone_microseconds) >= START_SECONDS * 1e6;
 }
 
 bool cost_favours_mover(element_type type, int m, int n)

@@ -14,6 +14,7 @@ void Cblacs_gridinit(int *context, const char *order, int rows, int cols);
 void Cblacs_gridmap(int *context, const int *map, int ld, int rows, int cols);
 void Cblacs_gridinfo(int context, int *rows, int *cols, int *row, int *col);
 void Cblacs_gridexit(int context);
+void Cblacs_freebuff(int context, int wait);
 void Cblacs_exit(int keep_mpi);
 
 enum { EXIT_SKIPPED = 77, MAX_ARGUMENTS = 36 };

@@ -37,7 +37,7 @@ static bool survives(const char *operation, status cause, fault *fault)
     return !springs(operation) || fail(fault, cause, "injected into %s", operation);
 }
 
-#define REAL(function) ((__typeof__(function) *)(uintptr_t)dlsym(RTLD_NEXT, #function))
+#define REAL(function) (__extension__(__typeof__(function) *) dlsym(RTLD_NEXT, #function))
 
 void *allocate(int64_t count, int64_t size, fault *fault)
 {

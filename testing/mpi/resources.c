@@ -111,6 +111,7 @@ typedef struct {
 
 static holdings current_holdings(void)
 {
+    Cblacs_freebuff(0, 1); /* a send that BLACS has not yet waited for keeps its communicator alive */
     struct mallinfo2 heap = mallinfo2();
     holdings now = {(int64_t)(heap.uordblks + heap.hblkhd)};
     DIR *descriptors = opendir("/proc/self/fd");
@@ -162,7 +163,8 @@ static void soak(void)
            (long)(after.heap_bytes - before.heap_bytes));
     EXPECT(after.descriptors == before.descriptors, "file descriptors leak");
     EXPECT(after.mappings == before.mappings, "rings leak");
-    EXPECT(after.next_communicator == before.next_communicator, "communicators leak");
+    EXPECT(after.next_communicator == before.next_communicator, "%ld communicators leak",
+           (long)(after.next_communicator - before.next_communicator));
 
     for (int round = 0; round < 100; round++)
         small_calls_on_a_new_grid(&d, false);

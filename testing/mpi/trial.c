@@ -1,5 +1,6 @@
 #include "trial.h"
 
+#include <assert.h>
 #include <ctype.h>
 #include <limits.h>
 #include <math.h>
@@ -245,6 +246,7 @@ static void call_c_form(library which, const trial *t, void *const *a)
         void (*rectangle)(C_PARAMETERS);
         void (*trapezoid)(char *, char *, C_PARAMETERS);
     } function = {find_symbol(which, symbol)};
+    assert(a[0] && a[1]);
     if (has(t, 'u'))
         function.trapezoid(a[0], a[1], C_ARGUMENTS(a + 2));
     else

@@ -12,7 +12,7 @@ run_tester() {
     expect_count 0 '^scalift: (warning|error)'
 }
 
-# Every test passed, and Scalift served exactly as many calls as there were tests. A complex rank update
+# Every test passed, and Scalift served exactly as many calls as the tests made. A complex rank update
 # refuses one of the three transpositions, and the tester skips those cases.
 every_pblas_test_passed_on_the_engine() {
     awk '$1 == "|" { name = tolower($2); passed[name] = $4; failed[name] = $5; skipped[name] = $6; routines++ }
@@ -20,7 +20,8 @@ every_pblas_test_passed_on_the_engine() {
          END {
              for (name in passed) {
                  refused = name ~ /^p[cz].*k$/ ? 12 : 0
-                 if (passed[name] != 36 - refused || failed[name] || served[name] != passed[name]) {
+                 calls = passed[name] * (name ~ /trmm/ ? 2 : 1) # the check of trsm calls trmm
+                 if (passed[name] != 36 - refused || failed[name] || served[name] != calls) {
                      print name ": " passed[name] " passed, " failed[name] " failed, " served[name] " served"
                      wrong = 1
                  }

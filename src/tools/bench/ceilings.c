@@ -135,7 +135,8 @@ static void upload_what_is_ready(staging_ring *ring, uploader *u, int ranks)
 static double time_staging(staging_ring *ring, uploader *u, const char *source, size_t share, int ranks)
 {
     if (u) {
-        u->issued = ring->uploaded = 0;
+        u->issued = 0;
+        ring->uploaded = 0;
         for (int chunk = 0; chunk < CHUNKS; chunk++)
             ring->filled[chunk] = 0;
     }
