@@ -32,6 +32,7 @@ libcore_la_SOURCES = \
 	src/grid/assignment.c src/grid/assignment.h \
 	src/grid/grid.c src/grid/grid.h \
 	src/grid/teams.c src/grid/teams.h \
+	src/mover/answers.c \
 	src/mover/chunk.c src/mover/chunk.h \
 	src/mover/device_side.c \
 	src/mover/host_side.c \
@@ -44,20 +45,33 @@ libcore_la_SOURCES = \
 	src/mover/station.c src/mover/station.h \
 	src/mover/stream_copy.c src/mover/stream_copy.h \
 	src/mover/tags.h \
+	src/engine/cholesky.c src/engine/cholesky.h \
+	src/engine/eigen.c src/engine/eigen.h \
+	src/engine/inverse.c src/engine/inverse.h \
+	src/engine/lu.c src/engine/lu.h \
 	src/engine/product.c src/engine/product.h \
 	src/engine/product_plan.c src/engine/product_plan.h \
+	src/engine/reduction.c src/engine/reduction.h \
+	src/engine/residence.c src/engine/residence.h \
 	src/engine/tiling.c src/engine/tiling.h \
 	src/engine/triangular.c src/engine/triangular.h \
 	src/shim/additions.c src/shim/additions.h \
 	src/shim/blacs.c src/shim/blacs.h \
 	src/shim/call.c src/shim/call.h \
+	src/shim/cholesky.c \
 	src/shim/cost.c src/shim/cost.h \
 	src/shim/descriptor.c src/shim/descriptor.h \
+	src/shim/driver.c src/shim/driver.h \
+	src/shim/eigen.c \
 	src/shim/entry.h \
+	src/shim/inverses.c \
+	src/shim/lu.c \
 	src/shim/next.c src/shim/next.h \
 	src/shim/products.c \
 	src/shim/redistribution.c \
-	src/shim/triangles.c
+	src/shim/reductions.c \
+	src/shim/triangles.c \
+	src/shim/work_arrays.c src/shim/work_arrays.h
 
 lib_LTLIBRARIES = libscalift.la
 libscalift_la_SOURCES =
@@ -73,6 +87,7 @@ libscalift_host_la_SOURCES = \
 	src/device/host/backend.c \
 	src/device/host/blas.c \
 	src/device/host/host.h \
+	src/device/host/solver.c \
 	src/device/host/transform.c
 libscalift_host_la_LIBADD = libbasics.la $(LAPACK_LIBS)
 libscalift_host_la_LDFLAGS = $(MODULE_LDFLAGS)
@@ -84,13 +99,15 @@ libscalift_cuda_la_SOURCES = \
 	src/device/cuda/backend.c \
 	src/device/cuda/blas.c \
 	src/device/cuda/cuda_device.h \
+	src/device/cuda/solver.c \
 	kernels/kernels.h \
+	kernels/permute.cu \
 	kernels/transform.cu
 libscalift_cuda_la_CPPFLAGS = $(AM_CPPFLAGS) -I$(srcdir)/kernels $(CUDA_CPPFLAGS)
 libscalift_cuda_la_LIBADD = libbasics.la $(CUDA_LIBS)
 libscalift_cuda_la_LDFLAGS = $(MODULE_LDFLAGS)
 
-kernels/transform.lo: kernels/kernels.h src/device/transform_call.h src/layout/axis.h src/layout/packed.h \
+kernels/permute.lo kernels/transform.lo: kernels/kernels.h src/device/transform_call.h src/layout/axis.h src/layout/packed.h \
 	src/layout/view.h src/support/element.h
 
 # The benchmark names no routine of the library, so the linker must be told to keep it.

@@ -27,6 +27,16 @@ typedef struct {
 
 cudaError_t kernel_transform(const kernel_transform_arguments *arguments, cudaStream_t stream);
 
+/* Row i of `to` = row source_rows[i] of `from`. Both are column-major. */
+typedef struct {
+    element_type type;
+    int64_t rows, cols;
+    kernel_matrix from, to;
+    const int *source_rows;
+} kernel_permute_arguments;
+
+cudaError_t kernel_permute(const kernel_permute_arguments *arguments, cudaStream_t stream);
+
 #ifdef __cplusplus
 }
 #endif

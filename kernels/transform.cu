@@ -87,10 +87,10 @@ __global__ void __launch_bounds__(TILE *SWEEP) transform(kernel_transform_argume
 cudaError_t kernel_transform(const kernel_transform_arguments *t, cudaStream_t stream)
 {
     unsigned row_tiles = (t->rows + TILE - 1) / TILE, col_tiles = (t->cols + TILE - 1) / TILE;
-    auto kernel = t->type == TYPE_S   ? transform<float, 1>
+    auto kernel = t->type == TYPE_Z   ? transform<double, 2>
                   : t->type == TYPE_D ? transform<double, 1>
                   : t->type == TYPE_C ? transform<float, 2>
-                                      : transform<double, 2>;
+                                      : transform<float, 1>; // integers are copied as floats
     kernel<<<row_tiles * col_tiles, dim3(TILE, SWEEP), 0, stream>>>(*t, row_tiles);
     return cudaGetLastError();
 }

@@ -50,6 +50,9 @@ typedef struct {
     bool (*pin)(device *device, void *memory, int64_t bytes, fault *fault);
     void (*unpin)(device *device, void *memory);
 
+    /* Readies the solver for this task, of which only the shape counts. */
+    bool (*measure_workspace)(device *device, const task *work, int64_t *bytes, fault *fault);
+
     bool (*submit)(device *device, queue_id queue, const task *work, fault *fault);
     /* Adds to `finished` the tasks that have finished since the last call. Never blocks. */
     bool (*collect)(device *device, queue_id queue, int64_t *finished, fault *fault);

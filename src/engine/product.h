@@ -30,6 +30,8 @@ static inline product one_term(scalar alpha, view a, view b, scalar beta, view c
 product rank_update(int terms, scalar alpha, view a, view b, scalar beta, view c);
 
 int64_t product_wanted_bytes(const product *x);
+
+/* All views are on the host, or all are tiles whose triangles are lower ones. */
 void engine_product(pipeline *p, product x);
 
 #endif

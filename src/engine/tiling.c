@@ -2,13 +2,15 @@
 
 #include "support/arithmetic.h"
 
-/* From this depth on, gemm runs near its peak. */
-#define FAST_DEPTH 1024
-
 int64_t panel_width(const pipeline *p, element_type type, int64_t length, int64_t breadth)
 {
     int64_t one_chunk = pipeline_chunk_bytes(p) / element_size(type) / breadth;
     return rounded_up(clamped(larger(smaller(FAST_DEPTH, length / 8), one_chunk), 1, length), CUT);
+}
+
+bool is_worth_several_teams(const pipeline *p, int64_t bytes)
+{
+    return bytes > 64 * pipeline_chunk_bytes(p);
 }
 
 void halve(int64_t length, range *first, range *second)
@@ -28,6 +30,12 @@ void copy_tile(pipeline *p, view from, view to)
     range rows = view_stored_rows(from), cols = view_stored_cols(from);
     pipeline_run(
         p, (task){TASK_TRANSFORM, ONE, .a = view_block(from, rows, cols), .c = view_block(to, rows, cols)});
+}
+
+void clean_diagonal(pipeline *p, view lower)
+{
+    if (is_complex(lower.type) && lower.form == FORM_HERMITIAN)
+        copy_tile(p, view_upper(lower, 0), view_general(lower));
 }
 
 view implied_upper(view lower)

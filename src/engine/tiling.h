@@ -7,12 +7,18 @@
 /* Cuts fall on multiples of this, which keeps the pieces aligned for cuBLAS. */
 enum { CUT = 8 };
 
+/* From this depth on, gemm runs near its peak. */
+enum { FAST_DEPTH = 1024 };
+
 /* Keeps every side of a tile well inside BLAS's int. */
 #define LONGEST_SIDE (INT64_C(1) << 24)
 
 /* How much of `length` to move at a time, for a panel that is `breadth` across: enough for a fast gemm and a
  * busy bus, but little enough that the first and last panels, which nothing overlaps, are short. */
 int64_t panel_width(const pipeline *p, element_type type, int64_t length, int64_t breadth);
+
+/* Whether a problem of this size repays the extra traffic of cutting it up for several teams. */
+bool is_worth_several_teams(const pipeline *p, int64_t bytes);
 
 /* The two parts into which a recursion splits [0, length). Needs length > CUT. */
 void halve(int64_t length, range *first, range *second);
@@ -25,6 +31,10 @@ void copy_tile(pipeline *p, view from, view to);
 
 /* Completes the given columns of a symmetric or Hermitian tile from its lower triangle. */
 void mirror_tile(pipeline *p, view lower, range cols);
+
+/* Rounding leaves imaginary parts on the diagonal of a Hermitian lower triangle. This clears them, on a tile.
+ */
+void clean_diagonal(pipeline *p, view lower);
 
 /* The part above the diagonal that a symmetric or Hermitian lower triangle implies. */
 view implied_upper(view lower);

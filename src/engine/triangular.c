@@ -127,13 +127,16 @@ static void split_triangle(pipeline *p, task_kind kind, scalar alpha, view a, vi
 
 void engine_triangular(pipeline *p, task_kind kind, scalar alpha, view a, view b)
 {
+    if (b.space == IN_DEVICE) {
+        pipeline_run(p, (task){kind, alpha, .a = a, .c = b});
+        return;
+    }
     int64_t order = view_rows(b), fair = widest_useful(b, pipeline_teams(p));
     /* Every strip uploads the whole triangle, which would dominate the traffic of a narrower one. */
     int64_t narrowest = rounded_up(clamped(order / 4, 1, view_cols(b)), CUT);
     int64_t fitting =
         (pipeline_room(p) - fixed_bytes(b.type, order)) / bytes_per_cut(kind, b.type, order) * CUT;
-    bool would_idle_teams =
-        fair < narrowest && tile_bytes(b.type, order, order) > 64 * pipeline_chunk_bytes(p);
+    bool would_idle_teams = fair < narrowest && is_worth_several_teams(p, tile_bytes(b.type, order, order));
     if (fitting < narrowest || would_idle_teams)
         split_triangle(p, kind, alpha, a, b);
     else

@@ -88,3 +88,14 @@ void piece_unpack(const view *to, piece part, piece_source from, blend how, stor
             unpack_column(to, col, part.rows, from, &how, streams);
     stream_fence();
 }
+
+bool own_part_passes(const view *v, elements_test *test)
+{
+    range rows = local_range(&v->rows, v->rows.coordinate), cols = local_range(&v->cols, v->cols.coordinate);
+    for (int64_t col = cols.start; col < range_end(cols); col++) {
+        range part = stored_part(rows, stored_extent(v, col));
+        if (part.length > 0 && !test(v->type, local_element(v, part.start, col), part.length))
+            return false;
+    }
+    return true;
+}

@@ -35,4 +35,7 @@ void piece_pack(const view *from, piece part, char *packed, store_kind stores);
 /* Writes only elements that the view stores, and makes a Hermitian diagonal real. */
 void piece_unpack(const view *to, piece part, piece_source from, blend how, store_kind stores);
 
+/* Whether all that this rank stores of the view passes the test. */
+bool own_part_passes(const view *v, elements_test *test);
+
 #endif

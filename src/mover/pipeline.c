@@ -30,6 +30,29 @@ view pipeline_tile(pipeline *p, view like, int64_t rows, int64_t cols)
     return tile;
 }
 
+int64_t column_bytes(int64_t bytes)
+{
+    return tile_bytes(TYPE_I, divided_up(bytes, sizeof(int) * TILE_GRAIN), TILE_GRAIN);
+}
+
+view pipeline_column(pipeline *p, int64_t bytes)
+{
+    int64_t length = divided_up(bytes, sizeof(int));
+    view tile = pipeline_tile(p, (view){.type = TYPE_I}, divided_up(length, TILE_GRAIN), TILE_GRAIN);
+    view column = view_dense(TYPE_I, IN_DEVICE, tile.data, length, 1, length);
+    column.array = tile.array;
+    return column;
+}
+
+view pipeline_replicated(pipeline *p, int *values, int64_t count)
+{
+    view column = view_dense(TYPE_I, IN_HOST, values, count, 1, count);
+    column.array = --p->next_array;
+    column.rows.coordinate = p->grid->rank / p->grid->cols;
+    column.cols.coordinate = p->grid->rank % p->grid->cols;
+    return column;
+}
+
 void pipeline_release(pipeline *p, int64_t room)
 {
     pipeline_fence(p);
@@ -169,6 +192,7 @@ void pipeline_run(pipeline *p, task work)
         return;
     while (unfinished_steps(p) == p->window)
         advance_or_yield(p);
+    work.workspace = p->leader.station->workspace;
     compute_step step = {work, prerequisites_of(p, LANE_COMPUTE, &work)};
     p->leader.steps[p->leader.recorded_steps++ % p->window] = step;
 }

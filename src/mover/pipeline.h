@@ -19,6 +19,9 @@ typedef struct {
     int64_t wanted_tile_bytes; /* more would not help it */
     /* Something each rank knows only of itself. Stays true if it holds on all of them. */
     bool claim;
+    uint32_t digest;      /* of the global arguments; the call is declined if ranks differ */
+    const task *solver;   /* the shape of the largest solver task, if any; solvers run on the first team */
+    bool first_team_only; /* the others then need no room */
 } pipeline_request;
 
 /* Collective; the grid has teams. Returns NULL on all ranks if any has or meets a fault. */
@@ -47,6 +50,13 @@ static inline view on_team(view tile, int team)
     return tile;
 }
 
+/* A column on team 0 for pivots, eigenvalues and the like. */
+view pipeline_column(pipeline *p, int64_t bytes);
+int64_t column_bytes(int64_t bytes);
+
+/* A column of integers that every rank has, as a host view. */
+view pipeline_replicated(pipeline *p, int *values, int64_t count);
+
 /* A fence, after which the tiles made since pipeline_room gave `room` are gone. */
 void pipeline_release(pipeline *p, int64_t room);
 
@@ -58,6 +68,18 @@ void pipeline_download(pipeline *p, view tile, scalar beta, view host);
 
 /* On the team of work.c. */
 void pipeline_run(pipeline *p, task work);
+
+/* Collective, and a fence. Runs a solver task and returns its INFO, or SOLVER_FAILED if any rank has a fault.
+ */
+enum { SOLVER_FAILED = -1 };
+int64_t pipeline_solve(pipeline *p, task work);
+
+/* Collective, and a fence. Gives every rank a short column of the first team, in memory that is not the
+ * user's. Returns false if any rank has a fault. */
+bool pipeline_fetch(pipeline *p, view column, void *copy);
+
+/* For all ranks alike. Leaves the call to ScaLAPACK, unless it has begun to write; says which. */
+bool pipeline_decline(pipeline *p);
 
 /* Later downloads of `team` reach memory after those recorded so far for `earlier_team`. */
 void pipeline_follow(pipeline *p, int team, int earlier_team);

@@ -4,7 +4,6 @@
 #include "support/memory.h"
 #include "support/settings.h"
 
-#include <inttypes.h>
 #include <stdlib.h>
 
 #define LEAST_BUDGET (256 * KIB)
@@ -67,15 +66,14 @@ static void destroy(pipeline *p)
 }
 
 /* Returns the device memory that this rank can answer for. `p` may be NULL after a fault. */
-static int64_t acquire(pipeline *p, const teams *teams, int64_t least, int64_t wanted, fault *fault)
+static int64_t acquire(pipeline *p, const teams *teams, int64_t least, int64_t wanted, const task *solver,
+                       fault *fault)
 {
     int64_t capacity = smaller(wanted, settings_get()->device_memory);
-    if (capacity < least)
-        fail(fault, STATUS_NO_DEVICE_MEMORY,
-             "SCALIFT_DEVICE_MEMORY allows %" PRId64 " bytes, and the call needs %" PRId64, capacity, least);
+    budget_allows(least, fault);
     ring_address address = {0};
     if (p && !failed(fault) && is_leader(p) && (p->leader.station = station_lease(teams->device, fault))) {
-        capacity = station_reserve(p->leader.station, least, wanted, fault);
+        capacity = station_reserve(p->leader.station, least, wanted, solver, fault);
         p->ring = p->leader.station->ring;
         address = p->leader.station->address;
     }
@@ -92,8 +90,14 @@ pipeline *pipeline_open(const grid *grid, pipeline_request *request, verdict *ou
     int64_t wanted = larger(least, request->wanted_tile_bytes + STAGING_SLOTS * chunk_bytes);
 
     pipeline *p = create(grid, chunk_bytes, fault);
-    int64_t minima[] = {acquire(p, grid->teams, least, wanted, fault), request->claim};
+    bool is_first = grid->teams->mine == 0, is_idle = request->first_team_only && !is_first;
+    int64_t capacity = acquire(p, grid->teams, is_idle ? LEAST_BUDGET : least,
+                               is_idle ? LEAST_BUDGET : wanted, is_first ? request->solver : NULL, fault);
+    int64_t minima[] = {is_idle ? wanted : capacity, request->claim, request->digest,
+                        -(int64_t)request->digest};
     *outcome = grid_vote(grid, fault->status, minima, COUNT_OF(minima));
+    if (outcome->status == STATUS_OK && minima[2] != -minima[3])
+        outcome->status = STATUS_DECLINED;
     if (!p || outcome->status != STATUS_OK) {
         destroy(p);
         return NULL;

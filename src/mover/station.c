@@ -11,6 +11,10 @@
 #define LEAST_USEFUL_BYTES (16 * MIB)
 /* Between calls a station holds at most this fraction of the device. */
 #define KEPT_FRACTION 32
+/* A solver's workspace up to this size is overhead, like cuBLAS's own, and outside the budget. */
+#define FREE_WORKSPACE_BYTES (32 * MIB)
+/* Holds the solver's status, and keeps the rest of its workspace aligned. */
+#define INFO_BYTES 512
 /* Failed starts take at most this fraction of the program's time. */
 #define RETRY_FRACTION 50
 
@@ -22,6 +26,13 @@ static void release_arena(station *s)
         s->backend->release(s->device, s->arena);
     s->arena = NULL;
     s->arena_bytes = 0;
+}
+
+static void release_workspace(station *s)
+{
+    if (s->workspace.info)
+        s->backend->release(s->device, s->workspace.info);
+    s->workspace = (workspace){0};
 }
 
 static void close_device(station *s)
@@ -74,6 +85,14 @@ station *station_lease(device_id id, fault *fault)
     return NULL;
 }
 
+bool budget_allows(int64_t bytes, fault *fault)
+{
+    int64_t budget = settings_get()->device_memory;
+    return bytes <= budget ||
+           fail(fault, STATUS_NO_DEVICE_MEMORY,
+                "SCALIFT_DEVICE_MEMORY allows %" PRId64 " bytes, and the call needs %" PRId64, budget, bytes);
+}
+
 /* How much to ask for. By default half of what is free, which leaves room for the program and for the
  * leaders of other grids. */
 static int64_t affordable(station *s, int64_t least, int64_t wanted, fault *fault)
@@ -86,8 +105,9 @@ static int64_t affordable(station *s, int64_t least, int64_t wanted, fault *faul
     if (usable < least)
         fail(fault, STATUS_NO_DEVICE_MEMORY, "%" PRId64 " MiB are free, and the call needs %" PRId64,
              (free_bytes + s->arena_bytes) / MIB, divided_up(least + LIBRARY_RESERVE, MIB));
-    return smaller(wanted,
-                   settings_get()->device_memory == SETTING_AUTO ? larger(least, usable / 2) : usable);
+    if (settings_get()->device_memory == SETTING_AUTO)
+        usable = clamped(least + least / 8, usable / 2, usable); /* the eighth is for staging */
+    return smaller(wanted, usable);
 }
 
 /* Another process may take the memory between measuring and allocating, so less is tried too. */
@@ -103,15 +123,32 @@ static void allocate_arena(station *s, int64_t least, int64_t bytes, fault *last
     s->arena_bytes = s->arena ? bytes : 0;
 }
 
-int64_t station_reserve(station *s, int64_t least, int64_t wanted, fault *fault)
+static void reserve_workspace(station *s, int64_t bytes, fault *fault)
 {
-    int64_t budget = settings_get()->device_memory;
+    if (s->workspace.info && s->workspace.bytes >= bytes)
+        return;
+    release_workspace(s);
+    void *memory = s->backend->allocate(s->device, INFO_BYTES + bytes, fault);
+    if (memory)
+        s->workspace = (workspace){memory, (char *)memory + INFO_BYTES, bytes};
+}
+
+int64_t station_reserve(station *s, int64_t least, int64_t wanted, const task *solver, fault *fault)
+{
+    int64_t budget = settings_get()->device_memory, for_solver = 0;
+    if (solver && !s->backend->measure_workspace(s->device, solver, &for_solver, fault))
+        return 0;
     if (budget == SETTING_AUTO)
         least = larger(least, smaller(wanted, LEAST_USEFUL_BYTES));
-    wanted = larger(least, smaller(wanted, budget));
-    if (s->arena_bytes > budget)
+    int64_t charged = for_solver > FREE_WORKSPACE_BYTES ? for_solver : 0;
+    if (!budget_allows(least + charged, fault))
+        return 0;
+    wanted = larger(least, smaller(wanted, budget - charged));
+    if (s->arena_bytes > budget - charged)
         release_arena(s);
-    if (s->arena_bytes < wanted) {
+    if (solver)
+        reserve_workspace(s, for_solver, fault);
+    if (!failed(fault) && s->arena_bytes < wanted) {
         int64_t bytes = affordable(s, least, wanted, fault);
         if (!failed(fault) && bytes > s->arena_bytes)
             allocate_arena(s, least, bytes, fault);
@@ -127,6 +164,8 @@ void station_return(station *s, bool device_failed)
     }
     if (device_failed || s->arena_bytes > s->kept_bytes)
         release_arena(s);
+    if (device_failed || s->workspace.bytes > FREE_WORKSPACE_BYTES)
+        release_workspace(s);
     s->backend->leave(s->device);
     if (device_failed)
         close_device(s);

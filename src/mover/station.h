@@ -13,6 +13,7 @@ typedef struct {
     ring_address address;
     char *arena;
     int64_t arena_bytes;
+    workspace workspace;
     int64_t kept_bytes; /* an arena up to this size stays allocated between calls */
     double retry_time;  /* after a failed start, no new attempt before this */
     fault last_start;
@@ -22,9 +23,11 @@ typedef struct {
 /* Never waits. The calling thread is on the device until it returns the station. */
 station *station_lease(device_id id, fault *fault);
 
-/* Makes the arena as near to `wanted` as the budget allows. Returns the bytes that the call may use,
- * at least `least`, or 0 with a fault. */
-int64_t station_reserve(station *station, int64_t least, int64_t wanted, fault *fault);
+bool budget_allows(int64_t bytes, fault *fault);
+
+/* Makes the arena as near to `wanted` as the budget allows, and a workspace for `solver` unless that is NULL.
+ * Returns the bytes of the arena that the call may use, at least `least`, or 0 with a fault. */
+int64_t station_reserve(station *station, int64_t least, int64_t wanted, const task *solver, fault *fault);
 
 /* A device that failed is closed, and opened afresh by the next call. */
 void station_return(station *station, bool device_failed);

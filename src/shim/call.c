@@ -36,11 +36,17 @@ bool call_is_worth_moving(const call *c, int m, int n)
     return c->is_forced || cost_favours_mover(c->routine->type, m, n);
 }
 
+void call_note(call *c, int value)
+{
+    c->digest = (c->digest ^ (uint32_t)value) * 0x01000193U;
+}
+
 char call_option(call *c, const char *letter, const char *allowed)
 {
     /* Not toupper, which follows the program's locale. */
     char upper = (char)(*letter >= 'a' && *letter <= 'z' ? *letter - 'a' + 'A' : *letter);
     c->is_invalid |= !upper || !strchr(allowed, upper);
+    call_note(c, upper);
     return upper;
 }
 
@@ -71,8 +77,10 @@ static grid *join_grid(call *c)
 {
     /* ScaLAPACK lets a rank that holds all the operands make the call alone, so nobody can be waited for. */
     bool may_be_alone = c->operands && c->sole_owner >= 0 && rank_count(c) > 1 && !c->is_forced;
-    if (c->is_invalid || may_be_alone)
+    if (!c->is_driver && (c->is_invalid || may_be_alone))
         return NULL;
+    if (c->is_invalid)
+        fail(&c->fault, STATUS_DECLINED, "an argument is invalid");
     MPI_Comm comm = blacs_communicator(c->context);
     int size;
     MPI_MUST(MPI_Comm_size, comm, &size);
@@ -105,11 +113,24 @@ static bool form_teams(call *c, grid *grid)
 {
     double saving = cost_saving(c->routine->type, c->work, grid->size, likely_devices(grid->size));
     int64_t all_would_wait = !c->is_forced && !cost_justifies_start(saving);
-    if (!call_passes(c, grid_vote(grid, c->fault.status, &all_would_wait, 1)) || all_would_wait)
+    if (!call_passes(c, grid_vote(grid, c->fault.status, &all_would_wait, 1)))
         return false;
+    if (all_would_wait) {
+        c->routine->forwarded_at = MPI_Wtime();
+        c->routine->forgone_saving = saving;
+        return false;
+    }
     verdict outcome = teams_form(grid, &c->fault);
     grid->lacks_device = outcome.status == STATUS_NO_DEVICE;
     return call_passes(c, outcome);
+}
+
+void call_returned(routine *routine)
+{
+    double saving =
+        atomic_load(&routine->forgone_saving) > 0 ? atomic_exchange(&routine->forgone_saving, 0) : 0;
+    if (saving > 0)
+        cost_add_forgone(MPI_Wtime() - atomic_load(&routine->forwarded_at), saving);
 }
 
 bool call_open(call *c, pipeline_request *request)
@@ -120,6 +141,7 @@ bool call_open(call *c, pipeline_request *request)
     if (!c->is_forced && cost_saving(c->routine->type, c->work, grid->size, grid->teams->count) <= 0)
         return false;
     verdict outcome;
+    request->digest = c->digest;
     c->pipeline = pipeline_open(grid, request, &outcome, &c->fault);
     return call_passes(c, outcome);
 }

@@ -11,6 +11,8 @@
 typedef struct {
     tally tally;
     element_type type;
+    /* Set while ScaLAPACK serves a call that would have gained from a device, had one been started. */
+    _Atomic double forgone_saving, forwarded_at;
 } routine;
 
 /* A submatrix as ScaLAPACK passes it. */
@@ -28,6 +30,8 @@ typedef struct {
     blacs_place place;
     bool is_forced;  /* SCALIFT_OFFLOAD=always */
     bool is_invalid; /* all ranks see this alike, so it needs no vote */
+    bool is_driver;  /* all ranks are sure to call, and their arguments may differ by mistake */
+    uint32_t digest; /* of the arguments that must be the same on all ranks */
     fault fault;     /* this rank's own reason not to go on */
     workload work;
     int operands;
@@ -47,6 +51,9 @@ bool call_is_worth_moving(const call *c, int m, int n);
 /* The option letter in upper case. Anything but one of `allowed` makes the call invalid. */
 char call_option(call *c, const char *letter, const char *allowed);
 
+/* Adds a value to the digest. */
+void call_note(call *c, int value);
+
 /* For a call that needs no communication: whether this rank should serve it. */
 bool call_stays_local(call *c);
 
@@ -58,6 +65,9 @@ bool call_passes(const call *c, verdict outcome);
 
 /* Counts a call that was served without a device. Returns true. */
 bool call_served(const call *c);
+
+/* After ScaLAPACK has served a call. */
+void call_returned(routine *routine);
 
 /* Collective. On success c->pipeline is open, until call_close. */
 bool call_open(call *c, pipeline_request *request);

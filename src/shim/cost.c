@@ -4,7 +4,6 @@
 
 /* Flop rates are for double precision. */
 #define CORE_FLOPS 40e9
-#define DEVICE_FLOPS 15e12
 #define RANK_BYTES_PER_SECOND 4e9
 #define BUS_BYTES_PER_SECOND 25e9
 #define CALL_SECONDS 3e-4
@@ -12,14 +11,25 @@
 #define RANKS_PER_DEVICE 16
 #define LEAST_MOVED_BYTES 1e6
 
+static const struct {
+    double cpu_handicap; /* how many times slower than its gemm ScaLAPACK does this arithmetic */
+    double device_flops, device_seconds_per_column;
+    bool is_on_one_device;
+} kinds[] = {[LIKE_GEMM] = {1, 15e12, 0, false},
+             [LIKE_CHOLESKY] = {1.3, 10e12, 1e-6, false},
+             [LIKE_LU] = {1.5, 8e12, 4e-6, true},
+             [LIKE_EIGENSOLVER] = {4, 2.5e12, 15e-6, true}};
+
 double cost_saving(element_type type, workload work, int ranks, int devices)
 {
+    devices = kinds[work.kind].is_on_one_device ? 1 : devices;
     double flops = work.multiply_adds * (is_complex(type) ? 8 : 2) * (real_type(type) == TYPE_S ? 0.5 : 1);
     double bytes = work.elements_moved * (double)element_size(type);
     double packing = ranks * RANK_BYTES_PER_SECOND, bus = devices * BUS_BYTES_PER_SECOND;
-    double on_cpu = flops * (work.cpu_handicap > 0 ? work.cpu_handicap : 1) / (ranks * CORE_FLOPS);
-    return on_cpu -
-           (CALL_SECONDS + bytes / (packing < bus ? packing : bus) + flops / (devices * DEVICE_FLOPS));
+    double on_cpu = flops * kinds[work.kind].cpu_handicap / (ranks * CORE_FLOPS);
+    double on_device = flops / (devices * kinds[work.kind].device_flops) +
+                       work.columns * kinds[work.kind].device_seconds_per_column;
+    return on_cpu - (CALL_SECONDS + bytes / (packing < bus ? packing : bus) + on_device);
 }
 
 int likely_devices(int ranks)
@@ -27,11 +37,22 @@ int likely_devices(int ranks)
     return (ranks + RANKS_PER_DEVICE - 1) / RANKS_PER_DEVICE;
 }
 
+static _Atomic int64_t forgone_microseconds, estimated_microseconds;
+
 bool cost_justifies_start(double saving)
 {
-    static _Atomic int64_t forgone_microseconds;
-    forgone_microseconds += (int64_t)(saving * 1e6);
-    return (double)atomic_load(&forgone_microseconds) >= START_SECONDS * 1e6;
+    double forgone = 1e-6 * (double)atomic_load(&forgone_microseconds);
+    double estimated = 1e-6 * (double)atomic_load(&estimated_microseconds);
+    /* How far the estimates have fallen short on this CPU; the constant keeps a few short calls from
+     * counting. */
+    double correction = (forgone + START_SECONDS / 10) / (estimated + START_SECONDS / 10);
+    return forgone + saving * correction >= START_SECONDS;
+}
+
+void cost_add_forgone(double measured, double estimated)
+{
+    forgone_microseconds += (int64_t)(1e6 * measured);
+    estimated_microseconds += (int64_t)(1e6 * estimated);
 }
 
 bool cost_favours_mover(element_type type, int m, int n)

@@ -4,10 +4,14 @@
 
 #include "support/element.h"
 
+/* What limits the arithmetic. Factorizations wait for each column, on the CPU as on a device. */
+typedef enum { LIKE_GEMM, LIKE_CHOLESKY, LIKE_LU, LIKE_EIGENSOLVER } work_kind;
+
 typedef struct {
     double multiply_adds;
     double elements_moved; /* up and down */
-    double cpu_handicap;   /* how many times slower than its gemm ScaLAPACK does this arithmetic; 0 for 1 */
+    work_kind kind;
+    double columns; /* that a factorization eliminates one after the other */
 } workload;
 
 /* Seconds that a device would save; negative for a loss. Depends on its arguments alone. */
@@ -16,9 +20,12 @@ double cost_saving(element_type type, workload work, int ranks, int devices);
 /* A guess for before the devices have been counted. */
 int likely_devices(int ranks);
 
-/* Adds up what this process has forgone, and says whether that has reached the cost of starting CUDA.
- * Waiting until then loses at most one start-up, however long or short the program is. */
+/* Whether this saving, with what the process has forgone so far, reaches the cost of starting CUDA. Waiting
+ * until then loses at most one start-up, however long or short the program is. */
 bool cost_justifies_start(double saving);
+
+/* For a call that ran on the CPU only because CUDA had not started: its time, and its estimated saving. */
+void cost_add_forgone(double measured, double estimated);
 
 /* For an m x n move between host layouts. */
 bool cost_favours_mover(element_type type, int m, int n);

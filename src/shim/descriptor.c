@@ -1,5 +1,7 @@
 #include "shim/descriptor.h"
 
+#include "support/arithmetic.h"
+
 #include <string.h>
 
 descriptor descriptor_read(const int *entries, bool is_type_2)
@@ -58,6 +60,18 @@ static view stored_operand(call *c, operand x, int m, int n)
 {
     int type = x.descriptor[DESCRIPTOR_TYPE];
     descriptor d = type == 1 || type == 2 ? descriptor_read(x.descriptor, type == 2) : (descriptor){0};
+    const int global[] = {m,
+                          n,
+                          x.i,
+                          x.j,
+                          d.rows.first_block,
+                          d.rows.block,
+                          d.rows.source,
+                          d.cols.first_block,
+                          d.cols.block,
+                          d.cols.source};
+    for (int i = 0; i < COUNT_OF(global); i++)
+        call_note(c, global[i]);
     /* An empty submatrix may lie beyond the end of its matrix. */
     bool is_empty = m == 0 || n == 0;
     bool (*is_valid)(descriptor_axis, int, int, int) =

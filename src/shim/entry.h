@@ -20,16 +20,21 @@
 #define MATRIX_ARGUMENTS(a) a, i##a, j##a, desc##a
 #define OPERAND(a) ((operand){a, *i##a, *j##a, desc##a})
 
-/* Defines p<x><name>. `attempt` may use `self`; if it is false, the call goes on to ScaLAPACK. */
-#define ENTRY_POINT(x, X, name, NAME, parameters, attempt, arguments) \
-    void FORTRAN_NAME(x, X, name, NAME) parameters;                   \
-    void FORTRAN_NAME(x, X, name, NAME) parameters                    \
-    {                                                                 \
-        typedef void signature parameters;                            \
-        static routine self = {{"p" #x #name}, TYPE_##X};             \
-        static any_function *_Atomic next;                            \
-        if (!(attempt))                                               \
-            ((signature *)next_function(&next, __func__)) arguments;  \
+#define UNWRAPPED(...) __VA_ARGS__
+
+/* Defines p<x><name>. `attempt` may use `self`; if it is false, the call goes on to ScaLAPACK. Routines
+ * written in Fortran then get the hidden lengths of up to three letters, which callers in C often omit. */
+#define ENTRY_POINT(x, X, name, NAME, parameters, attempt, arguments)                \
+    void FORTRAN_NAME(x, X, name, NAME) parameters;                                  \
+    void FORTRAN_NAME(x, X, name, NAME) parameters                                   \
+    {                                                                                \
+        typedef void signature(UNWRAPPED parameters, size_t, size_t, size_t);        \
+        static routine self = {{"p" #x #name}, TYPE_##X};                            \
+        static any_function *_Atomic next;                                           \
+        if (attempt)                                                                 \
+            return;                                                                  \
+        ((signature *)next_function(&next, __func__))(UNWRAPPED arguments, 1, 1, 1); \
+        call_returned(&self);                                                        \
     }
 
 #endif

@@ -1,5 +1,6 @@
 #include "support/element.h"
 
+#include <math.h>
 #include <string.h>
 
 #define REAL float
@@ -30,13 +31,13 @@ void scalar_store(element_type type, scalar value, void *element)
 static inline void gather(size_t size, int64_t count, const char *from, int64_t stride, char *to)
 {
     for (int64_t i = 0; i < count; i++)
-        memcpy(to + i * size, from + i * stride * size, size);
+        memmove(to + i * size, from + i * stride * size, size);
 }
 
 static void copy_elements(int64_t size, int64_t count, const void *from, int64_t stride, void *to)
 {
     if (stride == 1 && count > 4)
-        memcpy(to, from, (size_t)(count * size));
+        memmove(to, from, (size_t)(count * size));
     else if (size == 4)
         gather(4, count, from, stride, to);
     else if (size == 8)
@@ -60,4 +61,25 @@ void drop_imaginary_part(element_type type, void *element)
 {
     if (is_complex(type))
         memset((char *)element + element_size(type) / 2, 0, (size_t)element_size(type) / 2);
+}
+
+bool elements_are_finite(element_type type, const void *elements, int64_t count)
+{
+    int all = true;
+    count *= is_complex(type) ? 2 : 1;
+    if (real_type(type) == TYPE_S)
+        for (int64_t i = 0; i < count; i++)
+            all &= isfinite(((const float *)elements)[i]) != 0;
+    else
+        for (int64_t i = 0; i < count; i++)
+            all &= isfinite(((const double *)elements)[i]) != 0;
+    return all;
+}
+
+bool elements_are_nonzero(element_type type, const void *elements, int64_t count)
+{
+    for (int64_t i = 0; i < count; i++)
+        if (scalar_is(scalar_load(type, (const char *)elements + i * element_size(type)), 0))
+            return false;
+    return true;
 }

@@ -1,4 +1,4 @@
-/* Element types as data, and the one loop over host elements. */
+/* Element types as data, and the loops over host elements. */
 #ifndef SCALIFT_ELEMENT_H
 #define SCALIFT_ELEMENT_H
 
@@ -63,5 +63,8 @@ void blend_elements(element_type type, const blend *how, int64_t count, const vo
                     void *to);
 
 void drop_imaginary_part(element_type type, void *element);
+
+typedef bool elements_test(element_type type, const void *elements, int64_t count);
+elements_test elements_are_finite, elements_are_nonzero;
 
 #endif

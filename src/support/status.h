@@ -9,6 +9,7 @@ typedef enum {
     STATUS_OK,
     STATUS_DECLINED, /* the call is ScaLAPACK's to answer; needs no warning */
     STATUS_NO_DEVICE,
+    STATUS_NO_SOLVER,
     STATUS_DEVICE_BUSY,
     STATUS_NO_HOST_MEMORY,
     STATUS_NO_SHARED_MEMORY,
@@ -19,7 +20,7 @@ typedef enum {
 } status;
 
 /* The first thing that went wrong on this rank. Zero means nothing did. */
-typedef struct {
+typedef struct fault {
     status status;
     char detail[200];
 } fault;

@@ -1,5 +1,6 @@
 /* Makes each device operation and each allocation fail in turn, on one rank or on all. Runs on 4 ranks, as
  * teams of 3 + 1. The functions here that are not static take the place of the library's or libc's. */
+#include "driver_check.h"
 #include "trial.h"
 
 #include "device/device.h"
@@ -88,6 +89,11 @@ static bool pin(device *device, void *memory, int64_t bytes, fault *fault)
     return survives("pin", STATUS_NO_PINNED_MEMORY, fault) && real.pin(device, memory, bytes, fault);
 }
 
+static bool measure_workspace(device *device, const task *work, int64_t *bytes, fault *fault)
+{
+    return survives("solver", STATUS_NO_SOLVER, fault) && real.measure_workspace(device, work, bytes, fault);
+}
+
 static bool submit(device *device, queue_id queue, const task *work, fault *fault)
 {
     return survives("submit", STATUS_DEVICE_ERROR, fault) && real.submit(device, queue, work, fault);
@@ -110,6 +116,7 @@ const backend *backend_load(int64_t which, fault *fault)
     rigged.measure_memory = measure_memory;
     rigged.allocate = allocate_on_device;
     rigged.pin = pin;
+    rigged.measure_workspace = measure_workspace;
     rigged.submit = submit;
     rigged.collect = collect;
     return &rigged;
@@ -159,6 +166,30 @@ static int sum_over_ranks(int value)
     return value;
 }
 
+/* posv works in passes; the others fit the device. */
+static trial_result run_driver(const char *routine, test_grid grid)
+{
+    driver_case c = driver_plain(routine, TYPE_D, strcmp(routine, "posv") == 0 ? 200 : 60);
+    driver_call x = driver_prepare(&c, grid);
+    test_settings.device_memory = c.n == 200 ? 256 * KIB : MIB;
+    arm(NULL);
+    trial_result result = {.took_part = true, .counted = driver_run(OURS, &x)};
+    disarm(NULL);
+    const char *error = driver_error(&x);
+    result.is_correct = !error;
+    snprintf(result.mismatch, sizeof result.mismatch, "%s", error ? error : "");
+    driver_free(&x);
+    return result;
+}
+
+static bool is_driver(const trial *t)
+{
+    for (int i = 0; i < driver_routine_count; i++)
+        if (strcmp(t->routine, driver_routines[i]) == 0)
+            return true;
+    return false;
+}
+
 typedef enum { UNHARMED, FORWARDED, ENDED_JOB, FATES } fate;
 
 static fate run_with_trap(const trial *t, test_grid grid, const char *operation, int rank, int countdown)
@@ -183,7 +214,7 @@ static fate run_with_trap(const trial *t, test_grid grid, const char *operation,
         escape = NULL;
         return ENDED_JOB;
     }
-    trial_result result = trial_run(t, on_grid(grid));
+    trial_result result = is_driver(t) ? run_driver(t->routine, grid) : trial_run(t, on_grid(grid));
     escape = NULL;
     bool fired = sum_over_ranks(trap.fired) > 0;
     EXPECT(result.is_correct, "%s %d on rank %d: %s", operation, countdown, rank, result.mismatch);
@@ -230,7 +261,7 @@ static void sweep(const char *operation, const trial *t, int rank, bool from_col
 
 static void sweep_all(const char *operation, bool is_mid_stream)
 {
-    static const char *const routines[] = {"gemm", "trsm", "gemr2d"};
+    static const char *const routines[] = {"gemm", "trsm", "gemr2d", "posv", "gesv", "sygvx"};
     static const int ranks[] = {0, 1, 3, EVERY_RANK};
     int fates[FATES] = {0};
     for (int i = 0; i < COUNT_OF(routines) * COUNT_OF(ranks); i++) {
@@ -267,6 +298,17 @@ SWEEP_SCENARIO(device_allocations, "allocate", false)
 SWEEP_SCENARIO(pinning, "pin", false)
 SWEEP_SCENARIO(submitting, "submit", true)
 SWEEP_SCENARIO(collecting, "collect", true)
+
+static void solver(void)
+{
+    int fates[FATES] = {0};
+    for (int i = 0; i < driver_routine_count; i++) {
+        trial t = trial_plain(driver_routines[i], TYPE_D, 0, 0, 0);
+        sweep("solver", &t, EVERY_RANK, true, fates);
+    }
+    EXPECT(fates[FORWARDED] == driver_routine_count - 4 && !fates[ENDED_JOB],
+           "all but the solves and reductions need one");
+}
 
 /* A process keeps the rings that it has made or mapped, so the order matters. */
 static void shared_memory(void)
@@ -341,6 +383,7 @@ int main(int argc, char **argv)
                                    {"measure", measuring},
                                    {"device-memory", device_allocations},
                                    {"pin", pinning},
+                                   {"solver", solver},
                                    {"submit", submitting},
                                    {"collect", collecting},
                                    {"one-rank-without-device", one_rank_without_device},

@@ -28,6 +28,10 @@ engine_tests() {
     check "$1/differential/4-ranks" launch 4 "$programs/differential" 10000 1200
     check "$1/differential/16-ranks" launch 16 "$programs/differential" 20000 150
     check "$1/differential/teams-of-3" launch 7 SCALIFT_RANKS_PER_DEVICE=3 "$programs/differential" 30000 300
+    check "$1/drivers/1-rank" launch 1 "$programs/drivers" 0 200
+    check "$1/drivers/4-ranks" launch 4 "$programs/drivers" 10000 500
+    check "$1/drivers/teams-of-3" launch 6 SCALIFT_RANKS_PER_DEVICE=3 "$programs/drivers" 20000 100
+    scenarios "$1" 4 driver_edges
     check "$1/stability" launch 4 "$programs/stability" 0 32
     check "$1/threads" launch 4 "$programs/threads"
     scenarios "$1" 16 edges

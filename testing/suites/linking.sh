@@ -55,8 +55,10 @@ linking_tests() {
 
 bench_checks_results() {
     record launch 4 SCALIFT_OFFLOAD=always "$build/scalift-bench" --repeats 1 dgemm:TN:90x80x70 --grid 1X4 --beta 2 \
-        --offset 3 --block 7 ZHEMM:ru:60x50 ctrsm:RUC:70 strmm:64 zher2k:UC:50x40 dsyrk:80 ztranc:30x70 dgemr2d:-:99 &&
-        expect_count 8 'stock=.* ok$' && expect_count 8 'calls=([0-9]+) offloaded=\1 ' || return 1
+        --offset 3 --block 7 ZHEMM:ru:60x50 ctrsm:RUC:70 strmm:64 zher2k:UC:50x40 dsyrk:80 ztranc:30x70 dgemr2d:-:99 \
+        --offset 0 zpotrf:U:70 sgesv:60x5 dsyevd:50 cheevd:U:40 &&
+        expect_count 12 'stock=.* ok$' &&
+        expect_count 8 '(dgemm|zhemm|ctrsm|zher2k|ztranc|dgemr2d|zpotrf|sgesv) calls=([0-9]+) offloaded=\2 ' || return 1
     ! record launch 2 "$build/scalift-bench" dgemm:64 dgemm:NX:64 && expect_line "'dgemm:NX:64': an option letter" &&
         expect_count 0 'scalift='
 }

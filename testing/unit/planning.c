@@ -4,6 +4,8 @@
 #include "shim/cost.h"
 #include "support/arithmetic.h"
 
+#include <math.h>
+
 START_TEST(plans_fit_their_room)
 {
     static const int64_t sizes[] = {1, 9, 1000, 40000, 2000000000},
@@ -45,9 +47,10 @@ END_TEST
 START_TEST(cuda_starts_once_it_would_have_paid)
 {
     int calls = 1;
-    while (!cost_justifies_start(gemm_saving(2048, 2048, 2048)))
-        calls++;
-    ck_assert(calls > 2 && calls < 50);
+    double saving = gemm_saving(2048, 2048, 2048), cpu_seconds = _i * saving;
+    for (; !cost_justifies_start(saving); calls++)
+        cost_add_forgone(cpu_seconds, saving);
+    ck_assert(calls > 2 && fabs(calls * cpu_seconds - 0.5) < 0.15);
 }
 END_TEST
 
@@ -56,5 +59,5 @@ void add_planning_tests(TCase *tests)
     tcase_add_loop_test(tests, plans_fit_their_room, 1, 4);
     tcase_add_test(tests, device_grid_follows_the_shape);
     tcase_add_test(tests, small_and_thin_calls_stay_on_the_cpu);
-    tcase_add_test(tests, cuda_starts_once_it_would_have_paid);
+    tcase_add_loop_test(tests, cuda_starts_once_it_would_have_paid, 1, 4);
 }

@@ -113,6 +113,7 @@ static void close_device(device *device)
 {
     fault ignored = {0};
     if (enter(device, &ignored)) {
+        cuda_solver_close(device);
         if (device->blas)
             cublas_ok(cublasDestroy(device->blas), "cublasDestroy", &ignored);
         for (cuda_queue *q = device->queues; q < device->queues + QUEUE_COUNT && q->stream; q++) {
@@ -194,6 +195,17 @@ static bool transform(const task *work, cudaStream_t stream, fault *fault)
     return CUDA(kernel_transform, &arguments, stream);
 }
 
+static bool permute(const task *work, cudaStream_t stream, fault *fault)
+{
+    kernel_permute_arguments arguments = {.type = work->c.type,
+                                          .rows = view_rows(work->c),
+                                          .cols = view_cols(work->c),
+                                          .from = kernel_matrix_of(&work->a),
+                                          .to = kernel_matrix_of(&work->c),
+                                          .source_rows = view_corner(&work->b)};
+    return CUDA(kernel_permute, &arguments, stream);
+}
+
 static bool launch(device *device, cudaStream_t stream, const task *work, fault *fault)
 {
     switch (work->kind) {
@@ -203,8 +215,10 @@ static bool launch(device *device, cudaStream_t stream, const task *work, fault 
                     work->kind == TASK_COPY_IN ? cudaMemcpyHostToDevice : cudaMemcpyDeviceToHost, stream);
     case TASK_TRANSFORM:
         return transform(work, stream, fault);
+    case TASK_PERMUTE:
+        return permute(work, stream, fault);
     default:
-        return cuda_blas(device, work, fault);
+        return is_solver(work) ? cuda_solve(device, work, fault) : cuda_blas(device, work, fault);
     }
 }
 
@@ -241,6 +255,7 @@ const backend scalift_backend = {.list = list,
                                  .release = release,
                                  .pin = pin,
                                  .unpin = unpin,
+                                 .measure_workspace = cuda_measure_workspace,
                                  .submit = submit,
                                  .collect = collect,
                                  .quiesce = quiesce};

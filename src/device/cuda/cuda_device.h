@@ -13,6 +13,8 @@ typedef struct {
     int64_t submitted, finished;
 } cuda_queue;
 
+typedef struct cuda_solver cuda_solver;
+
 struct device {
     int ordinal;
     CUcontext callers_context;
@@ -20,6 +22,7 @@ struct device {
     CUresult (*set_context)(CUcontext);
     cuda_queue queues[QUEUE_COUNT];
     cublasHandle_t blas;
+    cuda_solver *solver; /* NULL until needed */
 };
 
 /* Each returns whether the call succeeded, and otherwise fills in the fault. */
@@ -27,5 +30,9 @@ bool cuda_ok(cudaError_t result, const char *call, fault *fault);
 bool cublas_ok(cublasStatus_t result, const char *call, fault *fault);
 
 bool cuda_blas(device *device, const task *work, fault *fault);
+
+bool cuda_measure_workspace(device *device, const task *work, int64_t *bytes, fault *fault);
+bool cuda_solve(device *device, const task *work, fault *fault);
+void cuda_solver_close(device *device);
 
 #endif

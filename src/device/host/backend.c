@@ -1,4 +1,4 @@
-/* A device made of host memory and CPU BLAS, for testing the engine where there is no GPU.
+/* A device made of host memory, BLAS and LAPACK, for testing the engine where there is no GPU.
  * It is awkward on purpose: work waits until it is polled for, queues overtake each other, and new memory
  * holds NaN. A missing dependency then gives a wrong result. */
 #include "device/device.h"
@@ -87,6 +87,12 @@ static void unpin(device *device, void *memory)
     (void)device, (void)memory;
 }
 
+static bool measure_workspace(device *device, const task *work, int64_t *bytes, fault *fault)
+{
+    (void)device;
+    return host_measure_workspace(work, bytes, fault);
+}
+
 static bool submit(device *device, queue_id queue, const task *work, fault *fault)
 {
     (void)fault;
@@ -111,6 +117,11 @@ static void run(const task *work)
     case TASK_TRMM:
         host_blas(work);
         break;
+    case TASK_PERMUTE:
+        host_permute(work);
+        break;
+    default:
+        host_solve(work);
     }
 }
 
@@ -139,6 +150,7 @@ const backend scalift_backend = {.list = list,
                                  .release = release,
                                  .pin = pin,
                                  .unpin = unpin,
+                                 .measure_workspace = measure_workspace,
                                  .submit = submit,
                                  .collect = collect,
                                  .quiesce = do_nothing};

@@ -2,6 +2,7 @@
 #define SCALIFT_HOST_H
 
 #include "device/task.h"
+#include "support/status.h"
 
 /* Calls the Fortran routine for an element type, e.g. TYPED(type, gemm, GEMM, ...). */
 #define TYPED(type, name, NAME, ...)                \
@@ -15,6 +16,9 @@
         FC_FUNC(z##name, Z##NAME)
 
 void host_transform(const task *work);
+void host_permute(const task *work);
 void host_blas(const task *work);
+bool host_measure_workspace(const task *work, int64_t *bytes, fault *fault);
+void host_solve(const task *work);
 
 #endif

@@ -1,4 +1,4 @@
-/* What kernels/transform.cu does, on the CPU. */
+/* What the CUDA kernels do, on the CPU. */
 #include "device/host/host.h"
 
 #include "layout/packed.h"
@@ -30,4 +30,13 @@ void host_transform(const task *work)
                 drop_imaginary_part(to->type, target + to_diagonal * element_size(to->type));
         }
     }
+}
+
+void host_permute(const task *work)
+{
+    const int *source_rows = view_corner(&work->b);
+    for (int64_t j = 0; j < view_cols(work->c); j++)
+        for (int64_t i = 0; i < view_rows(work->c); i++)
+            blend_elements(work->c.type, &PLAIN_COPY, 1, element_at(&work->a, source_rows[i], j), 1,
+                           element_at(&work->c, i, j));
 }

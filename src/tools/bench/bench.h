@@ -27,6 +27,7 @@ typedef struct {
     int m, n, corner, descriptor[9];
     int local_rows, local_cols;
     int *row_index, *col_index; /* in the submatrix; negative before it */
+    enum { NO_DOMINANCE, DOMINANT_DIAGONAL, DOMINANT_ANTIDIAGONAL } dominance;
     void *data;
 } matrix;
 
@@ -38,15 +39,16 @@ void store_element(char type, void *array, size_t index, double complex value);
 matrix matrix_create(char type, process_grid grid, int m, int n, int block, int offset);
 void matrix_free(matrix *a);
 
-/* Random elements; `diagonal`, unless 0, replaces the diagonal. */
-void matrix_fill(matrix *a, unsigned seed, double diagonal);
+/* Random elements, apart from the dominant ones. */
+void matrix_fill(matrix *a, unsigned seed);
 
 /* A matrix as it appears in a formula. */
 typedef struct {
     const matrix *matrix;
-    char op;     /* N, T or C */
-    char uplo;   /* L or U for a triangle, else 0 */
-    char mirror; /* T or C if the triangle stands for a symmetric or Hermitian matrix, else 0 */
+    char op;             /* N, T or C */
+    char uplo;           /* L or U for a triangle, else 0 */
+    char mirror;         /* T or C if the triangle stands for a symmetric or Hermitian matrix, else 0 */
+    const void *weights; /* real numbers that scale the matrix's columns, or NULL */
 } factor;
 
 /* Collective. Replaces x, which every rank holds, by the factor times x. */
@@ -72,13 +74,20 @@ typedef struct {
     double kept;                /* beta, for the routines that have one */
     void *arguments[MAX_ARGUMENTS];
     double flops, bytes;
-    bool uses_device;
+    bool has_floor, overwrites_a;
+    void *vector, *work[3]; /* pivots or eigenvalues; an eigensolver's arrays */
+    int work_length[3], info;
     factor before[2][2], after[2];
 } problem;
 
 /* `text` is like dgemm:NT:1000x2000x3000. Returns why it cannot be read, or NULL. */
 const char *problem_parse(problem *p, const char *text);
 void problem_prepare(problem *p, const options *given);
+
+/* Restores what a call overwrites. */
+void problem_reset(problem *p);
+enum { SEED_OF_A = 1, SEED_OF_B, SEED_OF_C };
+
 void problem_free(problem *p);
 
 /* Collective. Each gives 0 unless all ranks are on one node with a GPU. */

@@ -19,7 +19,8 @@ static const char usage[] =
     "usage: mpirun -np N scalift-bench [OPTION | CASE]...\n"
     "Times each case on Scalift and on stock ScaLAPACK, checks the result and compares with the floor.\n\n"
     "A case is ROUTINE[:LETTERS]:SIZES, as in dgemm:NT:1000x2000x3000, dtrsm:LLNN:8192 or dtran:4096.\n"
-    "Routines: gemm symm hemm trsm trmm syrk herk syr2k her2k geadd tran tranu tranc gemr2d.\n"
+    "Routines: gemm symm hemm trsm trmm syrk herk syr2k her2k geadd tran tranu tranc gemr2d,\n"
+    "          potrf gesv syevd heevd.\n"
     "Options apply to the cases after them:\n"
     "  --grid PxQ    the process grid (default: as square as possible)\n"
     "  --block N     the block size (64)\n"
@@ -89,7 +90,7 @@ static entry find_entry(const problem *p, bool stock)
 static double time_calls(problem *p, entry routine, int calls)
 {
     void **a = p->arguments;
-    matrix_fill(&p->c, 3, 0);
+    problem_reset(p);
     MPI_Barrier(MPI_COMM_WORLD);
     double start = MPI_Wtime();
     for (int i = 0; i < calls; i++)
@@ -149,7 +150,7 @@ static double norm(const double complex *x, int length)
 
 static double floor_of(const problem *p)
 {
-    double flops = p->uses_device ? resident_flops(p->type) : 0;
+    double flops = p->has_floor ? resident_flops(p->type) : 0;
     return flops > 0 ? fmax(p->flops / flops, p->bytes / staged_bytes_per_second()) : 0;
 }
 
@@ -159,7 +160,7 @@ static bool run_case(const char *text, problem *p, const options *given)
     int length = (int)fmax(p->m, fmax(p->n, p->k));
     double complex *residual = allocate_or_quit((size_t)length * sizeof *residual);
     memset(residual, 0, (size_t)length * sizeof *residual);
-    matrix_fill(&p->c, 3, 0);
+    problem_reset(p);
     add_product(p->before[0], 1, residual, length);
     add_product(p->before[1], 1, residual, length);
     add_product(p->after, p->kept, residual, length);
@@ -167,9 +168,12 @@ static bool run_case(const char *text, problem *p, const options *given)
 
     entry ours = find_entry(p, false), stock = find_entry(p, true);
     double first = time_calls(p, ours, 1), seconds = median_time(p, ours, given->repeats, first);
+    if (p->overwrites_a)
+        matrix_fill(&p->a, SEED_OF_A);
     add_product(p->after, -1, residual, length);
     double error = norm(residual, length) / expected;
-    bool is_right = error <= 16 * sqrt(length) * (type_is_single(p->type) ? FLT_EPSILON : DBL_EPSILON);
+    bool is_right =
+        !p->info && error <= 16 * sqrt(length) * (type_is_single(p->type) ? FLT_EPSILON : DBL_EPSILON);
 
     double stock_seconds = given->times_stock ? time_calls(p, stock, 1) : 0;
     if (given->times_stock && stock_seconds < 2)

@@ -76,10 +76,12 @@ void matrix_free(matrix *a)
     free(a->data);
 }
 
-void matrix_fill(matrix *a, unsigned seed, double diagonal)
+void matrix_fill(matrix *a, unsigned seed)
 {
     size_t index = 0;
     for (int col = 0; col < a->local_cols; col++) {
+        int dominant_row =
+            a->dominance == DOMINANT_DIAGONAL ? a->col_index[col] : a->m - 1 - a->col_index[col];
         uint64_t state = ((uint64_t)a->col_index[col] * 4 + seed) * 0xD1342543DE82EF95U;
         state ^= (state >> 29) + (a->local_rows ? (uint64_t)a->row_index[0] << 40 : 0);
         for (int row = 0; row < a->local_rows; row++) {
@@ -87,7 +89,7 @@ void matrix_fill(matrix *a, unsigned seed, double diagonal)
             double complex value =
                 CMPLX((double)(int64_t)state * 0x1p-63, (double)(int64_t)(state << 16) * 0x1p-63);
             store_element(a->type, a->data, index++,
-                          diagonal && a->row_index[row] == a->col_index[col] ? diagonal : value);
+                          a->dominance && a->row_index[row] == dominant_row ? a->m : value);
         }
     }
 }
@@ -104,6 +106,8 @@ void apply_factor(factor f, double complex *x, int capacity)
     const matrix *a = f.matrix;
     double complex *y = allocate_or_quit((size_t)capacity * sizeof *y);
     memset(y, 0, (size_t)capacity * sizeof *y);
+    for (int j = 0; f.weights && j < a->n; j++)
+        x[j] *= load_element(type_is_single(a->type) ? 's' : 'd', f.weights, (size_t)j);
     for (int col = 0; col < a->local_cols; col++)
         for (int row = 0; row < a->local_rows; row++) {
             int i = a->row_index[row], j = a->col_index[col];

@@ -2,6 +2,7 @@
 #include "tools/bench/bench.h"
 
 #include <ctype.h>
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -47,6 +48,7 @@ static void prepare_triangular(problem *p, const options *given)
     p->before[0][0] = result;
     prepare_sided(p, given, (factor){&p->a, p->letters[2], p->letters[1]}, result,
                   p->routine[2] == 's' ? p->after : p->before[0]);
+    p->a.dominance = DOMINANT_DIAGONAL;
 }
 
 static void prepare_rank_update(problem *p, const options *given)
@@ -76,11 +78,56 @@ static void prepare_move(problem *p, const options *given)
                                             : 'T');
     p->a = operand(p, given, op, p->m, p->n);
     p->before[0][0] = (factor){&p->a, op};
-    p->uses_device = false;
+    p->has_floor = false;
+}
+
+static void prepare_cholesky(problem *p, const options *given)
+{
+    (void)given;
+    char uplo = p->letters[0];
+    p->c.dominance = DOMINANT_DIAGONAL;
+    p->before[0][0] = (factor){&p->c, 'N', uplo, 'C'};
+    p->after[uplo == 'U'] = (factor){&p->c, 'N', uplo};
+    p->after[uplo == 'L'] = (factor){&p->c, 'C', uplo};
+    p->flops = (double)p->n * p->n * p->n / 3;
+    p->bytes = (double)p->n * p->n;
+}
+
+/* The dominant elements lie where half of the steps must swap rows. */
+static void prepare_system(problem *p, const options *given)
+{
+    p->a = operand(p, given, 'N', p->m, p->m);
+    p->a.dominance = DOMINANT_ANTIDIAGONAL;
+    p->overwrites_a = true;
+    p->vector = allocate_or_quit(((size_t)p->a.local_rows + (size_t)given->block) * sizeof(int));
+    p->before[0][0] = p->after[1] = (factor){&p->c, 'N'};
+    p->after[0] = (factor){&p->a, 'N'};
+    p->flops = 2.0 * p->m * p->m * (p->m / 3.0 + p->n);
+    p->bytes = 2.0 * p->m * (p->m + p->n);
+}
+
+/* A = Z W Z'. Each work array is longer than any of the three must be. */
+static void prepare_eigenproblem(problem *p, const options *given)
+{
+    p->a = operand(p, given, 'N', p->n, p->n);
+    p->overwrites_a = true;
+    p->vector = allocate_or_quit((size_t)p->n * sizeof(double));
+    double length = 3.0 * p->a.local_rows * p->a.local_cols +
+                    (9.0 + 2 * given->block) * (p->n + given->block) + 8.0 * given->grid.cols;
+    if (length > INT_MAX)
+        quit("the work arrays for order %d are too long for ScaLAPACK; use more ranks", p->n);
+    for (int i = 0; i < 3; i++) {
+        p->work_length[i] = (int)length;
+        p->work[i] = allocate_or_quit((size_t)length * type_size(p->type));
+    }
+    p->before[0][0] = (factor){&p->a, 'N', p->letters[0], 'C'};
+    p->after[0].weights = p->vector;
+    p->after[1] = (factor){&p->c, 'C'};
+    p->has_floor = false; /* most of the work is not gemm's */
 }
 
 /* In a signature, digits are the option letters, x and y are alpha and beta, and g is the covering context.
- */
+ * v is the vector, V the letter, and i is INFO; r, s and t are work arrays, R, S and T their lengths. */
 static const struct routine {
     const char *name, *types, *signature, *letters[4];
     void (*prepare)(problem *p, const options *given);
@@ -99,6 +146,10 @@ static const struct routine {
     {"tranu", "cz", "mnxAyC", {NULL}, prepare_move},
     {"tranc", "cz", "mnxAyC", {NULL}, prepare_move},
     {"gemr2d", "sdcz", "mnACg", {NULL}, prepare_move},
+    {"potrf", "sdcz", "0nCi", {"LU"}, prepare_cholesky},
+    {"gesv", "sdcz", "mnAvCi", {NULL}, prepare_system},
+    {"syevd", "sd", "V0nAvCrRtTi", {"LU"}, prepare_eigenproblem},
+    {"heevd", "cz", "V0nAvCrRsStTi", {"LU"}, prepare_eigenproblem},
 };
 
 static const struct routine *routine_of(const problem *p)
@@ -134,7 +185,7 @@ const char *problem_parse(problem *p, const char *text)
     for (size_t i = 0, length = 0; text[i] && length < sizeof lower - 1; i++)
         if (!isspace((unsigned char)text[i]))
             lower[length++] = (char)tolower((unsigned char)text[i]);
-    *p = (problem){.uses_device = true};
+    *p = (problem){.has_floor = true};
     const char *name = lower + (lower[0] == 'p');
     if (sscanf(name, "%c%7[^:]:%7[a-z-]:%63s", &p->type, p->routine, letters, sizes) != 4 &&
         sscanf(name, "%c%7[^:]:%63s", &p->type, p->routine, sizes) != 3)
@@ -158,9 +209,26 @@ const char *problem_parse(problem *p, const char *text)
 
 static void list_arguments(problem *p, const char *signature)
 {
-    static const char names[] = "0123mnkxyg";
-    void *plain[] = {p->letters, p->letters + 1, p->letters + 2, p->letters + 3, &p->m,
-                     &p->n,      &p->k,          &p->alpha,      &p->beta,       &p->target_grid.context};
+    static const char names[] = "0123mnkxygvVirstRST";
+    void *plain[] = {p->letters,
+                     p->letters + 1,
+                     p->letters + 2,
+                     p->letters + 3,
+                     &p->m,
+                     &p->n,
+                     &p->k,
+                     &p->alpha,
+                     &p->beta,
+                     &p->target_grid.context,
+                     p->vector,
+                     "V",
+                     &p->info,
+                     p->work[0],
+                     p->work[1],
+                     p->work[2],
+                     p->work_length,
+                     p->work_length + 1,
+                     p->work_length + 2};
     for (void **argument = p->arguments; *signature; signature++) {
         if (strchr(names, *signature)) {
             *argument++ = plain[strchr(names, *signature) - names];
@@ -189,13 +257,23 @@ void problem_prepare(problem *p, const options *given)
     routine->prepare(p, given);
     p->flops *= type_is_complex(p->type) ? 4 : 1;
     p->bytes *= (double)type_size(p->type);
-    matrix_fill(&p->a, 1, routine->prepare == prepare_triangular ? p->a.m : 0);
-    matrix_fill(&p->b, 2, 0);
+    matrix_fill(&p->a, SEED_OF_A);
+    matrix_fill(&p->b, SEED_OF_B);
     list_arguments(p, routine->signature);
+}
+
+void problem_reset(problem *p)
+{
+    if (p->overwrites_a)
+        matrix_fill(&p->a, SEED_OF_A);
+    matrix_fill(&p->c, SEED_OF_C);
 }
 
 void problem_free(problem *p)
 {
+    free(p->vector);
+    for (int i = 0; i < 3; i++)
+        free(p->work[i]);
     matrix_free(&p->a);
     matrix_free(&p->b);
     matrix_free(&p->c);

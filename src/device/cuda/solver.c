@@ -1,0 +1,154 @@
+/* cuSOLVER. It is loaded by the first call that needs it, so that other programs start sooner. */
+#include "device/cuda/cuda_device.h"
+
+#include "support/arithmetic.h"
+#include "support/memory.h"
+
+#include <cusolverDn.h>
+#include <dlfcn.h>
+#include <stdlib.h>
+
+#define TEXT(name) #name
+#define EXPANDED_TEXT(name) TEXT(name)
+#define LIBRARY "libcusolver.so." EXPANDED_TEXT(CUSOLVER_VER_MAJOR)
+
+#define FOR_EACH_FUNCTION(apply)                                                           \
+    apply(Create) apply(Destroy) apply(SetStream) apply(CreateParams) apply(DestroyParams) \
+        apply(Xpotrf_bufferSize) apply(Xpotrf) apply(Xtrtri_bufferSize) apply(Xtrtri)      \
+            apply(Xgetrf_bufferSize) apply(Xgetrf) apply(Xsyevd_bufferSize) apply(Xsyevd)
+#define MEMBER(name) __typeof__(cusolverDn##name) *name;
+#define FIND(name) (*(void **)&s->name = dlsym(library, "cusolverDn" #name)) &&
+
+/* A blocked algorithm measures its largest block only, and cuSOLVER does not promise that smaller ones need
+ * less. */
+#define LEAST_WORKSPACE_BYTES (24 * MIB)
+
+struct cuda_solver {
+    FOR_EACH_FUNCTION(MEMBER)
+    cusolverDnHandle_t handle;
+    cusolverDnParams_t params;
+    void *host_memory;
+    size_t host_bytes;
+};
+
+static bool solver_ok(cusolverStatus_t result, const char *call, fault *fault)
+{
+    status cause = result == CUSOLVER_STATUS_ALLOC_FAILED ? STATUS_NO_DEVICE_MEMORY
+                   : result == CUSOLVER_STATUS_INVALID_VALUE || result == CUSOLVER_STATUS_NOT_SUPPORTED
+                       ? STATUS_NO_SOLVER
+                       : STATUS_DEVICE_ERROR;
+    return result == CUSOLVER_STATUS_SUCCESS || fail(fault, cause, "cusolverDn%s: status %d", call, result);
+}
+
+#define SOLVER(call, ...) solver_ok(s->call(__VA_ARGS__), #call, fault)
+
+void cuda_solver_close(device *device)
+{
+    cuda_solver *s = device->solver;
+    fault *fault = &(struct fault){0}; /* nothing is left to do about one */
+    if (!s)
+        return;
+    if (s->params)
+        SOLVER(DestroyParams, s->params);
+    if (s->handle)
+        SOLVER(Destroy, s->handle);
+    free(s->host_memory);
+    free(s);
+    device->solver = NULL;
+}
+
+static bool open_solver(device *device, fault *fault)
+{
+    cuda_solver *s = device->solver = allocate(1, sizeof *s, fault);
+    void *library = s ? dlopen(LIBRARY, RTLD_LAZY | RTLD_LOCAL) : NULL;
+    if (s && !(library && FOR_EACH_FUNCTION(FIND) true))
+        fail(fault, STATUS_NO_SOLVER, "%s", dlerror());
+    else if (s && SOLVER(Create, &s->handle) && SOLVER(CreateParams, &s->params) &&
+             SOLVER(SetStream, s->handle, device->queues[QUEUE_COMPUTE].stream))
+        return true;
+    cuda_solver_close(device);
+    return false;
+}
+
+static cudaDataType data_type(element_type type)
+{
+    return type == TYPE_S   ? CUDA_R_32F
+           : type == TYPE_D ? CUDA_R_64F
+           : type == TYPE_C ? CUDA_C_32F
+                            : CUDA_C_64F;
+}
+
+/* The leading arguments, which each solver shares with its query. */
+#define MATRIX(c) data_type((c).type), view_corner(&(c)), (c).ld
+#define POTRF(c) s->handle, s->params, CUBLAS_FILL_MODE_LOWER, view_rows(c), MATRIX(c), data_type((c).type)
+#define TRTRI(c)                       \
+    s->handle, CUBLAS_FILL_MODE_LOWER, \
+        (c).form == FORM_UNIT_DIAGONAL ? CUBLAS_DIAG_UNIT : CUBLAS_DIAG_NON_UNIT, view_rows(c), MATRIX(c)
+#define GETRF(c) s->handle, s->params, view_rows(c), view_cols(c), MATRIX(c)
+#define SYEVD(work)                                                                                \
+    s->handle, s->params,                                                                          \
+        (work)->kind == TASK_EIGENVECTORS ? CUSOLVER_EIG_MODE_VECTOR : CUSOLVER_EIG_MODE_NOVECTOR, \
+        CUBLAS_FILL_MODE_LOWER, view_rows((work)->c), MATRIX((work)->c),                           \
+        data_type(real_type((work)->c.type)), view_corner(&(work)->b), data_type((work)->c.type)
+
+static bool query(const cuda_solver *s, const task *work, size_t *on_device, size_t *on_host, fault *fault)
+{
+    switch (work->kind) {
+    case TASK_POTRF:
+        return SOLVER(Xpotrf_bufferSize, POTRF(work->c), on_device, on_host);
+    case TASK_TRTRI:
+        return SOLVER(Xtrtri_bufferSize, TRTRI(work->c), on_device, on_host);
+    case TASK_GETRF:
+        return SOLVER(Xgetrf_bufferSize, GETRF(work->c), data_type(work->c.type), on_device, on_host);
+    default:
+        return SOLVER(Xsyevd_bufferSize, SYEVD(work), on_device, on_host);
+    }
+}
+
+/* Earlier tasks may still use the host memory, so they finish before it is replaced. */
+static bool prepare(device *device, const task *work, size_t *on_device, fault *fault)
+{
+    cuda_solver *s = device->solver;
+    size_t on_host;
+    if (!query(s, work, on_device, &on_host, fault))
+        return false;
+    if (on_host <= s->host_bytes)
+        return true;
+    if (!cuda_ok(cudaStreamSynchronize(device->queues[QUEUE_COMPUTE].stream), "cudaStreamSynchronize", fault))
+        return false;
+    free(s->host_memory);
+    s->host_memory = allocate(1, (int64_t)on_host, fault);
+    s->host_bytes = s->host_memory ? on_host : 0;
+    return s->host_memory;
+}
+
+bool cuda_measure_workspace(device *device, const task *work, int64_t *bytes, fault *fault)
+{
+    size_t needed;
+    if (!(device->solver || open_solver(device, fault)) || !prepare(device, work, &needed, fault))
+        return false;
+    *bytes = larger((int64_t)needed, LEAST_WORKSPACE_BYTES);
+    return true;
+}
+
+bool cuda_solve(device *device, const task *work, fault *fault)
+{
+    const cuda_solver *s = device->solver;
+    size_t needed, given = (size_t)work->workspace.bytes;
+    if (!prepare(device, work, &needed, fault))
+        return false;
+    if (needed > given)
+        return fail(fault, STATUS_NO_DEVICE_MEMORY, "cuSOLVER wants %zu bytes of workspace, and has %zu",
+                    needed, given);
+#define WORKSPACES work->workspace.data, given, s->host_memory, s->host_bytes, work->workspace.info
+    switch (work->kind) {
+    case TASK_POTRF:
+        return SOLVER(Xpotrf, POTRF(work->c), WORKSPACES);
+    case TASK_TRTRI:
+        return SOLVER(Xtrtri, TRTRI(work->c), WORKSPACES);
+    case TASK_GETRF:
+        return SOLVER(Xgetrf, GETRF(work->c), view_corner(&work->b), data_type(work->c.type), WORKSPACES);
+    default:
+        return SOLVER(Xsyevd, SYEVD(work), WORKSPACES);
+    }
+}

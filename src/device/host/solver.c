@@ -1,0 +1,83 @@
+#include "config.h"
+
+#include "device/host/host.h"
+
+#include "support/arithmetic.h"
+
+#include <limits.h>
+#include <stddef.h>
+
+typedef void potrf_routine(const char *uplo, const int *n, void *a, const int *lda, int *info, size_t);
+typedef void trtri_routine(const char *uplo, const char *diag, const int *n, void *a, const int *lda,
+                           int *info, size_t, size_t);
+typedef void getrf_routine(const int *m, const int *n, void *a, const int *lda, int *pivots, int *info);
+typedef void syevd_routine(const char *job, const char *uplo, const int *n, void *a, const int *lda, void *w,
+                           void *work, const int *lwork, int *iwork, const int *liwork, int *info, size_t,
+                           size_t);
+typedef void heevd_routine(const char *job, const char *uplo, const int *n, void *a, const int *lda, void *w,
+                           void *work, const int *lwork, void *rwork, const int *lrwork, int *iwork,
+                           const int *liwork, int *info, size_t, size_t);
+
+DECLARE_TYPED(potrf_routine, potrf, POTRF);
+DECLARE_TYPED(trtri_routine, trtri, TRTRI);
+DECLARE_TYPED(getrf_routine, getrf, GETRF);
+syevd_routine FC_FUNC(ssyevd, SSYEVD), FC_FUNC(dsyevd, DSYEVD);
+heevd_routine FC_FUNC(cheevd, CHEEVD), FC_FUNC(zheevd, ZHEEVD);
+
+/* Enough for each of the eigensolver's three work arrays. */
+static int64_t eigen_work_length(const task *work)
+{
+    int64_t n = view_rows(work->c);
+    return 8 + 64 * n + (work->kind == TASK_EIGENVECTORS ? 2 * n * n : 0);
+}
+
+bool host_measure_workspace(const task *work, int64_t *bytes, fault *fault)
+{
+    if (work->kind < TASK_EIGENVALUES) {
+        *bytes = work->kind == TASK_GETRF ? view_rows(work->c) * (int64_t)sizeof(int) : 0;
+        return true;
+    }
+    *bytes = 3 * eigen_work_length(work) * element_size(work->c.type);
+    return eigen_work_length(work) <= INT_MAX ||
+           fail(fault, STATUS_NO_SOLVER, "too large for LAPACK's integers");
+}
+
+static void factor_lu(const task *work, int m, int n, int ld)
+{
+    int *narrow = (int *)work->workspace.data;
+    TYPED(work->c.type, getrf, GETRF, &m, &n, view_corner(&work->c), &ld, narrow, work->workspace.info);
+    int64_t *pivots = view_corner(&work->b);
+    for (int i = 0; i < smaller(m, n); i++)
+        pivots[i] = narrow[i];
+}
+
+static void diagonalize(const task *work, int n, int ld)
+{
+    element_type type = work->c.type;
+    const char *job = work->kind == TASK_EIGENVECTORS ? "V" : "N";
+    int length = (int)eigen_work_length(work), *info = work->workspace.info;
+    char *first = work->workspace.data, *second = first + length * element_size(type);
+    int *third = (int *)(second + length * element_size(type));
+    void *a = view_corner(&work->c), *w = view_corner(&work->b);
+    if (is_complex(type))
+        (type == TYPE_C ? FC_FUNC(cheevd, CHEEVD) : FC_FUNC(zheevd, ZHEEVD))(
+            job, "L", &n, a, &ld, w, first, &length, second, &length, third, &length, info, 1, 1);
+    else
+        (type == TYPE_S ? FC_FUNC(ssyevd, SSYEVD) : FC_FUNC(dsyevd, DSYEVD))(
+            job, "L", &n, a, &ld, w, first, &length, third, &length, info, 1, 1);
+}
+
+void host_solve(const task *work)
+{
+    const view *c = &work->c;
+    int m = (int)view_rows(*c), n = (int)view_cols(*c), ld = (int)c->ld, *info = work->workspace.info;
+    if (work->kind == TASK_POTRF)
+        TYPED(c->type, potrf, POTRF, "L", &n, view_corner(c), &ld, info, 1);
+    else if (work->kind == TASK_TRTRI)
+        TYPED(c->type, trtri, TRTRI, "L", c->form == FORM_UNIT_DIAGONAL ? "U" : "N", &n, view_corner(c), &ld,
+              info, 1, 1);
+    else if (work->kind == TASK_GETRF)
+        factor_lu(work, m, n, ld);
+    else
+        diagonalize(work, n, ld);
+}

@@ -1,0 +1,73 @@
+#include "engine/inverse.h"
+
+#include "engine/product.h"
+#include "engine/residence.h"
+#include "engine/tiling.h"
+#include "engine/triangular.h"
+
+int64_t inverse_wanted_bytes(view l)
+{
+    range leaf = {0, LEAF_ORDER};
+    return resident_bytes(l) + resident_bytes(view_block(l, leaf, leaf));
+}
+
+/* Runs the step on the device if the triangle is on the host and fits; says whether it did. */
+static bool ran_resident(pipeline *p, void (*step)(pipeline *p, view l), view l, view result)
+{
+    if (!should_move_in(p, l, inverse_wanted_bytes(l)))
+        return false;
+    int64_t room = pipeline_room(p);
+    view tile = move_in(p, l);
+    step(p, tile);
+    move_out(p, tile, result);
+    pipeline_release(p, room);
+    return true;
+}
+
+/* One product and one solve, in LAPACK's order, which keeps the left residual small. */
+void engine_invert_triangle(pipeline *p, view l)
+{
+    if (is_leaf(l)) {
+        pipeline_run(p, (task){TASK_TRTRI, .c = l});
+    } else if (!ran_resident(p, engine_invert_triangle, l, l)) {
+        quarters q = quartered(l);
+        engine_invert_triangle(p, q.bottom);
+        engine_triangular(p, TASK_TRMM, ONE, q.bottom, q.below);
+        engine_triangular(p, TASK_TRSM, MINUS_ONE, view_adjoint(q.top), view_adjoint(q.below));
+        engine_invert_triangle(p, q.top);
+    }
+}
+
+static void square_leaf(pipeline *p, view l)
+{
+    int64_t room = pipeline_room(p);
+    view full = pipeline_tile(p, l, view_rows(l), view_cols(l));
+    pipeline_run(p, (task){TASK_TRANSFORM, ZERO, .a = view_general(l), .c = full});
+    copy_tile(p, l, full);
+    engine_triangular(p, TASK_TRMM, ONE, view_adjoint(l), full);
+    copy_tile(p, view_with_form(view_lower(full, 0), FORM_HERMITIAN), view_general(l));
+    pipeline_release(p, room);
+}
+
+/* l = the lower triangle of l' l */
+static void square(pipeline *p, view l)
+{
+    if (is_leaf(l)) {
+        square_leaf(p, l);
+    } else if (!ran_resident(p, square, l, view_with_form(l, FORM_HERMITIAN))) {
+        quarters q = quartered(l);
+        view beside = view_adjoint(q.below);
+        square(p, q.top);
+        engine_product(p, rank_update(1, ONE, beside, beside, ONE, view_with_form(q.top, FORM_HERMITIAN)));
+        engine_triangular(p, TASK_TRMM, ONE, view_adjoint(q.bottom), q.below);
+        square(p, q.bottom);
+    }
+}
+
+void engine_invert_from_cholesky(pipeline *p, view l)
+{
+    if (ran_resident(p, engine_invert_from_cholesky, l, view_with_form(l, FORM_HERMITIAN)))
+        return;
+    engine_invert_triangle(p, l);
+    square(p, l);
+}

@@ -1,0 +1,123 @@
+#include "engine/lu.h"
+
+#include "engine/residence.h"
+#include "engine/tiling.h"
+#include "engine/triangular.h"
+#include "support/arithmetic.h"
+
+enum { WIDEST_STRIP = 256 };
+
+/* The order of the rows, and a strip of b before and after. */
+static int64_t permutation_bytes(view b, int64_t width)
+{
+    return column_bytes(view_rows(b) * (int64_t)sizeof(int)) +
+           2 * resident_bytes(view_col_panel(b, (range){0, width}));
+}
+
+int64_t lu_solve_least_bytes(view b)
+{
+    return permutation_bytes(b, CUT);
+}
+
+int64_t lu_solve_wanted_bytes(view factors, view b)
+{
+    return resident_bytes(factors) + resident_bytes(b) + permutation_bytes(b, WIDEST_STRIP);
+}
+
+static int64_t swap_bytes(view a)
+{
+    return smaller(view_rows(a), view_cols(a)) * (int64_t)sizeof(int64_t);
+}
+
+int64_t lu_bytes(view a, view b)
+{
+    return column_bytes(swap_bytes(a)) + lu_solve_wanted_bytes(a, b);
+}
+
+static bool are_in_range(const int64_t *swaps, int64_t count, int64_t rows)
+{
+    for (int64_t i = 0; i < count; i++)
+        if (swaps[i] < 1 || swaps[i] > rows)
+            return false;
+    return true;
+}
+
+/* Turns the swaps, taken in one direction or the other, into the row that ends up in each place. */
+static void find_order(pivots pivots, int64_t rows, bool backwards)
+{
+    for (int i = 0; i < rows; i++)
+        pivots.order[i] = i;
+    for (int64_t step = 0; step < rows; step++) {
+        int64_t i = backwards ? rows - 1 - step : step;
+        int displaced = pivots.order[i];
+        pivots.order[i] = pivots.order[pivots.swaps[i] - 1];
+        pivots.order[pivots.swaps[i] - 1] = displaced;
+    }
+}
+
+/* By strips of columns, which the teams take in turn if b is on the host. */
+static void permute_rows(pipeline *p, view b, int *order)
+{
+    int64_t room = pipeline_room(p), rows = view_rows(b), width = WIDEST_STRIP;
+    while (permutation_bytes(b, width) > room)
+        width /= 2;
+    width = smaller(width, view_cols(b));
+    view order_on_host = pipeline_replicated(p, order, rows);
+    view order_tile = pipeline_column(p, rows * (int64_t)sizeof(int));
+    view before_tile = pipeline_tile(p, b, rows, width), after_tile = pipeline_tile(p, b, rows, width);
+    int teams = b.space == IN_HOST ? pipeline_teams(p) : 1;
+    for (int64_t strip = 0; strip * width < view_cols(b); strip++) {
+        int team = (int)(strip % teams);
+        view part = view_col_panel(b, (range){strip * width, width});
+        view before = on_team(view_col_panel(before_tile, all_cols(part)), team);
+        view after = b.space == IN_HOST ? on_team(view_col_panel(after_tile, all_cols(part)), team) : part;
+        if (strip < teams)
+            pipeline_upload(p, order_on_host, on_team(order_tile, team));
+        (b.space == IN_HOST ? pipeline_upload : copy_tile)(p, part, before);
+        pipeline_run(p, (task){TASK_PERMUTE, .a = before, .b = order_tile, .c = after});
+        if (b.space == IN_HOST)
+            pipeline_download(p, after, ZERO, part);
+    }
+    pipeline_release(p, room);
+}
+
+static void substitute(pipeline *p, view factors, bool is_transposed, view b, pivots pivots)
+{
+    view lower = view_lower(factors, 0), upper = view_upper(factors, 0);
+    (is_transposed ? &upper : &lower)->form = FORM_UNIT_DIAGONAL;
+    find_order(pivots, view_rows(b), is_transposed);
+    if (!is_transposed)
+        permute_rows(p, b, pivots.order);
+    engine_triangular(p, TASK_TRSM, ONE, lower, b);
+    engine_triangular(p, TASK_TRSM, ONE, upper, b);
+    if (is_transposed)
+        permute_rows(p, b, pivots.order);
+}
+
+void engine_lu_solve(pipeline *p, view factors, view b, pivots pivots)
+{
+    if (!are_in_range(pivots.swaps, view_rows(b), view_rows(b))) {
+        pipeline_decline(p);
+    } else if (should_move_in(p, factors, lu_solve_wanted_bytes(factors, b))) {
+        view factors_tile = move_in(p, factors), b_tile = move_in(p, b);
+        substitute(p, factors_tile, factors.transposed, b_tile, pivots);
+        move_out(p, b_tile, b);
+    } else {
+        substitute(p, factors, factors.transposed, b, pivots);
+    }
+}
+
+void engine_lu(pipeline *p, view a, view b, pivots pivots)
+{
+    view swaps = pipeline_column(p, swap_bytes(a)), a_tile = move_in(p, a), b_tile = move_in(p, b);
+    int64_t info = pipeline_solve(p, (task){TASK_GETRF, .b = swaps, .c = a_tile});
+    if (info || !pipeline_fetch(p, swaps, pivots.swaps) ||
+        !are_in_range(pivots.swaps, smaller(view_rows(a), view_cols(a)), view_rows(a))) {
+        pipeline_decline(p);
+        return;
+    }
+    if (!view_is_empty(b))
+        substitute(p, a_tile, false, b_tile, pivots);
+    move_out(p, a_tile, a);
+    move_out(p, b_tile, b);
+}

@@ -1,0 +1,57 @@
+/* The symmetric product is added in two halves, around the rank-2k update, so that the update also supplies
+ * the term that is quadratic in l. */
+#include "engine/reduction.h"
+
+#include "engine/product.h"
+#include "engine/residence.h"
+#include "engine/tiling.h"
+#include "engine/triangular.h"
+
+static void reduce_leaf(pipeline *p, task_kind kind, view a, view l)
+{
+    view on_left = kind == TASK_TRSM ? l : view_adjoint(l);
+    mirror_tile(p, a, all_cols(a));
+    engine_triangular(p, kind, ONE, on_left, view_general(a));
+    engine_triangular(p, kind, ONE, on_left, view_adjoint(view_general(a)));
+    clean_diagonal(p, a);
+}
+
+static void divide_in_halves(pipeline *p, quarters a, quarters l)
+{
+    product half = one_term((scalar){-0.5, 0}, a.top, view_adjoint(l.below), ONE, view_adjoint(a.below));
+    engine_reduce(p, TASK_TRSM, a.top, l.top);
+    engine_triangular(p, TASK_TRSM, ONE, l.top, view_adjoint(a.below));
+    engine_product(p, half);
+    engine_product(p, rank_update(2, MINUS_ONE, a.below, l.below, ONE, a.bottom));
+    engine_product(p, half);
+    engine_triangular(p, TASK_TRSM, ONE, l.bottom, a.below);
+    engine_reduce(p, TASK_TRSM, a.bottom, l.bottom);
+}
+
+static void multiply_in_halves(pipeline *p, quarters a, quarters l)
+{
+    product half = one_term((scalar){0.5, 0}, a.bottom, l.below, ONE, a.below);
+    engine_reduce(p, TASK_TRMM, a.top, l.top);
+    engine_triangular(p, TASK_TRMM, ONE, view_adjoint(l.top), view_adjoint(a.below));
+    engine_product(p, half);
+    engine_product(p, rank_update(2, ONE, view_adjoint(a.below), view_adjoint(l.below), ONE, a.top));
+    engine_product(p, half);
+    engine_triangular(p, TASK_TRMM, ONE, view_adjoint(l.bottom), a.below);
+    engine_reduce(p, TASK_TRMM, a.bottom, l.bottom);
+}
+
+void engine_reduce(pipeline *p, task_kind kind, view a, view l)
+{
+    l = view_with_form(l, FORM_PLAIN);
+    if (is_leaf(a)) {
+        reduce_leaf(p, kind, a, l);
+    } else if (should_move_in(p, a, 2 * resident_bytes(a))) {
+        int64_t room = pipeline_room(p);
+        view a_tile = move_in(p, a), l_tile = move_in(p, l);
+        engine_reduce(p, kind, a_tile, l_tile);
+        move_out(p, a_tile, a);
+        pipeline_release(p, room);
+    } else {
+        (kind == TASK_TRSM ? divide_in_halves : multiply_in_halves)(p, quartered(a), quartered(l));
+    }
+}

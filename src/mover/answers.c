@@ -1,0 +1,42 @@
+/* Small results that every rank needs before it can go on: a solver's status, pivots, eigenvalues. They
+ * bypass the ring, and do not count as writing the call's output. */
+#include "mover/pipeline_state.h"
+
+/* The first team's leader is the grid's first rank. */
+enum { FIRST_LEADER = 0 };
+
+static void copy_to_leader(pipeline *p, view column, void *copy)
+{
+    view on_host = view_dense(column.type, IN_HOST, copy, view_rows(column), 1, view_rows(column));
+    pipeline_run(p, (task){TASK_COPY_OUT, .a = column, .c = on_host});
+    pipeline_fence(p);
+}
+
+int64_t pipeline_solve(pipeline *p, task work)
+{
+    int info = 0, *on_device = p->leader.station ? p->leader.station->workspace.info : NULL;
+    pipeline_run(p, work);
+    copy_to_leader(p, view_dense(TYPE_I, IN_DEVICE, on_device, 1, 1, 1), &info);
+    if (info < 0)
+        fail(p->fault, STATUS_NO_SOLVER, "the solver refused its argument %d", -info);
+    int64_t negated = -info;
+    return grid_vote(p->grid, p->fault->status, &negated, 1).status == STATUS_OK ? -negated : SOLVER_FAILED;
+}
+
+bool pipeline_fetch(pipeline *p, view column, void *copy)
+{
+    copy_to_leader(p, column, copy);
+    if (grid_vote(p->grid, p->fault->status, NULL, 0).status != STATUS_OK)
+        return false;
+    MPI_MUST(MPI_Bcast, copy, (int)view_rows(column), MPI_INT, FIRST_LEADER, p->grid->comm);
+    return true;
+}
+
+bool pipeline_decline(pipeline *p)
+{
+    pipeline_fence(p);
+    if (p->gate.state == GATE_OPEN)
+        return false;
+    fail(p->fault, STATUS_DECLINED, "the matrix is one for ScaLAPACK to judge");
+    return true;
+}

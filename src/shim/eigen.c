@@ -1,0 +1,203 @@
+/* The symmetric and Hermitian eigensolvers. They differ in their arguments; one core serves them all. */
+#include "shim/entry.h"
+
+#include "engine/eigen.h"
+#include "mover/piece.h"
+#include "shim/driver.h"
+#include "shim/work_arrays.h"
+#include "support/memory.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* What a driver does not take is NULL. */
+typedef struct {
+    eigen_driver driver;
+    const char *jobz, *range, *uplo;
+    const int *ibtype, *n, *il, *iu, *lwork, *lrwork, *liwork;
+    const void *vl, *vu;
+    const void *abstol, *orfac; /* unused: all values are computed to full accuracy, all vectors orthogonal */
+    operand a, b, z;
+    void *w, *work, *rwork, *gap;
+    int *m, *nz, *iwork, *ifail, *iclustr, *info;
+} arguments;
+
+static bool is_query(const arguments *x)
+{
+    return *x->lwork == -1 || (x->lrwork && *x->lrwork == -1) || (x->liwork && *x->liwork == -1);
+}
+
+/* In units of n^3 multiply-adds: 2/3 to reach tridiagonal form, 5/3 more for vectors. */
+static workload workload_of(const arguments *x)
+{
+    double square = (double)*x->n * *x->n;
+    bool has_vectors = *x->jobz == 'V' || *x->jobz == 'v', is_subset = x->range && !strchr("Aa", *x->range);
+    double thirds = has_vectors && !is_subset ? 7 : 2;
+    return (workload){thirds / 3 * square * *x->n, (x->ibtype ? 2.5 : 1.5) * square, LIKE_EIGENSOLVER, *x->n};
+}
+
+static void read_range(call *c, const arguments *x, eigenproblem *problem)
+{
+    char kind = (char)(x->range ? call_option(c, x->range, "AIV") : 'A');
+    problem->indices = (range){0, *x->n};
+    problem->is_by_value = kind == 'V';
+    if (kind == 'I') {
+        driver_require(c, 1 <= *x->il && *x->il <= *x->iu && *x->iu <= *x->n);
+        problem->indices = (range){(int64_t)*x->il - 1, (int64_t)*x->iu - *x->il + 1};
+    } else if (kind == 'V') {
+        problem->above = scalar_load(real_type(c->routine->type), x->vl).re;
+        problem->up_to = scalar_load(real_type(c->routine->type), x->vu).re;
+        driver_require(c, problem->above < problem->up_to);
+    }
+    const double bounds[] = {(double)problem->indices.start, (double)problem->indices.length, problem->above,
+                             problem->up_to};
+    for (size_t i = 0; i < sizeof bounds; i++)
+        call_note(c, ((const unsigned char *)bounds)[i]);
+}
+
+/* Real syevd alone lets Z have another number of columns than A. */
+static view same_size_partner(call *c, const arguments *x, operand other)
+{
+    bool frees_columns = x->driver == DRIVER_EVD && !is_complex(c->routine->type);
+    driver_require(c, other.descriptor[DESCRIPTOR_M] == x->a.descriptor[DESCRIPTOR_M] &&
+                          (frees_columns || other.descriptor[DESCRIPTOR_N] == x->a.descriptor[DESCRIPTOR_N]));
+    return driver_partner(c, other, *x->n, x->a);
+}
+
+static eigenproblem read_problem(call *c, const arguments *x)
+{
+    bool has_vectors = call_option(c, x->jobz, x->driver == DRIVER_EVD ? "V" : "VN") == 'V';
+    char uplo = call_option(c, x->uplo, "UL");
+    eigenproblem problem = {.a = driver_triangle(driver_matrix(c, x->a, *x->n, *x->n), uplo, FORM_HERMITIAN)};
+    driver_require(c, x->a.i == 1 && x->a.j == 1); /* ScaLAPACK ignores offsets in places */
+    read_range(c, x, &problem);
+    view z = has_vectors || x->ibtype ? same_size_partner(c, x, x->z) : (view){0};
+    problem.z = has_vectors ? z : (view){0};
+    if (x->ibtype) {
+        call_note(c, *x->ibtype);
+        driver_require(c, *x->ibtype >= EIGEN_A_B && *x->ibtype <= EIGEN_BA);
+        problem.form = (eigen_form)*x->ibtype;
+        problem.b = driver_triangle(same_size_partner(c, x, x->b), uplo, FORM_HERMITIAN);
+    }
+    return problem;
+}
+
+static eigen_lengths check_work_arrays(call *c, const arguments *x, const eigenproblem *problem)
+{
+    eigen_lengths lengths =
+        eigen_work_lengths(&(eigen_shape){.driver = x->driver,
+                                          .is_complex = is_complex(c->routine->type),
+                                          .has_vectors = !view_is_empty(problem->z),
+                                          .is_by_value = problem->is_by_value,
+                                          .is_upper = problem->a.transposed,
+                                          .place = c->place,
+                                          .n = *x->n,
+                                          .block = x->a.descriptor[DESCRIPTOR_NB],
+                                          .wanted = problem->indices.length,
+                                          .row_place = axis_place(problem->a.rows.layout, c->place.row),
+                                          .col_place = axis_place(problem->a.cols.layout, c->place.col)});
+    driver_require(c, *x->lwork >= lengths.work.least &&
+                          (!x->lrwork || *x->lrwork >= lengths.real_work.least) &&
+                          (!x->liwork || *x->liwork >= lengths.integer_work));
+    return lengths;
+}
+
+static void report_lengths(element_type type, const arguments *x, eigen_lengths lengths)
+{
+    scalar_store(type, (scalar){(double)lengths.work.best, 0}, x->work);
+    if (x->rwork)
+        scalar_store(real_type(type), (scalar){(double)lengths.real_work.best, 0}, x->rwork);
+    if (x->iwork)
+        *x->iwork = (int)lengths.integer_work;
+}
+
+/* Every vector has converged, and is orthogonal to the others. */
+static void report_vectors(const call *c, const arguments *x, int count)
+{
+    element_type real = real_type(c->routine->type);
+    int64_t ranks = c->grid->size;
+    *x->nz = count;
+    if (!x->ifail)
+        return;
+    memset(x->ifail, 0, (size_t)count * sizeof *x->ifail);
+    memset(x->iclustr, 0, 2 * (size_t)ranks * sizeof *x->iclustr);
+    for (int64_t i = 0; i < ranks; i++)
+        scalar_store(real, MINUS_ONE, (char *)x->gap + i * element_size(real));
+}
+
+static bool solve(call *c, const arguments *x, const eigenproblem *problem, char *values)
+{
+    task solver = eigen_solver(problem);
+    int64_t bytes = eigen_bytes(problem), size = element_size(real_type(c->routine->type));
+    if (!call_open(c, &(pipeline_request){bytes, bytes, .solver = &solver, .first_team_only = true}))
+        return false;
+    range found = engine_eigen(c->pipeline, problem, values);
+    if (!driver_close(c, 0, x->info))
+        return false;
+    memcpy(x->w, values + found.start * size, (size_t)(found.length * size));
+    if (x->m)
+        *x->m = (int)found.length;
+    if (x->nz && !view_is_empty(problem->z))
+        report_vectors(c, x, (int)found.length);
+    return true;
+}
+
+static bool try_eigen(routine *self, const arguments *x)
+{
+    call c;
+    if (!driver_start(&c, self, x->a, workload_of(x)) || is_query(x))
+        return false;
+    eigenproblem problem = read_problem(&c, x);
+    eigen_lengths lengths = driver_is_sound(&c) ? check_work_arrays(&c, x, &problem) : (eigen_lengths){0};
+    /* cuSOLVER promises nothing for a NaN or an infinity. */
+    driver_require(&c, driver_is_sound(&c) && own_part_passes(&problem.a, elements_are_finite) &&
+                           (!x->ibtype || own_part_passes(&problem.b, elements_are_finite)));
+    char *values = driver_is_sound(&c) ? allocate(*x->n, sizeof(double), &c.fault) : NULL;
+    bool is_served = solve(&c, x, &problem, values);
+    if (is_served)
+        report_lengths(self->type, x, lengths);
+    free(values);
+    return is_served;
+}
+
+/* Each group of arguments is listed once, for a macro that makes it a parameter, an argument or a field. */
+#define AS_PARAMETER(type, name) type *name,
+#define AS_ARGUMENT(type, name) name,
+#define AS_FIELD(type, name) .name = name,
+#define MATRIX_AS_PARAMETER(a) MATRIX_PARAMETERS(a),
+#define MATRIX_AS_ARGUMENT(a) MATRIX_ARGUMENTS(a),
+#define MATRIX_AS_FIELD(a) .a = OPERAND(a),
+/* clang-format off */
+#define REAL_WORK(as) as(void, work) as(const int, lwork)
+#define COMPLEX_WORK(as) REAL_WORK(as) as(void, rwork) as(const int, lrwork)
+#define INTEGER_WORK(as) as(int, iwork) as(const int, liwork)
+#define OPTIONS(as) as(const char, jobz) as(const char, range) as(const char, uplo) as(const int, n)
+#define BOUNDS(as) as(const void, vl) as(const void, vu) as(const int, il) as(const int, iu)
+#define RESULTS(as) as(int, m) as(int, nz) as(void, w)
+#define BISECTION(as, matrix, work) \
+    BOUNDS(as) as(const void, abstol) RESULTS(as) as(const void, orfac) matrix(z) work(as) INTEGER_WORK(as) \
+    as(int, ifail) as(int, iclustr) as(void, gap)
+
+#define EV(as, matrix, work) \
+    as(const char, jobz) as(const char, uplo) as(const int, n) matrix(a) as(void, w) matrix(z) work(as)
+#define EVD(as, matrix, work) EV(as, matrix, work) INTEGER_WORK(as)
+#define EVR(as, matrix, work) OPTIONS(as) matrix(a) BOUNDS(as) RESULTS(as) matrix(z) work(as) INTEGER_WORK(as)
+#define EVX(as, matrix, work) OPTIONS(as) matrix(a) BISECTION(as, matrix, work)
+#define GVX(as, matrix, work) as(const int, ibtype) OPTIONS(as) matrix(a) matrix(b) BISECTION(as, matrix, work)
+
+#define EIGEN_ENTRY(x, X, name, NAME, list, work) \
+    ENTRY_POINT(x, X, name, NAME, (list(AS_PARAMETER, MATRIX_AS_PARAMETER, work) int *info), \
+                try_eigen(&self, &(arguments){DRIVER_##list, list(AS_FIELD, MATRIX_AS_FIELD, work) .info = info}), \
+                (list(AS_ARGUMENT, MATRIX_AS_ARGUMENT, work) info))
+/* clang-format on */
+
+FOR_REAL_TYPES(EIGEN_ENTRY, syev, SYEV, EV, REAL_WORK)
+FOR_REAL_TYPES(EIGEN_ENTRY, syevd, SYEVD, EVD, REAL_WORK)
+FOR_REAL_TYPES(EIGEN_ENTRY, syevx, SYEVX, EVX, REAL_WORK)
+FOR_REAL_TYPES(EIGEN_ENTRY, syevr, SYEVR, EVR, REAL_WORK)
+FOR_REAL_TYPES(EIGEN_ENTRY, sygvx, SYGVX, GVX, REAL_WORK)
+FOR_COMPLEX_TYPES(EIGEN_ENTRY, heev, HEEV, EV, COMPLEX_WORK)
+FOR_COMPLEX_TYPES(EIGEN_ENTRY, heevd, HEEVD, EVD, COMPLEX_WORK)
+FOR_COMPLEX_TYPES(EIGEN_ENTRY, heevx, HEEVX, EVX, COMPLEX_WORK)
+FOR_COMPLEX_TYPES(EIGEN_ENTRY, heevr, HEEVR, EVR, COMPLEX_WORK)
+FOR_COMPLEX_TYPES(EIGEN_ENTRY, hegvx, HEGVX, GVX, COMPLEX_WORK)

@@ -1,0 +1,149 @@
+#include "shim/work_arrays.h"
+
+#include "layout/axis.h"
+#include "support/arithmetic.h"
+
+static int64_t share_at(int place, int64_t length, int64_t block, int procs)
+{
+    return axis_count(axis_cyclic(block, block, 0, procs), length, place);
+}
+
+static int64_t largest_share(int64_t length, int64_t block, int procs)
+{
+    return share_at(0, length, block, procs);
+}
+
+static work_length exactly(int64_t length)
+{
+    return (work_length){length, length};
+}
+
+work_length reduction_work_length(blacs_place place, int64_t n, int64_t block, bool has_fast_path)
+{
+    int64_t rows = largest_share(n, block, place.rows), cols = largest_share(n, block, place.cols);
+    int64_t least = block * larger(rows + 1, 3);
+    return (work_length){least, has_fast_path ? block * (2 * rows + cols + block) : least};
+}
+
+static int ranks_of(const eigen_shape *s)
+{
+    return s->place.rows * s->place.cols;
+}
+
+static int64_t own_rows(const eigen_shape *s, int64_t length)
+{
+    return share_at(s->row_place, length, s->block, s->place.rows);
+}
+
+static int64_t own_cols(const eigen_shape *s)
+{
+    return share_at(s->col_place, s->n, s->block, s->place.cols);
+}
+
+/* The complex driver counts only the rows that its n - 1 reflectors reach, from the start of a block. */
+static int64_t reflected_rows(const eigen_shape *s)
+{
+    if (s->is_complex && s->is_upper)
+        return own_rows(s, s->n - 1);
+    return own_rows(s, s->n) - (s->is_complex && s->block == 1 ? own_rows(s, 1) : 0);
+}
+
+/* With this much, the reduction to tridiagonal form moves to a square grid, where it is faster. */
+static int64_t fast_tridiagonal_length(const eigen_shape *s)
+{
+    const int64_t panel = 16;
+    int64_t side = 1;
+    while ((side + 1) * (side + 1) <= ranks_of(s))
+        side++;
+    int64_t share = larger(divided_up(s->n, side), 2 * panel);
+    return 2 * (panel + 1) * (4 * share + 2) +
+           (share + (s->is_complex && s->driver == DRIVER_EVX ? 2 : 4)) * share;
+}
+
+static eigen_lengths qr_lengths(const eigen_shape *s)
+{
+    int64_t n = s->n, nb = s->block, ranks = ranks_of(s);
+    int64_t tridiagonal = nb * larger(own_rows(s, n) + 1, 3);
+    int64_t reflectors = larger(nb * (nb - 1) / 2, (reflected_rows(s) + own_cols(s)) * nb) + nb * nb;
+    int64_t vectors = n * larger(1, share_at(s->place.row * s->place.cols + s->place.col, n, nb, (int)ranks));
+    if (!s->is_complex)
+        return (eigen_lengths){
+            exactly(5 * n + 1 + (s->has_vectors ? vectors + larger(reflectors, 2 * n - 2) : tridiagonal))};
+    return (eigen_lengths){
+        exactly(3 * n + larger(tridiagonal, s->has_vectors ? larger(reflectors, vectors) : 0)),
+        exactly(2 * n + (s->has_vectors ? larger(1, 2 * n - 2) : 0))};
+}
+
+static eigen_lengths divide_and_conquer_lengths(const eigen_shape *s)
+{
+    int64_t n = s->n, nb = s->block, own = own_rows(s, n) * own_cols(s),
+            integers = 7 * n + 8 * (int64_t)s->place.cols + 2;
+    if (!s->is_complex)
+        return (eigen_lengths){
+            exactly(2 * n + larger(1 + 6 * n + 2 * own, 3 * n + nb * larger(own_rows(s, n) + 1, 3))),
+            .integer_work = integers};
+    int64_t cols = largest_share(larger(n, larger(nb, 2)), nb, s->place.cols);
+    return (eigen_lengths){exactly(n + (own_rows(s, n) + cols + nb) * nb), exactly(1 + 9 * n + 3 * own),
+                           integers};
+}
+
+static eigen_lengths bisection_lengths(const eigen_shape *s)
+{
+    bool is_generalized = s->driver == DRIVER_GVX;
+    int64_t n = s->n, nb = s->block, padded = larger(n, larger(nb, 2));
+    int64_t rows = largest_share(is_generalized ? padded : n, nb, s->place.rows);
+    int64_t all_cols = largest_share(padded, nb, s->place.cols);
+    int64_t cols = largest_share(larger(s->wanted, larger(nb, 2)), nb, s->place.cols);
+    int64_t own_vectors = divided_up(s->wanted, ranks_of(s)) * padded;
+    /* How many vectors an interval holds is not known in advance, so no room for them is demanded. */
+    bool counts_vectors = s->has_vectors && !s->is_by_value;
+    eigen_lengths x = {.integer_work = 6 * larger(n, larger(ranks_of(s) + 1, 4))};
+    if (s->is_complex) {
+        x.work = exactly(n + (counts_vectors ? (rows + (is_generalized ? cols : all_cols) + nb) * nb
+                                             : larger(nb * (rows + 1), 3)));
+        int64_t for_vectors = 4 * n + larger(5 * padded, rows * cols);
+        x.real_work.least = counts_vectors ? for_vectors + own_vectors : 4 * n + 5 * padded;
+        x.real_work.best = !s->has_vectors || counts_vectors
+                               ? x.real_work.least
+                               : for_vectors + (is_generalized ? 0 : own_vectors);
+    } else {
+        int64_t for_vectors = 5 * n + larger(5 * padded, rows * cols + 2 * nb * nb);
+        x.work.least =
+            counts_vectors ? for_vectors + own_vectors : 5 * n + larger(5 * padded, nb * (rows + 1));
+        x.work.best = !s->has_vectors || counts_vectors ? x.work.least : for_vectors;
+    }
+    x.work.best =
+        larger(x.work.best, (s->is_complex || is_generalized ? 1 : 5) * n + fast_tridiagonal_length(s));
+    if (is_generalized)
+        x.work.best = larger(x.work.best, reduction_work_length(s->place, n, nb, true).best);
+    return x;
+}
+
+static eigen_lengths representation_lengths(const eigen_shape *s)
+{
+    int64_t n = s->n, nb = s->block, padded = larger(n, larger(ranks_of(s) + 1, 4));
+    int64_t rows = largest_share(n, nb, s->place.rows), cols = largest_share(s->wanted, nb, s->place.cols);
+    int64_t reals = 5 * n + 2 +
+                    (s->has_vectors ? larger(18 * n, rows * cols + 2 * nb * nb) +
+                                          (divided_up(s->wanted, ranks_of(s)) + 2) * n
+                                    : 12 * n);
+    int64_t least =
+        s->is_complex ? larger(3, n + nb * larger(s->has_vectors ? rows + cols + nb : rows + 1, 3)) : reals;
+    return (eigen_lengths){{least, larger(least, (s->is_complex ? 1 : 5) * n + fast_tridiagonal_length(s))},
+                           exactly(reals),
+                           (s->has_vectors ? 12 : 10) * padded + 2 * n};
+}
+
+eigen_lengths eigen_work_lengths(const eigen_shape *shape)
+{
+    switch (shape->driver) {
+    case DRIVER_EV:
+        return qr_lengths(shape);
+    case DRIVER_EVD:
+        return divide_and_conquer_lengths(shape);
+    case DRIVER_EVR:
+        return representation_lengths(shape);
+    default:
+        return bisection_lengths(shape);
+    }
+}

@@ -1,0 +1,210 @@
+#include "config.h"
+
+#include "driver_check.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+typedef double complex number;
+
+void FC_FUNC(zgemm, ZGEMM)(const char *, const char *, const int *, const int *, const int *, const number *,
+                           const number *, const int *, const number *, const int *, const number *, number *,
+                           const int *, size_t, size_t);
+void FC_FUNC(zhegv, ZHEGV)(const int *, const char *, const char *, const int *, number *, const int *,
+                           number *, const int *, double *, number *, const int *, double *, int *, size_t,
+                           size_t);
+
+/* The inputs have norms and condition numbers of a few units, apart from the Hermitian ones, whose norms grow
+ * as the root of the order. */
+static double tolerance(const driver_call *x)
+{
+    return 30 * (double)larger(x->is.m, x->is.n) * epsilon_of(x->is.type);
+}
+
+static bool matrices_agree(const driver_call *x, const test_matrix *ours, const test_matrix *stock,
+                           window part)
+{
+    for (int col = 0; col < ours->cols.local_count; col++)
+        for (int row = 0; row < ours->rows.local_count; row++) {
+            const void *mine = matrix_element(ours, row, col), *theirs = matrix_element(stock, row, col);
+            int i = ours->rows.global[row] - part.i, j = ours->cols.global[col] - part.j;
+            bool is_inside = i >= 0 && i < part.m && j >= 0 && j < part.n;
+            if (memcmp(mine, theirs, (size_t)element_size(ours->type)) != 0 &&
+                !(is_inside &&
+                  cabs(element_get(ours->type, mine) - element_get(ours->type, theirs)) <= tolerance(x)))
+                return false;
+        }
+    return true;
+}
+
+static bool pivots_agree(const driver_call *ours, const driver_call *stock)
+{
+    for (int row = 0; driver_takes(ours, 'p') && row < ours->a.rows.local_count; row++) {
+        int i = ours->a.rows.global[row] - ours->a_part.i;
+        if (i >= 0 && i < smaller(ours->is.m, ours->is.n) && ours->ipiv[row] != stock->ipiv[row])
+            return false;
+    }
+    return true;
+}
+
+const char *differs_from(const driver_call *ours, const driver_call *stock)
+{
+    return ours->info != stock->info                                  ? "INFO differs"
+           : !pivots_agree(ours, stock)                               ? "IPIV differs"
+           : !matrices_agree(ours, &ours->a, &stock->a, ours->a_part) ? "A differs"
+           : !matrices_agree(ours, &ours->b, &stock->b, ours->b_part) ? "B differs"
+           : ours->scale != stock->scale                              ? "SCALE differs"
+                                                                      : NULL;
+}
+
+static number *whole_input(const driver_call *x, char operand, int cols)
+{
+    int n = x->is.n;
+    number *whole = calloc((size_t)n * (size_t)cols, sizeof *whole);
+    for (int j = 0; j < cols; j++)
+        for (int i = 0; i < n; i++)
+            whole[(size_t)j * n + i] = driver_takes(x, operand) ? driver_input(x, operand, i, j) : i == j;
+    return whole;
+}
+
+/* op(a) b, where a is k x m or m x k and b is k x n. */
+static number *product(const char *op, const number *a, const number *b, int m, int n, int k)
+{
+    number *c = calloc((size_t)m * (size_t)n + 1, sizeof *c), one = 1, zero = 0;
+    if (m && n)
+        FC_FUNC(zgemm, ZGEMM)(op, "N", &m, &n, &k, &one, a, *op == 'N' ? &m : &k, b, &k, &zero, c, &m, 1, 1);
+    return c;
+}
+
+static double largest(const number *a, size_t count)
+{
+    double found = 0;
+    for (size_t i = 0; i < count; i++)
+        found = isnan(cabs(a[i])) ? INFINITY : fmax(found, cabs(a[i]));
+    return found;
+}
+
+const char *solution_error(const driver_call *x, const test_matrix *solution)
+{
+    int n = x->is.n, count = x->is.nrhs;
+    number *a = whole_input(x, 'A', n), *b = whole_input(x, 'B', count),
+           *found = matrix_gather(solution, x->b_part);
+    number *residual = product(&x->is.trans, a, found, n, count, n);
+    size_t size = (size_t)n * (size_t)count;
+    for (size_t i = 0; i < size; i++)
+        residual[i] -= b[i];
+    bool is_small = largest(residual, size) < tolerance(x) * largest(found, size);
+    free(a), free(b), free(found), free(residual);
+    return is_small ? NULL : "the residual is large";
+}
+
+static double value_at(const driver_call *x, const void *reals, int i)
+{
+    element_type real = real_type(x->is.type);
+    return creal(element_get(real, (const char *)reals + i * element_size(real)));
+}
+
+static int form_of(const driver_call *x)
+{
+    return driver_takes(x, 't') ? x->is.ibtype : 1;
+}
+
+static const char *values_error(const driver_call *x, int count)
+{
+    int n = x->is.n, form = form_of(x), length = 40 * n, info, first = x->is.range == 'I' ? x->is.il - 1 : 0;
+    number *a = whole_input(x, 'A', n), *b = whole_input(x, 'B', n),
+           *work = calloc((size_t)length, sizeof *work);
+    double *all = calloc(4 * (size_t)n, sizeof *all);
+    FC_FUNC(zhegv, ZHEGV)(&form, "N", "L", &n, a, &n, b, &n, all, work, &length, all + n, &info, 1, 1);
+    int end = x->is.range == 'I' ? x->is.iu : n;
+    while (x->is.range == 'V' && first < n && all[first] <= value_at(x, &x->vl, 0))
+        first++;
+    while (x->is.range == 'V' && end > first && all[end - 1] > value_at(x, &x->vu, 0))
+        end--;
+    bool are_right = info == 0 && count == end - first;
+    for (int i = 0; are_right && i < count; i++)
+        are_right = fabs(value_at(x, x->w, i) - all[first + i]) <= tolerance(x);
+    free(a), free(b), free(work), free(all);
+    return are_right ? NULL : "the eigenvalues differ from LAPACK's";
+}
+
+/* Forms 1 to 3 are A z = w B z, A B z = w z and B A z = w z. The vectors are orthonormal under B, but under
+ * its inverse for form 3, where A z / w stands for inv(B) z. */
+static const char *vectors_error(const driver_call *x, int count)
+{
+    int n = x->is.n, form = form_of(x);
+    number *a = whole_input(x, 'A', n), *b = whole_input(x, 'B', n),
+           *z = matrix_gather(&x->z, (window){0, 0, n, count});
+    number *az = product("N", a, z, n, count, n), *bz = product("N", b, z, n, count, n);
+    number *left = product("N", form == 3 ? b : a, form == 1 ? z : form == 2 ? bz : az, n, count, n);
+    number *gram = product("C", z, form == 3 ? az : bz, count, count, n);
+    for (int j = 0; j < count; j++) {
+        gram[(size_t)j * count + j] -= form == 3 ? value_at(x, x->w, j) : 1;
+        for (size_t i = (size_t)j * n; i < (size_t)(j + 1) * n; i++)
+            left[i] -= value_at(x, x->w, j) * (form == 1 ? bz : z)[i];
+    }
+    const char *error = largest(left, (size_t)n * count) > tolerance(x) ? "the residual is large"
+                        : largest(gram, (size_t)count * count) > tolerance(x)
+                            ? "the vectors are not orthonormal"
+                            : NULL;
+    free(a), free(b), free(z), free(az), free(bz), free(left), free(gram);
+    return error;
+}
+
+/* Whether all but the first rows x cols elements are still the NaN that they began as. */
+static bool is_untouched_beyond(const test_matrix *z, int rows, int cols)
+{
+    for (int col = 0; col < z->cols.local_count; col++)
+        for (int row = 0; row < z->rows.local_count; row++)
+            if ((z->rows.global[row] >= rows || z->cols.global[col] >= cols) &&
+                !isnan(creal(element_get(z->type, matrix_element(z, row, col)))))
+                return false;
+    return true;
+}
+
+static bool reports_success(const driver_call *x, int count)
+{
+    bool has_vectors = x->is.jobz == 'V', is_right = x->info == 0;
+    if (driver_takes(x, 'c'))
+        is_right &= x->vectors == (has_vectors ? count : -99);
+    for (int i = 0; has_vectors && driver_takes(x, 'F') && i < count; i++)
+        is_right &= x->ifail[i] == 0 && x->iclustr[0] == 0;
+    return is_right;
+}
+
+const char *eigen_error(const driver_call *x)
+{
+    int count = driver_takes(x, 'c') ? x->found : x->is.n, vectors = x->is.jobz == 'V' ? count : 0;
+    if (!on_all_ranks(count >= 0 && count <= x->is.n && reports_success(x, count)))
+        return "INFO, M, NZ, IFAIL or ICLUSTR is wrong";
+    const char *error = vectors_error(x, vectors);
+    return error                                           ? error
+           : !is_untouched_beyond(&x->z, x->is.n, vectors) ? "Z is written beyond the vectors"
+                                                           : values_error(x, count);
+}
+
+static const char *factor_error(const driver_call *ours)
+{
+    driver_call stock = driver_prepare(&ours->is, ours->grid);
+    call_routine(STOCK, stock.is.type, "potrf",
+                 (void *[MAX_ARGUMENTS]){&stock.is.uplo, &stock.is.n, stock.b.data, &(int){1}, &(int){1},
+                                         stock.b.descriptor, &stock.info});
+    bool agree = matrices_agree(ours, &ours->b, &stock.b, ours->b_part);
+    driver_free(&stock);
+    return agree ? NULL : "B is not its Cholesky factor";
+}
+
+const char *driver_error(const driver_call *ours)
+{
+    if (driver_takes(ours, 'w')) {
+        const char *of_factor = driver_takes(ours, 'B') ? factor_error(ours) : NULL,
+                   *error = eigen_error(ours);
+        return error ? error : of_factor;
+    }
+    driver_call stock = driver_prepare(&ours->is, ours->grid);
+    driver_run(STOCK, &stock);
+    const char *error = differs_from(ours, &stock);
+    driver_free(&stock);
+    return error;
+}
