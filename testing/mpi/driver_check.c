@@ -3,10 +3,13 @@
 #include "driver_check.h"
 
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 typedef double complex number;
+
+static char message[200];
 
 void FC_FUNC(zgemm, ZGEMM)(const char *, const char *, const int *, const int *, const int *, const number *,
                            const number *, const int *, const number *, const int *, const number *, number *,
@@ -22,20 +25,23 @@ static double tolerance(const driver_call *x)
     return 30 * (double)larger(x->is.m, x->is.n) * epsilon_of(x->is.type);
 }
 
-static bool matrices_agree(const driver_call *x, const test_matrix *ours, const test_matrix *stock,
-                           window part)
+static const char *matrix_difference(const driver_call *x, char name, const test_matrix *ours,
+                                     const test_matrix *stock, window part)
 {
     for (int col = 0; col < ours->cols.local_count; col++)
         for (int row = 0; row < ours->rows.local_count; row++) {
             const void *mine = matrix_element(ours, row, col), *theirs = matrix_element(stock, row, col);
+            number u = element_get(ours->type, mine), v = element_get(ours->type, theirs);
             int i = ours->rows.global[row] - part.i, j = ours->cols.global[col] - part.j;
             bool is_inside = i >= 0 && i < part.m && j >= 0 && j < part.n;
-            if (memcmp(mine, theirs, (size_t)element_size(ours->type)) != 0 &&
-                !(is_inside &&
-                  cabs(element_get(ours->type, mine) - element_get(ours->type, theirs)) <= tolerance(x)))
-                return false;
+            if (memcmp(mine, theirs, (size_t)element_size(ours->type)) == 0 ||
+                (is_inside && cabs(u - v) <= tolerance(x)))
+                continue;
+            snprintf(message, sizeof message, "%c(%d, %d) is %g%+gi, and stock's %g%+gi", name, i, j,
+                     creal(u), cimag(u), creal(v), cimag(v));
+            return message;
         }
-    return true;
+    return NULL;
 }
 
 static bool pivots_agree(const driver_call *ours, const driver_call *stock)
@@ -48,14 +54,15 @@ static bool pivots_agree(const driver_call *ours, const driver_call *stock)
     return true;
 }
 
-const char *differs_from(const driver_call *ours, const driver_call *stock)
+static const char *differs_from(const driver_call *ours, const driver_call *stock)
 {
-    return ours->info != stock->info                                  ? "INFO differs"
-           : !pivots_agree(ours, stock)                               ? "IPIV differs"
-           : !matrices_agree(ours, &ours->a, &stock->a, ours->a_part) ? "A differs"
-           : !matrices_agree(ours, &ours->b, &stock->b, ours->b_part) ? "B differs"
-           : ours->scale != stock->scale                              ? "SCALE differs"
-                                                                      : NULL;
+    snprintf(message, sizeof message, "INFO is %d, and stock's %d", ours->info, stock->info);
+    if (ours->info != stock->info)
+        return message;
+    if (!pivots_agree(ours, stock) || ours->scale != stock->scale)
+        return "IPIV or SCALE differs";
+    const char *in_a = matrix_difference(ours, 'A', &ours->a, &stock->a, ours->a_part);
+    return in_a ? in_a : matrix_difference(ours, 'B', &ours->b, &stock->b, ours->b_part);
 }
 
 static number *whole_input(const driver_call *x, char operand, int cols)
@@ -173,7 +180,7 @@ static bool reports_success(const driver_call *x, int count)
     return is_right;
 }
 
-const char *eigen_error(const driver_call *x)
+static const char *eigen_error(const driver_call *x)
 {
     int count = driver_takes(x, 'c') ? x->found : x->is.n, vectors = x->is.jobz == 'V' ? count : 0;
     if (!on_all_ranks(count >= 0 && count <= x->is.n && reports_success(x, count)))
@@ -190,9 +197,9 @@ static const char *factor_error(const driver_call *ours)
     call_routine(STOCK, stock.is.type, "potrf",
                  (void *[MAX_ARGUMENTS]){&stock.is.uplo, &stock.is.n, stock.b.data, &(int){1}, &(int){1},
                                          stock.b.descriptor, &stock.info});
-    bool agree = matrices_agree(ours, &ours->b, &stock.b, ours->b_part);
+    const char *error = matrix_difference(ours, 'B', &ours->b, &stock.b, ours->b_part);
     driver_free(&stock);
-    return agree ? NULL : "B is not its Cholesky factor";
+    return error;
 }
 
 const char *driver_error(const driver_call *ours)

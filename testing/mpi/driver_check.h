@@ -1,17 +1,15 @@
-/* Whether a driver's results are right. Each function returns what is wrong, or NULL. */
+/* Whether a driver's results are right. Each function returns what is wrong, or NULL, and is collective over
+ * the world, which must be the grid. */
 #ifndef SCALIFT_TESTING_DRIVER_CHECK_H
 #define SCALIFT_TESTING_DRIVER_CHECK_H
 
 #include "driver_call.h"
 
-/* Local. Matrices must be close, with the same NaNs, and bit for bit the same outside their submatrices. */
-const char *differs_from(const driver_call *ours, const driver_call *stock);
-
-/* Collective over the world, which must be the grid. */
-const char *eigen_error(const driver_call *x);
-const char *solution_error(const driver_call *x, const test_matrix *solution);
-
-/* The check that suits the routine, for a call that has run. */
+/* Checks eigenvectors by residual and orthogonality. Other results must be close to stock's, with the same
+ * NaNs, and the same to the bit outside their submatrices. */
 const char *driver_error(const driver_call *ours);
+
+/* The residual of a linear system whose right-hand sides have been replaced by `solution`. */
+const char *solution_error(const driver_call *x, const test_matrix *solution);
 
 #endif
