@@ -26,8 +26,10 @@ libbasics_la_SOURCES = \
 noinst_LTLIBRARIES += libcore.la
 libcore_la_LIBADD = libbasics.la
 libcore_la_SOURCES = \
+	src/support/module.c src/support/module.h \
 	src/support/report.c src/support/report.h \
 	src/support/settings.c src/support/settings.h \
+	src/support/threads.c src/support/threads.h \
 	src/device/loader.c \
 	src/grid/assignment.c src/grid/assignment.h \
 	src/grid/grid.c src/grid/grid.h \
@@ -35,6 +37,7 @@ libcore_la_SOURCES = \
 	src/mover/answers.c \
 	src/mover/chunk.c src/mover/chunk.h \
 	src/mover/device_side.c \
+	src/mover/direct.c \
 	src/mover/host_side.c \
 	src/mover/piece.c src/mover/piece.h \
 	src/mover/pipeline.c src/mover/pipeline.h src/mover/pipeline_state.h \
@@ -42,14 +45,18 @@ libcore_la_SOURCES = \
 	src/mover/redistribute.c src/mover/redistribute.h \
 	src/mover/ring.c src/mover/ring.h \
 	src/mover/runs.c src/mover/runs.h \
+	src/mover/sharing.c \
 	src/mover/station.c src/mover/station.h \
 	src/mover/stream_copy.c src/mover/stream_copy.h \
 	src/mover/tags.h \
+	src/mover/transport.c \
 	src/engine/cholesky.c src/engine/cholesky.h \
 	src/engine/eigen.c src/engine/eigen.h \
 	src/engine/inverse.c src/engine/inverse.h \
+	src/engine/locality.c src/engine/locality.h \
 	src/engine/lu.c src/engine/lu.h \
 	src/engine/product.c src/engine/product.h \
+	src/engine/product_jobs.c src/engine/product_jobs.h \
 	src/engine/product_plan.c src/engine/product_plan.h \
 	src/engine/reduction.c src/engine/reduction.h \
 	src/engine/residence.c src/engine/residence.h \
@@ -79,13 +86,14 @@ libscalift_la_LIBADD = libcore.la
 libscalift_la_LDFLAGS = -version-info 0:0:0 \
 	-export-symbols-regex '^(C?p[sdczi][a-z2]+_*|P[SDCZI][A-Z2]+_*)$$'
 
-# The back ends lie beside the library, which finds them there.
+# The modules lie beside the library, which finds them there.
 MODULE_LDFLAGS = -module -avoid-version -export-symbols-regex '^scalift_'
 
 lib_LTLIBRARIES += libscalift-host.la
 libscalift_host_la_SOURCES = \
 	src/device/host/backend.c \
 	src/device/host/blas.c \
+	src/device/host/fabric.c \
 	src/device/host/host.h \
 	src/device/host/solver.c \
 	src/device/host/transform.c
@@ -99,16 +107,27 @@ libscalift_cuda_la_SOURCES = \
 	src/device/cuda/backend.c \
 	src/device/cuda/blas.c \
 	src/device/cuda/cuda_device.h \
+	src/device/cuda/nearness.c \
 	src/device/cuda/solver.c \
 	kernels/kernels.h \
 	kernels/permute.cu \
 	kernels/transform.cu
-libscalift_cuda_la_CPPFLAGS = $(AM_CPPFLAGS) -I$(srcdir)/kernels $(CUDA_CPPFLAGS)
-libscalift_cuda_la_LIBADD = libbasics.la $(CUDA_LIBS)
+if HAVE_NCCL
+libscalift_cuda_la_SOURCES += src/device/cuda/fabric.c
+endif
+libscalift_cuda_la_CPPFLAGS = $(AM_CPPFLAGS) -I$(srcdir)/kernels $(CUDA_CPPFLAGS) $(HWLOC_CFLAGS)
+libscalift_cuda_la_LIBADD = libbasics.la $(CUDA_LIBS) $(HWLOC_LIBS)
 libscalift_cuda_la_LDFLAGS = $(MODULE_LDFLAGS)
 
 kernels/permute.lo kernels/transform.lo: kernels/kernels.h src/device/transform_call.h src/layout/axis.h src/layout/packed.h \
 	src/layout/view.h src/support/element.h
+
+if HAVE_OPENMP
+lib_LTLIBRARIES += libscalift-openmp.la
+endif
+libscalift_openmp_la_SOURCES = src/support/openmp.c
+libscalift_openmp_la_CFLAGS = $(AM_CFLAGS) $(OPENMP_CFLAGS)
+libscalift_openmp_la_LDFLAGS = $(MODULE_LDFLAGS)
 
 # The benchmark names no routine of the library, so the linker must be told to keep it.
 bin_PROGRAMS = scalift-bench

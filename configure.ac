@@ -14,6 +14,8 @@ AC_PROG_FC([mpifort mpif90])
 AM_PROG_AR
 LT_INIT([disable-static dlopen])
 AC_FC_WRAPPERS
+AC_OPENMP
+AM_CONDITIONAL([HAVE_OPENMP], [test -n "$OPENMP_CFLAGS"])
 
 AC_CHECK_FUNC([MPI_Improbe], [],
   [AC_MSG_ERROR([$CC cannot link an MPI 3 program; install Open MPI or set CC to an MPI compiler wrapper])])
@@ -41,5 +43,8 @@ Scalift $PACKAGE_VERSION
   ScaLAPACK      $SCALAPACK_LIBS
   BLAS, LAPACK   $LAPACK_LIBS
   CUDA           $cuda_summary
+  NCCL           $have_nccl
+  hwloc          $have_hwloc
+  OpenMP         ${OPENMP_CFLAGS:-no}
   Check          $have_check
 ])

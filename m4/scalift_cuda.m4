@@ -18,7 +18,11 @@ AC_DEFUN([SCALIFT_CUDA], [
   AS_IF([test -n "$NVCC"], [SCALIFT_CUDA_LIBRARIES],
     [test "$with_cuda" != no && test "$with_cuda" != check],
     [AC_MSG_ERROR([--with-cuda was given, but nvcc was not found])])
-  AS_IF([test $have_cuda = 1], [SCALIFT_CUDA_ARCHITECTURES])
+  have_nccl=no have_hwloc=no
+  PKG_PROG_PKG_CONFIG
+  AS_IF([test $have_cuda = 1], [SCALIFT_CUDA_ARCHITECTURES
+    SCALIFT_CUDA_COMPANIONS])
+  AM_CONDITIONAL([HAVE_NCCL], [test $have_nccl = yes])
   AC_DEFINE_UNQUOTED([HAVE_CUDA], [$have_cuda], [1 if the CUDA back end is built.])
   AM_CONDITIONAL([HAVE_CUDA], [test $have_cuda = 1])
 ])
@@ -60,4 +64,16 @@ AC_DEFUN([SCALIFT_CUDA_ARCHITECTURES], [
   dnl PTX for the newest, which the driver compiles for later GPUs.
   AC_SUBST([CUDA_GENCODE], ["$CUDA_GENCODE -gencode arch=compute_$cuda_arch,code=compute_$cuda_arch"])
   cuda_summary="$NVCC, for $cuda_archs"
+])
+
+dnl NCCL is loaded at run time, so only its header is needed.
+AC_DEFUN([SCALIFT_CUDA_COMPANIONS], [
+  scalift_saved_CPPFLAGS=$CPPFLAGS
+  CPPFLAGS="$CPPFLAGS $CUDA_CPPFLAGS"
+  AC_CHECK_DECL([ncclCommInitRankConfig],
+    [have_nccl=yes; AC_DEFINE([HAVE_NCCL], [1], [Defined if NCCL 2.14 or later has a header here.])], [],
+    [@%:@include <nccl.h>])
+  CPPFLAGS=$scalift_saved_CPPFLAGS
+  PKG_CHECK_MODULES([HWLOC], [hwloc >= 2],
+    [have_hwloc=yes; AC_DEFINE([HAVE_HWLOC], [1], [Defined if hwloc is linked.])], [:])
 ])

@@ -5,6 +5,9 @@
 #include "device/task.h"
 #include "support/status.h"
 
+#include <mpi.h>
+#include <sched.h>
+
 enum { MAX_DEVICES = 64 };
 
 /* The same in every process, whatever CUDA_VISIBLE_DEVICES says. */
@@ -15,6 +18,7 @@ typedef struct {
 typedef struct {
     int count;
     device_id ids[MAX_DEVICES];
+    cpu_set_t near[MAX_DEVICES]; /* the processors closest to each; empty if unknown */
 } device_list;
 
 /* A queue runs its tasks in order. Queues never wait for each other: the caller submits a task only
@@ -33,6 +37,29 @@ enum { QUEUE_DEPTH = 64 };
 
 typedef struct device device;
 
+/* A direct connection between the devices of a grid's leaders. */
+typedef struct fabric fabric;
+
+/* Device memory that goes to, or comes from, the leader with this rank. */
+typedef struct {
+    void *data;
+    int64_t bytes;
+    int peer;
+    bool is_outgoing;
+} parcel;
+
+enum { MAX_PARCELS = 128 };
+
+typedef struct {
+    /* Collective. A result says only that this rank's part works. */
+    fabric *(*connect)(device *device, MPI_Comm leaders, fault *fault);
+    /* Local, and at any time. Abandons an exchange in progress. */
+    void (*disconnect)(fabric *fabric);
+    /* One exchange at a time. Parcels between two leaders match in order. */
+    bool (*start)(fabric *fabric, const parcel *parcels, int count, fault *fault);
+    bool (*has_finished)(fabric *fabric, fault *fault);
+} fabric_operations;
+
 /* Operations that can fail return false or NULL, and fill in the fault. */
 typedef struct {
     /* Finds at least one device, and opens none. */
@@ -49,6 +76,8 @@ typedef struct {
     void (*release)(device *device, void *memory);
     bool (*pin)(device *device, void *memory, int64_t bytes, fault *fault);
     void (*unpin)(device *device, void *memory);
+    /* Whether the program has pinned all of this range in one piece. */
+    bool (*is_pinned)(device *device, const void *memory, int64_t bytes);
 
     /* Readies the solver for this task, of which only the shape counts. */
     bool (*measure_workspace)(device *device, const task *work, int64_t *bytes, fault *fault);
@@ -58,6 +87,8 @@ typedef struct {
     bool (*collect)(device *device, queue_id queue, int64_t *finished, fault *fault);
     /* After a fault: returns once no task touches memory any more. */
     void (*quiesce)(device *device);
+
+    const fabric_operations *fabric; /* NULL if the build has none */
 } backend;
 
 /* The one symbol that a module exports. */

@@ -5,8 +5,8 @@
 #include "device/transform_call.h"
 
 typedef enum {
-    TASK_COPY_IN,   /* c = a, a contiguous column in host memory */
-    TASK_COPY_OUT,  /* c = a, to a contiguous column in host memory */
+    TASK_COPY_IN,   /* c = a, an undivided matrix in host memory */
+    TASK_COPY_OUT,  /* c = a, to an undivided matrix in host memory */
     TASK_TRANSFORM, /* c = alpha a where a is stored; a Hermitian diagonal becomes real */
     TASK_GEMM,      /* c = alpha a b + beta c */
     TASK_TRSM,      /* c = alpha inv(a) c, for triangular a */
@@ -57,10 +57,5 @@ typedef struct {
 blas_call task_as_blas(const task *work);
 
 transform_call task_as_transform(const task *work);
-
-static inline int64_t task_copy_bytes(const task *work)
-{
-    return view_rows(work->a) * element_size(work->a.type);
-}
 
 #endif

@@ -1,42 +1,40 @@
 /* Each job keeps a block of the result on one device. It adds slabs of k while the factors arrive, then
  * finishes the block panel by panel while the result leaves. The old c never crosses the bus: each rank adds
- * beta c as it unpacks. */
+ * beta c as it unpacks. In a round, each team does one job, and all take each step together. */
 #include "engine/product.h"
 
-#include "engine/product_plan.h"
+#include "engine/product_jobs.h"
 #include "engine/tiling.h"
 #include "support/arithmetic.h"
+
+#include <stdlib.h>
 
 /* Part of a factor, and its place on the device. */
 typedef struct {
     view host, tile;
-    view host_upper;  /* what a symmetric factor does not store */
     bool is_borrowed; /* another factor's upload fills the tile */
 } factor;
 
 typedef struct {
     pipeline *pipeline;
-    const product *whole;
-    product_plan plan;
+    job_list jobs;
+    bool is_square; /* a times a, which then stays on the device whole */
     view a_tiles[MAX_TERMS], b_tiles[MAX_TERMS], sum_tile;
+    int64_t panel_width;
+    /* Where all jobs are. `pass` is the part of their k that the tiles are for, and `slab` a part of that. */
+    int64_t round;
+    range pass, slab, cols;
+    int term;
 } workplace;
 
-typedef struct {
-    int team;
-    range rows, cols, layer;
-    view c, sum;
-    factor a[MAX_TERMS], b[MAX_TERMS];
-    bool sum_has_begun;
-} job;
+typedef void step(const workplace *w, const job *j);
 
-static bool is_symmetric(view a)
+static void for_each_job(const workplace *w, step *take)
 {
-    return a.form == FORM_SYMMETRIC || a.form == FORM_HERMITIAN;
-}
-
-static bool is_triangle(view c)
-{
-    return view_is_lower(c) || view_is_upper(c);
+    job j;
+    for (int team = 0; team < pipeline_teams(w->pipeline); team++)
+        if (job_at(&w->jobs, w->round, team, &j))
+            take(w, &j);
 }
 
 static view tile_for(view host, view buffer, int team)
@@ -44,138 +42,133 @@ static view tile_for(view host, view buffer, int team)
     return on_team(view_block(buffer, all_rows(host), all_cols(host)), team);
 }
 
+static factor a_of(const workplace *w, const job *j, int term)
+{
+    view host = view_col_panel(j->work.terms[term].a, w->pass);
+    return (factor){host, tile_for(host, w->a_tiles[term], j->team)};
+}
+
 /* In a rank update, or a gemm of a matrix with its own transpose, one upload serves both sides. */
-static void borrow_if_same(factor *b, const factor *a)
+static factor b_of(const workplace *w, const job *j, int term)
 {
-    if (is_symmetric(a->host) || a->host.transposed == b->host.transposed ||
-        !views_coincide(&a->host, &b->host))
-        return;
-    b->tile = view_transposed(a->tile);
-    b->tile.conjugated = b->host.conjugated;
-    b->is_borrowed = true;
-}
-
-static void select_factors(const workplace *w, job *j, range k)
-{
-    for (int t = 0; t < w->whole->count; t++) {
-        const term *source = &w->whole->terms[t];
-        view a = view_block(source->a, j->rows, k), b = view_block(source->b, k, j->cols);
-        j->a[t] = (factor){.host = a, .tile = tile_for(a, w->a_tiles[t], j->team)};
-        j->b[t] = (factor){.host = b, .tile = tile_for(b, w->b_tiles[t], j->team)};
-        if (is_symmetric(a))
-            j->a[t].host_upper = view_block(implied_upper(source->a), j->rows, k);
-    }
-    for (int t = 0; t < w->whole->count; t++)
-        for (int u = 0; u < w->whole->count; u++)
-            borrow_if_same(&j->b[t], &j->a[u]);
-}
-
-/* Slabs come in ascending order. */
-static void load_a(const workplace *w, const job *j, range slab)
-{
-    for (const factor *a = j->a; a < j->a + w->whole->count; a++) {
-        pipeline_upload(w->pipeline, view_col_panel(a->host, slab), view_col_panel(a->tile, slab));
-        if (!is_symmetric(a->host))
+    view host = view_row_panel(j->work.terms[term].b, w->pass);
+    for (int other = 0; other < j->work.count; other++) {
+        factor a = a_of(w, j, other);
+        if (is_symmetric(a.host) || a.host.transposed == host.transposed || !views_coincide(&a.host, &host))
             continue;
-        /* A block on the diagonal is its own mirror image, which the slabs so far have brought. */
-        if (views_coincide(&a->host, &a->host_upper))
-            mirror_tile(w->pipeline, view_shaped_like(a->tile, a->host), slab);
-        else
-            pipeline_upload(w->pipeline, view_col_panel(a->host_upper, slab), view_col_panel(a->tile, slab));
+        view tile = view_transposed(a.tile);
+        tile.conjugated = host.conjugated;
+        return (factor){host, tile, true};
+    }
+    return (factor){host, tile_for(host, w->b_tiles[term], j->team)};
+}
+
+static void upload_block(const workplace *w, factor f, range rows, range cols)
+{
+    if (!f.is_borrowed)
+        pipeline_upload(w->pipeline, view_block(f.host, rows, cols), view_block(f.tile, rows, cols));
+}
+
+/* Slabs come in ascending order, so a square lacks only what lies beyond the earlier ones. */
+static void load_a(const workplace *w, const job *j)
+{
+    upload_block(w, a_of(w, j, w->term), (range){w->is_square ? w->slab.start : 0, AXIS_UNBOUNDED}, w->slab);
+}
+
+static void load_b(const workplace *w, const job *j)
+{
+    int64_t start = larger(w->cols.start, w->is_square ? range_end(w->slab) : 0);
+    upload_block(w, b_of(w, j, w->term), w->slab, (range){start, larger(0, range_end(w->cols) - start)});
+}
+
+static void complete_symmetric_a(const workplace *w, const job *j)
+{
+    factor a = a_of(w, j, 0), upper = {view_col_panel(j->a_upper, w->pass), a.tile};
+    /* A block on the diagonal is its own mirror image, which the slabs so far have brought. */
+    if (views_coincide(&a.host, &upper.host))
+        mirror_tile(w->pipeline, view_shaped_like(a.tile, a.host), w->slab);
+    else
+        upload_block(w, upper, all_rows(a.host), w->slab);
+}
+
+/* Goes by panels where the diagonal cuts a triangular result, and skips the rows that they do not store. */
+static void accumulate(const workplace *w, const job *j)
+{
+    view c = j->work.c, sum = tile_for(c, w->sum_tile, j->team);
+    int64_t end = smaller(range_end(w->cols), view_cols(c)),
+            width = j->is_cut_by_diagonal ? w->panel_width : w->cols.length;
+    for (int t = 0; t < j->work.count; t++) {
+        view a = a_of(w, j, t).tile, b = b_of(w, j, t).tile;
+        for (range cols = {w->cols.start, width}; cols.start < end; cols.start += width) {
+            range rows = view_stored_rows(view_col_panel(c, cols));
+            multiply_tiles(w->pipeline, j->work.terms[t].alpha, view_block(a, rows, w->slab),
+                           view_block(b, w->slab, cols), w->pass.start || w->slab.start || t ? ONE : ZERO,
+                           view_block(sum, rows, cols));
+        }
     }
 }
 
-static void load_b(const workplace *w, const job *j, range slab, range cols)
+static void store(const workplace *w, const job *j)
 {
-    for (const factor *b = j->b; b < j->b + w->whole->count; b++)
-        if (!b->is_borrowed)
-            pipeline_upload(w->pipeline, view_block(b->host, slab, cols), view_block(b->tile, slab, cols));
+    /* Layers add to c one after the other, so the rounding is the same in every run. */
+    if (j->earlier_team >= 0)
+        pipeline_follow(w->pipeline, j->team, j->earlier_team);
+    pipeline_download(w->pipeline, view_col_panel(tile_for(j->work.c, w->sum_tile, j->team), w->cols),
+                      j->work.beta, view_col_panel(j->work.c, w->cols));
 }
 
-/* Skips the rows of these columns that a triangular result does not store. */
-static void accumulate(const workplace *w, const job *j, range slab, range cols)
+static void load_terms(workplace *w, step *load)
 {
-    range rows = view_stored_rows(view_col_panel(j->c, cols));
-    for (int t = 0; t < w->whole->count; t++)
-        multiply_tiles(w->pipeline, w->whole->terms[t].alpha, view_block(j->a[t].tile, rows, slab),
-                       view_block(j->b[t].tile, slab, cols), j->sum_has_begun || t ? ONE : ZERO,
-                       view_block(j->sum, rows, cols));
+    for (w->term = 0; w->term < w->jobs.whole.count; w->term++)
+        for_each_job(w, load);
 }
 
-static int64_t result_panel_width(const workplace *w, const job *j)
+/* Adds the slab to the sums, `width` columns at a time. */
+static void add_slab(workplace *w, range slab, int64_t width, bool is_last)
 {
-    return panel_width(w->pipeline, j->c.type, view_cols(j->c), view_rows(j->c));
-}
-
-static void add_slabs(const workplace *w, job *j, int64_t depth, int64_t slab_depth)
-{
-    bool is_cut_by_diagonal = is_triangle(j->c) && j->rows.start == j->cols.start;
-    int64_t width = is_cut_by_diagonal ? result_panel_width(w, j) : view_cols(j->c);
-    for (int64_t k = 0; k < depth; k += slab_depth) {
-        range slab = {k, smaller(slab_depth, depth - k)};
-        load_a(w, j, slab);
-        load_b(w, j, slab, all_cols(j->c));
-        for (range cols = {0, width}; cols.start < view_cols(j->c); cols.start += width)
-            accumulate(w, j, slab, cols);
-        j->sum_has_begun = true;
+    w->slab = slab;
+    load_terms(w, load_a);
+    if (is_symmetric(w->jobs.whole.terms[0].a))
+        for_each_job(w, complete_symmetric_a);
+    for (w->cols = (range){0, width}; w->cols.start < w->jobs.plan.cols; w->cols.start += width) {
+        load_terms(w, load_b);
+        for_each_job(w, accumulate);
+        if (is_last)
+            for_each_job(w, store);
     }
 }
 
-static void finish_by_panels(const workplace *w, const job *j, range tail)
+/* Slabs start thin, because nothing overlaps the first one's upload. Those of a large block grow deep, since
+ * its uploads run far ahead. */
+static void add_slabs(workplace *w, int64_t depth, int64_t slab_depth)
 {
-    scalar beta = j->layer.start == 0 ? w->whole->beta : ONE;
-    load_a(w, j, tail);
-    for (range cols = {0, result_panel_width(w, j)}; cols.start < view_cols(j->c);
-         cols.start += cols.length) {
-        load_b(w, j, tail, cols);
-        accumulate(w, j, tail, cols);
-        pipeline_download(w->pipeline, view_col_panel(j->sum, cols), beta, view_col_panel(j->c, cols));
+    int64_t deepest =
+        larger(slab_depth, rounded_down(smaller(w->jobs.plan.rows, w->jobs.plan.cols) / 16, FAST_DEPTH));
+    for (int64_t k = 0, length; k < depth; k += length) {
+        length = w->round ? deepest : clamped(w->pass.start + k, rounded_up(slab_depth / 4, CUT), deepest);
+        length = smaller(length, depth - k);
+        add_slab(w, (range){k, length}, w->jobs.plan.cols, false);
     }
 }
 
 /* So many slabs' arithmetic takes about as long as the result's download. */
 static int64_t slabs_in_tail(element_type type)
 {
-    return type == TYPE_D ? 6 : type == TYPE_C ? 2 : 3;
+    return type == TYPE_D ? 5 : type == TYPE_C ? 2 : 3;
 }
 
-static void run_job(const workplace *w, job *j)
+static void run_round(workplace *w)
 {
-    j->sum = tile_for(j->c, w->sum_tile, j->team);
-    int64_t depth = w->plan.depth, end = range_end(j->layer);
-    int64_t slab_depth = panel_width(w->pipeline, j->c.type, smaller(depth, j->layer.length),
-                                     larger(view_rows(j->c), view_cols(j->c)));
+    product_plan plan = w->jobs.plan;
+    element_type type = w->jobs.whole.c.type;
+    int64_t slab_depth = panel_width(w->pipeline, type, plan.depth, larger(plan.rows, plan.cols));
     /* The short pass comes first, so that the last one has room for a whole tail. */
-    range k = {j->layer.start, (j->layer.length - 1) % depth + 1};
-    for (; range_end(k) < end; k = (range){range_end(k), depth}) {
-        select_factors(w, j, k);
-        add_slabs(w, j, k.length, slab_depth);
-    }
-    select_factors(w, j, k);
-    int64_t head = rounded_down(larger(0, k.length - slabs_in_tail(j->c.type) * slab_depth), CUT);
-    add_slabs(w, j, head, slab_depth);
-    finish_by_panels(w, j, (range){head, k.length - head});
-}
-
-/* Jobs are dealt to the teams in turn. Returns the team whose turn is next. */
-static int run_block(const workplace *w, range rows, range cols, int team)
-{
-    view c = view_block(w->whole->c, rows, cols);
-    int64_t k = view_cols(w->whole->terms[0].a), layer_depth = w->plan.layer_depth;
-    int teams = pipeline_teams(w->pipeline);
-    for (int64_t start = 0; start < k && !view_is_empty(c); start += layer_depth) {
-        /* Layers add to c one after the other, so the rounding is the same in every run. */
-        if (start)
-            pipeline_follow(w->pipeline, team, (team + teams - 1) % teams);
-        job j = {.team = team,
-                 .rows = rows,
-                 .cols = cols,
-                 .layer = {start, smaller(layer_depth, k - start)},
-                 .c = c};
-        run_job(w, &j);
-        team = (team + 1) % teams;
-    }
-    return team;
+    w->pass = (range){0, (plan.layer_depth - 1) % plan.depth + 1};
+    for (; range_end(w->pass) < plan.layer_depth; w->pass = (range){range_end(w->pass), plan.depth})
+        add_slabs(w, w->pass.length, slab_depth);
+    int64_t head = rounded_down(larger(0, w->pass.length - slabs_in_tail(type) * slab_depth), CUT);
+    add_slabs(w, head, slab_depth);
+    add_slab(w, (range){head, w->pass.length - head}, w->panel_width, true);
 }
 
 product rank_update(int terms, scalar alpha, view a, view b, scalar beta, view c)
@@ -187,17 +180,6 @@ product rank_update(int terms, scalar alpha, view a, view b, scalar beta, view c
         {{alpha, a, flipped(b)}, {is_hermitian ? scalar_conjugate(alpha) : alpha, b, flipped(a)}},
         beta,
         c};
-}
-
-static product_shape shape_of(const product *x)
-{
-    return (product_shape){.type = x->c.type,
-                           .m = view_rows(x->c),
-                           .n = view_cols(x->c),
-                           .k = view_cols(x->terms[0].a),
-                           .terms = x->count,
-                           .triangular_result = is_triangle(x->c),
-                           .symmetric_factor = is_symmetric(x->terms[0].a)};
 }
 
 int64_t product_wanted_bytes(const product *x)
@@ -215,6 +197,14 @@ static product normalized(product x)
         return one_term(first->alpha, view_transposed(first->b), view_transposed(first->a), x.beta,
                         view_transposed(x.c));
     return x;
+}
+
+static bool is_square_that_fits(const pipeline *p, const product *x)
+{
+    const view *a = &x->terms[0].a, *b = &x->terms[0].b;
+    return a->transposed == b->transposed && views_coincide(a, b) && x->count == 1 && !is_symmetric(*a) &&
+           !is_triangle(x->c) && pipeline_teams(p) == 1 &&
+           2 * tile_bytes(a->type, view_rows(*a), view_rows(*a)) <= pipeline_room(p);
 }
 
 /* A triangular result goes by column panels, whose corners above the diagonal are scratch. */
@@ -242,15 +232,18 @@ void engine_product(pipeline *p, product x)
     }
     x = normalized(x);
     int64_t room = pipeline_room(p);
-    workplace w = {.pipeline = p, .whole = &x, .plan = plan_product(shape_of(&x), pipeline_teams(p), room)};
-    w.sum_tile = pipeline_tile(p, x.c, w.plan.rows, w.plan.cols);
+    workplace w = {.pipeline = p, .is_square = is_square_that_fits(p, &x)};
+    w.jobs = w.is_square ? single_job(x) : list_jobs(p, x);
+    const product_plan *plan = &w.jobs.plan;
+    w.panel_width = panel_width(p, x.c.type, plan->cols, plan->rows);
+    w.sum_tile = pipeline_tile(p, x.c, plan->rows, plan->cols);
     for (int t = 0; t < x.count; t++) {
-        w.a_tiles[t] = pipeline_tile(p, x.terms[t].a, w.plan.rows, w.plan.depth);
-        w.b_tiles[t] = pipeline_tile(p, x.terms[t].b, w.plan.depth, w.plan.cols);
+        w.a_tiles[t] = pipeline_tile(p, x.terms[t].a, plan->rows, plan->depth);
+        w.b_tiles[t] = w.is_square ? w.a_tiles[t] : pipeline_tile(p, x.terms[t].b, plan->depth, plan->cols);
+        w.b_tiles[t].conjugated = x.terms[t].b.conjugated;
     }
-    int team = 0;
-    for (range cols = {0, w.plan.cols}; cols.start < view_cols(x.c); cols.start += cols.length)
-        for (range rows = {0, w.plan.rows}; rows.start < view_rows(x.c); rows.start += rows.length)
-            team = run_block(&w, rows, cols, team);
+    for (; w.round < w.jobs.rounds; w.round++)
+        run_round(&w);
     pipeline_release(p, room);
+    free(w.jobs.locality);
 }

@@ -26,7 +26,8 @@ static double busiest_time(product_shape s, cuts c, int teams)
 {
     double rows = (double)piece_length(s.m, c.rows), cols = (double)piece_length(s.n, c.cols);
     double depth = (double)(piece_length(s.k, c.layers) * s.terms);
-    double job = (rows + cols) * depth + rows * cols * (1 + depth / MULTIPLY_ADDS_PER_TRANSFER);
+    double result = c.layers > 1 ? 1.5 : 1; /* layers must be added up on the host */
+    double job = (rows + cols) * depth + rows * cols * (result + depth / MULTIPLY_ADDS_PER_TRANSFER);
     /* A lone triangular block is half the work, and moves its one factor once. */
     if (s.triangular_result && c.rows == 1)
         job /= 2;

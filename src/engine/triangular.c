@@ -3,19 +3,23 @@
  * that is halved, with a product between the halves. */
 #include "engine/triangular.h"
 
+#include "engine/locality.h"
 #include "engine/product.h"
 #include "engine/tiling.h"
 #include "support/arithmetic.h"
 
+#include <stdlib.h>
+
 /* Block rows in flight, of the triangle and of trmm's result. */
-enum { BUFFERS = 3, TALLEST_STEP = 1024 };
+enum { BUFFERS = 3, TALLEST_STEP = 2048 };
 
 typedef struct {
     pipeline *pipeline;
     task_kind kind;
     scalar alpha;
-    view a;
-    int64_t step;
+    view a, b;
+    locality *locality;
+    int64_t step, width;
     view strip_tile, row_tiles[BUFFERS], result_tiles[BUFFERS];
 } sweep;
 
@@ -65,43 +69,78 @@ static view multiply_rows(const sweep *s, view diagonal, view beside, view x_swe
     return result;
 }
 
-static void sweep_strip(const sweep *s, view b, int team)
+/* It may be empty. */
+static view strip_of(const sweep *s, int64_t round, int team)
 {
-    int64_t order = view_rows(b), steps = divided_up(order, s->step);
-    bool downwards = view_is_lower(s->a);
-    view x = on_team(view_col_panel(s->strip_tile, all_cols(b)), team);
-    for (int64_t i = 0; i < steps; i++) {
-        int64_t start = (downwards ? i : steps - 1 - i) * s->step;
-        range rows = {start, smaller(s->step, order - start)};
-        range swept = downwards ? (range){0, start} : (range){range_end(rows), order - range_end(rows)};
-        view a_rows = view_row_panel(s->a, rows);
-        view a_tile = on_team(view_row_panel(s->row_tiles[i % BUFFERS], all_rows(a_rows)), team);
-        view x_rows = view_row_panel(x, rows), x_swept = view_row_panel(x, swept);
-        pipeline_upload(s->pipeline, a_rows, a_tile);
-        pipeline_upload(s->pipeline, view_row_panel(b, rows), x_rows);
+    int64_t index = s->locality ? round : round * pipeline_teams(s->pipeline) + team;
+    return view_col_panel(s->locality ? local_part(s->locality, 0, team) : s->b,
+                          (range){index * s->width, s->width});
+}
 
-        view diagonal = view_col_panel(view_shaped_like(a_tile, a_rows), rows),
-             beside = view_col_panel(a_tile, swept);
-        view finished = s->kind == TASK_TRSM ? solve_rows(s, diagonal, beside, x_swept, x_rows)
-                                             : multiply_rows(s, diagonal, beside, x_swept, x_rows,
-                                                             s->result_tiles[i % BUFFERS]);
-        pipeline_download(s->pipeline, finished, ZERO, view_row_panel(b, rows));
+static view row_tile(const sweep *s, int buffer, range rows, int team)
+{
+    return on_team(view_row_panel(s->row_tiles[buffer], (range){0, rows.length}), team);
+}
+
+static void advance_strip(const sweep *s, view b, int team, int buffer, range rows)
+{
+    range swept = view_is_lower(s->a) ? (range){0, rows.start}
+                                      : (range){range_end(rows), view_rows(b) - range_end(rows)};
+    view a_tile = row_tile(s, buffer, rows, team),
+         x = on_team(view_col_panel(s->strip_tile, all_cols(b)), team);
+    view x_rows = view_row_panel(x, rows), x_swept = view_row_panel(x, swept);
+    pipeline_upload(s->pipeline, view_row_panel(b, rows), x_rows);
+    view diagonal = view_col_panel(view_shaped_like(a_tile, view_row_panel(s->a, rows)), rows),
+         beside = view_col_panel(a_tile, swept);
+    view finished = s->kind == TASK_TRSM
+                        ? solve_rows(s, diagonal, beside, x_swept, x_rows)
+                        : multiply_rows(s, diagonal, beside, x_swept, x_rows, s->result_tiles[buffer]);
+    pipeline_download(s->pipeline, finished, ZERO, view_row_panel(b, rows));
+}
+
+/* The last steps shrink, because nothing overlaps the last one's arithmetic and download. */
+static int64_t step_height(const sweep *s, int64_t left)
+{
+    int64_t least = rounded_up(larger(s->step / 4, smaller(s->step, FAST_DEPTH / 2)), CUT);
+    return smaller(left, clamped(rounded_up(left / 4, least), least, s->step));
+}
+
+/* Each team sweeps one strip, and all take each step together. */
+static void sweep_round(const sweep *s, int64_t round)
+{
+    int64_t order = view_rows(s->a), teams = pipeline_teams(s->pipeline);
+    range rows = {0, 0};
+    for (int64_t done = 0, buffer = 0; done < order; done += rows.length, buffer = (buffer + 1) % BUFFERS) {
+        /* Cuts stay on multiples of CUT in either direction. */
+        int64_t start =
+            view_is_lower(s->a) ? done : rounded_up(order - done - step_height(s, order - done), CUT);
+        rows = (range){start, view_is_lower(s->a) ? step_height(s, order - done) : order - done - start};
+        for (int team = 0; team < teams; team++)
+            if (view_cols(strip_of(s, round, team)))
+                pipeline_upload(s->pipeline, view_row_panel(s->a, rows),
+                                row_tile(s, (int)buffer, rows, team));
+        for (int team = 0; team < teams; team++)
+            if (view_cols(strip_of(s, round, team)))
+                advance_strip(s, strip_of(s, round, team), team, (int)buffer, rows);
     }
 }
 
 static void sweep_strips(pipeline *p, task_kind kind, scalar alpha, view a, view b, int64_t width)
 {
     int64_t room = pipeline_room(p), order = view_rows(b);
-    sweep s = {.pipeline = p, .kind = kind, .alpha = alpha, .a = a, .step = step_for(order)};
+    sweep s = {p, kind, alpha, a, b, locality_find(p, &b, 1, order), step_for(order), width};
     s.strip_tile = pipeline_tile(p, b, order, width);
     for (int i = 0; i < BUFFERS; i++) {
         s.row_tiles[i] = pipeline_tile(p, a, s.step, order);
         if (kind == TASK_TRMM)
             s.result_tiles[i] = pipeline_tile(p, b, s.step, width);
     }
-    for (int64_t strip = 0; strip * width < view_cols(b); strip++)
-        sweep_strip(&s, view_col_panel(b, (range){strip * width, width}), (int)(strip % pipeline_teams(p)));
+    int64_t rounds = s.locality ? divided_up(longest_part(s.locality), width)
+                                : divided_up(view_cols(b), width * pipeline_teams(p));
+    for (int64_t round = 0; round < rounds; round++)
+        sweep_round(&s, round);
     pipeline_release(p, room);
+    free(s.locality);
 }
 
 /* `free` is the half of b that does not depend on the other half. */

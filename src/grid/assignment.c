@@ -2,9 +2,11 @@
 
 #include "support/arithmetic.h"
 #include "support/settings.h"
+#include "support/threads.h"
 
 #include <limits.h>
 #include <pthread.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -77,6 +79,75 @@ static int64_t rank_on_node(void)
     return world_rank();
 }
 
+static cpu_set_t own_processors(void)
+{
+    cpu_set_t allowed;
+    if (sched_getaffinity(0, sizeof allowed, &allowed))
+        CPU_ZERO(&allowed);
+    return allowed;
+}
+
+static uint64_t near_devices(const device_list *devices)
+{
+    cpu_set_t allowed = own_processors(), common;
+    uint64_t near = 0;
+    for (int i = 0; i < devices->count; i++) {
+        CPU_AND(&common, &allowed, &devices->near[i]);
+        near |= (uint64_t)(CPU_COUNT(&common) > 0) << i;
+    }
+    return near;
+}
+
+/* The least loaded of the candidates. Ties go by the rank on the node, so that ranks in different grids
+ * spread out too, whether the launcher filled the sockets one by one or in turn. */
+static int least_loaded(uint64_t candidates, const int *load, int devices, int rank_on_node)
+{
+    int listed[MAX_DEVICES], count = 0;
+    for (int i = 0; i < devices; i++)
+        if (candidates >> i & 1)
+            listed[count++] = i;
+    int best = -1;
+    for (int i = 0; i < count; i++) {
+        int device = listed[(rank_on_node / (devices / count) + i) % count];
+        best = best < 0 || load[device] < load[best] ? device : best;
+    }
+    return best;
+}
+
+void match_devices(applicant *ranks, int count, int devices)
+{
+    int load[MAX_DEVICES] = {0};
+    for (int i = 0; i < count; i++)
+        if (ranks[i].device >= 0)
+            load[ranks[i].device]++;
+    /* First the ranks for which a near device has room, then the rest. */
+    for (int takes_any = 0; takes_any < 2; takes_any++)
+        for (applicant *a = ranks; a < ranks + count; a++) {
+            int best = least_loaded(takes_any ? UINT64_MAX : a->near, load, devices, a->rank_on_node);
+            if (a->device < 0 && best >= 0 && (takes_any || load[best] < larger(1, count / devices)))
+                load[a->device = best]++;
+        }
+}
+
+static int choose_device(MPI_Comm alike, const device_list *devices)
+{
+    enum { MOST_MATCHED = 512 }; /* more ranks are matched in batches */
+    static _Atomic int earlier_choice = -1;
+    int rank, size, earlier = atomic_load(&earlier_choice);
+    MPI_Comm batch;
+    MPI_MUST(MPI_Comm_rank, alike, &rank);
+    MPI_MUST(MPI_Comm_split, alike, rank / MOST_MATCHED, 0, &batch);
+    MPI_MUST(MPI_Comm_size, batch, &size);
+    applicant all[MOST_MATCHED],
+        me = {near_devices(devices), (int)rank_on_node(), earlier < devices->count ? earlier : -1};
+    MPI_MUST(MPI_Allgather, &me, sizeof me, MPI_BYTE, all, sizeof me, MPI_BYTE, batch);
+    MPI_MUST(MPI_Comm_free, &batch);
+    match_devices(all, size, devices->count);
+    /* Another thread may have chosen meanwhile. */
+    atomic_compare_exchange_strong(&earlier_choice, &earlier, all[rank % MOST_MATCHED].device);
+    return atomic_load(&earlier_choice);
+}
+
 bool assign_device(MPI_Comm node, device_id *chosen, fault *fault)
 {
     /* Starting CUDA is slow, so one rank looks for all that would see the same. */
@@ -86,9 +157,19 @@ bool assign_device(MPI_Comm node, device_id *chosen, fault *fault)
     MPI_MUST(MPI_Comm_rank, alike, &rank);
     survey found = rank == 0 ? own_survey() : (survey){0};
     MPI_MUST(MPI_Bcast, &found, sizeof found, MPI_BYTE, 0, alike);
+    bool has_device = !failed(&found.fault) && found.devices.count;
+    if (has_device)
+        *chosen = found.devices.ids[found.devices.count > 1 ? choose_device(alike, &found.devices) : 0];
     MPI_MUST(MPI_Comm_free, &alike);
-    if (failed(&found.fault) || !found.devices.count)
-        return fail(fault, found.fault.status, "%s", found.fault.detail);
-    *chosen = found.devices.ids[rank_on_node() % found.devices.count];
-    return true;
+    return has_device || fail(fault, found.fault.status, "%s", found.fault.detail);
+}
+
+int assign_threads(MPI_Comm node)
+{
+    cpu_set_t allowed = own_processors();
+    MPI_Comm rivals = split_by_key(node, &allowed, sizeof allowed);
+    int count;
+    MPI_MUST(MPI_Comm_size, rivals, &count);
+    MPI_MUST(MPI_Comm_free, &rivals);
+    return threads_granted(count);
 }

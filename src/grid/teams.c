@@ -8,11 +8,12 @@
 #include <stdlib.h>
 
 /* The ranks on this node with this rank's device. */
-static MPI_Comm find_sharers(const grid *grid, device_id *device, fault *fault)
+static MPI_Comm find_sharers(const grid *grid, device_id *device, int *threads, fault *fault)
 {
     MPI_Comm node;
     MPI_MUST(MPI_Comm_split_type, grid->comm, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node);
     assign_device(node, device, fault);
+    *threads = assign_threads(node);
     MPI_Comm sharers = split_by_key(node, device, sizeof *device);
     MPI_MUST(MPI_Comm_free, &node);
     return sharers;
@@ -44,19 +45,24 @@ static void take_roll(const grid *grid, teams *teams)
 verdict teams_form(grid *grid, fault *fault)
 {
     device_id device = {0};
-    MPI_Comm sharers = find_sharers(grid, &device, fault);
-    int64_t size = grid->size, limit = settings_get()->ranks_per_device;
+    int threads;
+    MPI_Comm sharers = find_sharers(grid, &device, &threads, fault);
+    int64_t size = grid->size, agreed[] = {settings_get()->ranks_per_device, settings_get()->transport};
     teams *teams = allocate(1, (int64_t)sizeof *teams + (3 * size + 1) * (int64_t)sizeof(int), fault);
-    verdict outcome = grid_vote(grid, fault->status, &limit, 1);
+    verdict outcome = grid_vote(grid, fault->status, agreed, COUNT_OF(agreed));
     if (teams && outcome.status == STATUS_OK) {
         int rank;
         MPI_MUST(MPI_Comm_rank, sharers, &rank);
-        MPI_MUST(MPI_Comm_split, sharers, (int)(rank / limit), 0, &teams->comm);
+        MPI_MUST(MPI_Comm_split, sharers, (int)(rank / agreed[0]), 0, &teams->comm);
         teams->device = device;
         teams->team_of = (int *)(teams + 1);
         teams->members = teams->team_of + size;
         teams->first_member = teams->members + size;
+        teams->threads = threads;
         take_roll(grid, teams);
+        teams->transport =
+            (transport){teams->count == 1 || agreed[1] == TRANSPORT_MPI ? FABRIC_UNUSED : FABRIC_UNTRIED,
+                        .is_demanded = agreed[1] == TRANSPORT_NCCL};
         grid->teams = teams;
     } else {
         free(teams);
@@ -65,9 +71,18 @@ verdict teams_form(grid *grid, fault *fault)
     return outcome;
 }
 
+void transport_disconnect(transport *t)
+{
+    if (t->fabric)
+        t->operations->disconnect(t->fabric);
+    t->fabric = NULL;
+}
+
 void teams_free(teams *teams)
 {
-    if (teams)
-        MPI_MUST(MPI_Comm_free, &teams->comm);
+    if (!teams)
+        return;
+    transport_disconnect(&teams->transport);
+    MPI_MUST(MPI_Comm_free, &teams->comm);
     free(teams);
 }

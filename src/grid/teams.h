@@ -5,9 +5,20 @@
 #include "device/device.h"
 #include "grid/grid.h"
 
+/* How the teams' devices reach each other. */
+typedef struct {
+    enum { FABRIC_UNTRIED, FABRIC_CONNECTED, FABRIC_UNUSED } state;
+    bool is_demanded;       /* by SCALIFT_TRANSPORT */
+    int64_t repeated_bytes; /* that went up to more than one device, and that a fabric would have carried */
+    const fabric_operations *operations;
+    fabric *fabric; /* only a leader has one */
+} transport;
+
 struct teams {
     MPI_Comm comm; /* this rank's team */
     device_id device;
+    transport transport;
+    int threads; /* with which this rank copies */
     int count, largest;
     int mine, position; /* this rank's team, and its place among the members */
     int *team_of;       /* by rank of the grid */
@@ -18,6 +29,9 @@ struct teams {
 /* Collective. Sets grid->teams on all ranks or, if any has a fault or finds no device, on none. */
 verdict teams_form(grid *grid, fault *fault);
 void teams_free(teams *teams);
+
+/* Local. */
+void transport_disconnect(transport *t);
 
 static inline int team_size(const teams *teams, int team)
 {

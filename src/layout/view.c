@@ -149,15 +149,14 @@ bool views_overlap(const view *a, const view *b)
            ranges_overlap(a->cols.window, b->cols.window);
 }
 
-static bool ranges_equal(range a, range b)
+static bool windows_equal(const dimension *a, const dimension *b)
 {
-    return a.start == b.start && a.length == b.length;
+    return a->window.start == b->window.start && a->window.length == b->window.length && a->group == b->group;
 }
 
 bool views_coincide(const view *a, const view *b)
 {
-    return a->array == b->array && ranges_equal(a->rows.window, b->rows.window) &&
-           ranges_equal(a->cols.window, b->cols.window);
+    return a->array == b->array && windows_equal(&a->rows, &b->rows) && windows_equal(&a->cols, &b->cols);
 }
 
 range local_range(const dimension *d, int coordinate)
@@ -165,4 +164,13 @@ range local_range(const dimension *d, int coordinate)
     int place = axis_place(d->layout, coordinate);
     int64_t start = axis_count(d->layout, d->window.start, place);
     return (range){start, axis_count(d->layout, range_end(d->window), place) - start};
+}
+
+bool dimensions_are_aligned(const dimension *a, const dimension *b)
+{
+    axis x = axis_from(a->layout, a->window.start), y = axis_from(b->layout, b->window.start);
+    int64_t length = a->window.length;
+    if (x.procs != y.procs || x.source != y.source || smaller(x.first, length) != smaller(y.first, length))
+        return false;
+    return x.block == y.block || length <= x.first + smaller(x.block, y.block);
 }

@@ -14,10 +14,18 @@ static inline int64_t range_end(range r)
     return r.start + r.length;
 }
 
+/* The group to which a grid row or column belongs, and its number there. */
+typedef struct {
+    int group, coordinate;
+} membership;
+
 typedef struct {
     axis layout;    /* of the whole array */
     int coordinate; /* this rank's grid row or column */
     range window;   /* the global indices in view */
+    /* If set, the dimension has only the indices that one group of the grid's rows or columns holds. */
+    const membership *members;
+    int group;
 } dimension;
 
 /* The elements (i, j) of the whole array with low <= i - j <= high. */
@@ -62,6 +70,16 @@ static inline int64_t view_rows(view v)
 static inline int64_t view_cols(view v)
 {
     return (v.transposed ? v.rows : v.cols).window.length;
+}
+
+static inline const dimension *rows_of(const view *v)
+{
+    return v->transposed ? &v->cols : &v->rows;
+}
+
+static inline const dimension *cols_of(const view *v)
+{
+    return v->transposed ? &v->rows : &v->cols;
 }
 
 static inline range all_rows(view v)
@@ -114,6 +132,17 @@ bool views_coincide(const view *a, const view *b);
 
 /* The local indices of the window on the process with this coordinate. */
 range local_range(const dimension *d, int coordinate);
+
+/* What a grid row or column is called in this dimension's layout; -1 if it is left out. */
+static inline int coordinate_in(const dimension *d, int grid_coordinate)
+{
+    if (!d->members)
+        return grid_coordinate;
+    return d->members[grid_coordinate].group == d->group ? d->members[grid_coordinate].coordinate : -1;
+}
+
+/* Whether two windows of one length deal their indices to the same processes. */
+bool dimensions_are_aligned(const dimension *a, const dimension *b);
 
 static inline char *local_element(const view *v, int64_t local_row, int64_t local_col)
 {

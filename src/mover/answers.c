@@ -1,6 +1,10 @@
-/* Small results that every rank needs before it can go on: a solver's status, pivots, eigenvalues. They
- * bypass the ring, and do not count as writing the call's output. */
+/* Points in a call where all ranks must learn something before they go on. Small results, such as a solver's
+ * status, pivots and eigenvalues, bypass the ring and do not count as writing the call's output. */
 #include "mover/pipeline_state.h"
+
+#include "support/memory.h"
+
+#include <stdlib.h>
 
 /* The first team's leader is the grid's first rank. */
 enum { FIRST_LEADER = 0 };
@@ -30,6 +34,17 @@ bool pipeline_fetch(pipeline *p, view column, void *copy)
         return false;
     MPI_MUST(MPI_Bcast, copy, (int)view_rows(column), MPI_INT, FIRST_LEADER, p->grid->comm);
     return true;
+}
+
+void *pipeline_allocate(pipeline *p, int64_t count, int64_t size)
+{
+    pipeline_fence(p);
+    fault own = {0};
+    void *memory = allocate(count, size, &own);
+    if (grid_vote(p->grid, own.status, NULL, 0).status == STATUS_OK)
+        return memory;
+    free(memory);
+    return NULL;
 }
 
 bool pipeline_decline(pipeline *p)

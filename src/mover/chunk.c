@@ -16,12 +16,12 @@ chunk chunk_at(const view *host, cursor at, int64_t bytes)
     range strip = view_stored_rows(view_col_panel(*host, cols));
     range rows = {strip.start + at.row, smaller(height, strip.length - at.row)};
 
-    cursor next = {at.transfer, at.row + rows.length, at.col};
+    cursor next = {at.transfer, at.row + rows.length, at.col, at.ordinal + 1};
     if (next.row == strip.length)
-        next = (cursor){at.transfer, 0, range_end(cols)};
+        next = (cursor){at.transfer, 0, range_end(cols), next.ordinal};
     if (next.col == view_cols(*host))
-        next = (cursor){at.transfer + 1, 0, 0};
-    return (chunk){at.transfer, rows, cols, next};
+        next = (cursor){at.transfer + 1};
+    return (chunk){at.transfer, rows, cols, next, at.ordinal};
 }
 
 static packed_index piece_along(const dimension *d, int coordinate)
@@ -32,6 +32,10 @@ static packed_index piece_along(const dimension *d, int coordinate)
 
 share chunk_share(const view *block, int grid_row, int grid_col)
 {
+    grid_row = coordinate_in(&block->rows, grid_row);
+    grid_col = coordinate_in(&block->cols, grid_col);
+    if (grid_row < 0 || grid_col < 0)
+        return (share){0};
     packed_index row = piece_along(&block->rows, grid_row), col = piece_along(&block->cols, grid_col);
     int64_t size = element_size(block->type);
     return (share){.rows = local_range(&block->rows, grid_row),

@@ -8,12 +8,15 @@
 typedef struct {
     int64_t transfer;
     int64_t row, col; /* `row` counts from the first stored row of the strip that starts at `col` */
+    int64_t ordinal;  /* chunks of this transfer so far */
 } cursor;
 
 typedef struct {
     int64_t transfer;
     range rows, cols; /* of the transfer's views */
     cursor next;
+    int64_t ordinal;
+    bool is_direct; /* the device copies it from or to the user's array, past the ring */
 } chunk;
 
 /* `host` is not transposed, and each of its columns holds a stored element. */

@@ -6,22 +6,12 @@
  * both of that direction's queues. */
 #include "mover/pipeline_state.h"
 
-static bool is_draining(const pipeline *p)
-{
-    return failed(p->fault) || p->gate.state == GATE_SHUT;
-}
-
 static void submit(pipeline *p, queue_id queue, task work)
 {
     const station *s = p->leader.station;
     if (!is_draining(p))
         s->backend->submit(s->device, queue, &work, p->fault);
     p->leader.submitted[queue]++;
-}
-
-static const chunk *chunk_number(const pipeline *p, lane_id direction, int64_t n)
-{
-    return &p->leader.on_the_way[direction][n % CHUNKS_ON_THE_WAY];
 }
 
 static bool collect(pipeline *p)
@@ -32,6 +22,7 @@ static bool collect(pipeline *p)
         int64_t before = l->finished[queue];
         if (before == l->submitted[queue])
             continue;
+        p->has_dropped_tasks |= is_draining(p);
         if (is_draining(p))
             l->finished[queue] = l->submitted[queue];
         else
@@ -61,23 +52,18 @@ static bool are_met(const pipeline *p, const prerequisites *needed)
     return true;
 }
 
-static const transfer *own_transfer(const pipeline *p, lane_id direction, int64_t index)
-{
-    return transfer_at(p, &p->lanes[p->teams->mine][direction], index);
-}
-
-static char *staging_slot(const pipeline *p, lane_id direction, int64_t n)
-{
-    return p->leader.station->arena + (direction * (int64_t)RING_SLOTS + n % RING_SLOTS) * p->chunk_bytes;
-}
-
+/* A chunk that another team carries still takes its turn in the queue, as an empty copy. */
 static void submit_copy(pipeline *p, lane_id direction, int64_t n)
 {
     const chunk *c = chunk_number(p, direction, n);
-    element_type type = own_transfer(p, direction, c->transfer)->host.type;
-    int64_t count = c->rows.length * c->cols.length;
-    view host = view_dense(type, IN_HOST, ring_slot(p, direction, n), count, 1, count);
-    view staged = view_dense(type, IN_DEVICE, staging_slot(p, direction, n), count, 1, count);
+    const transfer *t = own_transfer(p, direction, c->transfer);
+    int64_t bytes = carrier_of(t, c) == p->teams->mine ? chunk_size(t, c) : 0;
+    int64_t rows = c->is_direct ? c->rows.length : bytes / element_size(t->host.type),
+            cols = c->is_direct ? c->cols.length : 1;
+    view host = c->is_direct ? chunk_of(&t->host, c)
+                             : view_dense(t->host.type, IN_HOST, ring_slot(p, direction, n), rows, 1, rows);
+    view staged = view_dense(t->host.type, IN_DEVICE, staging_slot(p, direction, n), rows, cols, rows);
+    p->leader.moved.bus_bytes += bytes;
     if (direction == LANE_UP)
         submit(p, QUEUE_COPY_IN, (task){TASK_COPY_IN, .a = host, .c = staged});
     else
@@ -115,7 +101,7 @@ static bool copy_in(pipeline *p)
 static bool arrange(pipeline *p)
 {
     int64_t n = p->leader.submitted[QUEUE_ARRANGE];
-    if (n == p->leader.finished[QUEUE_COPY_IN] ||
+    if (n == p->leader.staged ||
         !are_met(p, &own_transfer(p, LANE_UP, chunk_number(p, LANE_UP, n)->transfer)->on_device))
         return false;
     submit_transform(p, LANE_UP, n);
@@ -154,6 +140,8 @@ static bool copy_out(pipeline *p)
     if (n == p->leader.finished[QUEUE_GATHER] ||
         !all_ticked(p, &p->ring->emptied[n % RING_SLOTS], n / RING_SLOTS))
         return false;
+    chunk *c = &p->leader.on_the_way[LANE_DOWN][n % CHUNKS_ON_THE_WAY];
+    c->is_direct = can_copy_directly(p, LANE_DOWN, own_transfer(p, LANE_DOWN, c->transfer), c);
     submit_copy(p, LANE_DOWN, n);
     return true;
 }
@@ -161,7 +149,7 @@ static bool copy_out(pipeline *p)
 bool advance_device(pipeline *p)
 {
     bool moved = collect(p);
-    while (copy_in(p) || copy_out(p) || arrange(p) || compute(p) || gather(p))
+    while (copy_in(p) || copy_out(p) || advance_sharing(p) || arrange(p) || compute(p) || gather(p))
         moved = true;
     return moved;
 }

@@ -3,6 +3,9 @@
 #include "mover/pipeline_state.h"
 
 #include "mover/piece.h"
+#include "support/threads.h"
+
+#define BYTES_PER_PART (128 * KIB)
 
 /* The next chunk of a lane, with this rank's share of it. */
 typedef struct {
@@ -10,6 +13,7 @@ typedef struct {
     chunk chunk;
     view block;
     share own;
+    bool is_carried; /* by this lane, and not passed on from another team's device */
 } errand;
 
 static bool next_errand(const pipeline *p, int team, lane_id direction, errand *next)
@@ -24,7 +28,10 @@ static bool next_errand(const pipeline *p, int team, lane_id direction, errand *
     next->transfer = t;
     next->chunk = chunk_at(&t->host, l->at, p->chunk_bytes);
     next->block = chunk_of(&t->host, &next->chunk);
-    next->own = chunk_share(&next->block, t->host.rows.coordinate, t->host.cols.coordinate);
+    next->is_carried = carrier_of(t, &next->chunk) == team;
+    next->own = next->is_carried
+                    ? chunk_share(&next->block, p->grid->rank / p->grid->cols, p->grid->rank % p->grid->cols)
+                    : (share){0};
     return true;
 }
 
@@ -36,25 +43,75 @@ static bool finish_errand(lane *l, const errand *done)
     return true;
 }
 
-static piece piece_of(const share *s)
+/* This rank's share of a chunk, cut into parts that threads claim one by one. */
+typedef struct {
+    pipeline *pipeline;
+    const errand *errand;
+    lane_id direction;
+    char *data;
+    int64_t parts;
+    _Atomic int64_t next_part;
+} share_copy;
+
+/* Parts are sets of columns, or of rows if there are too few. */
+static void copy_part(const share_copy *copy, int64_t part)
 {
-    return (piece){single_run(&s->rows), single_run(&s->cols)};
+    const errand *e = copy->errand;
+    range rows = e->own.rows, cols = e->own.cols, *split = cols.length >= copy->parts ? &cols : &rows;
+    int64_t skipped = split->length * part / copy->parts;
+    *split = (range){split->start + skipped, split->length * (part + 1) / copy->parts - skipped};
+    int64_t ld = e->own.rows.length;
+    char *data = copy->data + skipped * (split == &cols ? ld : 1) * element_size(e->block.type);
+    piece own = {single_run(&rows), single_run(&cols)};
+    scalar beta = e->block.conjugated ? scalar_conjugate(e->transfer->beta) : e->transfer->beta;
+    if (copy->direction == LANE_UP)
+        piece_pack(&e->block, own, data, ld, PAST_CACHE);
+    else
+        piece_unpack(&e->block, own, (piece_source){data, 1, ld}, (blend){ONE, beta}, PAST_CACHE);
+}
+
+/* A leader's own thread first feeds the device, which takes as long as all threads need for a chunk. */
+static void copy_parts(void *context, bool is_calling_thread)
+{
+    share_copy *copy = context;
+    if (is_calling_thread && is_leader(copy->pipeline)) {
+        advance_device(copy->pipeline);
+        copy->pipeline->fed_while_copying = true;
+    }
+    for (int64_t part; (part = atomic_fetch_add(&copy->next_part, 1)) < copy->parts;)
+        copy_part(copy, part);
+}
+
+static void copy_share(pipeline *p, lane_id direction, const errand *e, char *data)
+{
+    if (!e->own.bytes || p->gate.state == GATE_SHUT)
+        return;
+    int threads = p->teams->threads;
+    share_copy copy = {p, e, direction, data, threads > 1 ? divided_up(e->own.bytes, BYTES_PER_PART) : 1};
+    if (copy.parts > 1)
+        threads_run(threads, copy_parts, &copy);
+    else
+        copy_part(&copy, 0);
 }
 
 /* Posts the messages between the slot and the outsiders that this rank relays for. Sends are synchronous
  * throughout, so that no rank can run ahead and fill another's memory with unexpected messages. */
-static void start_relaying(pipeline *p, lane_id direction, const view *block, char *slot)
+static void start_relaying(pipeline *p, lane_id direction, const errand *e, char *slot)
 {
     const teams *teams = p->teams;
     int count = 0;
-    for (int rank = teams->position; rank < p->grid->size; rank += team_size(teams, teams->mine)) {
+    for (int rank = teams->position; e->is_carried && rank < p->grid->size;
+         rank += team_size(teams, teams->mine)) {
         if (teams->team_of[rank] == teams->mine)
             continue;
-        share s = chunk_share(block, rank / p->grid->cols, rank % p->grid->cols);
-        if (s.bytes && direction == LANE_DOWN)
+        share s = chunk_share(&e->block, rank / p->grid->cols, rank % p->grid->cols);
+        if (!s.bytes || (direction == LANE_UP && !s.is_first_copy))
+            continue;
+        p->ring->relayed_bytes.value += s.bytes;
+        if (direction == LANE_DOWN)
             MPI_MUST(MPI_Issend, slot + s.offset, (int)s.bytes, MPI_BYTE, rank, TAG_DOWNLOAD, p->grid->comm,
                      &p->relayed[direction][count++]);
-        else if (s.bytes && s.is_first_copy)
+        else
             MPI_MUST(MPI_Irecv, slot + s.offset, (int)s.bytes, MPI_BYTE, rank, TAG_UPLOAD, p->grid->comm,
                      &p->relayed[direction][count++]);
     }
@@ -62,20 +119,14 @@ static void start_relaying(pipeline *p, lane_id direction, const view *block, ch
     p->lanes[teams->mine][direction].in_flight = true;
 }
 
-static bool all_complete(int count, MPI_Request *requests)
+static bool fill_slot(pipeline *p, lane *l, errand *e)
 {
-    int complete;
-    MPI_MUST(MPI_Testall, count, requests, &complete, MPI_STATUSES_IGNORE);
-    return complete;
-}
-
-static bool fill_slot(pipeline *p, lane *l, const errand *e)
-{
+    e->chunk.is_direct = can_copy_directly(p, LANE_UP, e->transfer, &e->chunk);
     if (!l->in_flight) {
         char *slot = ring_slot(p, LANE_UP, l->chunks);
-        start_relaying(p, LANE_UP, &e->block, slot);
-        if (e->own.is_first_copy && p->gate.state != GATE_SHUT)
-            piece_pack(&e->block, piece_of(&e->own), slot + e->own.offset, PAST_CACHE);
+        start_relaying(p, LANE_UP, e, slot);
+        if (e->own.is_first_copy && !e->chunk.is_direct)
+            copy_share(p, LANE_UP, e, slot + e->own.offset);
     }
     if (!all_complete(p->relayed_count[LANE_UP], p->relayed[LANE_UP]))
         return false;
@@ -113,22 +164,13 @@ bool advance_uploads(pipeline *p, int team)
     return is_mine ? fill_slot(p, l, &e) : send_share(p, team, l, &e);
 }
 
-static void store_share(const pipeline *p, const errand *e, const char *data)
-{
-    if (p->gate.state == GATE_OPEN)
-        piece_unpack(
-            &e->block, piece_of(&e->own), (piece_source){data, 1, e->own.rows.length},
-            (blend){.alpha = ONE,
-                    .beta = e->block.conjugated ? scalar_conjugate(e->transfer->beta) : e->transfer->beta},
-            PAST_CACHE);
-}
-
 static bool empty_slot(pipeline *p, lane *l, const errand *e)
 {
     if (!l->in_flight) {
         char *slot = ring_slot(p, LANE_DOWN, l->chunks);
-        start_relaying(p, LANE_DOWN, &e->block, slot);
-        store_share(p, e, slot + e->own.offset);
+        start_relaying(p, LANE_DOWN, e, slot);
+        if (!chunk_number(p, LANE_DOWN, l->chunks)->is_direct)
+            copy_share(p, LANE_DOWN, e, slot + e->own.offset);
     }
     if (!all_complete(p->relayed_count[LANE_DOWN], p->relayed[LANE_DOWN]))
         return false;
@@ -147,7 +189,7 @@ static bool receive_share(pipeline *p, int team, lane *l, const errand *e)
         if (!arrived)
             return false;
         MPI_MUST(MPI_Mrecv, p->inbox, (int)e->own.bytes, MPI_BYTE, &message, MPI_STATUS_IGNORE);
-        store_share(p, e, p->inbox);
+        copy_share(p, LANE_DOWN, e, p->inbox);
     }
     return finish_errand(l, e);
 }

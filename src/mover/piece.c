@@ -6,6 +6,8 @@
 /* Shorter runs are mostly partial cache lines, which gain nothing from streaming. */
 enum { LEAST_STREAMED_BYTES = 512 };
 
+enum { CACHE_LINE = 64, LONGEST_PREFETCHED_BYTES = 2048 };
+
 /* The local rows [start, end) of a local column that hold stored elements. */
 typedef struct {
     int64_t start, end;
@@ -33,6 +35,14 @@ static range stored_part(range run, column_extent extent)
     return (range){start, smaller(range_end(run), extent.end) - start};
 }
 
+/* The processor does not foresee the jump from a short run to the same rows of a later column. */
+static void prefetch_later_column(const view *v, const char *run, int64_t bytes)
+{
+    const char *later = run + 2 * v->ld * element_size(v->type);
+    for (int64_t at = 0; bytes <= LONGEST_PREFETCHED_BYTES && at < bytes; at += CACHE_LINE)
+        __builtin_prefetch(later + at, 0, 2);
+}
+
 static void pack_column(const view *from, int64_t col, run_list rows, char *packed, store_kind stores)
 {
     int64_t size = element_size(from->type);
@@ -43,16 +53,18 @@ static void pack_column(const view *from, int64_t col, run_list rows, char *pack
             continue;
         char *target = packed + (part.start - run->start) * size;
         const char *source = local_element(from, part.start, col);
-        if (stores == PAST_CACHE && part.length * size >= LEAST_STREAMED_BYTES)
+        if (stores == PAST_CACHE && part.length * size >= LEAST_STREAMED_BYTES) {
             stream_copy(target, source, part.length * size, from->ld * size);
-        else
+        } else {
+            prefetch_later_column(from, source, part.length * size);
             blend_elements(from->type, &PLAIN_COPY, part.length, source, 1, target);
+        }
     }
 }
 
-void piece_pack(const view *from, piece part, char *packed, store_kind stores)
+void piece_pack(const view *from, piece part, char *packed, int64_t ld, store_kind stores)
 {
-    int64_t column_bytes = part.rows.total * element_size(from->type);
+    int64_t column_bytes = ld * element_size(from->type);
     for (const range *run = part.cols.runs; column_bytes && run < part.cols.runs + part.cols.count; run++)
         for (int64_t col = run->start; col < range_end(*run); col++, packed += column_bytes)
             pack_column(from, col, part.rows, packed, stores);
@@ -70,10 +82,15 @@ static void unpack_column(const view *to, int64_t col, run_list rows, piece_sour
             continue;
         char *target = local_element(to, part.start, col);
         const char *source = from.data + (part.start - run->start) * step;
-        if (streams && part.length * size >= LEAST_STREAMED_BYTES)
+        if (streams && part.length * size >= LEAST_STREAMED_BYTES) {
+            /* Only whole lines bypass the cache. The two ends of the next column's run must be read. */
+            __builtin_prefetch(target + to->ld * size, 1, 2);
+            __builtin_prefetch(target + (to->ld + part.length) * size - 1, 1, 2);
             stream_copy(target, source, part.length * size, part.length * size);
-        else
+        } else {
+            prefetch_later_column(to, target, part.length * size);
             blend_elements(to->type, how, part.length, source, from.row_stride, target);
+        }
         if (to->form == FORM_HERMITIAN && extent.diagonal >= part.start && extent.diagonal < range_end(part))
             drop_imaginary_part(to->type, local_element(to, extent.diagonal, col));
     }

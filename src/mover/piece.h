@@ -30,7 +30,7 @@ typedef struct {
 typedef enum { THROUGH_CACHE, PAST_CACHE } store_kind;
 
 /* Into a column-major buffer. Places of elements that the view does not store are left as they were. */
-void piece_pack(const view *from, piece part, char *packed, store_kind stores);
+void piece_pack(const view *from, piece part, char *packed, int64_t ld, store_kind stores);
 
 /* Writes only elements that the view stores, and makes a Hermitian diagonal real. */
 void piece_unpack(const view *to, piece part, piece_source from, blend how, store_kind stores);

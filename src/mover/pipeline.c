@@ -48,8 +48,6 @@ view pipeline_replicated(pipeline *p, int *values, int64_t count)
 {
     view column = view_dense(TYPE_I, IN_HOST, values, count, 1, count);
     column.array = --p->next_array;
-    column.rows.coordinate = p->grid->rank / p->grid->cols;
-    column.cols.coordinate = p->grid->rank % p->grid->cols;
     return column;
 }
 
@@ -66,10 +64,11 @@ static void advance_or_yield(pipeline *p)
     for (int i = 0; i < p->teams->count; i++) {
         int team = (p->grid->rank + i) % p->teams->count;
         moved |= advance_uploads(p, team);
-        if (is_leader(p) && team == p->teams->mine)
-            moved |= advance_device(p);
         moved |= advance_downloads(p, team);
     }
+    if (is_leader(p) && !(p->fed_while_copying && moved))
+        moved |= advance_device(p);
+    p->fed_while_copying = false;
     if (moved)
         return;
     /* The program may have messages under way that another rank needs before it can join in. */
@@ -95,8 +94,11 @@ static int64_t unfinished_steps(const pipeline *p)
     return p->leader.recorded_steps - p->leader.done[LANE_COMPUTE];
 }
 
+static void record_held_uploads(pipeline *p);
+
 void pipeline_fence(pipeline *p)
 {
+    record_held_uploads(p);
     for (int team = 0; team < p->teams->count; team++)
         while (unfinished_transfers(p, team, LANE_UP) || unfinished_transfers(p, team, LANE_DOWN))
             advance_or_yield(p);
@@ -142,52 +144,112 @@ static prerequisites prerequisites_of(const pipeline *p, lane_id own, const task
                             [LANE_COMPUTE] = own == LANE_COMPUTE ? 0 : last_step_in_the_way(p, next)}};
 }
 
-static int64_t last_host_overlap(const pipeline *p, const lane *l, const view *host)
+static int64_t last_host_overlap(const pipeline *p, const lane *l, int64_t finished, const view *host)
 {
     int64_t count = l->recorded;
-    while (count > l->at.transfer && !views_overlap(&transfer_at(p, l, count - 1)->host, host))
+    while (count > finished && !views_overlap(&transfer_at(p, l, count - 1)->host, host))
         count--;
     return count;
 }
 
-static void record_transfer(pipeline *p, lane_id direction, view host, view tile, scalar beta)
+/* Returns a transfer of just the stored rows and columns, as they lie on the host. */
+static transfer transfer_of(view host, view tile, scalar beta)
 {
-    if (view_is_empty(host))
-        return;
     if (host.transposed) {
         host = view_transposed(host);
         tile = view_transposed(tile);
     }
     range rows = view_stored_rows(host), cols = view_stored_cols(host);
-    transfer next = {
+    return (transfer){
         .host = view_block(host, rows, cols), .tile = view_block(tile, rows, cols), .beta = beta};
-    while (unfinished_transfers(p, tile.team, direction) == p->window)
+}
+
+static void record_transfer(pipeline *p, lane_id direction, transfer next)
+{
+    int team = next.tile.team;
+    while (unfinished_transfers(p, team, direction) == p->window)
         advance_or_yield(p);
 
-    lane *l = &p->lanes[tile.team][direction];
-    next.after_opposite = last_host_overlap(p, &p->lanes[tile.team][!direction], &next.host);
+    lane *l = &p->lanes[team][direction], *opposite = &p->lanes[team][!direction];
+    next.after_opposite = last_host_overlap(p, opposite, opposite->at.transfer, &next.host);
     next.followed_team = l->followed_team;
     next.after_followed = l->after_followed;
-    if (leads(p, tile.team))
+    if (leads(p, team))
         next.on_device = prerequisites_of(
             p, direction, direction == LANE_UP ? &(task){.c = next.tile} : &(task){.a = next.tile});
+    /* A direct upload still reads the user's array after this rank has handled it. */
+    if (p->leader.reachable_count && direction == LANE_DOWN)
+        next.on_device.count[LANE_UP] =
+            larger(next.on_device.count[LANE_UP],
+                   last_host_overlap(p, opposite, p->leader.done[LANE_UP], &next.host));
     *transfer_at(p, l, l->recorded++) = next;
-    if (direction == LANE_DOWN && p->gate.state == GATE_IDLE)
-        p->gate = (write_gate){.state = GATE_WANTED, .first_team = tile.team};
+}
+
+static bool hold_the_same(const lane *a, const lane *b)
+{
+    const view *x = &a->held_host, *y = &b->held_host;
+    return b->holds_upload && views_coincide(x, y) && x->stored.low == y->stored.low &&
+           x->stored.high == y->stored.high;
+}
+
+static void record_shared_upload(pipeline *p, int first_team)
+{
+    const lane *first = &p->lanes[first_team][LANE_UP];
+    /* Scattered, so that short uploads do not all start on the same bus. */
+    sharers all = {.first_turn = (int)((uint64_t)first->recorded * 0x9E3779B97F4A7C15U >> 40)};
+    for (int team = first_team; team < p->teams->count && all.count < MAX_SHARERS; team++)
+        if (hold_the_same(first, &p->lanes[team][LANE_UP]))
+            all.teams[all.count++] = team;
+    for (int i = 0; i < all.count; i++) {
+        lane *l = &p->lanes[all.teams[i]][LANE_UP];
+        transfer next = transfer_of(l->held_host, l->held_tile, ZERO);
+        if (p->teams->transport.state == FABRIC_CONNECTED)
+            next.sharers = all;
+        else if (i)
+            p->repeated_bytes += view_rows(next.host) * view_cols(next.host) * element_size(next.host.type);
+        l->holds_upload = false;
+        p->held_uploads--;
+        record_transfer(p, LANE_UP, next);
+    }
+}
+
+static void record_held_uploads(pipeline *p)
+{
+    for (int team = 0; p->held_uploads; team++)
+        if (p->lanes[team][LANE_UP].holds_upload)
+            record_shared_upload(p, team);
 }
 
 void pipeline_upload(pipeline *p, view host, view tile)
 {
-    record_transfer(p, LANE_UP, host, tile, ZERO);
+    lane *l = &p->lanes[tile.team][LANE_UP];
+    if (view_is_empty(host))
+        return;
+    if (p->teams->transport.state == FABRIC_UNUSED) {
+        record_transfer(p, LANE_UP, transfer_of(host, tile, ZERO));
+        return;
+    }
+    if (l->holds_upload)
+        record_held_uploads(p);
+    l->held_host = host;
+    l->held_tile = tile;
+    l->holds_upload = true;
+    p->held_uploads++;
 }
 
 void pipeline_download(pipeline *p, view tile, scalar beta, view host)
 {
-    record_transfer(p, LANE_DOWN, host, tile, beta);
+    record_held_uploads(p);
+    if (view_is_empty(host))
+        return;
+    record_transfer(p, LANE_DOWN, transfer_of(host, tile, beta));
+    if (p->gate.state == GATE_IDLE)
+        p->gate = (write_gate){.state = GATE_WANTED, .first_team = tile.team};
 }
 
 void pipeline_run(pipeline *p, task work)
 {
+    record_held_uploads(p);
     if (!leads(p, work.c.team) || !view_rows(work.c) || !view_cols(work.c))
         return;
     while (unfinished_steps(p) == p->window)

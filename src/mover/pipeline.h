@@ -11,8 +11,11 @@
 
 #include "device/task.h"
 #include "grid/grid.h"
+#include "support/report.h"
 
 typedef struct pipeline pipeline;
+
+enum { MAX_OPERANDS = 3 };
 
 typedef struct {
     int64_t least_tile_bytes;  /* what the algorithm cannot do without */
@@ -22,6 +25,8 @@ typedef struct {
     uint32_t digest;      /* of the global arguments; the call is declined if ranks differ */
     const task *solver;   /* the shape of the largest solver task, if any; solvers run on the first team */
     bool first_team_only; /* the others then need no room */
+    const view *operands;
+    int operand_count;
 } pipeline_request;
 
 /* Collective; the grid has teams. Returns NULL on all ranks if any has or meets a fault. */
@@ -29,9 +34,10 @@ pipeline *pipeline_open(const grid *grid, pipeline_request *request, verdict *ou
 
 typedef enum { CALL_DONE, CALL_FAILED_UNTOUCHED, CALL_FAILED_WRITTEN } call_result;
 
-/* Collective. Finishes all operations, and gives the same result on every rank. */
-call_result pipeline_close(pipeline *p, verdict *outcome);
+/* Collective. Finishes all operations, and gives the same result on every rank. Only leaders see traffic. */
+call_result pipeline_close(pipeline *p, verdict *outcome, traffic *moved);
 
+const grid *pipeline_grid(const pipeline *p);
 int pipeline_teams(const pipeline *p);
 
 /* Transfers smaller than this do not fill the bus. */
@@ -60,7 +66,8 @@ view pipeline_replicated(pipeline *p, int *values, int64_t count);
 /* A fence, after which the tiles made since pipeline_room gave `room` are gone. */
 void pipeline_release(pipeline *p, int64_t room);
 
-/* tile = host, where `host` is stored. */
+/* tile = host, where `host` is stored. If several teams get the same view with nothing recorded between, it
+ * crosses the bus once where their devices can pass it on. */
 void pipeline_upload(pipeline *p, view host, view tile);
 
 /* host = tile + beta host, where `host` is stored. */
@@ -77,6 +84,9 @@ int64_t pipeline_solve(pipeline *p, task work);
 /* Collective, and a fence. Gives every rank a short column of the first team, in memory that is not the
  * user's. Returns false if any rank has a fault. */
 bool pipeline_fetch(pipeline *p, view column, void *copy);
+
+/* Collective, and a fence. Zeroed memory for free(), on all ranks or on none. None is no fault. */
+void *pipeline_allocate(pipeline *p, int64_t count, int64_t size);
 
 /* For all ranks alike. Leaves the call to ScaLAPACK, unless it has begun to write; says which. */
 bool pipeline_decline(pipeline *p);

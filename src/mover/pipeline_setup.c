@@ -24,8 +24,7 @@ static pipeline *create(const grid *grid, int64_t chunk_bytes, fault *fault)
     if (!p)
         return NULL;
     const teams *teams = grid->teams;
-    /* Teams work at the same time only if the window holds a whole job for each. */
-    *p = (pipeline){.grid = grid, .teams = teams, .fault = fault, .window = teams->count > 1 ? 1024 : 128};
+    *p = (pipeline){.grid = grid, .teams = teams, .fault = fault, .window = 128};
     p->lanes = allocate(teams->count, sizeof *p->lanes, fault);
     for (int direction = 0; p->lanes && direction < 2; direction++) {
         for (int team = 0; team < teams->count; team++)
@@ -42,8 +41,7 @@ static pipeline *create(const grid *grid, int64_t chunk_bytes, fault *fault)
 /* Whether the device may be broken, or hold tasks that were never collected. */
 static bool left_work_behind(const pipeline *p)
 {
-    return p->fault->status == STATUS_DEVICE_ERROR ||
-           (p->capacity && (p->fault->status > STATUS_DECLINED || p->gate.state == GATE_SHUT));
+    return p->fault->status == STATUS_DEVICE_ERROR || p->has_dropped_tasks;
 }
 
 static void destroy(pipeline *p)
@@ -109,10 +107,12 @@ pipeline *pipeline_open(const grid *grid, pipeline_request *request, verdict *ou
                                                STAGING_SLOTS);
     p->chunk_bytes = rounded_down(chunk_bytes, 256);
     p->room = p->capacity - STAGING_SLOTS * p->chunk_bytes;
+    transport_begin(p);
+    find_direct_arrays(p, request);
     return p;
 }
 
-call_result pipeline_close(pipeline *p, verdict *outcome)
+call_result pipeline_close(pipeline *p, verdict *outcome, traffic *moved)
 {
     pipeline_fence(p);
     /* Also tells each leader that its members have left the ring. */
@@ -120,8 +120,16 @@ call_result pipeline_close(pipeline *p, verdict *outcome)
     call_result result = outcome->status == STATUS_OK ? CALL_DONE
                          : p->gate.state == GATE_OPEN ? CALL_FAILED_WRITTEN
                                                       : CALL_FAILED_UNTOUCHED;
+    *moved = p->leader.moved;
+    moved->peer_bytes += is_leader(p) ? atomic_load(&p->ring->relayed_bytes.value) : 0;
+    transport_end(p, *outcome);
     destroy(p);
     return result;
+}
+
+const grid *pipeline_grid(const pipeline *p)
+{
+    return p->grid;
 }
 
 int pipeline_teams(const pipeline *p)

@@ -16,8 +16,18 @@ typedef struct {
     int64_t count[LANE_COUNT];
 } prerequisites;
 
+enum { MAX_SHARERS = 16 };
+
+/* Teams that get the same upload. They take turns to bring a chunk over the bus and pass it to the others. */
+typedef struct {
+    int count; /* 0 or 1 if there are no others */
+    int first_turn;
+    int teams[MAX_SHARERS];
+} sharers;
+
 typedef struct {
     view host, tile; /* `host` is never transposed */
+    sharers sharers;
     scalar beta;
     prerequisites on_device;
     int64_t after_opposite; /* transfers of the opposite lane that this rank must have handled first */
@@ -35,6 +45,8 @@ typedef struct {
     MPI_Request send;
     int followed_team;
     int64_t after_followed;
+    view held_host, held_tile; /* an upload that waits for others of the same view */
+    bool holds_upload;
 } lane;
 
 typedef struct {
@@ -55,12 +67,27 @@ typedef struct {
 /* A chunk is on its way from being packed until it has left both the ring and the device's staging slots. */
 enum { CHUNKS_ON_THE_WAY = 2 * RING_SLOTS };
 
+/* A few chunks of a shared upload on their way between devices. */
+typedef struct {
+    enum { BATCH_NONE, BATCH_AGREEING, BATCH_MOVING, BATCH_REPORTING } phase;
+    int64_t end;
+    int is_well, peer_is_well[MAX_SHARERS];
+    MPI_Request sends[MAX_SHARERS], receives[MAX_SHARERS];
+} batch;
+
 /* What only a leader tracks. */
 typedef struct {
     station *station;
     int64_t submitted[QUEUE_COUNT], finished[QUEUE_COUNT];
     int64_t done[LANE_COUNT];
     chunk on_the_way[2][CHUNKS_ON_THE_WAY];
+    int64_t staged; /* upload chunks that are whole in the staging area */
+    batch batch;
+    traffic moved;
+    struct {
+        uintptr_t start, end;
+    } reachable[MAX_OPERANDS]; /* user memory that the device can copy in place */
+    int reachable_count;
     cursor gather_at;
     compute_step *steps; /* the most recent `window` of them */
     int64_t recorded_steps;
@@ -72,11 +99,14 @@ struct pipeline {
     fault *fault;
     ring *ring;
     int64_t chunk_bytes, capacity, room, window;
-    int next_array;
+    int next_array, held_uploads;
+    int64_t repeated_bytes;
     lane (*lanes)[2];        /* by team, then LANE_UP or LANE_DOWN */
     MPI_Request *relayed[2]; /* for the chunk in flight on this team's lanes */
     int relayed_count[2];
-    char *inbox; /* a share of another team's download */
+    char *inbox;            /* a share of another team's download */
+    bool fed_while_copying; /* the device, in this turn */
+    bool has_dropped_tasks; /* that the device may still hold */
     write_gate gate;
     leader_state leader;
 };
@@ -96,10 +126,57 @@ static inline char *ring_slot(const pipeline *p, lane_id direction, int64_t chun
     return (direction == LANE_UP ? p->ring->up : p->ring->down) + chunk_number % RING_SLOTS * p->chunk_bytes;
 }
 
+static inline const transfer *own_transfer(const pipeline *p, lane_id direction, int64_t index)
+{
+    return transfer_at(p, &p->lanes[p->teams->mine][direction], index);
+}
+
+static inline const chunk *chunk_number(const pipeline *p, lane_id direction, int64_t n)
+{
+    return &p->leader.on_the_way[direction][n % CHUNKS_ON_THE_WAY];
+}
+
+static inline char *staging_slot(const pipeline *p, lane_id direction, int64_t n)
+{
+    return p->leader.station->arena + (direction * (int64_t)RING_SLOTS + n % RING_SLOTS) * p->chunk_bytes;
+}
+
+static inline int64_t chunk_size(const transfer *t, const chunk *c)
+{
+    return c->rows.length * c->cols.length * element_size(t->host.type);
+}
+
+/* The team whose bus the chunk crosses. */
+static inline int carrier_of(const transfer *t, const chunk *c)
+{
+    return t->sharers.count > 1 ? t->sharers.teams[(t->sharers.first_turn + c->ordinal) % t->sharers.count]
+                                : t->tile.team;
+}
+
+static inline bool is_draining(const pipeline *p)
+{
+    return failed(p->fault) || p->gate.state == GATE_SHUT;
+}
+
+static inline bool all_complete(int count, MPI_Request *requests)
+{
+    int complete;
+    MPI_MUST(MPI_Testall, count, requests, &complete, MPI_STATUSES_IGNORE);
+    return complete;
+}
+
+/* Collective, around a call. */
+void transport_begin(pipeline *p);
+void transport_end(pipeline *p, verdict outcome);
+
+void find_direct_arrays(pipeline *p, const pipeline_request *request);
+bool can_copy_directly(const pipeline *p, lane_id direction, const transfer *t, const chunk *c);
+
 /* Each of these does what can be done without waiting, and says whether anything could. */
 bool advance_uploads(pipeline *p, int team);
 bool advance_downloads(pipeline *p, int team);
 bool advance_gate(pipeline *p);
 bool advance_device(pipeline *p);
+bool advance_sharing(pipeline *p);
 
 #endif

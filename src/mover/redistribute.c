@@ -35,16 +35,6 @@ typedef struct {
     run_list all_rows, rows_left, cols_left, cols;
 } conversation;
 
-static const dimension *rows_of(const view *v)
-{
-    return v->transposed ? &v->cols : &v->rows;
-}
-
-static const dimension *cols_of(const view *v)
-{
-    return v->transposed ? &v->rows : &v->cols;
-}
-
 /* The window indices from the first to the last of these local ones. */
 static range span_of(const dimension *d, run_list list)
 {
@@ -122,7 +112,7 @@ static void exchange_step(const exchange *x, int step)
         if (!sent && !received)
             return;
         if (sent)
-            piece_pack(&x->from.matrix, outgoing, x->from.buffer, THROUGH_CACHE);
+            piece_pack(&x->from.matrix, outgoing, x->from.buffer, outgoing.rows.total, THROUGH_CACHE);
         if (step)
             MPI_MUST(MPI_Sendrecv, x->from.buffer, (int)(sent * size), MPI_BYTE,
                      sent ? receiver : MPI_PROC_NULL, TAG_REDISTRIBUTE, x->to.buffer, (int)(received * size),
@@ -169,7 +159,7 @@ verdict redistribute(const grid *cover, const seat *seats, scalar alpha, view fr
                   .from.matrix = view_shaped_like(from, to),
                   .to.matrix = to,
                   .how = {alpha, beta, from.conjugated},
-                  .message_rows = to.transposed ? 136 : 2048,
+                  .message_rows = to.transposed ? 136 : 8192,
                   .message_elements = MESSAGE_BYTES / element_size(to.type),
                   .stores = stores_for(to, cover->size)};
     x.widest_run = x.message_elements / x.message_rows;
@@ -181,15 +171,6 @@ verdict redistribute(const grid *cover, const seat *seats, scalar alpha, view fr
     free_side(&x.from);
     free_side(&x.to);
     return outcome;
-}
-
-static bool dimensions_are_aligned(const dimension *a, const dimension *b)
-{
-    axis x = axis_from(a->layout, a->window.start), y = axis_from(b->layout, b->window.start);
-    int64_t length = a->window.length;
-    if (x.procs != y.procs || x.source != y.source || smaller(x.first, length) != smaller(y.first, length))
-        return false;
-    return x.block == y.block || length <= x.first + smaller(x.block, y.block);
 }
 
 bool views_are_aligned(view from, view to)

@@ -44,6 +44,7 @@ void ring_reset(ring *ring)
 {
     ring->uploaded.value = 0;
     ring->landed.value = 0;
+    ring->relayed_bytes.value = 0;
     for (int slot = 0; slot < RING_SLOTS; slot++) {
         ring->filled[slot].value = 0;
         ring->emptied[slot].value = 0;

@@ -19,6 +19,7 @@ typedef struct {
     uint64_t token;
     ring_counter uploaded;            /* chunks that have left their slots for the device */
     ring_counter landed;              /* chunks that have arrived in their slots from the device */
+    ring_counter relayed_bytes;       /* to and from ranks outside the team */
     ring_counter filled[RING_SLOTS];  /* each member adds one for each chunk that it has packed */
     ring_counter emptied[RING_SLOTS]; /* or unpacked */
     _Alignas(4096) char up[RING_SLOTS * RING_SLOT_BYTES];

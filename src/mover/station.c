@@ -10,7 +10,7 @@
 /* With less, tiles get so small that the CPU may win; an explicit budget overrides this. */
 #define LEAST_USEFUL_BYTES (16 * MIB)
 /* Between calls a station holds at most this fraction of the device. */
-#define KEPT_FRACTION 32
+#define KEPT_FRACTION 16
 /* A solver's workspace up to this size is overhead, like cuBLAS's own, and outside the budget. */
 #define FREE_WORKSPACE_BYTES (32 * MIB)
 /* Holds the solver's status, and keeps the rest of its workspace aligned. */
@@ -19,6 +19,9 @@
 #define RETRY_FRACTION 50
 
 static station stations[4];
+
+/* Only one call at a time reaches into the program's memory, so that none relies on another's pinning. */
+static station *_Atomic reaching;
 
 static void release_arena(station *s)
 {
@@ -156,12 +159,30 @@ int64_t station_reserve(station *s, int64_t least, int64_t wanted, const task *s
     return failed(fault) ? 0 : smaller(wanted, s->arena_bytes);
 }
 
+bool station_reach(station *s, void *memory, int64_t bytes, bool may_pin)
+{
+    station *holder = NULL;
+    if (!atomic_compare_exchange_strong(&reaching, &holder, s) && holder != s)
+        return false;
+    if (s->backend->is_pinned(s->device, memory, bytes))
+        return true;
+    /* This fails on read-only pages, and where the range overlaps a pinned one. Staging serves those. */
+    if (!may_pin || s->pinned_count == COUNT_OF(s->pinned_arrays) ||
+        !s->backend->pin(s->device, memory, bytes, &(fault){0}))
+        return false;
+    s->pinned_arrays[s->pinned_count++] = memory;
+    return true;
+}
+
 void station_return(station *s, bool device_failed)
 {
     if (device_failed) {
         s->backend->quiesce(s->device);
         s->backend->unpin(s->device, s->ring);
     }
+    while (s->pinned_count)
+        s->backend->unpin(s->device, s->pinned_arrays[--s->pinned_count]);
+    atomic_compare_exchange_strong(&reaching, &(station *){s}, NULL);
     if (device_failed || s->arena_bytes > s->kept_bytes)
         release_arena(s);
     if (device_failed || s->workspace.bytes > FREE_WORKSPACE_BYTES)

@@ -34,7 +34,7 @@ static bool try_add(routine *self, const char *uplo, const char *trans, int m, i
         add_locally(alpha, source, beta, target);
         return call_served(&c);
     }
-    return call_join_grid(&c) &&
+    return call_suits_mover(&c, &source, &target) && call_join_grid(&c) &&
            call_passes(&c, redistribute(c.grid, NULL, alpha, source, beta, target, &c.fault)) &&
            call_served(&c);
 }

@@ -33,7 +33,12 @@ bool call_is_worth_a_device(call *c, workload work)
 
 bool call_is_worth_moving(const call *c, int m, int n)
 {
-    return c->is_forced || cost_favours_mover(c->routine->type, m, n);
+    return c->is_forced || cost_favours_mover(c->routine->type, m, n, rank_count(c));
+}
+
+bool call_suits_mover(const call *c, const view *from, const view *to)
+{
+    return c->is_forced || cost_favours_blocks(from, to);
 }
 
 void call_note(call *c, int value)
@@ -104,7 +109,7 @@ bool call_join_grid(call *c)
 
 bool call_served(const call *c)
 {
-    report_offloaded(&c->routine->tally, false);
+    report_offloaded(&c->routine->tally, NULL);
     return true;
 }
 
@@ -142,6 +147,8 @@ bool call_open(call *c, pipeline_request *request)
         return false;
     verdict outcome;
     request->digest = c->digest;
+    request->operands = c->views;
+    request->operand_count = c->operands;
     c->pipeline = pipeline_open(grid, request, &outcome, &c->fault);
     return call_passes(c, outcome);
 }
@@ -158,10 +165,11 @@ static _Noreturn void end_job(const call *c, verdict outcome)
 bool call_close(call *c)
 {
     verdict outcome;
-    call_result result = pipeline_close(c->pipeline, &outcome);
+    traffic moved;
+    call_result result = pipeline_close(c->pipeline, &outcome, &moved);
     if (result == CALL_FAILED_WRITTEN)
         end_job(c, outcome);
     if (result == CALL_DONE)
-        report_offloaded(&c->routine->tally, true);
+        report_offloaded(&c->routine->tally, &moved);
     return call_passes(c, outcome);
 }

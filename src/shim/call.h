@@ -35,6 +35,7 @@ typedef struct {
     fault fault;     /* this rank's own reason not to go on */
     workload work;
     int operands;
+    view views[MAX_OPERANDS];
     int sole_owner; /* the one rank that holds all operands so far, or -1 */
     const grid *grid;
     pipeline *pipeline;
@@ -47,6 +48,7 @@ bool call_start(call *c, routine *routine, int context);
  * communicating. */
 bool call_is_worth_a_device(call *c, workload work);
 bool call_is_worth_moving(const call *c, int m, int n);
+bool call_suits_mover(const call *c, const view *from, const view *to);
 
 /* The option letter in upper case. Anything but one of `allowed` makes the call invalid. */
 char call_option(call *c, const char *letter, const char *allowed);

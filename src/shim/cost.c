@@ -1,5 +1,7 @@
 #include "shim/cost.h"
 
+#include "support/arithmetic.h"
+
 #include <stdatomic.h>
 
 /* Flop rates are for double precision. */
@@ -9,7 +11,10 @@
 #define CALL_SECONDS 3e-4
 #define START_SECONDS 0.5
 #define RANKS_PER_DEVICE 16
-#define LEAST_MOVED_BYTES 1e6
+
+/* Below these, the mover's messages and runs are too short to beat ScaLAPACK's. */
+#define LEAST_MOVED_BYTES_PER_RANK 4e5
+enum { LEAST_MOVED_SIDE = 128, LEAST_MOVED_BLOCK = 16 };
 
 static const struct {
     double cpu_handicap; /* how many times slower than its gemm ScaLAPACK does this arithmetic */
@@ -55,7 +60,19 @@ void cost_add_forgone(double measured, double estimated)
     estimated_microseconds += (int64_t)(1e6 * estimated);
 }
 
-bool cost_favours_mover(element_type type, int m, int n)
+bool cost_favours_mover(element_type type, int m, int n, int ranks)
 {
-    return (double)m * n * (double)element_size(type) >= LEAST_MOVED_BYTES;
+    double bytes = (double)m * n * (double)element_size(type);
+    return m >= LEAST_MOVED_SIDE && n >= LEAST_MOVED_SIDE &&
+           bytes >= LEAST_MOVED_BYTES_PER_RANK * (ranks + 2);
+}
+
+bool cost_favours_blocks(const view *from, const view *to)
+{
+    const axis all[] = {from->rows.layout, from->cols.layout, to->rows.layout, to->cols.layout};
+    for (int i = 0; i < COUNT_OF(all); i++)
+        if (all[i].block < LEAST_MOVED_BLOCK)
+            return false;
+    /* On one process row ScaLAPACK transposes whole columns, about as fast. */
+    return !from->transposed || from->rows.layout.procs > 1;
 }

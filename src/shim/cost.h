@@ -2,7 +2,7 @@
 #ifndef SCALIFT_COST_H
 #define SCALIFT_COST_H
 
-#include "support/element.h"
+#include "layout/view.h"
 
 /* What limits the arithmetic. Factorizations wait for each column, on the CPU as on a device. */
 typedef enum { LIKE_GEMM, LIKE_CHOLESKY, LIKE_LU, LIKE_EIGENSOLVER } work_kind;
@@ -28,6 +28,7 @@ bool cost_justifies_start(double saving);
 void cost_add_forgone(double measured, double estimated);
 
 /* For an m x n move between host layouts. */
-bool cost_favours_mover(element_type type, int m, int n);
+bool cost_favours_mover(element_type type, int m, int n, int ranks);
+bool cost_favours_blocks(const view *from, const view *to);
 
 #endif

@@ -89,6 +89,7 @@ static view stored_operand(call *c, operand x, int m, int n)
         fail(&c->fault, STATUS_DECLINED, "the operands' contexts differ");
     note_owner(c, &v);
     v.array = c->operands++;
+    c->views[v.array] = v;
     return v;
 }
 

@@ -87,7 +87,7 @@ static bool try_copy(routine *self, const char *uplo, const char *diag, int m, i
             seats[rank] = (seat){source.row, source.col, target.row, target.col};
         }
         served = learn_view(&c, all, SOURCE, a.data, m, n, &from) &&
-                 learn_view(&c, all, TARGET, b.data, m, n, &to) &&
+                 learn_view(&c, all, TARGET, b.data, m, n, &to) && call_suits_mover(&c, &from, &to) &&
                  call_passes(&c, redistribute(c.grid, seats, ONE, from, ZERO,
                                               triangle ? trapezoid(to, triangle, diagonal) : to, &c.fault));
     }

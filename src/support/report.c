@@ -28,10 +28,14 @@ void report_call(tally *routine, bool first_in_grid)
         reporter = getpid();
 }
 
-void report_offloaded(tally *routine, bool on_device)
+void report_offloaded(tally *routine, const traffic *moved)
 {
     routine->offloaded++;
-    routine->device_calls += on_device;
+    if (!moved)
+        return;
+    routine->device_calls++;
+    routine->bus_bytes += moved->bus_bytes;
+    routine->peer_bytes += moved->peer_bytes;
 }
 
 const tally *report_tallies(void)
@@ -44,8 +48,9 @@ __attribute__((destructor)) static void print_report(void)
     if (reporter != getpid() || !settings_get()->report)
         return;
     for (const tally *routine = tallies; routine; routine = routine->next)
-        log_line("%s calls=%" PRId64 " offloaded=%" PRId64 " backend=%s device_calls=%" PRId64, routine->name,
-                 (int64_t)routine->calls, (int64_t)routine->offloaded,
+        log_line("%s calls=%" PRId64 " offloaded=%" PRId64 " backend=%s device_calls=%" PRId64
+                 " bus_bytes=%" PRId64 " peer_bytes=%" PRId64,
+                 routine->name, (int64_t)routine->calls, (int64_t)routine->offloaded,
                  routine->device_calls ? backend_name(settings_get()->backend) : "none",
-                 (int64_t)routine->device_calls);
+                 (int64_t)routine->device_calls, (int64_t)routine->bus_bytes, (int64_t)routine->peer_bytes);
 }

@@ -34,6 +34,11 @@ static bool parse_backend(const char *text, int64_t *value)
     return parse_word(text, backend_names, value);
 }
 
+static bool parse_transport(const char *text, int64_t *value)
+{
+    return parse_word(text, (const char *const[]){"mpi", "auto", "nccl", NULL}, value);
+}
+
 static bool parse_switch(const char *text, int64_t *value)
 {
     static const char *const words[] = {"0", "1", "no", "yes", "off", "on", "false", "true", NULL};
@@ -107,6 +112,7 @@ static const setting table[] = {
      "auto or a size such as 512M or 2GiB"},
     {"RANKS_PER_DEVICE", "auto", offsetof(settings, ranks_per_device), parse_count,
      "auto or a whole number from 1"},
+    {"TRANSPORT", "auto", offsetof(settings, transport), parse_transport, "auto, mpi or nccl"},
     {"REPORT", "0", offsetof(settings, report), parse_switch, "0 or 1"},
 };
 

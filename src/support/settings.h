@@ -6,6 +6,7 @@
 #include <stdint.h>
 
 enum { OFFLOAD_AUTO, OFFLOAD_ALWAYS, OFFLOAD_NEVER };
+enum { TRANSPORT_MPI, TRANSPORT_AUTO, TRANSPORT_NCCL }; /* where ranks differ, the least applies */
 enum { BACKEND_CUDA, BACKEND_HOST, BACKEND_COUNT };
 
 #define SETTING_AUTO INT64_MAX
@@ -15,6 +16,7 @@ typedef struct {
     int64_t backend;
     int64_t device_memory;    /* bytes, or SETTING_AUTO */
     int64_t ranks_per_device; /* or SETTING_AUTO */
+    int64_t transport;
     int64_t report;
 } settings;
 

@@ -47,6 +47,7 @@ static void pinned_operand(void)
     trial_after_call = unpin_a;
     trial t = trial_plain("gemm", TYPE_D, 600, 600, 600);
     trial_expect(&t, on_grid(grid_of_world()), "A pinned by the caller");
+    trial_expect(&t, on_grid(grid_in_order("R", 1, 1)), "A pinned by a lone rank");
 }
 
 /* The last rank, which leads no team, takes all but `spare` bytes of the device. */

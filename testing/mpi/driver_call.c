@@ -237,7 +237,5 @@ call_counts driver_run(library which, driver_call *x)
     test_settings.offload = which == STOCK ? OFFLOAD_NEVER : offload;
     call_with_arguments(which, x);
     test_settings.offload = offload;
-    call_counts after = counts_of(x->is.type, x->name);
-    return (call_counts){after.calls - before.calls, after.offloaded - before.offloaded,
-                         after.device_calls - before.device_calls};
+    return counts_since(before, x->is.type, x->name);
 }

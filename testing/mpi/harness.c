@@ -144,8 +144,16 @@ call_counts counts_of(element_type type, const char *name)
 {
     for (const tally *t = report_tallies(); t; t = t->next)
         if (t->name[1] == letter_of(type) && strcmp(t->name + 2, name) == 0)
-            return (call_counts){t->calls, t->offloaded, t->device_calls};
+            return (call_counts){t->calls, t->offloaded, t->device_calls, t->bus_bytes, t->peer_bytes};
     return (call_counts){0};
+}
+
+call_counts counts_since(call_counts before, element_type type, const char *name)
+{
+    call_counts now = counts_of(type, name);
+    return (call_counts){now.calls - before.calls, now.offloaded - before.offloaded,
+                         now.device_calls - before.device_calls, now.bus_bytes - before.bus_bytes,
+                         now.peer_bytes - before.peer_bytes};
 }
 
 static test_grid described(int context, int rows, int cols)

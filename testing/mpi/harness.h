@@ -57,10 +57,11 @@ void call_routine(library which, element_type type, const char *name, void *cons
 void *find_symbol(library which, const char *symbol);
 
 typedef struct {
-    int64_t calls, offloaded, device_calls;
+    int64_t calls, offloaded, device_calls, bus_bytes, peer_bytes;
 } call_counts;
 
 call_counts counts_of(element_type type, const char *name);
+call_counts counts_since(call_counts before, element_type type, const char *name);
 
 /* Outside the grid, `context`, `row` and `col` are -1. */
 typedef struct {

@@ -104,6 +104,23 @@ static bool collect(device *device, queue_id queue, int64_t *finished, fault *fa
     return survives("collect", STATUS_DEVICE_ERROR, fault) && real.collect(device, queue, finished, fault);
 }
 
+static fabric_operations rigged_fabric;
+
+static fabric *connect(device *device, MPI_Comm leaders, fault *fault)
+{
+    fabric *made = real.fabric->connect(device, leaders, fault);
+    if (!made || survives("connect", STATUS_DEVICE_ERROR, fault))
+        return made;
+    real.fabric->disconnect(made);
+    return NULL;
+}
+
+static bool start_exchange(fabric *fabric, const parcel *parcels, int count, fault *fault)
+{
+    return survives("exchange", STATUS_DEVICE_ERROR, fault) &&
+           real.fabric->start(fabric, parcels, count, fault);
+}
+
 const backend *backend_load(int64_t which, fault *fault)
 {
     const backend *loaded = REAL(backend_load)(which, fault);
@@ -119,6 +136,11 @@ const backend *backend_load(int64_t which, fault *fault)
     rigged.measure_workspace = measure_workspace;
     rigged.submit = submit;
     rigged.collect = collect;
+    if (real.fabric) {
+        rigged_fabric =
+            (fabric_operations){connect, real.fabric->disconnect, start_exchange, real.fabric->has_finished};
+        rigged.fabric = &rigged_fabric;
+    }
     return &rigged;
 }
 
@@ -310,6 +332,23 @@ static void solver(void)
            "all but the solves and reductions need one");
 }
 
+/* A leader that cannot connect leaves all on MPI. One that drops out of an exchange leaves nobody waiting. */
+static void fabric_faults(void)
+{
+    trial t = trial_plain("gemm", TYPE_D, 130, 120, 110);
+    test_grid grid = two_teams();
+    trap.operation = "connect", victim = 3;
+    trial_before_call = arm, trial_after_call = disarm;
+    trial_expect(&t, on_grid(grid), "without a fabric");
+    EXPECT(messages == (my_rank == 3), "no warning from rank 3");
+    for (int countdown = 0; countdown < 2; countdown++)
+        EXPECT(run_with_trap(&t, two_teams(), "exchange", 3 * countdown, countdown) == FORWARDED,
+               "an exchange did not fail");
+    grid = two_teams();
+    EXPECT(run_with_trap(&t, grid, "submit", 3, 3) == FORWARDED, "a task did not fail");
+    EXPECT(run_with_trap(&t, grid, "exchange", NO_RANK, 0) == UNHARMED, "the engine did not recover");
+}
+
 /* A process keeps the rings that it has made or mapped, so the order matters. */
 static void shared_memory(void)
 {
@@ -384,6 +423,7 @@ int main(int argc, char **argv)
                                    {"device-memory", device_allocations},
                                    {"pin", pinning},
                                    {"solver", solver},
+                                   {"fabric", fabric_faults},
                                    {"submit", submitting},
                                    {"collect", collecting},
                                    {"one-rank-without-device", one_rank_without_device},

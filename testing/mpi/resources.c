@@ -1,13 +1,17 @@
 /* Very large arrays, and what the library holds on to. Runs on 4 ranks. */
 #include "trial.h"
 
+#include "support/threads.h"
+
 #include <dirent.h>
+#include <dlfcn.h>
 #include <malloc.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
+#include <unistd.h>
 
 static void *untouched_memory(size_t bytes)
 {
@@ -109,16 +113,23 @@ typedef struct {
     int64_t heap_bytes, descriptors, mappings, next_communicator;
 } holdings;
 
+static int entries_in(const char *folder)
+{
+    int count = 0;
+    DIR *listing = opendir(folder);
+    while (listing && readdir(listing))
+        count++;
+    if (listing)
+        closedir(listing);
+    return count;
+}
+
 static holdings current_holdings(void)
 {
     Cblacs_freebuff(0, 1); /* a send that BLACS has not yet waited for keeps its communicator alive */
     struct mallinfo2 heap = mallinfo2();
     holdings now = {(int64_t)(heap.uordblks + heap.hblkhd)};
-    DIR *descriptors = opendir("/proc/self/fd");
-    while (descriptors && readdir(descriptors))
-        now.descriptors++;
-    if (descriptors)
-        closedir(descriptors);
+    now.descriptors = entries_in("/proc/self/fd");
     FILE *maps = fopen("/proc/self/maps", "r");
     for (char line[600]; maps && fgets(line, sizeof line, maps);)
         now.mappings += strstr(line, "SYSV") != NULL;
@@ -195,11 +206,41 @@ static void reused_address(void)
     }
 }
 
+/* Takes the place of the library's own, as if there were processors to spare. */
+int threads_granted(int ranks_on_same_processors)
+{
+    int (*real)(int);
+    *(void **)&real = dlsym(RTLD_NEXT, "threads_granted");
+    int granted = real(ranks_on_same_processors);
+    EXPECT(granted == 1 || granted * ranks_on_same_processors <= sysconf(_SC_NPROCESSORS_ONLN),
+           "too many threads");
+    const char *asked = getenv("OMP_NUM_THREADS");
+    return asked && strcmp(asked, "3") == 0 ? 3 : granted;
+}
+
+static void packing_threads(void)
+{
+    trial first = trial_plain("gemm", TYPE_D, 600, 500, 400);
+    trial_expect(&first, on_grid(grid_of_world()), "one thread");
+    int before = entries_in("/proc/self/task");
+    setenv("OMP_NUM_THREADS", "3", 1);
+    test_grid grid = grid_of_world();
+    const trial all[] = {first, trial_plain("herk", TYPE_Z, 0, 900, 300),
+                         trial_plain("gemm", TYPE_Z, 2, 2, 100000)};
+    for (int i = 0; i < COUNT_OF(all); i++) {
+        trial t = all[i];
+        t.transa = i == 2 ? 'C' : 'N', t.block = i == 2 ? 1 : t.block;
+        trial_expect(&t, on_grid(grid), "three threads");
+    }
+    EXPECT(entries_in("/proc/self/task") > before, "no thread was started");
+}
+
 int main(int argc, char **argv)
 {
     static const scenario all[] = {{"far-submatrix", far_submatrix},
                                    {"huge-piece", huge_piece},
                                    {"reused-address", reused_address},
+                                   {"packing-threads", packing_threads},
                                    {"soak", soak}};
     return run_scenario(argc, argv, all, COUNT_OF(all), MPI_THREAD_SINGLE);
 }

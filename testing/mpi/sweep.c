@@ -2,12 +2,19 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 static void draw_settings(dice *d, const settings *given)
 {
     int team_size = roll(d, 1, world_size + 2);
     if (given->ranks_per_device == SETTING_AUTO)
         test_settings.ranks_per_device = team_size > world_size ? SETTING_AUTO : team_size;
+    /* The host back end has a stand-in for NCCL. The real one takes seconds to start, so it runs only on
+     * request. */
+    if (roll(d, 0, 1) && given->transport == TRANSPORT_AUTO && given->backend == BACKEND_HOST)
+        test_settings.transport = TRANSPORT_NCCL;
+    else
+        test_settings.transport = given->transport;
     static const int64_t budgets[] = {256 * KIB, 256 * KIB,    400 * KIB,   MIB,
                                       3 * MIB,   SETTING_AUTO, SETTING_AUTO};
     dice own = {(uint64_t)roll(d, 0, 1 << 30)};
@@ -24,13 +31,16 @@ int run_sweep(int argc, char **argv, sweep_case *run_case)
     }
     harness_start(MPI_THREAD_SINGLE);
     settings given = test_settings;
-    char fixed[100] = "";
+    char fixed[150] = "";
     int used = 0;
     if (given.ranks_per_device != SETTING_AUTO)
         used = snprintf(fixed, sizeof fixed, "SCALIFT_RANKS_PER_DEVICE=%ld ", (long)given.ranks_per_device);
     if (given.device_memory != SETTING_AUTO)
         snprintf(fixed + used, sizeof fixed - (size_t)used, "SCALIFT_DEVICE_MEMORY=%ld ",
                  (long)given.device_memory);
+    if (given.transport != TRANSPORT_AUTO)
+        snprintf(fixed + strlen(fixed), sizeof fixed - strlen(fixed), "SCALIFT_TRANSPORT=%s ",
+                 given.transport == TRANSPORT_MPI ? "mpi" : "nccl");
     long first = strtol(argv[1], NULL, 10), cases = strtol(argv[2], NULL, 10);
     for (long seed = first; seed < first + cases; seed++) {
         char replay[400];

@@ -91,17 +91,19 @@ trial trial_draw(dice *d, const char *routine)
     t.m = draw_size(d);
     t.n = draw_size(d);
     t.k = draw_size(d);
-    if (roll(d, 0, 9) == 0) { /* one long dimension */
+    if (roll(d, 0, 5) == 0) { /* one long dimension */
         int *longest = has(&t, 'k') && roll(d, 0, 1) ? &t.k : t.side == 'L' ? &t.n : &t.m;
         t.m = t.m % 40, t.n = t.n % 40, t.k = t.k % 40;
         *longest = is_rank_update(&t) && longest == &t.n ? 300 : roll(d, 1000, 4000);
+        t.layouts_match = roll(d, 0, 2);
     }
     t.alpha = draw_factor(d, is_complex(t.type) && !is(&t, "herk"), roll(d, 0, 1));
     t.beta = draw_factor(d, is_complex(t.type) && !(is_rank_update(&t) && is_hermitian(&t)), 3);
     t.block = roll(d, 0, 5) ? 0 : roll(d, 1, 40);
     t.one_array = !is_redistribution(&t) && roll(d, 0, 5) == 0;
-    t.b_is_a = is(&t, "gemm") && roll(d, 0, 2) == 0 && (t.transa == 'N') != (t.transb == 'N') && t.m <= 300;
+    t.b_is_a = is(&t, "gemm") && roll(d, 0, 2) == 0 && t.m <= 300;
     t.n = t.b_is_a ? t.m : t.n;
+    t.k = t.b_is_a && (t.transa == 'N') == (t.transb == 'N') ? t.m : t.k;
     t.uses_c_form = roll(d, 0, 1);
     t.in_lower_case = roll(d, 0, 3) == 0;
     t.seed = (uint64_t)roll(d, 0, INT_MAX - 1);
@@ -191,6 +193,7 @@ static int place_operands(const trial *t, trial_grids grids, test_operand x[OPER
     dice d = {t->seed};
     int bottom = 0, right = 0, count = 0;
     for (int i = A; i <= C; i++) {
+        d = t->layouts_match ? (dice){t->seed} : d;
         bool shifts = (!t->block || t->one_array) && roll(&d, 0, 2);
         x[i].part.i = shifts ? roll(&d, 0, 37) : 0;
         x[i].part.j = (shifts ? roll(&d, 0, 37) : 0) + (t->one_array ? right : 0);
@@ -345,9 +348,7 @@ trial_result trial_run(const trial *t, trial_grids grids)
     make_call(OURS, *t, x, originals, ours, context);
     if (trial_after_call)
         trial_after_call(ours);
-    call_counts after = counts_of(t->type, t->routine);
-    result.counted = (call_counts){after.calls - before.calls, after.offloaded - before.offloaded,
-                                   after.device_calls - before.device_calls};
+    result.counted = counts_since(before, t->type, t->routine);
     for (int i = 0; i < count; i++) {
         result.is_correct =
             result.is_correct && agrees(t, &x[C], &originals[i], &ours[i], &stock[i], &result);

@@ -11,9 +11,10 @@ typedef struct {
     char side, uplo, transa, transb, diag;
     int m, n, k;
     double complex alpha, beta;
-    int block;      /* for all operands, which then have plain layouts; 0 draws each layout */
-    bool one_array; /* the operands are disjoint parts of one matrix */
-    bool b_is_a;    /* gemm multiplies a matrix by its own transpose */
+    int block;          /* for all operands, which then have plain layouts; 0 draws each layout */
+    bool one_array;     /* the operands are disjoint parts of one matrix */
+    bool b_is_a;        /* gemm multiplies a matrix by itself or its transpose */
+    bool layouts_match; /* the operands have the same blocks, sources and offsets */
     bool uses_c_form, in_lower_case;
     uint64_t seed; /* of the layouts and the elements */
 } trial;

@@ -10,10 +10,31 @@ scenarios() {
     for name in $names; do
         if [[ $name = fatal ]]; then
             check "$1/$3/$name" ends_job_with_message "$2" "$programs/$3"
+        elif [[ $name = fabric ]]; then
+            check "$1/$3/$name" over_nccl 4 "$programs/$3" "$name"
         else
             check "$1/$3/$name" launch "$2" "$programs/$3" "$name"
         fi
     done
+}
+
+# over_nccl RANKS PROGRAM...: NCCL takes ranks on one GPU only if they seem to be on different hosts.
+over_nccl() {
+    # shellcheck disable=SC2016
+    record launch "$1" SCALIFT_TRANSPORT=nccl NCCL_SOCKET_IFNAME=lo NCCL_IB_DISABLE=1 \
+        sh -c 'NCCL_HOSTID=rank$OMPI_COMM_WORLD_RANK exec "$@"' - "${@:2}"
+    local status=$?
+    grep -qE 'built without NCCL|libnccl.so.2: cannot open' out && return "$SKIP"
+    ((status == 0)) || ! cat out
+}
+
+differential_over_nccl() {
+    over_nccl 4 "$programs/differential" 40000 30 && expect_count 0 'using MPI'
+}
+
+falls_back_to_mpi() {
+    record launch 2 SCALIFT_TRANSPORT=nccl SCALIFT_RANKS_PER_DEVICE=1 CUDA_VISIBLE_DEVICES=0 "$programs/differential" 0 20 gemm &&
+        expect_line '^scalift: warning: using MPI between GPUs'
 }
 
 ends_job_with_message() {
@@ -28,6 +49,7 @@ engine_tests() {
     check "$1/differential/4-ranks" launch 4 "$programs/differential" 10000 1200
     check "$1/differential/16-ranks" launch 16 "$programs/differential" 20000 150
     check "$1/differential/teams-of-3" launch 7 SCALIFT_RANKS_PER_DEVICE=3 "$programs/differential" 30000 300
+    check "$1/differential/nccl" differential_over_nccl
     check "$1/drivers/1-rank" launch 1 "$programs/drivers" 0 200
     check "$1/drivers/4-ranks" launch 4 "$programs/drivers" 10000 500
     check "$1/drivers/teams-of-3" launch 6 SCALIFT_RANKS_PER_DEVICE=3 "$programs/drivers" 20000 100
@@ -35,9 +57,11 @@ engine_tests() {
     check "$1/stability" launch 4 "$programs/stability" 0 32
     check "$1/threads" launch 4 "$programs/threads"
     scenarios "$1" 16 edges
+    scenarios "$1" 16 traffic
     scenarios "$1" 4 injection
     scenarios "$1" 4 resources
     if [[ $1 = cuda && -x $programs/cuda_program ]]; then
         scenarios "$1" 16 cuda_program
+        check cuda/nccl-refused falls_back_to_mpi
     fi
 }

@@ -7,8 +7,8 @@ load_privately='import ctypes, os, sys; sys.exit(ctypes.CDLL(sys.argv[1], os.RTL
 # reports GEMM_COUNTS GEMR2D_COUNTS [NAME=VALUE]... PROGRAM...: each call is counted once, whoever serves it.
 reports() {
     record launch 3 SCALIFT_REPORT=1 "${@:3}" || { cat out; return 1; }
-    expect_line '^right$' && expect_line "^scalift: pdgemm calls=1 offloaded=$1\$" &&
-        expect_line "^scalift: pdgemr2d calls=1 offloaded=$2 backend=none device_calls=0\$"
+    expect_line '^right$' && expect_line "^scalift: pdgemm calls=1 offloaded=$1 " &&
+        expect_line "^scalift: pdgemr2d calls=1 offloaded=$2 backend=none device_calls=0 bus_bytes=0 peer_bytes=0\$"
 }
 
 readonly FORWARDED='0 backend=none device_calls=0'
@@ -57,8 +57,7 @@ bench_checks_results() {
     record launch 4 SCALIFT_OFFLOAD=always "$build/scalift-bench" --repeats 1 dgemm:TN:90x80x70 --grid 1X4 --beta 2 \
         --offset 3 --block 7 ZHEMM:ru:60x50 ctrsm:RUC:70 strmm:64 zher2k:UC:50x40 dsyrk:80 ztranc:30x70 dgemr2d:-:99 \
         --offset 0 zpotrf:U:70 sgesv:60x5 dsyevd:50 cheevd:U:40 &&
-        expect_count 12 'stock=.* ok$' &&
-        expect_count 8 '(dgemm|zhemm|ctrsm|zher2k|ztranc|dgemr2d|zpotrf|sgesv) calls=([0-9]+) offloaded=\2 ' || return 1
+        expect_count 8 'stock=.* ok$' && expect_count 12 ' ok$' && expect_count 12 'calls=([0-9]+) offloaded=\1 ' || return 1
     ! record launch 2 "$build/scalift-bench" dgemm:64 dgemm:NX:64 && expect_line "'dgemm:NX:64': an option letter" &&
         expect_count 0 'scalift='
 }

@@ -1,6 +1,7 @@
 #include "suites.h"
 
 #include "engine/product_plan.h"
+#include "grid/assignment.h"
 #include "shim/cost.h"
 #include "support/arithmetic.h"
 
@@ -54,10 +55,52 @@ START_TEST(cuda_starts_once_it_would_have_paid)
 }
 END_TEST
 
+/* Two sockets with two devices each. The launcher fills them in turn, or one after the other. */
+START_TEST(ranks_get_near_devices_evenly)
+{
+    applicant ranks[16], alone[16];
+    int load[4] = {0}, load_alone[4] = {0};
+    for (int i = 0; i < 16; i++)
+        ranks[i] = alone[i] = (applicant){(_i ? i % 2 : i / 8) ? 0xC : 0x3, i, -1};
+    match_devices(ranks, 16, 4);
+    for (int i = 0; i < 16; i++) {
+        match_devices(&alone[i], 1, 4);
+        ck_assert(ranks[i].near >> ranks[i].device & alone[i].near >> alone[i].device & 1);
+        ck_assert(++load[ranks[i].device] <= 4 && ++load_alone[alone[i].device] <= 4);
+    }
+}
+END_TEST
+
+START_TEST(evenness_comes_before_nearness)
+{
+    applicant ranks[9];
+    int load[4] = {0};
+    for (int i = 0; i < 9; i++)
+        ranks[i] = (applicant){_i ? 0x1 : 0, i, i == 5 ? 3 : -1};
+    match_devices(ranks, 9, 4);
+    for (int i = 0; i < 9; i++)
+        load[ranks[i].device]++;
+    for (int device = 0; device < 4; device++)
+        ck_assert(load[device] == 2 || load[device] == 3);
+    ck_assert_int_eq(ranks[5].device, 3);
+}
+END_TEST
+
+START_TEST(a_conjugated_result_keeps_a_plain_zero_beta)
+{
+    view tile = view_adjoint(view_dense(TYPE_Z, IN_DEVICE, (double[2]){0}, 1, 1, 1));
+    blas_call call = task_as_blas(&(task){TASK_GEMM, ONE, ZERO, tile, tile, tile});
+    ck_assert_mem_eq(call.beta, (char[16]){0}, 16);
+}
+END_TEST
+
 void add_planning_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, plans_fit_their_room, 1, 4);
     tcase_add_test(tests, device_grid_follows_the_shape);
+    tcase_add_loop_test(tests, ranks_get_near_devices_evenly, 0, 2);
+    tcase_add_loop_test(tests, evenness_comes_before_nearness, 0, 2);
+    tcase_add_test(tests, a_conjugated_result_keeps_a_plain_zero_beta);
     tcase_add_test(tests, small_and_thin_calls_stay_on_the_cpu);
     tcase_add_loop_test(tests, cuda_starts_once_it_would_have_paid, 1, 4);
 }

@@ -1,5 +1,7 @@
 /* The CUDA back end. It links its own copy of the CUDA runtime, so its errors never appear in the
  * program's cudaGetLastError. */
+#include "config.h"
+
 #include "device/cuda/cuda_device.h"
 
 #include "kernels.h"
@@ -9,8 +11,6 @@
 #include <dlfcn.h>
 #include <stdlib.h>
 #include <string.h>
-
-#define CUDA(call, ...) cuda_ok(call(__VA_ARGS__), #call, fault)
 
 static bool succeeded(cudaError_t result, status cause, const char *call, fault *fault)
 {
@@ -27,14 +27,13 @@ bool cuda_ok(cudaError_t result, const char *call, fault *fault)
                      call, fault);
 }
 
-/* Clean-up fails only on a device that has died, which the call in progress or the next one reports. */
-static void tolerate(cudaError_t result)
+void cuda_tolerate(cudaError_t result)
 {
     if (result != cudaSuccess)
         (void)cudaGetLastError();
 }
 
-static bool list(device_list *found, fault *fault)
+static bool list_ids(device_list *found, fault *fault)
 {
     int count = 0;
     if (!succeeded(cudaGetDeviceCount(&count), STATUS_NO_DEVICE, "cudaGetDeviceCount", fault))
@@ -49,44 +48,65 @@ static bool list(device_list *found, fault *fault)
     return count > 0 || fail(fault, STATUS_NO_DEVICE, "CUDA sees no device");
 }
 
+static bool list(device_list *found, fault *fault)
+{
+    if (!list_ids(found, fault))
+        return false;
+    if (found->count > 1)
+        cuda_find_near_processors(found);
+    return true;
+}
+
 /* The runtime's cudaSetDevice cannot restore "no context": it would create one. */
-static bool find_context_calls(device *device, fault *fault)
+static bool find_driver_calls(device *device, fault *fault)
 {
     void *driver = dlopen("libcuda.so.1", RTLD_LAZY | RTLD_LOCAL);
     if (driver) {
-        *(void **)&device->get_context = dlsym(driver, "cuCtxGetCurrent");
-        *(void **)&device->set_context = dlsym(driver, "cuCtxSetCurrent");
+        *(void **)&device->door.get_context = dlsym(driver, "cuCtxGetCurrent");
+        *(void **)&device->door.set_context = dlsym(driver, "cuCtxSetCurrent");
+        *(void **)&device->get_pointer_attributes = dlsym(driver, "cuPointerGetAttributes");
     }
-    return (device->get_context && device->set_context) || fail(fault, STATUS_NO_DEVICE, "%s", dlerror());
+    return (device->door.get_context && device->door.set_context && device->get_pointer_attributes) ||
+           fail(fault, STATUS_NO_DEVICE, "%s", dlerror());
 }
 
 static bool find_ordinal(device *device, device_id id, fault *fault)
 {
     device_list visible;
-    if (!list(&visible, fault))
+    if (!list_ids(&visible, fault))
         return false;
-    for (device->ordinal = 0; device->ordinal < visible.count; device->ordinal++)
-        if (memcmp(&visible.ids[device->ordinal], &id, sizeof id) == 0)
+    for (device->door.ordinal = 0; device->door.ordinal < visible.count; device->door.ordinal++)
+        if (memcmp(&visible.ids[device->door.ordinal], &id, sizeof id) == 0)
             return true;
     return fail(fault, STATUS_NO_DEVICE, "this rank cannot see its team's GPU");
 }
 
-static void leave(device *device)
+void cuda_leave(const cuda_door *door)
 {
-    CUresult result = device->set_context(device->callers_context);
+    CUresult result = door->set_context(door->callers_context);
     if (result != CUDA_SUCCESS)
         log_line("warning: could not restore the program's CUDA context (error %d)", result);
 }
 
-static bool enter(device *device, fault *fault)
+bool cuda_enter(cuda_door *door, fault *fault)
 {
-    CUresult result = device->get_context(&device->callers_context);
+    CUresult result = door->get_context(&door->callers_context);
     if (result != CUDA_SUCCESS)
         return fail(fault, STATUS_DEVICE_ERROR, "cuCtxGetCurrent: error %d", result);
-    if (CUDA(cudaSetDevice, device->ordinal))
+    if (CUDA(cudaSetDevice, door->ordinal))
         return true;
-    leave(device);
+    cuda_leave(door);
     return false;
+}
+
+static void leave(device *device)
+{
+    cuda_leave(&device->door);
+}
+
+static bool enter(device *device, fault *fault)
+{
+    return cuda_enter(&device->door, fault);
 }
 
 static bool create_queues(device *device, fault *fault)
@@ -118,8 +138,8 @@ static void close_device(device *device)
             cublas_ok(cublasDestroy(device->blas), "cublasDestroy", &ignored);
         for (cuda_queue *q = device->queues; q < device->queues + QUEUE_COUNT && q->stream; q++) {
             for (int e = 0; e < QUEUE_DEPTH && q->after_task[e]; e++)
-                tolerate(cudaEventDestroy(q->after_task[e]));
-            tolerate(cudaStreamDestroy(q->stream));
+                cuda_tolerate(cudaEventDestroy(q->after_task[e]));
+            cuda_tolerate(cudaStreamDestroy(q->stream));
         }
         leave(device);
     }
@@ -129,7 +149,7 @@ static void close_device(device *device)
 static device *open_device(device_id id, fault *fault)
 {
     device *device = allocate(1, sizeof *device, fault);
-    if (!device || !find_ordinal(device, id, fault) || !find_context_calls(device, fault) ||
+    if (!device || !find_ordinal(device, id, fault) || !find_driver_calls(device, fault) ||
         !enter(device, fault)) {
         free(device);
         return NULL;
@@ -163,7 +183,7 @@ static void *allocate_on_device(device *device, int64_t bytes, fault *fault)
 static void release(device *device, void *memory)
 {
     (void)device;
-    tolerate(cudaFree(memory));
+    cuda_tolerate(cudaFree(memory));
 }
 
 static bool pin(device *device, void *memory, int64_t bytes, fault *fault)
@@ -176,7 +196,31 @@ static bool pin(device *device, void *memory, int64_t bytes, fault *fault)
 static void unpin(device *device, void *memory)
 {
     (void)device;
-    tolerate(cudaHostUnregister(memory));
+    cuda_tolerate(cudaHostUnregister(memory));
+}
+
+static bool is_pinned(device *device, const void *memory, int64_t bytes)
+{
+    unsigned type = 0, is_managed = 0;
+    CUdeviceptr start = 0, address = (uintptr_t)memory;
+    size_t length = 0;
+    CUpointer_attribute asked[] = {CU_POINTER_ATTRIBUTE_MEMORY_TYPE, CU_POINTER_ATTRIBUTE_IS_MANAGED,
+                                   CU_POINTER_ATTRIBUTE_RANGE_START_ADDR, CU_POINTER_ATTRIBUTE_RANGE_SIZE};
+    return device->get_pointer_attributes(4, asked, (void *[]){&type, &is_managed, &start, &length},
+                                          address) == CUDA_SUCCESS &&
+           type == CU_MEMORYTYPE_HOST && !is_managed && start <= address &&
+           address + (size_t)bytes <= start + length;
+}
+
+static bool copy(const task *work, cudaStream_t stream, fault *fault)
+{
+    const view *from = &work->a, *to = &work->c;
+    size_t size = (size_t)element_size(from->type), height = (size_t)view_rows(*from) * size;
+    enum cudaMemcpyKind kind = work->kind == TASK_COPY_IN ? cudaMemcpyHostToDevice : cudaMemcpyDeviceToHost;
+    if (view_cols(*from) == 1)
+        return CUDA(cudaMemcpyAsync, view_corner(to), view_corner(from), height, kind, stream);
+    return CUDA(cudaMemcpy2DAsync, view_corner(to), (size_t)to->ld * size, view_corner(from),
+                (size_t)from->ld * size, height, (size_t)view_cols(*from), kind, stream);
 }
 
 static kernel_matrix kernel_matrix_of(const view *v)
@@ -211,8 +255,7 @@ static bool launch(device *device, cudaStream_t stream, const task *work, fault 
     switch (work->kind) {
     case TASK_COPY_IN:
     case TASK_COPY_OUT:
-        return CUDA(cudaMemcpyAsync, work->c.data, work->a.data, (size_t)task_copy_bytes(work),
-                    work->kind == TASK_COPY_IN ? cudaMemcpyHostToDevice : cudaMemcpyDeviceToHost, stream);
+        return copy(work, stream, fault);
     case TASK_TRANSFORM:
         return transform(work, stream, fault);
     case TASK_PERMUTE:
@@ -242,7 +285,7 @@ static bool collect(device *device, queue_id queue, int64_t *finished, fault *fa
 static void quiesce(device *device)
 {
     for (int i = 0; i < QUEUE_COUNT; i++)
-        tolerate(cudaStreamSynchronize(device->queues[i].stream));
+        cuda_tolerate(cudaStreamSynchronize(device->queues[i].stream));
 }
 
 const backend scalift_backend = {.list = list,
@@ -255,7 +298,12 @@ const backend scalift_backend = {.list = list,
                                  .release = release,
                                  .pin = pin,
                                  .unpin = unpin,
+                                 .is_pinned = is_pinned,
                                  .measure_workspace = cuda_measure_workspace,
                                  .submit = submit,
                                  .collect = collect,
-                                 .quiesce = quiesce};
+                                 .quiesce = quiesce,
+#ifdef HAVE_NCCL
+                                 .fabric = &cuda_fabric
+#endif
+};

@@ -15,11 +15,20 @@ typedef struct {
 
 typedef struct cuda_solver cuda_solver;
 
-struct device {
+/* Makes a device current for a while, and then the calling thread's own context again. */
+typedef struct {
     int ordinal;
     CUcontext callers_context;
     CUresult (*get_context)(CUcontext *);
     CUresult (*set_context)(CUcontext);
+} cuda_door;
+
+bool cuda_enter(cuda_door *door, fault *fault);
+void cuda_leave(const cuda_door *door);
+
+struct device {
+    cuda_door door;
+    CUresult (*get_pointer_attributes)(unsigned, CUpointer_attribute *, void **, CUdeviceptr);
     cuda_queue queues[QUEUE_COUNT];
     cublasHandle_t blas;
     cuda_solver *solver; /* NULL until needed */
@@ -28,6 +37,15 @@ struct device {
 /* Each returns whether the call succeeded, and otherwise fills in the fault. */
 bool cuda_ok(cudaError_t result, const char *call, fault *fault);
 bool cublas_ok(cublasStatus_t result, const char *call, fault *fault);
+
+#define CUDA(call, ...) cuda_ok(call(__VA_ARGS__), #call, fault)
+
+/* Clean-up fails only on a device that has died, which the call in progress or the next one reports. */
+void cuda_tolerate(cudaError_t result);
+
+void cuda_find_near_processors(device_list *devices);
+
+extern const fabric_operations cuda_fabric;
 
 bool cuda_blas(device *device, const task *work, fault *fault);
 

@@ -87,6 +87,12 @@ static void unpin(device *device, void *memory)
     (void)device, (void)memory;
 }
 
+static bool is_pinned(device *device, const void *memory, int64_t bytes)
+{
+    (void)device, (void)memory, (void)bytes;
+    return false;
+}
+
 static bool measure_workspace(device *device, const task *work, int64_t *bytes, fault *fault)
 {
     (void)device;
@@ -102,12 +108,21 @@ static bool submit(device *device, queue_id queue, const task *work, fault *faul
     return true;
 }
 
+static void copy_columns(const view *from, const view *to)
+{
+    for (int64_t j = 0; j < view_cols(*from); j++) {
+        view source = view_col_panel(*from, (range){j, 1}), target = view_col_panel(*to, (range){j, 1});
+        memcpy(view_corner(&target), view_corner(&source),
+               (size_t)(view_rows(source) * element_size(source.type)));
+    }
+}
+
 static void run(const task *work)
 {
     switch (work->kind) {
     case TASK_COPY_IN:
     case TASK_COPY_OUT:
-        memcpy(work->c.data, work->a.data, (size_t)task_copy_bytes(work));
+        copy_columns(&work->a, &work->c);
         break;
     case TASK_TRANSFORM:
         host_transform(work);
@@ -150,7 +165,9 @@ const backend scalift_backend = {.list = list,
                                  .release = release,
                                  .pin = pin,
                                  .unpin = unpin,
+                                 .is_pinned = is_pinned,
                                  .measure_workspace = measure_workspace,
                                  .submit = submit,
                                  .collect = collect,
-                                 .quiesce = do_nothing};
+                                 .quiesce = do_nothing,
+                                 .fabric = &host_fabric};

@@ -1,8 +1,7 @@
 #ifndef SCALIFT_HOST_H
 #define SCALIFT_HOST_H
 
-#include "device/task.h"
-#include "support/status.h"
+#include "device/device.h"
 
 /* Calls the Fortran routine for an element type, e.g. TYPED(type, gemm, GEMM, ...). */
 #define TYPED(type, name, NAME, ...)                \
@@ -20,5 +19,7 @@ void host_permute(const task *work);
 void host_blas(const task *work);
 bool host_measure_workspace(const task *work, int64_t *bytes, fault *fault);
 void host_solve(const task *work);
+
+extern const fabric_operations host_fabric;
 
 #endif

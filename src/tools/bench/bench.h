@@ -74,7 +74,7 @@ typedef struct {
     double kept;                /* beta, for the routines that have one */
     void *arguments[MAX_ARGUMENTS];
     double flops, bytes;
-    bool has_floor, overwrites_a;
+    bool has_floor, is_driver, overwrites_a;
     void *vector, *work[3]; /* pivots or eigenvalues; an eigensolver's arrays */
     int work_length[3], info;
     factor before[2][2], after[2];

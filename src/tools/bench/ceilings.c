@@ -45,7 +45,8 @@ static bool has_one_node_with_a_gpu(void)
     return devices > 0;
 }
 
-static double measure_gemm(char type)
+/* The floor takes the best rate. A GPU that meets its power limit sustains less. */
+static double measure_gemm(char type, double *sustained)
 {
     /* Random operands, because zeros draw less power and run at a higher clock. */
     matrix source = matrix_create(type, (process_grid){0, 1, 1, 0, 0}, ORDER, ORDER, ORDER, 0);
@@ -63,18 +64,23 @@ static double measure_gemm(char type)
                                       : CUDA_C_64F;
     double complex one = 0, zero = 0;
     store_element(type, &one, 0, 1);
-    double best = INFINITY;
-    for (int i = 0; i < TRIES; i++) {
+    double best = INFINITY, total = 0;
+    int calls = 0;
+    for (; calls < TRIES || total < 1; calls++) {
         double start = MPI_Wtime();
         MUST(cublasGemmEx(handle, CUBLAS_OP_N, CUBLAS_OP_N, ORDER, ORDER, ORDER, &one, a, data, ORDER, a,
                           data, ORDER, &zero, c, data, ORDER,
                           type_is_single(type) ? CUBLAS_COMPUTE_32F : CUBLAS_COMPUTE_64F,
                           CUBLAS_GEMM_DEFAULT));
         MUST(cudaDeviceSynchronize());
-        best = fmin(best, MPI_Wtime() - start);
+        double seconds = MPI_Wtime() - start;
+        best = fmin(best, seconds);
+        total += calls ? seconds : 0; /* the first call loads the kernel */
     }
     MUST(cublasDestroy(handle) || cudaFree(a) || cudaFree(c));
-    return (type_is_complex(type) ? 8.0 : 2.0) * ORDER * ORDER * ORDER / best;
+    double flops = (type_is_complex(type) ? 8.0 : 2.0) * ORDER * ORDER * ORDER;
+    *sustained = flops * (calls - 1) / total;
+    return flops / best;
 }
 
 double resident_flops(char type)
@@ -84,8 +90,10 @@ double resident_flops(char type)
     if (*flops || !has_one_node_with_a_gpu())
         return *flops;
     if (world_rank() == 0) {
-        *flops = measure_gemm(type);
-        printf("ceiling: resident %cgemm of order %d, %.1f TFLOP/s\n", type, ORDER, *flops / 1e12);
+        double sustained;
+        *flops = measure_gemm(type, &sustained);
+        printf("ceiling: resident %cgemm of order %d, %.1f TFLOP/s (%.1f over a second)\n", type, ORDER,
+               *flops / 1e12, sustained / 1e12);
     }
     MPI_Bcast(flops, 1, MPI_DOUBLE, 0, MPI_COMM_WORLD);
     return *flops;

@@ -27,7 +27,8 @@ static const char usage[] =
     "  --offset N    rows and columns before each submatrix (0)\n"
     "  --beta X      (0)\n"
     "  --repeats N   timed calls after the first, of which the median is shown (5)\n"
-    "  --no-stock, --stock   leave out, or time again, stock ScaLAPACK\n";
+    "  --no-stock, --stock   leave out, or time again, stock ScaLAPACK\n"
+    "Stock's drivers call back into Scalift, so time those in a second run with SCALIFT_OFFLOAD=never.\n";
 
 static int rank, ranks;
 
@@ -175,8 +176,8 @@ static bool run_case(const char *text, problem *p, const options *given)
     bool is_right =
         !p->info && error <= 16 * sqrt(length) * (type_is_single(p->type) ? FLT_EPSILON : DBL_EPSILON);
 
-    double stock_seconds = given->times_stock ? time_calls(p, stock, 1) : 0;
-    if (given->times_stock && stock_seconds < 2)
+    double stock_seconds = given->times_stock && !p->is_driver ? time_calls(p, stock, 1) : 0;
+    if (stock_seconds && stock_seconds < 2)
         stock_seconds = median_time(p, stock, given->repeats, stock_seconds);
     double least = floor_of(p);
     if (rank == 0) {

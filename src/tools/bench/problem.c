@@ -245,6 +245,7 @@ static void list_arguments(problem *p, const char *signature)
 void problem_prepare(problem *p, const options *given)
 {
     const struct routine *routine = routine_of(p);
+    p->is_driver = strchr(routine->signature, 'i');
     p->kept = strchr(routine->signature, 'y') ? given->beta : 0;
     store_element(p->type, &p->alpha, 0, 1);
     store_element(p->type, &p->beta, 0, p->kept);

@@ -1,0 +1,47 @@
+/* The jobs of a product, and the team that does each. */
+#ifndef SCALIFT_PRODUCT_JOBS_H
+#define SCALIFT_PRODUCT_JOBS_H
+
+#include "engine/locality.h"
+#include "engine/product.h"
+#include "engine/product_plan.h"
+
+static inline bool is_symmetric(view a)
+{
+    return a.form == FORM_SYMMETRIC || a.form == FORM_HERMITIAN;
+}
+
+static inline bool is_triangle(view c)
+{
+    return view_is_lower(c) || view_is_upper(c);
+}
+
+product_shape shape_of(const product *x);
+
+typedef struct {
+    product whole;
+    product_plan plan;
+    int teams;
+    int64_t row_blocks, blocks, layers, rounds;
+    locality *locality; /* for free(); if set, the plan is that of one team's part */
+    bool is_long_in_k;
+} job_list;
+
+/* Collective. */
+job_list list_jobs(pipeline *p, product x);
+
+/* All of a product of squares at once, on the first team. */
+job_list single_job(product x);
+
+/* A block of the result, summed over one layer of k. */
+typedef struct {
+    int team, earlier_team; /* the latter does the layer before, or is -1 */
+    product work;
+    view a_upper; /* what a symmetric factor does not store */
+    bool is_cut_by_diagonal;
+} job;
+
+/* False if the team rests in this round. */
+bool job_at(const job_list *list, int64_t round, int team, job *found);
+
+#endif
