@@ -144,5 +144,8 @@ if HAVE_CUDA
 scalift_bench_LDADD += $(CUDA_LIBS)
 endif
 
+EXTRA_DIST = README.md docs .clang-format .clang-tidy build-aux/build build-aux/install-packages build-aux/lint \
+	examples/quickstart testing/run testing/suite testing/suites
+
 include build-aux/cuda.am
 include testing/tests.am

@@ -5,8 +5,10 @@
 #include "mover/piece.h"
 #include "shim/driver.h"
 #include "shim/work_arrays.h"
+#include "support/arithmetic.h"
 #include "support/memory.h"
 
+#include <assert.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -51,8 +53,10 @@ static void read_range(call *c, const arguments *x, eigenproblem *problem)
     }
     const double bounds[] = {(double)problem->indices.start, (double)problem->indices.length, problem->above,
                              problem->up_to};
-    for (size_t i = 0; i < sizeof bounds; i++)
-        call_note(c, ((const unsigned char *)bounds)[i]);
+    int words[sizeof bounds / sizeof(int)];
+    memcpy(words, bounds, sizeof bounds);
+    for (int i = 0; i < COUNT_OF(words); i++)
+        call_note(c, words[i]);
 }
 
 /* Real syevd alone lets Z have another number of columns than A. */
@@ -131,6 +135,7 @@ static bool solve(call *c, const arguments *x, const eigenproblem *problem, char
     int64_t bytes = eigen_bytes(problem), size = element_size(real_type(c->routine->type));
     if (!call_open(c, &(pipeline_request){bytes, bytes, .solver = &solver, .first_team_only = true}))
         return false;
+    assert(values);
     range found = engine_eigen(c->pipeline, problem, values);
     if (!driver_close(c, 0, x->info))
         return false;

@@ -8,6 +8,7 @@
 #include "support/arithmetic.h"
 #include "support/memory.h"
 
+#include <assert.h>
 #include <stdlib.h>
 
 /* Freeing `swaps` frees both arrays. */
@@ -21,6 +22,7 @@ typedef enum { TO_IPIV, FROM_IPIV } direction;
 
 static void copy_own_pivots(direction direction, dimension rows, int64_t count, int64_t *swaps, int *ipiv)
 {
+    assert(swaps);
     rows.window.length = count;
     range own = local_range(&rows, rows.coordinate);
     int place = axis_place(rows.layout, rows.coordinate);

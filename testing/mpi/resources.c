@@ -212,7 +212,7 @@ int threads_granted(int ranks_on_same_processors)
     int (*real)(int);
     *(void **)&real = dlsym(RTLD_NEXT, "threads_granted");
     int granted = real(ranks_on_same_processors);
-    EXPECT(granted == 1 || granted * ranks_on_same_processors <= sysconf(_SC_NPROCESSORS_ONLN),
+    EXPECT(granted == 1 || (long)granted * ranks_on_same_processors <= sysconf(_SC_NPROCESSORS_ONLN),
            "too many threads");
     const char *asked = getenv("OMP_NUM_THREADS");
     return asked && strcmp(asked, "3") == 0 ? 3 : granted;

@@ -1,6 +1,5 @@
 #include "trial.h"
 
-#include <assert.h>
 #include <ctype.h>
 #include <limits.h>
 #include <math.h>
@@ -236,20 +235,24 @@ static void fill(const trial *t, const test_operand *x, int which)
                     value_for(t, x, which, a->rows.global[row] - x->part.i, a->cols.global[col] - x->part.j));
 }
 
+static int value_at(const void *address)
+{
+    return address ? *(const int *)address : 0;
+}
+
 static void call_c_form(library which, const trial *t, void *const *a)
 {
     char symbol[16];
     snprintf(symbol, sizeof symbol, "Cp%c%s", letter_of(t->type), t->routine);
 #define C_PARAMETERS int, int, void *, int, int, int *, void *, int, int, int *, int
-#define C_ARGUMENTS(a)                                                                                      \
-    *(int *)(a)[0], *(int *)(a)[1], (a)[2], *(int *)(a)[3], *(int *)(a)[4], (a)[5], (a)[6], *(int *)(a)[7], \
-        *(int *)(a)[8], (a)[9], *(int *)(a)[10]
+#define C_ARGUMENTS(a)                                                                              \
+    value_at((a)[0]), value_at((a)[1]), (a)[2], value_at((a)[3]), value_at((a)[4]), (a)[5], (a)[6], \
+        value_at((a)[7]), value_at((a)[8]), (a)[9], value_at((a)[10])
     union {
         void *address;
         void (*rectangle)(C_PARAMETERS);
         void (*trapezoid)(char *, char *, C_PARAMETERS);
     } function = {find_symbol(which, symbol)};
-    assert(a[0] && a[1]);
     if (has(t, 'u'))
         function.trapezoid(a[0], a[1], C_ARGUMENTS(a + 2));
     else

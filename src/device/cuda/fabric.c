@@ -121,7 +121,7 @@ static bool all_are_well(MPI_Comm leaders, fault *fault)
 static fabric *connect(device *device, MPI_Comm leaders, fault *fault)
 {
     static atomic_bool has_failed; /* a failure may take long, so it is not risked for each new grid */
-    int rank = 0, size = 0;
+    int rank = 0, size = 1;
     ncclUniqueId id = {0};
     ncclConfig_t config = NCCL_CONFIG_INITIALIZER;
     config.blocking = 0;
