@@ -53,7 +53,7 @@ static void read_range(call *c, const arguments *x, eigenproblem *problem)
     }
     const double bounds[] = {(double)problem->indices.start, (double)problem->indices.length, problem->above,
                              problem->up_to};
-    int words[sizeof bounds / sizeof(int)];
+    int words[sizeof bounds / (sizeof(int))];
     memcpy(words, bounds, sizeof bounds);
     for (int i = 0; i < COUNT_OF(words); i++)
         call_note(c, words[i]);
