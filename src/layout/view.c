@@ -151,7 +151,8 @@ bool views_overlap(const view *a, const view *b)
 
 static bool windows_equal(const dimension *a, const dimension *b)
 {
-    return a->window.start == b->window.start && a->window.length == b->window.length && a->group == b->group;
+    return a->window.start == b->window.start && a->window.length == b->window.length &&
+           a->members == b->members && a->group == b->group;
 }
 
 bool views_coincide(const view *a, const view *b)

@@ -147,11 +147,11 @@ static bool send_share(pipeline *p, int team, lane *l, const errand *e)
                  (MPI_Aint)(e->block.ld * size), MPI_BYTE, &columns);
         MPI_MUST(MPI_Type_commit, &columns);
         MPI_MUST(MPI_Issend, local_element(&e->block, e->own.rows.start, e->own.cols.start), 1, columns,
-                 team_relay(p->teams, team, p->grid->rank), TAG_UPLOAD, p->grid->comm, &l->send);
+                 team_relay(p->teams, team, p->grid->rank), TAG_UPLOAD, p->grid->comm, &l->request);
         MPI_MUST(MPI_Type_free, &columns);
         l->in_flight = true;
     }
-    return all_complete(1, &l->send) && finish_errand(l, e);
+    return all_complete(1, &l->request) && finish_errand(l, e);
 }
 
 bool advance_uploads(pipeline *p, int team)
@@ -178,19 +178,25 @@ static bool empty_slot(pipeline *p, lane *l, const errand *e)
     return finish_errand(l, e);
 }
 
-/* Receives only what has already been sent, so one inbox serves all teams. */
+/* Receives only what has already been sent, and one message at a time, so one inbox serves all teams. It must
+ * not wait for the sender, who may be a leader that is waiting for this one. */
 static bool receive_share(pipeline *p, int team, lane *l, const errand *e)
 {
-    if (e->own.bytes) {
+    if (!e->own.bytes)
+        return finish_errand(l, e);
+    if (!p->inbox_is_taken) {
         int arrived;
         MPI_Message message;
         MPI_MUST(MPI_Improbe, team_relay(p->teams, team, p->grid->rank), TAG_DOWNLOAD, p->grid->comm,
                  &arrived, &message, MPI_STATUS_IGNORE);
-        if (!arrived)
-            return false;
-        MPI_MUST(MPI_Mrecv, p->inbox, (int)e->own.bytes, MPI_BYTE, &message, MPI_STATUS_IGNORE);
-        copy_share(p, LANE_DOWN, e, p->inbox);
+        if (arrived)
+            MPI_MUST(MPI_Imrecv, p->inbox, (int)e->own.bytes, MPI_BYTE, &message, &l->request);
+        l->in_flight = p->inbox_is_taken = arrived;
     }
+    if (!l->in_flight || !all_complete(1, &l->request))
+        return false;
+    copy_share(p, LANE_DOWN, e, p->inbox);
+    p->inbox_is_taken = false;
     return finish_errand(l, e);
 }
 

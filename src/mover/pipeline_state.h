@@ -42,7 +42,7 @@ typedef struct {
     cursor at;
     int64_t chunks; /* handled so far */
     bool in_flight; /* the chunk at `at` waits for MPI */
-    MPI_Request send;
+    MPI_Request request;
     int followed_team;
     int64_t after_followed;
     view held_host, held_tile; /* an upload that waits for others of the same view */
@@ -104,7 +104,8 @@ struct pipeline {
     lane (*lanes)[2];        /* by team, then LANE_UP or LANE_DOWN */
     MPI_Request *relayed[2]; /* for the chunk in flight on this team's lanes */
     int relayed_count[2];
-    char *inbox;            /* a share of another team's download */
+    char *inbox; /* a share of another team's download */
+    bool inbox_is_taken;
     bool fed_while_copying; /* the device, in this turn */
     bool has_dropped_tasks; /* that the device may still hold */
     write_gate gate;

@@ -6,6 +6,13 @@
 
 #include <string.h>
 
+/* The outermost call that ScaLAPACK is serving, though it would have gained from a device that had started.
+ */
+static _Thread_local struct {
+    const routine *routine;
+    double saving, since;
+} forgone;
+
 bool call_start(call *c, routine *routine, int context)
 {
     *c = (call){.routine = routine,
@@ -120,22 +127,24 @@ static bool form_teams(call *c, grid *grid)
     int64_t all_would_wait = !c->is_forced && !cost_justifies_start(saving);
     if (!call_passes(c, grid_vote(grid, c->fault.status, &all_would_wait, 1)))
         return false;
-    if (all_would_wait) {
-        c->routine->forwarded_at = MPI_Wtime();
-        c->routine->forgone_saving = saving;
-        return false;
+    if (all_would_wait && !forgone.routine) {
+        forgone.routine = c->routine;
+        forgone.saving = saving;
+        forgone.since = MPI_Wtime();
     }
+    if (all_would_wait)
+        return false;
     verdict outcome = teams_form(grid, &c->fault);
     grid->lacks_device = outcome.status == STATUS_NO_DEVICE;
     return call_passes(c, outcome);
 }
 
-void call_returned(routine *routine)
+void call_returned(const routine *routine)
 {
-    double saving =
-        atomic_load(&routine->forgone_saving) > 0 ? atomic_exchange(&routine->forgone_saving, 0) : 0;
-    if (saving > 0)
-        cost_add_forgone(MPI_Wtime() - atomic_load(&routine->forwarded_at), saving);
+    if (forgone.routine != routine)
+        return;
+    cost_add_forgone(MPI_Wtime() - forgone.since, forgone.saving);
+    forgone.routine = NULL;
 }
 
 bool call_open(call *c, pipeline_request *request)

@@ -11,8 +11,6 @@
 typedef struct {
     tally tally;
     element_type type;
-    /* Set while ScaLAPACK serves a call that would have gained from a device, had one been started. */
-    _Atomic double forgone_saving, forwarded_at;
 } routine;
 
 /* A submatrix as ScaLAPACK passes it. */
@@ -69,7 +67,7 @@ bool call_passes(const call *c, verdict outcome);
 bool call_served(const call *c);
 
 /* After ScaLAPACK has served a call. */
-void call_returned(routine *routine);
+void call_returned(const routine *routine);
 
 /* Collective. On success c->pipeline is open, until call_close. */
 bool call_open(call *c, pipeline_request *request);

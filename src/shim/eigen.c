@@ -12,6 +12,17 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* Z's addresses may be null where no vectors are wanted. */
+typedef struct {
+    void *data;
+    const int *i, *j, *descriptor;
+} matrix_argument;
+
+static operand operand_of(matrix_argument x)
+{
+    return (operand){x.data, *x.i, *x.j, x.descriptor};
+}
+
 /* What a driver does not take is NULL. */
 typedef struct {
     eigen_driver driver;
@@ -19,7 +30,7 @@ typedef struct {
     const int *ibtype, *n, *il, *iu, *lwork, *lrwork, *liwork;
     const void *vl, *vu;
     const void *abstol, *orfac; /* unused: all values are computed to full accuracy, all vectors orthogonal */
-    operand a, b, z;
+    matrix_argument a, b, z;
     void *w, *work, *rwork, *gap;
     int *m, *nz, *iwork, *ifail, *iclustr, *info;
 } arguments;
@@ -60,20 +71,21 @@ static void read_range(call *c, const arguments *x, eigenproblem *problem)
 }
 
 /* Real syevd alone lets Z have another number of columns than A. */
-static view same_size_partner(call *c, const arguments *x, operand other)
+static view same_size_partner(call *c, const arguments *x, matrix_argument other)
 {
     bool frees_columns = x->driver == DRIVER_EVD && !is_complex(c->routine->type);
     driver_require(c, other.descriptor[DESCRIPTOR_M] == x->a.descriptor[DESCRIPTOR_M] &&
                           (frees_columns || other.descriptor[DESCRIPTOR_N] == x->a.descriptor[DESCRIPTOR_N]));
-    return driver_partner(c, other, *x->n, x->a);
+    return driver_partner(c, operand_of(other), *x->n, operand_of(x->a));
 }
 
 static eigenproblem read_problem(call *c, const arguments *x)
 {
     bool has_vectors = call_option(c, x->jobz, x->driver == DRIVER_EVD ? "V" : "VN") == 'V';
     char uplo = call_option(c, x->uplo, "UL");
-    eigenproblem problem = {.a = driver_triangle(driver_matrix(c, x->a, *x->n, *x->n), uplo, FORM_HERMITIAN)};
-    driver_require(c, x->a.i == 1 && x->a.j == 1); /* ScaLAPACK ignores offsets in places */
+    eigenproblem problem = {
+        .a = driver_triangle(driver_matrix(c, operand_of(x->a), *x->n, *x->n), uplo, FORM_HERMITIAN)};
+    driver_require(c, *x->a.i == 1 && *x->a.j == 1); /* ScaLAPACK ignores offsets in places */
     read_range(c, x, &problem);
     view z = has_vectors || x->ibtype ? same_size_partner(c, x, x->z) : (view){0};
     problem.z = has_vectors ? z : (view){0};
@@ -150,8 +162,9 @@ static bool solve(call *c, const arguments *x, const eigenproblem *problem, char
 static bool try_eigen(routine *self, const arguments *x)
 {
     call c;
-    if (!driver_start(&c, self, x->a, workload_of(x)) || is_query(x))
+    if (!driver_start(&c, self, operand_of(x->a), workload_of(x)))
         return false;
+    driver_require(&c, !is_query(x));
     eigenproblem problem = read_problem(&c, x);
     eigen_lengths lengths = driver_is_sound(&c) ? check_work_arrays(&c, x, &problem) : (eigen_lengths){0};
     /* cuSOLVER promises nothing for a NaN or an infinity. */
@@ -171,7 +184,7 @@ static bool try_eigen(routine *self, const arguments *x)
 #define AS_FIELD(type, name) .name = name,
 #define MATRIX_AS_PARAMETER(a) MATRIX_PARAMETERS(a),
 #define MATRIX_AS_ARGUMENT(a) MATRIX_ARGUMENTS(a),
-#define MATRIX_AS_FIELD(a) .a = OPERAND(a),
+#define MATRIX_AS_FIELD(a) .a = {MATRIX_ARGUMENTS(a)},
 /* clang-format off */
 #define REAL_WORK(as) as(void, work) as(const int, lwork)
 #define COMPLEX_WORK(as) REAL_WORK(as) as(void, rwork) as(const int, lrwork)

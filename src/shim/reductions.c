@@ -12,8 +12,7 @@ static bool try_reduction(routine *self, int problem, const char *uplo, int n, o
 {
     call c;
     double square = (double)n * n;
-    if (!driver_start(&c, self, a, (workload){square * n / 2, 1.5 * square, LIKE_CHOLESKY, n}) ||
-        (lwork && *lwork == -1))
+    if (!driver_start(&c, self, a, (workload){square * n / 2, 1.5 * square, LIKE_CHOLESKY, n}))
         return false;
     char triangle = call_option(&c, uplo, "UL");
     call_note(&c, problem);

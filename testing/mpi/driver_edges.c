@@ -179,6 +179,29 @@ static void invalid_arguments(void)
     }
 }
 
+static void query_on_one_rank(driver_call *x)
+{
+    x->lwork = my_rank == 1 ? -1 : x->lwork;
+}
+
+static void partial_query(void)
+{
+    test_grid grid = grid_of_world();
+    EXPECT(expect_forwarded(driver_plain("syev", TYPE_D, 50), grid, query_on_one_rank) < 0, "syev took it");
+}
+
+static void values_without_z(void)
+{
+    driver_case c = driver_plain("syev", TYPE_D, 50);
+    c.jobz = 'N';
+    driver_call x = driver_prepare(&c, grid_of_world());
+    call_routine(OURS, TYPE_D, "syev",
+                 (void *[MAX_ARGUMENTS]){"N", "L", &c.n, x.a.data, &(int){1}, &(int){1}, x.a.descriptor, x.w,
+                                         NULL, NULL, NULL, NULL, x.work, &x.lwork, &x.info});
+    EXPECT(!driver_error(&x) && counts_of(TYPE_D, "syev").device_calls == 1, "wrong, or not on the engine");
+    driver_free(&x);
+}
+
 static void change_nothing(driver_call *x)
 {
     (void)x;
@@ -314,6 +337,8 @@ int main(int argc, char **argv)
                                    {"eigenproblem-not-finite", eigenproblem_not_finite},
                                    {"invalid-arguments", invalid_arguments},
                                    {"beyond-one-device", beyond_one_device},
+                                   {"partial-query", partial_query},
+                                   {"values-without-z", values_without_z},
                                    {"mixed-lu", mixed_lu},
                                    {"stock-inverts-our-lu", stock_inverts_our_lu},
                                    {"work-arrays", work_arrays}};

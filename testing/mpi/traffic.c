@@ -79,11 +79,35 @@ static void one_upload_for_both_sides(void)
     }
 }
 
+/* The first team's part of B has the same indices as A, but other columns. */
+static void long_operand_holds_the_short_one(void)
+{
+    int m = 8, n = 128, one = 1;
+    double alpha = 1, beta = 0;
+    test_settings.ranks_per_device = 1;
+    test_grid grid = grid_in_order("R", 1, 16);
+    test_matrix x = matrix_in_blocks(TYPE_D, grid, m, n, 2), c = matrix_copy(&x);
+    for (int col = 0; col < x.cols.local_count; col++)
+        for (int row = 0; row < m; row++)
+            *(double *)matrix_element(&x, row, col) = x.cols.global[col];
+    call_routine(OURS, TYPE_D, "gemm",
+                 (void *[MAX_ARGUMENTS]){"T", "N", &m, &n, &m, &alpha, x.data, &one, &one, x.descriptor,
+                                         x.data, &one, &one, x.descriptor, &beta, c.data, &one, &one,
+                                         c.descriptor});
+    bool is_right = counts_of(TYPE_D, "gemm").device_calls == 1;
+    for (int col = 0; col < c.cols.local_count; col++)
+        for (int row = 0; row < m; row++)
+            is_right &= *(double *)matrix_element(&c, row, col) == m * row * c.cols.global[col];
+    EXPECT(is_right, "wrong, or not on the engine");
+    matrix_free(&x), matrix_free(&c);
+}
+
 int main(int argc, char **argv)
 {
     static const scenario all[] = {{"two-dimensional-bound", two_dimensional_bound},
                                    {"fabric", fabric},
                                    {"long-operands-stay", long_operands_stay},
+                                   {"long-operand-holds-the-short-one", long_operand_holds_the_short_one},
                                    {"one-upload-for-both-sides", one_upload_for_both_sides}};
     return run_scenario(argc, argv, all, COUNT_OF(all), MPI_THREAD_SINGLE);
 }

@@ -47,10 +47,17 @@ static bool has_finished(fabric *f, fault *fault)
     return state != cudaErrorNotReady && cuda_ok(state, "an exchange between devices", fault);
 }
 
+static bool mpi_ok(int result, fault *fault)
+{
+    return result == MPI_SUCCESS || fail(fault, STATUS_DEVICE_ERROR, "MPI error %d", result);
+}
+
+/* MPI keeps moving, since a peer may need a message from this rank before it can join in. */
 static bool wait_until(bool (*condition)(fabric *, fault *), fabric *f, fault *fault)
 {
     for (double deadline = MPI_Wtime() + PATIENCE_SECONDS; !condition(f, fault); sched_yield())
-        if (failed(fault) || MPI_Wtime() > deadline)
+        if (failed(fault) || MPI_Wtime() > deadline ||
+            !mpi_ok(MPI_Iprobe(0, INT16_MAX, MPI_COMM_SELF, &(int){0}, MPI_STATUS_IGNORE), fault))
             return fail(fault, STATUS_DEVICE_ERROR, "NCCL did not answer in %d seconds", PATIENCE_SECONDS);
     return true;
 }
@@ -104,11 +111,6 @@ static bool carries_data(fabric *f, int rank, int size, fault *fault)
            CUDA(cudaMemcpyAsync, values, f->probe, sizeof values, cudaMemcpyDeviceToHost, f->stream) &&
            CUDA(cudaStreamSynchronize, f->stream) &&
            (values[1] == previous || fail(fault, STATUS_DEVICE_ERROR, "NCCL delivered wrong data"));
-}
-
-static bool mpi_ok(int result, fault *fault)
-{
-    return result == MPI_SUCCESS || fail(fault, STATUS_DEVICE_ERROR, "MPI error %d", result);
 }
 
 static bool all_are_well(MPI_Comm leaders, fault *fault)

@@ -120,7 +120,7 @@ static double median_time(problem *p, entry routine, int repeats, double first)
     for (int i = 0; i < repeats; i++)
         seconds[i] = time_calls(p, routine, batch);
     qsort(seconds, (size_t)repeats, sizeof *seconds, by_size);
-    double median = seconds[repeats / 2];
+    double median = repeats ? seconds[repeats / 2] : first;
     free(seconds);
     return median;
 }
@@ -249,10 +249,10 @@ static bool follow_arguments(int argc, char **argv, bool runs)
             all_right &= !runs || run_case(optarg, &p, &given);
         } else if (option == 'g') {
             change_grid(&given, optarg);
-        } else if (option == 'b' || option == 'r') {
-            *(option == 'b' ? &given.block : &given.repeats) = whole_number(optarg, NULL, 1);
-        } else if (option == 'o') {
-            given.offset = whole_number(optarg, NULL, 0);
+        } else if (option == 'b') {
+            given.block = whole_number(optarg, NULL, 1);
+        } else if (option == 'o' || option == 'r') {
+            *(option == 'o' ? &given.offset : &given.repeats) = whole_number(optarg, NULL, 0);
         } else if (option == 'y') {
             given.beta = real_number(optarg);
         } else if (option == 's' || option == 'n') {
