@@ -73,11 +73,12 @@ product_plan plan_product(product_shape s, int teams, int64_t room)
     for (;;) {
         product_plan plan = {piece_length(s.m, c.rows), piece_length(s.n, c.cols),
                              piece_length(s.k, c.layers), 0};
-        int64_t spare = room - tile_bytes(s.type, plan.rows, plan.cols);
+        int64_t longer = larger(plan.rows, plan.cols);
+        int64_t spare = longer <= LONGEST_SIDE ? room - tile_bytes(s.type, plan.rows, plan.cols) : 0;
         int64_t fitting = rounded_down(spare / element_size(s.type) / s.terms / (plan.rows + plan.cols), CUT);
-        int64_t useful = useful_depth(s, plan), longer = larger(plan.rows, plan.cols);
+        int64_t useful = useful_depth(s, plan);
         /* Large blocks save traffic, so they get most of the room; the depth needs only a few panels. */
-        if (longer <= LONGEST_SIDE && fitting >= smaller(useful, clamped(longer / 4, CUT, 4096))) {
+        if (fitting >= smaller(useful, clamped(longer / 4, CUT, 4096))) {
             plan.depth = smaller(fitting, useful);
             return plan;
         }

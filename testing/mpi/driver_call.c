@@ -128,7 +128,8 @@ void driver_set(driver_call *x, char operand, int i, int j, double complex value
 
 static void *filled(int64_t count, int64_t size)
 {
-    return memset(malloc((size_t)((count + 3) * size)), 0xFF, (size_t)((count + 3) * size));
+    size_t bytes = (size_t)(larger(count, 3) * size); /* stock's queries use three elements */
+    return memset(malloc(bytes), 0xFF, bytes);
 }
 
 static void allocate_work_arrays(driver_call *x)
