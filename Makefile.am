@@ -2,7 +2,7 @@ ACLOCAL_AMFLAGS = -I m4
 
 AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir)/src
 AM_CFLAGS = -std=c11 $(WARNINGS)
-AM_FCFLAGS = -std=f2008 -Wall -Wextra
+AM_FCFLAGS = -std=f2018 -Wall -Wextra
 WARNINGS = -Wall -Wextra -Wpedantic -Wstrict-prototypes -Wmissing-prototypes -Wvla \
 	-Wno-missing-field-initializers
 if WERROR
@@ -26,6 +26,7 @@ libbasics_la_SOURCES = \
 noinst_LTLIBRARIES += libcore.la
 libcore_la_LIBADD = libbasics.la
 libcore_la_SOURCES = \
+	src/support/logger.c src/support/logger.h \
 	src/support/module.c src/support/module.h \
 	src/support/report.c src/support/report.h \
 	src/support/settings.c src/support/settings.h \
@@ -35,21 +36,25 @@ libcore_la_SOURCES = \
 	src/grid/grid.c src/grid/grid.h \
 	src/grid/teams.c src/grid/teams.h \
 	src/mover/answers.c \
+	src/mover/arrays.c src/mover/arrays.h \
 	src/mover/chunk.c src/mover/chunk.h \
 	src/mover/device_side.c \
 	src/mover/direct.c \
 	src/mover/host_side.c \
 	src/mover/piece.c src/mover/piece.h \
-	src/mover/pipeline.c src/mover/pipeline.h src/mover/pipeline_state.h \
+	src/mover/pipeline.c src/mover/pipeline.h \
 	src/mover/pipeline_setup.c \
+	src/mover/pipeline_state.h \
 	src/mover/redistribute.c src/mover/redistribute.h \
 	src/mover/ring.c src/mover/ring.h \
 	src/mover/runs.c src/mover/runs.h \
+	src/mover/segment.c src/mover/segment.h \
 	src/mover/sharing.c \
 	src/mover/station.c src/mover/station.h \
 	src/mover/stream_copy.c src/mover/stream_copy.h \
 	src/mover/tags.h \
 	src/mover/transport.c \
+	src/engine/addition.c src/engine/addition.h \
 	src/engine/cholesky.c src/engine/cholesky.h \
 	src/engine/eigen.c src/engine/eigen.h \
 	src/engine/inverse.c src/engine/inverse.h \
@@ -60,31 +65,46 @@ libcore_la_SOURCES = \
 	src/engine/product_plan.c src/engine/product_plan.h \
 	src/engine/reduction.c src/engine/reduction.h \
 	src/engine/residence.c src/engine/residence.h \
+	src/engine/resident_product.c \
 	src/engine/tiling.c src/engine/tiling.h \
 	src/engine/triangular.c src/engine/triangular.h \
-	src/shim/additions.c src/shim/additions.h \
-	src/shim/blacs.c src/shim/blacs.h \
-	src/shim/call.c src/shim/call.h \
+	src/call/agreement.c \
+	src/call/blacs.c src/call/blacs.h \
+	src/call/call.c src/call/call.h \
+	src/call/copies.c \
+	src/call/cost.c src/call/cost.h \
+	src/call/descriptor.c src/call/descriptor.h \
+	src/call/journal.c src/call/journal.h \
+	src/call/level3.c \
+	src/call/next.c src/call/next.h \
+	src/call/routines.h \
+	src/call/solvers.c \
+	src/call/sums.c \
+	src/api/copies.c \
+	src/api/errors.c \
+	src/api/handle.c \
+	src/api/layouts.c \
+	src/api/level3.c \
+	src/api/objects.h \
+	src/api/operation.c src/api/operation.h \
+	src/api/solvers.c \
 	src/shim/cholesky.c \
-	src/shim/cost.c src/shim/cost.h \
-	src/shim/descriptor.c src/shim/descriptor.h \
 	src/shim/driver.c src/shim/driver.h \
 	src/shim/eigen.c \
-	src/shim/entry.h \
+	src/shim/entry.c src/shim/entry.h \
 	src/shim/inverses.c \
 	src/shim/lu.c \
-	src/shim/next.c src/shim/next.h \
-	src/shim/products.c \
+	src/shim/pblas.c \
 	src/shim/redistribution.c \
 	src/shim/reductions.c \
-	src/shim/triangles.c \
 	src/shim/work_arrays.c src/shim/work_arrays.h
 
 lib_LTLIBRARIES = libscalift.la
+include_HEADERS = src/api/scalift.h
 libscalift_la_SOURCES =
 libscalift_la_LIBADD = libcore.la
 libscalift_la_LDFLAGS = -version-info 0:0:0 \
-	-export-symbols-regex '^(C?p[sdczi][a-z2]+_*|P[SDCZI][A-Z2]+_*)$$'
+	-export-symbols-regex '^(scalift_.*|C?p[sdczi][a-z2]+_*|P[SDCZI][A-Z2]+_*)$$'
 
 # The modules lie beside the library, which finds them there.
 MODULE_LDFLAGS = -module -avoid-version -export-symbols-regex '^scalift_'
@@ -107,7 +127,9 @@ libscalift_cuda_la_SOURCES = \
 	src/device/cuda/backend.c \
 	src/device/cuda/blas.c \
 	src/device/cuda/cuda_device.h \
+	src/device/cuda/memory.c \
 	src/device/cuda/nearness.c \
+	src/device/cuda/runtime.c \
 	src/device/cuda/solver.c \
 	kernels/kernels.h \
 	kernels/permute.cu \
@@ -134,6 +156,7 @@ bin_PROGRAMS = scalift-bench
 scalift_bench_SOURCES = \
 	src/tools/bench/bench.h \
 	src/tools/bench/ceilings.c \
+	src/tools/bench/device.c \
 	src/tools/bench/main.c \
 	src/tools/bench/matrix.c \
 	src/tools/bench/problem.c
@@ -148,4 +171,5 @@ EXTRA_DIST = README.md docs .clang-format .clang-tidy build-aux/build build-aux/
 	examples/quickstart testing/run testing/suite testing/suites
 
 include build-aux/cuda.am
+include fortran/fortran.am
 include testing/tests.am

@@ -1,6 +1,6 @@
 AC_PREREQ([2.69])
 AC_INIT([Scalift], [0.1.0], [], [scalift])
-AC_CONFIG_SRCDIR([src/shim/call.c])
+AC_CONFIG_SRCDIR([src/call/call.c])
 AC_CONFIG_AUX_DIR([build-aux])
 AC_CONFIG_MACRO_DIRS([m4])
 AC_CONFIG_HEADERS([config.h])

@@ -1,4 +1,4 @@
-// One kernel arranges, transposes, conjugates, scales and masks: it copies square tiles through shared
+// One kernel arranges, transposes, conjugates, scales, adds and masks: it copies square tiles through shared
 // memory, so that reads and writes both run down columns.
 #include "kernels.h"
 
@@ -21,23 +21,36 @@ __device__ packed_index locate(const kernel_matrix &matrix, bool is_row, int64_t
     return packed_index_of(is_row ? matrix.rows : matrix.cols, length, index);
 }
 
+// A zero factor gives zero, whatever x is.
 template <typename Real, int Parts>
-__device__ element<Real, Parts> adjusted(element<Real, Parts> x, const transform_call &how, bool on_diagonal)
+__device__ element<Real, Parts> times(scalar factor, element<Real, Parts> x)
 {
-    if constexpr (Parts == 2) {
-        if (how.conjugate)
-            x.part[1] = -x.part[1];
-        if (how.real_diagonal && on_diagonal)
-            x.part[1] = 0;
-        if (how.alpha.im != 0) {
-            Real re = how.alpha.re, im = how.alpha.im;
+    if constexpr (Parts == 2)
+        if (factor.im != 0) {
+            Real re = factor.re, im = factor.im;
             return {{re * x.part[0] - im * x.part[1], re * x.part[1] + im * x.part[0]}};
         }
-    }
-    if (how.alpha.re != 1)
+    if (factor.re != 1)
         for (Real &part : x.part)
-            part = how.alpha.re == 0 ? 0 : part * Real(how.alpha.re);
+            part = factor.re == 0 ? 0 : part * Real(factor.re);
     return x;
+}
+
+template <typename Real, int Parts>
+__device__ void store(element<Real, Parts> x, element<Real, Parts> *target, const transform_call &how,
+                      bool on_diagonal)
+{
+    if constexpr (Parts == 2)
+        x.part[1] = how.real_diagonal && on_diagonal ? 0 : how.conjugate ? -x.part[1] : x.part[1];
+    x = times(how.alpha, x);
+    if (how.beta.re != 0 || how.beta.im != 0) {
+        element<Real, Parts> kept = times(how.beta, *target);
+        for (int i = 0; i < Parts; i++)
+            x.part[i] += kept.part[i];
+    }
+    if constexpr (Parts == 2)
+        x.part[1] = how.real_diagonal && on_diagonal ? 0 : x.part[1];
+    *target = x;
 }
 
 __device__ bool is_kept(const kernel_transform_arguments &t, int64_t i, int64_t j)
@@ -67,18 +80,18 @@ __global__ void __launch_bounds__(TILE *SWEEP) transform(kernel_transform_argume
     __syncthreads();
 
     for (int y = threadIdx.y; y < TILE; y += SWEEP)
-        if (is_kept(t, i0 + x, j0 + y)) {
-            T value =
+        if (is_kept(t, i0 + x, j0 + y))
+            tile[y][x] =
                 static_cast<const T *>(t.from.data)[packed_offset(at[FROM_ROW][x], at[FROM_COL][y], t.rows)];
-            tile[y][x] = adjusted(value, t.how, i0 + x - j0 - y == t.how.diagonal);
-        }
     __syncthreads();
 
     for (int y = threadIdx.y; y < TILE; y += SWEEP) {
         int i = flip ? y : x, j = flip ? x : y;
         if (is_kept(t, i0 + i, j0 + j))
-            static_cast<T *>(t.to.data)[packed_offset(at[TO_ROW][x], at[TO_COL][y], flip ? t.cols : t.rows)] =
-                tile[j][i];
+            store(tile[j][i],
+                  static_cast<T *>(t.to.data) +
+                      packed_offset(at[TO_ROW][x], at[TO_COL][y], flip ? t.cols : t.rows),
+                  t.how, i0 + i - j0 - j == t.how.diagonal);
     }
 }
 

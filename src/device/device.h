@@ -7,6 +7,7 @@
 
 #include <mpi.h>
 #include <sched.h>
+#include <string.h>
 
 enum { MAX_DEVICES = 64 };
 
@@ -14,6 +15,11 @@ enum { MAX_DEVICES = 64 };
 typedef struct {
     unsigned char bytes[16];
 } device_id;
+
+static inline bool same_device(device_id a, device_id b)
+{
+    return memcmp(&a, &b, sizeof a) == 0;
+}
 
 typedef struct {
     int count;
@@ -60,6 +66,30 @@ typedef struct {
     bool (*has_finished)(fabric *fabric, fault *fault);
 } fabric_operations;
 
+typedef struct {
+    unsigned char bytes[64];
+} ipc_handle;
+
+/* Device memory that belongs to the program. These need no open device, and leave the thread's state alone.
+ */
+typedef struct {
+    /* Whether the address is in device or managed memory. Starts nothing. */
+    bool (*locate)(const void *address, device_id *where);
+    /* For the stream's work, or for all of the device's if `stream` is NULL. */
+    bool (*wait)(device_id id, void *const *stream, fault *fault);
+    /* Returns when it is done. */
+    bool (*copy)(device_id id, const rectangle_copy *copy, fault *fault);
+    void *(*allocate)(device_id id, int64_t bytes, fault *fault);
+    bool (*release)(device_id id, void *memory, fault *fault);
+    /* No bytes means unpin. */
+    bool (*pin)(device_id id, void *memory, int64_t bytes, fault *fault);
+    /* Names the allocation around an address to other processes, if it is of a kind that allows that. */
+    bool (*share)(device_id id, const void *address, ipc_handle *handle, int64_t *offset);
+    /* These two are for a thread that has entered the device. */
+    void *(*map)(const ipc_handle *handle);
+    void (*unmap)(void *memory);
+} memory_operations;
+
 /* Operations that can fail return false or NULL, and fill in the fault. */
 typedef struct {
     /* Finds at least one device, and opens none. */
@@ -70,6 +100,9 @@ typedef struct {
     /* The operations below run between these two, which keep the calling thread's own device state. */
     bool (*enter)(device *device, fault *fault);
     void (*leave)(device *device);
+
+    /* Sets the math mode, and opens a profiler's range until `leave`. */
+    bool (*begin_call)(device *device, const char *routine, int64_t math, fault *fault);
 
     bool (*measure_memory)(device *device, int64_t *free_bytes, int64_t *total_bytes, fault *fault);
     void *(*allocate)(device *device, int64_t bytes, fault *fault);
@@ -89,6 +122,7 @@ typedef struct {
     void (*quiesce)(device *device);
 
     const fabric_operations *fabric; /* NULL if the build has none */
+    const memory_operations *memory; /* NULL where device memory is host memory */
 } backend;
 
 /* The one symbol that a module exports. */

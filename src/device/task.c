@@ -1,6 +1,14 @@
 #include "device/task.h"
 
 #include <assert.h>
+#include <string.h>
+
+void copy_on_host(const rectangle_copy *copy)
+{
+    for (int64_t j = 0; j < copy->width; j++)
+        memcpy((char *)copy->to + j * copy->to_pitch, (const char *)copy->from + j * copy->from_pitch,
+               (size_t)copy->height);
+}
 
 static blas_operand operand_of(view v)
 {
@@ -16,9 +24,10 @@ static view relative_to(view v, view c)
     return c.conjugated ? view_conjugated(v) : v;
 }
 
+/* Adding zero turns -0 into 0. cuBLAS does not always take a negative zero for beta = 0. */
 static scalar factor_for(scalar factor, view c)
 {
-    return c.conjugated ? scalar_conjugate(factor) : factor;
+    return (scalar){factor.re + 0, (c.conjugated ? -factor.im : factor.im) + 0};
 }
 
 blas_call task_as_blas(const task *work)
@@ -49,5 +58,6 @@ transform_call task_as_transform(const task *work)
                             .conjugate = a->conjugated != c->conjugated,
                             .real_diagonal = a->form == FORM_HERMITIAN,
                             .diagonal = a->stored.low != -AXIS_UNBOUNDED ? kept.low : kept.high,
-                            .alpha = factor_for(work->alpha, *c)};
+                            .alpha = factor_for(work->alpha, *c),
+                            .beta = factor_for(work->beta, *c)};
 }

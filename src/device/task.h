@@ -5,9 +5,10 @@
 #include "device/transform_call.h"
 
 typedef enum {
-    TASK_COPY_IN,   /* c = a, an undivided matrix in host memory */
-    TASK_COPY_OUT,  /* c = a, to an undivided matrix in host memory */
-    TASK_TRANSFORM, /* c = alpha a where a is stored; a Hermitian diagonal becomes real */
+    TASK_COPY_IN,   /* just the copies, towards the device */
+    TASK_COPY_OUT,  /* just the copies, away from it */
+    TASK_TRANSFORM, /* c = alpha a + beta c where a is stored, after the copies; a Hermitian diagonal becomes
+                       real */
     TASK_GEMM,      /* c = alpha a b + beta c */
     TASK_TRSM,      /* c = alpha inv(a) c, for triangular a */
     TASK_TRMM,      /* c = alpha a c, for triangular a */
@@ -28,11 +29,27 @@ typedef struct {
     int64_t bytes;
 } workspace;
 
+/* Column-major. The height and the pitches count bytes. */
+typedef struct {
+    void *to;
+    const void *from;
+    int64_t to_pitch, from_pitch, height, width;
+} rectangle_copy;
+
+static inline rectangle_copy contiguous_copy(void *to, const void *from, int64_t bytes)
+{
+    return (rectangle_copy){to, from, bytes, bytes, bytes, 1};
+}
+
+void copy_on_host(const rectangle_copy *copy);
+
 typedef struct {
     task_kind kind;
     scalar alpha, beta;
     view a, b, c;
     workspace workspace;
+    const rectangle_copy *copies; /* they last until the task has finished */
+    int copy_count;
 } task;
 
 static inline bool is_solver(const task *work)

@@ -9,7 +9,7 @@ typedef struct {
     band kept;
     bool transpose, conjugate, real_diagonal;
     int64_t diagonal; /* i - j on it */
-    scalar alpha;
+    scalar alpha, beta;
 } transform_call;
 
 #endif

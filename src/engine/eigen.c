@@ -47,32 +47,31 @@ static bool decompose(pipeline *p, const eigenproblem *x, view a, void *values)
            pipeline_fetch(p, column, values) && elements_are_finite(real_type(a.type), values, view_rows(a));
 }
 
-static bool reduce(pipeline *p, eigen_form form, view a, view b)
-{
-    if (engine_cholesky(p, b))
-        return false;
-    engine_reduce(p, form == EIGEN_A_B ? TASK_TRSM : TASK_TRMM, a, b);
-    return true;
-}
-
-range engine_eigen(pipeline *p, const eigenproblem *x, void *values)
+eigen_result engine_eigen(pipeline *p, const eigenproblem *x, void *values)
 {
     bool is_generalized = x->form != EIGEN_STANDARD;
     view b = is_generalized ? move_in(p, x->b) : x->b, a = move_in(p, x->a);
-    if ((is_generalized && !reduce(p, x->form, a, b)) || !decompose(p, x, a, values)) {
+    int64_t bad_minor = is_generalized ? engine_cholesky(p, b) : 0;
+    if (bad_minor) {
         pipeline_decline(p);
-        return (range){0, 0};
+        return (eigen_result){.bad_minor = bad_minor};
+    }
+    if (is_generalized)
+        engine_reduce(p, x->form == EIGEN_A_B ? TASK_TRSM : TASK_TRMM, a, b);
+    if (!decompose(p, x, a, values)) {
+        pipeline_refuse(p, "the eigenvalues did not converge");
+        return (eigen_result){0};
     }
     range wanted = wanted_indices(x, values);
     if (is_generalized)
         move_out(p, b, x->b);
     if (view_is_empty(x->z))
-        return wanted;
+        return (eigen_result){wanted};
     view vectors = view_col_panel(view_general(a), wanted), l = view_with_form(b, FORM_PLAIN);
     if (x->form == EIGEN_BA)
         engine_triangular(p, TASK_TRMM, ONE, l, vectors);
     else if (is_generalized)
         engine_triangular(p, TASK_TRSM, ONE, view_adjoint(l), vectors);
     move_out(p, vectors, view_col_panel(x->z, all_cols(vectors)));
-    return wanted;
+    return (eigen_result){wanted};
 }

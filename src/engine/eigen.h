@@ -19,8 +19,12 @@ typedef struct {
 int64_t eigen_bytes(const eigenproblem *x);
 task eigen_solver(const eigenproblem *x);
 
-/* Fills in all of the real `values` in ascending order, and returns the indices of the wanted ones. Declines
- * a problem that does not converge, or whose b is not positive definite. */
-range engine_eigen(pipeline *p, const eigenproblem *x, void *values);
+typedef struct {
+    range wanted;      /* their indices */
+    int64_t bad_minor; /* of b, if that is not positive definite and the call cannot be declined */
+} eigen_result;
+
+/* Fills in all of the real `values` in ascending order. Refuses a problem that does not converge. */
+eigen_result engine_eigen(pipeline *p, const eigenproblem *x, void *values);
 
 #endif

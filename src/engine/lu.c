@@ -97,7 +97,7 @@ static void substitute(pipeline *p, view factors, bool is_transposed, view b, pi
 void engine_lu_solve(pipeline *p, view factors, view b, pivots pivots)
 {
     if (!are_in_range(pivots.swaps, view_rows(b), view_rows(b))) {
-        pipeline_decline(p);
+        pipeline_refuse(p, "ipiv has an entry out of range");
     } else if (should_move_in(p, factors, lu_solve_wanted_bytes(factors, b))) {
         view factors_tile = move_in(p, factors), b_tile = move_in(p, b);
         substitute(p, factors_tile, factors.transposed, b_tile, pivots);
@@ -107,17 +107,21 @@ void engine_lu_solve(pipeline *p, view factors, view b, pivots pivots)
     }
 }
 
-void engine_lu(pipeline *p, view a, view b, pivots pivots)
+int64_t engine_lu(pipeline *p, view a, view b, pivots pivots)
 {
     view swaps = pipeline_column(p, swap_bytes(a)), a_tile = move_in(p, a), b_tile = move_in(p, b);
     int64_t info = pipeline_solve(p, (task){TASK_GETRF, .b = swaps, .c = a_tile});
-    if (info || !pipeline_fetch(p, swaps, pivots.swaps) ||
-        !are_in_range(pivots.swaps, smaller(view_rows(a), view_cols(a)), view_rows(a))) {
-        pipeline_decline(p);
-        return;
+    if (info == SOLVER_FAILED || (info && pipeline_decline(p)) || !pipeline_fetch(p, swaps, pivots.swaps))
+        return info;
+    if (!are_in_range(pivots.swaps, smaller(view_rows(a), view_cols(a)), view_rows(a))) {
+        pipeline_refuse(p, "A is not finite");
+        return info;
     }
-    if (!view_is_empty(b))
+    bool solves = !info && !view_is_empty(b);
+    if (solves)
         substitute(p, a_tile, false, b_tile, pivots);
     move_out(p, a_tile, a);
-    move_out(p, b_tile, b);
+    if (solves)
+        move_out(p, b_tile, b);
+    return info;
 }

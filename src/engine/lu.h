@@ -11,11 +11,12 @@ typedef struct {
     int *order;     /* scratch */
 } pivots;
 
-/* Factors a, fills in the pivots, and solves for b unless that is empty. A singular matrix is declined. */
-void engine_lu(pipeline *p, view a, view b, pivots pivots);
+/* Factors a, fills in the pivots, and solves for b unless that is empty. Returns LAPACK's INFO; a singular
+ * matrix is declined where that is possible. */
+int64_t engine_lu(pipeline *p, view a, view b, pivots pivots);
 int64_t lu_bytes(view a, view b);
 
-/* b = inv(op(a)) b, from the factors of a, which come with op applied. Pivots out of range are declined. */
+/* b = inv(op(a)) b, from the factors of a, which come with op applied. Pivots out of range are refused. */
 void engine_lu_solve(pipeline *p, view factors, view b, pivots pivots);
 int64_t lu_solve_least_bytes(view b);
 int64_t lu_solve_wanted_bytes(view factors, view b);

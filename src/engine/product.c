@@ -207,23 +207,6 @@ static bool is_square_that_fits(const pipeline *p, const product *x)
            2 * tile_bytes(a->type, view_rows(*a), view_rows(*a)) <= pipeline_room(p);
 }
 
-/* A triangular result goes by column panels, whose corners above the diagonal are scratch. */
-static void multiply_resident(pipeline *p, const product *x)
-{
-    int64_t width = is_triangle(x->c) ? FAST_DEPTH : view_cols(x->c);
-    for (int t = 0; t < x->count; t++) {
-        term next = x->terms[t];
-        if (is_symmetric(next.a))
-            mirror_tile(p, next.a, all_cols(next.a));
-        for (range cols = {0, width}; cols.start < view_cols(x->c); cols.start += width) {
-            range rows = view_stored_rows(view_col_panel(x->c, cols));
-            multiply_tiles(p, next.alpha, view_row_panel(next.a, rows), view_col_panel(next.b, cols),
-                           t ? ONE : x->beta, view_block(x->c, rows, cols));
-        }
-    }
-    clean_diagonal(p, x->c);
-}
-
 void engine_product(pipeline *p, product x)
 {
     if (x.c.space == IN_DEVICE) {

@@ -31,7 +31,10 @@ product rank_update(int terms, scalar alpha, view a, view b, scalar beta, view c
 
 int64_t product_wanted_bytes(const product *x);
 
-/* All views are on the host, or all are tiles whose triangles are lower ones. */
+/* 0 if the product cannot work on the caller's device arrays where they lie. */
+int64_t in_place_product_bytes(const product *x);
+
+/* All views are on the host, or all on the device. The engine's own triangular tiles are lower ones. */
 void engine_product(pipeline *p, product x);
 
 #endif

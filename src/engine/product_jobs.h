@@ -18,6 +18,8 @@ static inline bool is_triangle(view c)
 
 product_shape shape_of(const product *x);
 
+void multiply_resident(pipeline *p, const product *x);
+
 typedef struct {
     product whole;
     product_plan plan;

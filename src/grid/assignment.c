@@ -27,9 +27,9 @@ MPI_Comm split_by_key(MPI_Comm comm, const void *key, size_t bytes)
 }
 
 /* A digest of all that decides which devices this process sees. Batch systems hide them by cgroup. */
-static uint64_t outlook(void)
+static uint64_t outlook(int64_t backend)
 {
-    uint64_t hash = 1 + (uint64_t)settings_get()->backend;
+    uint64_t hash = 1 + (uint64_t)backend;
     static const char *const variables[] = {"CUDA_VISIBLE_DEVICES", "CUDA_DEVICE_ORDER"};
     for (int i = 0; i < COUNT_OF(variables); i++) {
         const char *value = getenv(variables[i]);
@@ -50,11 +50,10 @@ typedef struct {
 } survey;
 
 /* Kept for the life of the process, as CUDA keeps its own answer. */
-static survey own_survey(void)
+static survey own_survey(int64_t which)
 {
     static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
     static survey surveys[BACKEND_COUNT];
-    int64_t which = settings_get()->backend;
     pthread_mutex_lock(&lock);
     survey *known = &surveys[which];
     if (!known->devices.count && !failed(&known->fault)) {
@@ -129,7 +128,7 @@ void match_devices(applicant *ranks, int count, int devices)
         }
 }
 
-static int choose_device(MPI_Comm alike, const device_list *devices)
+static int choose_device(MPI_Comm alike, const device_list *devices, const device_id *wanted)
 {
     enum { MOST_MATCHED = 512 }; /* more ranks are matched in batches */
     static _Atomic int earlier_choice = -1;
@@ -140,28 +139,46 @@ static int choose_device(MPI_Comm alike, const device_list *devices)
     MPI_MUST(MPI_Comm_size, batch, &size);
     applicant all[MOST_MATCHED],
         me = {near_devices(devices), (int)rank_on_node(), earlier < devices->count ? earlier : -1};
+    for (int i = 0; wanted && i < devices->count; i++)
+        me.device = same_device(devices->ids[i], *wanted) ? i : me.device;
     MPI_MUST(MPI_Allgather, &me, sizeof me, MPI_BYTE, all, sizeof me, MPI_BYTE, batch);
     MPI_MUST(MPI_Comm_free, &batch);
     match_devices(all, size, devices->count);
     /* Another thread may have chosen meanwhile. */
     atomic_compare_exchange_strong(&earlier_choice, &earlier, all[rank % MOST_MATCHED].device);
-    return atomic_load(&earlier_choice);
+    return wanted ? all[rank % MOST_MATCHED].device : atomic_load(&earlier_choice);
 }
 
-bool assign_device(MPI_Comm node, device_id *chosen, fault *fault)
+bool assign_device(MPI_Comm node, int64_t backend, const device_id *wanted, device_id *chosen, fault *fault)
 {
     /* Starting CUDA is slow, so one rank looks for all that would see the same. */
-    uint64_t mine = outlook();
+    uint64_t mine = outlook(backend);
     MPI_Comm alike = split_by_key(node, &mine, sizeof mine);
     int rank;
     MPI_MUST(MPI_Comm_rank, alike, &rank);
-    survey found = rank == 0 ? own_survey() : (survey){0};
+    survey found = rank == 0 ? own_survey(backend) : (survey){0};
     MPI_MUST(MPI_Bcast, &found, sizeof found, MPI_BYTE, 0, alike);
     bool has_device = !failed(&found.fault) && found.devices.count;
     if (has_device)
-        *chosen = found.devices.ids[found.devices.count > 1 ? choose_device(alike, &found.devices) : 0];
+        *chosen =
+            found.devices.ids[found.devices.count > 1 ? choose_device(alike, &found.devices, wanted) : 0];
     MPI_MUST(MPI_Comm_free, &alike);
     return has_device || fail(fault, found.fault.status, "%s", found.fault.detail);
+}
+
+int pick_device(int64_t backend, int ordinal, device_id *chosen, fault *fault)
+{
+    survey found = own_survey(backend);
+    if (failed(&found.fault))
+        fail(fault, found.fault.status, "%s", found.fault.detail);
+    else if (ordinal >= found.devices.count)
+        fail(fault, STATUS_DECLINED, "device is %d, and there are %d", ordinal, found.devices.count);
+    if (failed(fault))
+        return -1;
+    applicant me = {near_devices(&found.devices), (int)rank_on_node(), ordinal < 0 ? -1 : ordinal};
+    match_devices(&me, 1, found.devices.count);
+    *chosen = found.devices.ids[me.device];
+    return me.device;
 }
 
 int assign_threads(MPI_Comm node)

@@ -5,9 +5,13 @@
 #include "device/device.h"
 #include "grid/grid.h"
 
-/* Collective over the ranks of one node. A process makes the same choice in every grid, so that it never
- * holds contexts on two devices. */
-bool assign_device(MPI_Comm node, device_id *chosen, fault *fault);
+/* Collective over the ranks of one node. Unless it wants a certain device, a process makes the same choice in
+ * every grid, so that it holds only one context. */
+bool assign_device(MPI_Comm node, int64_t backend, const device_id *wanted, device_id *chosen, fault *fault);
+
+/* Local. The device with this number, or for a negative one the device that this rank would choose alone.
+ * Returns its number, or -1 with a fault. */
+int pick_device(int64_t backend, int ordinal, device_id *chosen, fault *fault);
 
 /* Collective over the ranks of one node. */
 int assign_threads(MPI_Comm node);

@@ -32,7 +32,7 @@ typedef struct {
  * NULL on every rank if one has no memory. */
 grid *grid_of(MPI_Comm comm, int cols, verdict *outcome, fault *fault);
 
-enum { MAX_MINIMA = 4 };
+enum { MAX_MINIMA = 5 };
 
 /* Collective. Also replaces each of `minima` by its least value on any rank. */
 verdict grid_vote(const grid *grid, status mine, int64_t *minima, int count);

@@ -8,11 +8,12 @@
 #include <stdlib.h>
 
 /* The ranks on this node with this rank's device. */
-static MPI_Comm find_sharers(const grid *grid, device_id *device, int *threads, fault *fault)
+static MPI_Comm find_sharers(const grid *grid, int64_t backend, const device_id *wanted, device_id *device,
+                             int *threads, fault *fault)
 {
     MPI_Comm node;
     MPI_MUST(MPI_Comm_split_type, grid->comm, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node);
-    assign_device(node, device, fault);
+    assign_device(node, backend, wanted, device, fault);
     *threads = assign_threads(node);
     MPI_Comm sharers = split_by_key(node, device, sizeof *device);
     MPI_MUST(MPI_Comm_free, &node);
@@ -42,18 +43,19 @@ static void take_roll(const grid *grid, teams *teams)
     MPI_MUST(MPI_Comm_rank, teams->comm, &teams->position);
 }
 
-verdict teams_form(grid *grid, fault *fault)
+verdict teams_form(grid *grid, int64_t backend, const device_id *wanted, int64_t largest_team, fault *fault)
 {
     device_id device = {0};
     int threads;
-    MPI_Comm sharers = find_sharers(grid, &device, &threads, fault);
-    int64_t size = grid->size, agreed[] = {settings_get()->ranks_per_device, settings_get()->transport};
+    MPI_Comm sharers = find_sharers(grid, backend, wanted, &device, &threads, fault);
+    int64_t size = grid->size, agreed[] = {largest_team, settings_get()->transport};
     teams *teams = allocate(1, (int64_t)sizeof *teams + (3 * size + 1) * (int64_t)sizeof(int), fault);
     verdict outcome = grid_vote(grid, fault->status, agreed, COUNT_OF(agreed));
     if (teams && outcome.status == STATUS_OK) {
         int rank;
         MPI_MUST(MPI_Comm_rank, sharers, &rank);
         MPI_MUST(MPI_Comm_split, sharers, (int)(rank / agreed[0]), 0, &teams->comm);
+        teams->backend = backend;
         teams->device = device;
         teams->team_of = (int *)(teams + 1);
         teams->members = teams->team_of + size;

@@ -16,6 +16,7 @@ typedef struct {
 
 struct teams {
     MPI_Comm comm; /* this rank's team */
+    int64_t backend;
     device_id device;
     transport transport;
     int threads; /* with which this rank copies */
@@ -26,8 +27,9 @@ struct teams {
     int *members;
 };
 
-/* Collective. Sets grid->teams on all ranks or, if any has a fault or finds no device, on none. */
-verdict teams_form(grid *grid, fault *fault);
+/* Collective. Sets grid->teams on all ranks or, if any has a fault or finds no device, on none.
+ * `wanted` is NULL to have a device assigned. */
+verdict teams_form(grid *grid, int64_t backend, const device_id *wanted, int64_t largest_team, fault *fault);
 void teams_free(teams *teams);
 
 /* Local. */

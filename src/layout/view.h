@@ -49,8 +49,9 @@ typedef enum { FORM_PLAIN, FORM_UNIT_DIAGONAL, FORM_SYMMETRIC, FORM_HERMITIAN } 
 typedef struct {
     element_type type;
     memory_space space;
-    int array; /* views with different numbers never overlap */
-    int team;  /* for views on a device */
+    int array;   /* views with different numbers never overlap */
+    int operand; /* which of the call's operands this is part of, from 1; else 0 */
+    int team;    /* for views on a device */
     char *data;
     int64_t ld;
     dimension rows, cols;

@@ -11,18 +11,18 @@ enum { FIRST_LEADER = 0 };
 
 static void copy_to_leader(pipeline *p, view column, void *copy)
 {
-    view on_host = view_dense(column.type, IN_HOST, copy, view_rows(column), 1, view_rows(column));
-    pipeline_run(p, (task){TASK_COPY_OUT, .a = column, .c = on_host});
+    rectangle_copy bytes = contiguous_copy(copy, column.data, view_rows(column) * element_size(column.type));
+    pipeline_run(p, (task){TASK_COPY_OUT, .c = column, .copies = &bytes, .copy_count = 1});
     pipeline_fence(p);
 }
 
 int64_t pipeline_solve(pipeline *p, task work)
 {
-    int info = 0, *on_device = p->leader.station ? p->leader.station->workspace.info : NULL;
+    int info = 0, *on_device = p->leader.memory.workspace.info;
     pipeline_run(p, work);
     copy_to_leader(p, view_dense(TYPE_I, IN_DEVICE, on_device, 1, 1, 1), &info);
     if (info < 0)
-        fail(p->fault, STATUS_NO_SOLVER, "the solver refused its argument %d", -info);
+        fail(p->fault, STATUS_UNSUPPORTED, "the solver refused its argument %d", -info);
     int64_t negated = -info;
     return grid_vote(p->grid, p->fault->status, &negated, 1).status == STATUS_OK ? -negated : SOLVER_FAILED;
 }
@@ -47,11 +47,17 @@ void *pipeline_allocate(pipeline *p, int64_t count, int64_t size)
     return NULL;
 }
 
+void pipeline_refuse(pipeline *p, const char *reason)
+{
+    pipeline_fence(p);
+    fail(p->fault, STATUS_DECLINED, "%s", reason);
+}
+
 bool pipeline_decline(pipeline *p)
 {
     pipeline_fence(p);
-    if (p->gate.state == GATE_OPEN)
+    if (p->gate.state == GATE_OPEN || p->terms->cannot_forward)
         return false;
-    fail(p->fault, STATUS_DECLINED, "the matrix is one for ScaLAPACK to judge");
+    pipeline_refuse(p, "the matrix is singular or not positive definite");
     return true;
 }

@@ -16,7 +16,6 @@ typedef struct {
     range rows, cols; /* of the transfer's views */
     cursor next;
     int64_t ordinal;
-    bool is_direct; /* the device copies it from or to the user's array, past the ring */
 } chunk;
 
 /* `host` is not transposed, and each of its columns holds a stored element. */

@@ -52,22 +52,34 @@ static bool are_met(const pipeline *p, const prerequisites *needed)
     return true;
 }
 
-/* A chunk that another team carries still takes its turn in the queue, as an empty copy. */
+static rectangle_copy *copy_list(const pipeline *p, queue_id queue, int64_t n)
+{
+    return p->leader.copies + (queue * (int64_t)RING_SLOTS + n % RING_SLOTS) * p->teams->largest;
+}
+
+static void count_bus_bytes(pipeline *p, const transfer *t, const chunk *c)
+{
+    if (!(p->reached_on_device >> t->host.operand & 1))
+        p->leader.moved.bus_bytes += chunk_size(t, c);
+}
+
+/* A chunk that another team carries still takes its turn in the queue, with nothing to copy. */
 static void submit_copy(pipeline *p, lane_id direction, int64_t n)
 {
     const chunk *c = chunk_number(p, direction, n);
     const transfer *t = own_transfer(p, direction, c->transfer);
-    int64_t bytes = carrier_of(t, c) == p->teams->mine ? chunk_size(t, c) : 0;
-    int64_t rows = c->is_direct ? c->rows.length : bytes / element_size(t->host.type),
-            cols = c->is_direct ? c->cols.length : 1;
-    view host = c->is_direct ? chunk_of(&t->host, c)
-                             : view_dense(t->host.type, IN_HOST, ring_slot(p, direction, n), rows, 1, rows);
-    view staged = view_dense(t->host.type, IN_DEVICE, staging_slot(p, direction, n), rows, cols, rows);
-    p->leader.moved.bus_bytes += bytes;
-    if (direction == LANE_UP)
-        submit(p, QUEUE_COPY_IN, (task){TASK_COPY_IN, .a = host, .c = staged});
+    bool is_up = direction == LANE_UP;
+    queue_id queue = is_up ? QUEUE_COPY_IN : QUEUE_COPY_OUT;
+    char *staged = staging_slot(p, direction, n), *in_ring = ring_slot(p, direction, n);
+    rectangle_copy *copies = copy_list(p, queue, n);
+    int count = carrier_of(t, c) == p->teams->mine;
+    if (count)
+        count_bus_bytes(p, t, c);
+    if (is_direct(p, direction, t, c))
+        count = list_direct_copies(p, t, c, staged, is_up, copies);
     else
-        submit(p, QUEUE_COPY_OUT, (task){TASK_COPY_OUT, .a = staged, .c = host});
+        *copies = contiguous_copy(is_up ? staged : in_ring, is_up ? in_ring : staged, chunk_size(t, c));
+    submit(p, queue, (task){is_up ? TASK_COPY_IN : TASK_COPY_OUT, .copies = copies, .copy_count = count});
 }
 
 static void submit_transform(pipeline *p, lane_id direction, int64_t n)
@@ -76,10 +88,18 @@ static void submit_transform(pipeline *p, lane_id direction, int64_t n)
     const transfer *t = own_transfer(p, direction, c->transfer);
     view block = chunk_of(&t->host, c), tile = chunk_of(&t->tile, c);
     view packed = chunk_packed(&block, staging_slot(p, direction, n));
-    if (direction == LANE_UP)
+    if (direction == LANE_UP) {
         submit(p, QUEUE_ARRANGE, (task){TASK_TRANSFORM, ONE, .a = packed, .c = tile});
-    else
-        submit(p, QUEUE_GATHER, (task){TASK_TRANSFORM, ONE, .a = view_shaped_like(tile, block), .c = packed});
+        return;
+    }
+    task gather = {TASK_TRANSFORM, ONE, .a = view_shaped_like(tile, block), .c = packed};
+    if (is_direct(p, direction, t, c) && !is_overwritten(t, c)) {
+        rectangle_copy *old = copy_list(p, QUEUE_GATHER, n);
+        gather.copy_count = list_direct_copies(p, t, c, packed.data, true, old);
+        gather.copies = old;
+        gather.beta = t->beta;
+    }
+    submit(p, QUEUE_GATHER, gather);
 }
 
 /* Whether every member has ticked a slot's counter for `turns` chunks. */
@@ -140,8 +160,11 @@ static bool copy_out(pipeline *p)
     if (n == p->leader.finished[QUEUE_GATHER] ||
         !all_ticked(p, &p->ring->emptied[n % RING_SLOTS], n / RING_SLOTS))
         return false;
-    chunk *c = &p->leader.on_the_way[LANE_DOWN][n % CHUNKS_ON_THE_WAY];
-    c->is_direct = can_copy_directly(p, LANE_DOWN, own_transfer(p, LANE_DOWN, c->transfer), c);
+    const chunk *c = chunk_number(p, LANE_DOWN, n);
+    p->leader.awaits_gate =
+        p->gate.state < GATE_OPEN && is_direct(p, LANE_DOWN, own_transfer(p, LANE_DOWN, c->transfer), c);
+    if (p->leader.awaits_gate)
+        return false;
     submit_copy(p, LANE_DOWN, n);
     return true;
 }

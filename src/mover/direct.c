@@ -1,52 +1,137 @@
-/* On a grid of one rank, the device can copy straight from and to an array that is pinned. One thread stages
- * more slowly than CUDA pins, so such a rank pins large arrays itself, for the length of the call. */
+/* Where a grid has one team, its leader copies straight between the device and those arrays that it can reach
+ * on every rank: device memory, shared segments, and a lone rank's pinned memory. They bypass the ring. */
 #include "mover/pipeline_state.h"
+
+#include "support/settings.h"
 
 #include <limits.h>
 
 enum { LEAST_PINNED_CHUNKS = 8 };
 
-/* From the first element to the last. */
-static int64_t extent_of(const view *v)
+static bool is_on_own_device(const teams *teams, const whereabouts *where)
 {
-    return ((v->cols.window.length - 1) * v->ld + v->rows.window.length) * element_size(v->type);
+    return where->is_on_device && (where->segment.token ? teams->backend == BACKEND_HOST
+                                                        : same_device(where->device, teams->device));
 }
 
-void find_direct_arrays(pipeline *p, const pipeline_request *request)
+bool can_work_in_place(const teams *teams, const call_terms *terms)
 {
-    leader_state *l = &p->leader;
-    for (int i = 0; p->grid->size == 1 && i < request->operand_count; i++) {
-        const view *v = &request->operands[i];
-        int64_t bytes = extent_of(v);
-        bool is_worth_pinning = p->teams->threads == 1 && 2 * v->rows.window.length >= v->ld &&
-                                bytes >= LEAST_PINNED_CHUNKS * p->chunk_bytes;
-        /* CUDA limits the distance between columns. */
-        if (bytes < p->chunk_bytes || v->ld * element_size(v->type) > INT_MAX ||
-            !station_reach(l->station, view_corner(v), bytes, is_worth_pinning))
-            continue;
-        l->reachable[l->reachable_count].start = (uintptr_t)view_corner(v);
-        l->reachable[l->reachable_count++].end = (uintptr_t)view_corner(v) + (uintptr_t)bytes;
+    bool can = teams->count == 1 && teams->largest == 1;
+    for (const user_array *a = terms->arrays; a < terms->arrays + terms->array_count; a++)
+        can &=
+            is_on_own_device(teams, &a->where) && a->window.ld <= INT_MAX && view_cols(a->window) <= INT_MAX;
+    return can;
+}
+
+view pipeline_in_place(const pipeline *p, view operand)
+{
+    operand.space = p->is_in_place ? IN_DEVICE : operand.space;
+    return operand;
+}
+
+static passport own_passport(const pipeline *p, const user_array *a)
+{
+    passport own = {a->where, !local_bytes(&a->window), .ld = a->window.ld, .data = a->window.data};
+    if (!is_leader(p) && !own.is_empty && !a->where.segment.token && is_on_own_device(p->teams, &a->where))
+        own.is_exported =
+            device_memory_operations()->share(a->where.device, own.data, &own.handle, &own.where.offset);
+    return own;
+}
+
+/* One thread stages more slowly than CUDA pins, so such a rank pins a large array for the length of the call.
+ */
+static bool reach_lone_host_array(const pipeline *p, const view *v)
+{
+    int64_t bytes = ((v->cols.window.length - 1) * v->ld + v->rows.window.length) * element_size(v->type);
+    bool is_worth_pinning = p->teams->threads == 1 && 2 * v->rows.window.length >= v->ld &&
+                            bytes >= LEAST_PINNED_CHUNKS * p->chunk_bytes;
+    return bytes >= p->chunk_bytes &&
+           station_reach(p->leader.station, view_corner(v), bytes, is_worth_pinning);
+}
+
+static bool reach(const pipeline *p, int rank, int operand)
+{
+    passport *x = &p->leader.passports[rank][operand];
+    station *s = p->leader.station;
+    if (x->is_empty || (rank == p->grid->rank && is_on_own_device(p->teams, &x->where)))
+        return true;
+    if (!x->is_exported && !x->where.segment.token)
+        return p->grid->size == 1 && !x->where.is_on_device &&
+               reach_lone_host_array(p, &p->terms->arrays[operand].window);
+    char *start =
+        x->is_exported ? (x->mapped = s->backend->memory->map(&x->handle)) : station_map(s, x->where.segment);
+    x->data = start ? start + x->where.offset : NULL;
+    return start;
+}
+
+/* The copies of a replicated result each keep their own unwritten elements. */
+static bool is_replicated_output(const pipeline *p, const user_array *a)
+{
+    return a->is_written && a->window.rows.layout.procs * a->window.cols.layout.procs < p->grid->size;
+}
+
+void reach_arrays(pipeline *p)
+{
+    passport own[MAX_OPERANDS] = {0};
+    for (int i = 0; i < p->terms->array_count; i++)
+        own[i] = own_passport(p, &p->terms->arrays[i]);
+    MPI_MUST(MPI_Gather, own, sizeof own, MPI_BYTE, p->leader.passports, sizeof own, MPI_BYTE, 0,
+             p->grid->comm);
+    unsigned found[2] = {0, 0};
+    for (int i = 0; is_leader(p) && i < p->terms->array_count; i++) {
+        bool is_reached = !is_replicated_output(p, &p->terms->arrays[i]), is_on_device = false;
+        for (int rank = 0; is_reached && rank < p->grid->size; rank++) {
+            is_reached = reach(p, rank, i);
+            is_on_device |= p->leader.passports[rank][i].where.is_on_device;
+        }
+        found[0] |= (unsigned)is_reached << (i + 1);
+        found[1] |= (unsigned)(is_reached && is_on_device) << (i + 1);
     }
+    MPI_MUST(MPI_Bcast, found, 2, MPI_UNSIGNED, 0, p->grid->comm);
+    p->reached = found[0];
+    p->reached_on_device = found[1];
 }
 
-static bool is_reachable(const leader_state *l, const view *block)
+void release_arrays(pipeline *p)
 {
-    uintptr_t start = (uintptr_t)view_corner(block);
-    for (int i = 0; i < l->reachable_count; i++)
-        if (start >= l->reachable[i].start && start + (uintptr_t)extent_of(block) <= l->reachable[i].end)
-            return true;
-    return false;
+    for (int rank = 0; p->leader.passports && rank < p->grid->size; rank++)
+        for (passport *x = p->leader.passports[rank]; x < p->leader.passports[rank] + MAX_OPERANDS; x++) {
+            if (x->mapped)
+                p->leader.station->backend->memory->unmap(x->mapped);
+            x->mapped = NULL;
+        }
 }
 
-/* An upload may read what is not stored, since the device masks it. A download must write nothing else. */
-bool can_copy_directly(const pipeline *p, lane_id direction, const transfer *t, const chunk *c)
+bool is_overwritten(const transfer *t, const chunk *c)
 {
-    if (!p->leader.reachable_count)
-        return false;
+    band stored = view_window_band(chunk_of(&t->host, c));
+    return scalar_is(t->beta, 0) && stored.low <= -c->cols.length && stored.high >= c->rows.length;
+}
+
+/* An upload may read what is not stored, since the device masks it. A download that keeps some of the old
+ * chunk must fetch that first, so on the host it is left to the ranks. */
+bool is_direct(const pipeline *p, lane_id direction, const transfer *t, const chunk *c)
+{
+    unsigned bit = 1U << t->host.operand;
+    return p->reached & bit && (direction == LANE_UP || p->reached_on_device & bit || is_overwritten(t, c));
+}
+
+int list_direct_copies(const pipeline *p, const transfer *t, const chunk *c, char *slot, bool is_to_slot,
+                       rectangle_copy *copies)
+{
     view block = chunk_of(&t->host, c);
-    band stored = view_window_band(block);
-    bool is_overwritten =
-        scalar_is(t->beta, 0) && stored.low <= -c->cols.length && stored.high >= c->rows.length;
-    return is_reachable(&p->leader, &block) &&
-           (direction == LANE_UP || (is_overwritten && p->gate.state == GATE_OPEN));
+    int64_t size = element_size(block.type);
+    int count = 0;
+    for (int rank = 0; rank < p->grid->size; rank++) {
+        share s = chunk_share(&block, rank / p->grid->cols, rank % p->grid->cols);
+        if (!s.bytes || !s.is_first_copy)
+            continue;
+        const passport *x = &p->leader.passports[rank][block.operand - 1];
+        char *own = x->data + (s.rows.start + s.cols.start * x->ld) * size;
+        int64_t height = s.rows.length * size;
+        copies[count++] =
+            is_to_slot ? (rectangle_copy){slot + s.offset, own, height, x->ld * size, height, s.cols.length}
+                       : (rectangle_copy){own, slot + s.offset, x->ld * size, height, height, s.cols.length};
+    }
+    return count;
 }

@@ -119,13 +119,12 @@ static void start_relaying(pipeline *p, lane_id direction, const errand *e, char
     p->lanes[teams->mine][direction].in_flight = true;
 }
 
-static bool fill_slot(pipeline *p, lane *l, errand *e)
+static bool fill_slot(pipeline *p, lane *l, const errand *e)
 {
-    e->chunk.is_direct = can_copy_directly(p, LANE_UP, e->transfer, &e->chunk);
     if (!l->in_flight) {
         char *slot = ring_slot(p, LANE_UP, l->chunks);
         start_relaying(p, LANE_UP, e, slot);
-        if (e->own.is_first_copy && !e->chunk.is_direct)
+        if (e->own.is_first_copy && !is_direct(p, LANE_UP, e->transfer, &e->chunk))
             copy_share(p, LANE_UP, e, slot + e->own.offset);
     }
     if (!all_complete(p->relayed_count[LANE_UP], p->relayed[LANE_UP]))
@@ -169,7 +168,7 @@ static bool empty_slot(pipeline *p, lane *l, const errand *e)
     if (!l->in_flight) {
         char *slot = ring_slot(p, LANE_DOWN, l->chunks);
         start_relaying(p, LANE_DOWN, e, slot);
-        if (!chunk_number(p, LANE_DOWN, l->chunks)->is_direct)
+        if (!is_direct(p, LANE_DOWN, e->transfer, &e->chunk))
             copy_share(p, LANE_DOWN, e, slot + e->own.offset);
     }
     if (!all_complete(p->relayed_count[LANE_DOWN], p->relayed[LANE_DOWN]))
@@ -211,13 +210,14 @@ bool advance_downloads(pipeline *p, int team)
     return is_mine ? empty_slot(p, l, &e) : receive_share(p, team, l, &e);
 }
 
-/* The vote comes as late as it can: once the first result lies in the ring. Until it is over, any failure
- * still lets the call go to ScaLAPACK. */
+/* The vote comes as late as it can: once the first result is ready to be stored. Until it is over, any
+ * failure still lets the call go to ScaLAPACK. */
 bool advance_gate(pipeline *p)
 {
     write_gate *gate = &p->gate;
     if (gate->state == GATE_WANTED) {
-        if (is_leader(p) && p->teams->mine == gate->first_team && !p->leader.finished[QUEUE_COPY_OUT])
+        if (is_leader(p) && p->teams->mine == gate->first_team && !p->leader.finished[QUEUE_COPY_OUT] &&
+            !p->leader.awaits_gate)
             return false;
         MPI_MUST(MPI_Ibarrier, p->grid->comm, &gate->request);
         gate->state = GATE_GATHERING;

@@ -106,13 +106,13 @@ void piece_unpack(const view *to, piece part, piece_source from, blend how, stor
     stream_fence();
 }
 
-bool own_part_passes(const view *v, elements_test *test)
+int64_t first_own_column_failing(const view *v, elements_test *test)
 {
     range rows = local_range(&v->rows, v->rows.coordinate), cols = local_range(&v->cols, v->cols.coordinate);
     for (int64_t col = cols.start; col < range_end(cols); col++) {
         range part = stored_part(rows, stored_extent(v, col));
         if (part.length > 0 && !test(v->type, local_element(v, part.start, col), part.length))
-            return false;
+            return axis_global_index(v->cols.layout, col, axis_place(v->cols.layout, v->cols.coordinate));
     }
-    return true;
+    return -1;
 }

@@ -35,7 +35,7 @@ void piece_pack(const view *from, piece part, char *packed, int64_t ld, store_ki
 /* Writes only elements that the view stores, and makes a Hermitian diagonal real. */
 void piece_unpack(const view *to, piece part, piece_source from, blend how, store_kind stores);
 
-/* Whether all that this rank stores of the view passes the test. */
-bool own_part_passes(const view *v, elements_test *test);
+/* The first column of the whole array where what this rank stores of the view fails the test, or -1. */
+int64_t first_own_column_failing(const view *v, elements_test *test);
 
 #endif

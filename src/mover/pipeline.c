@@ -19,7 +19,7 @@ int64_t pipeline_room(const pipeline *p)
 
 view pipeline_tile(pipeline *p, view like, int64_t rows, int64_t cols)
 {
-    char *data = p->leader.station ? p->leader.station->arena + p->capacity - p->room : NULL;
+    char *data = p->leader.station ? p->leader.memory.arena.data + p->capacity - p->room : NULL;
     p->room -= tile_bytes(like.type, rows, cols);
     assert(p->room >= 0);
     int64_t height = like.transposed ? cols : rows, width = like.transposed ? rows : cols;
@@ -167,6 +167,8 @@ static transfer transfer_of(view host, view tile, scalar beta)
 static void record_transfer(pipeline *p, lane_id direction, transfer next)
 {
     int team = next.tile.team;
+    if (next.host.operand)
+        next.host = through_mirror(&p->terms->arrays[next.host.operand - 1], next.host);
     while (unfinished_transfers(p, team, direction) == p->window)
         advance_or_yield(p);
 
@@ -178,7 +180,7 @@ static void record_transfer(pipeline *p, lane_id direction, transfer next)
         next.on_device = prerequisites_of(
             p, direction, direction == LANE_UP ? &(task){.c = next.tile} : &(task){.a = next.tile});
     /* A direct upload still reads the user's array after this rank has handled it. */
-    if (p->leader.reachable_count && direction == LANE_DOWN)
+    if (p->reached && leads(p, team) && direction == LANE_DOWN)
         next.on_device.count[LANE_UP] =
             larger(next.on_device.count[LANE_UP],
                    last_host_overlap(p, opposite, p->leader.done[LANE_UP], &next.host));
@@ -254,7 +256,7 @@ void pipeline_run(pipeline *p, task work)
         return;
     while (unfinished_steps(p) == p->window)
         advance_or_yield(p);
-    work.workspace = p->leader.station->workspace;
+    work.workspace = p->leader.memory.workspace;
     compute_step step = {work, prerequisites_of(p, LANE_COMPUTE, &work)};
     p->leader.steps[p->leader.recorded_steps++ % p->window] = step;
 }

@@ -11,26 +11,45 @@
 
 #include "device/task.h"
 #include "grid/grid.h"
+#include "mover/arrays.h"
 #include "support/report.h"
 
 typedef struct pipeline pipeline;
 
-enum { MAX_OPERANDS = 3 };
+/* What the caller of a routine decides, whichever routine it is. */
+typedef struct {
+    const char *routine;
+    int64_t math;
+    bool insists;        /* on a device */
+    bool cannot_forward; /* so the engine answers for singular matrices too */
+    uint32_t digest;     /* of the global arguments; the call is declined if ranks differ */
+    buffer device_workspace, host_workspace;
+    user_array arrays[MAX_OPERANDS];
+    int array_count;
+} call_terms;
 
 typedef struct {
     int64_t least_tile_bytes;  /* what the algorithm cannot do without */
     int64_t wanted_tile_bytes; /* more would not help it */
     /* Something each rank knows only of itself. Stays true if it holds on all of them. */
     bool claim;
-    uint32_t digest;      /* of the global arguments; the call is declined if ranks differ */
     const task *solver;   /* the shape of the largest solver task, if any; solvers run on the first team */
     bool first_team_only; /* the others then need no room */
-    const view *operands;
-    int operand_count;
+    /* If positive, the algorithm can work on a lone rank's device arrays where they lie, with this much room.
+     */
+    int64_t in_place_bytes;
 } pipeline_request;
 
 /* Collective; the grid has teams. Returns NULL on all ranks if any has or meets a fault. */
-pipeline *pipeline_open(const grid *grid, pipeline_request *request, verdict *outcome, fault *fault);
+pipeline *pipeline_open(const grid *grid, call_terms *terms, pipeline_request *request, verdict *outcome,
+                        fault *fault);
+
+/* Local. The device workspace with which that call would have all that it wants; 0 unless this rank leads. */
+int64_t pipeline_measure(const grid *grid, const call_terms *terms, const pipeline_request *request,
+                         fault *fault);
+
+/* The operand as a tile, if the call works in place; else unchanged. */
+view pipeline_in_place(const pipeline *p, view operand);
 
 typedef enum { CALL_DONE, CALL_FAILED_UNTOUCHED, CALL_FAILED_WRITTEN } call_result;
 
@@ -88,8 +107,12 @@ bool pipeline_fetch(pipeline *p, view column, void *copy);
 /* Collective, and a fence. Zeroed memory for free(), on all ranks or on none. None is no fault. */
 void *pipeline_allocate(pipeline *p, int64_t count, int64_t size);
 
-/* For all ranks alike. Leaves the call to ScaLAPACK, unless it has begun to write; says which. */
+/* For all ranks alike. Leaves the call to ScaLAPACK, unless it has begun to write or cannot be forwarded;
+ * says which. */
 bool pipeline_decline(pipeline *p);
+
+/* For all ranks alike, before anything is written. The call fails where it cannot be forwarded. */
+void pipeline_refuse(pipeline *p, const char *reason);
 
 /* Later downloads of `team` reach memory after those recorded so far for `earlier_team`. */
 void pipeline_follow(pipeline *p, int team, int earlier_team);

@@ -18,21 +18,26 @@ static int64_t wanted_chunk_bytes(const teams *teams, int64_t tile_bytes)
     return teams->count > 1 ? smaller(bytes, TEAM_INBOX_BYTES / teams->largest) : bytes;
 }
 
-static pipeline *create(const grid *grid, int64_t chunk_bytes, fault *fault)
+static pipeline *create(const grid *grid, call_terms *terms, int64_t chunk_bytes, fault *fault)
 {
     pipeline *p = allocate(1, sizeof *p, fault);
     if (!p)
         return NULL;
     const teams *teams = grid->teams;
-    *p = (pipeline){.grid = grid, .teams = teams, .fault = fault, .window = 128};
+    *p = (pipeline){.grid = grid, .teams = teams, .terms = terms, .fault = fault, .window = 128};
     p->lanes = allocate(teams->count, sizeof *p->lanes, fault);
     for (int direction = 0; p->lanes && direction < 2; direction++) {
         for (int team = 0; team < teams->count; team++)
             p->lanes[team][direction].transfers = allocate(p->window, sizeof(transfer), fault);
         p->relayed[direction] = allocate(grid->size, sizeof(MPI_Request), fault);
     }
-    if (is_leader(p))
+    if (is_leader(p)) {
         p->leader.steps = allocate(p->window, sizeof(compute_step), fault);
+        p->leader.copies =
+            allocate((int64_t)QUEUE_COUNT * RING_SLOTS * teams->largest, sizeof(rectangle_copy), fault);
+    }
+    if (is_leader(p) && teams->count == 1)
+        p->leader.passports = allocate(grid->size, sizeof *p->leader.passports, fault);
     if (teams->count > 1)
         p->inbox = allocate(1, chunk_bytes, fault);
     return p;
@@ -48,6 +53,9 @@ static void destroy(pipeline *p)
 {
     if (!p)
         return;
+    for (int i = 0; i < p->terms->array_count; i++)
+        mirror_close(&p->terms->arrays[i]);
+    release_arrays(p);
     if (p->leader.station)
         station_return(p->leader.station, left_work_behind(p));
     else if (p->ring)
@@ -59,21 +67,28 @@ static void destroy(pipeline *p)
     }
     free(p->lanes);
     free(p->leader.steps);
+    free(p->leader.copies);
+    free(p->leader.passports);
     free(p->inbox);
     free(p);
 }
 
 /* Returns the device memory that this rank can answer for. `p` may be NULL after a fault. */
-static int64_t acquire(pipeline *p, const teams *teams, int64_t least, int64_t wanted, const task *solver,
-                       fault *fault)
+static int64_t acquire(pipeline *p, const teams *teams, memory_request request, fault *fault)
 {
-    int64_t capacity = smaller(wanted, settings_get()->device_memory);
-    budget_allows(least, fault);
-    ring_address address = {0};
-    if (p && !failed(fault) && is_leader(p) && (p->leader.station = station_lease(teams->device, fault))) {
-        capacity = station_reserve(p->leader.station, least, wanted, solver, fault);
-        p->ring = p->leader.station->ring;
-        address = p->leader.station->address;
+    int64_t capacity = smaller(request.wanted, settings_get()->device_memory);
+    budget_allows(request.least, fault);
+    segment_name address = {0};
+    station *s = p && !failed(fault) && is_leader(p)
+                     ? station_lease(teams->backend, teams->device, p->terms->insists, fault)
+                     : NULL;
+    if (s) {
+        p->leader.station = s;
+        if (s->backend->begin_call(s->device, p->terms->routine, p->terms->math, fault))
+            p->leader.memory = station_reserve(s, request, fault);
+        capacity = p->leader.memory.arena.bytes;
+        p->ring = s->ring;
+        address = s->address;
     }
     MPI_MUST(MPI_Bcast, &address, sizeof address, MPI_BYTE, 0, teams->comm);
     if (p && !failed(fault) && !is_leader(p) && address.token)
@@ -81,40 +96,111 @@ static int64_t acquire(pipeline *p, const teams *teams, int64_t least, int64_t w
     return capacity;
 }
 
-pipeline *pipeline_open(const grid *grid, pipeline_request *request, verdict *outcome, fault *fault)
-{
-    int64_t chunk_bytes = wanted_chunk_bytes(grid->teams, request->wanted_tile_bytes);
-    int64_t least = larger(LEAST_BUDGET, request->least_tile_bytes + LEAST_STAGING);
-    int64_t wanted = larger(least, request->wanted_tile_bytes + STAGING_SLOTS * chunk_bytes);
+/* What a call asks for. */
+typedef struct {
+    int64_t chunk_bytes, least_tile_bytes, wanted;
+    bool is_in_place, is_idle;
+    memory_request own; /* less, for an idle team */
+} needs;
 
-    pipeline *p = create(grid, chunk_bytes, fault);
-    bool is_first = grid->teams->mine == 0, is_idle = request->first_team_only && !is_first;
-    int64_t capacity = acquire(p, grid->teams, is_idle ? LEAST_BUDGET : least,
-                               is_idle ? LEAST_BUDGET : wanted, is_first ? request->solver : NULL, fault);
-    int64_t minima[] = {is_idle ? wanted : capacity, request->claim, request->digest,
-                        -(int64_t)request->digest};
+static needs needs_of(const teams *teams, const call_terms *terms, const pipeline_request *request)
+{
+    needs n = {.is_in_place = request->in_place_bytes > 0 && can_work_in_place(teams, terms),
+               .is_idle = request->first_team_only && teams->mine != 0};
+    n.least_tile_bytes = n.is_in_place ? 0 : request->least_tile_bytes;
+    n.chunk_bytes =
+        n.is_in_place ? LEAST_STAGING / STAGING_SLOTS : wanted_chunk_bytes(teams, request->wanted_tile_bytes);
+    int64_t least = larger(LEAST_BUDGET, n.least_tile_bytes + LEAST_STAGING);
+    n.wanted = larger(least, (n.is_in_place ? request->in_place_bytes : request->wanted_tile_bytes) +
+                                 STAGING_SLOTS * n.chunk_bytes);
+    n.own = (memory_request){n.is_idle ? LEAST_BUDGET : least, n.is_idle ? LEAST_BUDGET : n.wanted,
+                             teams->mine == 0 ? request->solver : NULL, terms->device_workspace};
+    return n;
+}
+
+int64_t pipeline_measure(const grid *grid, const call_terms *terms, const pipeline_request *request,
+                         fault *fault)
+{
+    const teams *teams = grid->teams;
+    station *s = teams->position == 0 ? station_lease(teams->backend, teams->device, true, fault) : NULL;
+    if (!s)
+        return 0;
+    int64_t bytes = station_measure(s, needs_of(teams, terms, request).own, fault);
+    station_return(s, fault->status == STATUS_DEVICE_ERROR);
+    return bytes;
+}
+
+static bool has_only_plain_arrays(const call_terms *terms)
+{
+    bool are_plain = true;
+    for (const user_array *a = terms->arrays; a < terms->arrays + terms->array_count; a++)
+        are_plain &= !a->where.is_on_device && !a->where.segment.token;
+    return are_plain;
+}
+
+/* Collective. */
+static verdict prepare_arrays(pipeline *p, bool are_all_plain)
+{
+    if (p->teams->count == 1 && (!are_all_plain || p->grid->size == 1))
+        reach_arrays(p);
+    if (are_all_plain)
+        return (verdict){STATUS_OK, 0};
+    buffer space = p->terms->host_workspace;
+    for (int i = 0; i < p->terms->array_count && !failed(p->fault); i++)
+        if (!(p->reached >> (i + 1) & 1))
+            mirror_open(&p->terms->arrays[i], &space, p->fault);
+    return grid_vote(p->grid, p->fault->status, NULL, 0);
+}
+
+static void divide_capacity(pipeline *p, const needs *n, int64_t capacity)
+{
+    int64_t affordable = smaller(capacity / 4, capacity - n->least_tile_bytes) / STAGING_SLOTS;
+    p->capacity = capacity;
+    p->chunk_bytes =
+        rounded_down(capacity < n->wanted ? smaller(n->chunk_bytes, affordable) : n->chunk_bytes, 256);
+    p->room = capacity - STAGING_SLOTS * p->chunk_bytes;
+}
+
+pipeline *pipeline_open(const grid *grid, call_terms *terms, pipeline_request *request, verdict *outcome,
+                        fault *fault)
+{
+    enum { CAPACITY, CLAIM, LEAST_DIGEST, NEGATED_GREATEST_DIGEST, ALL_PLAIN };
+    needs n = needs_of(grid->teams, terms, request);
+    pipeline *p = create(grid, terms, n.chunk_bytes, fault);
+    int64_t capacity = acquire(p, grid->teams, n.own, fault);
+    int64_t minima[] = {n.is_idle ? n.wanted : capacity, request->claim, terms->digest,
+                        -(int64_t)terms->digest, has_only_plain_arrays(terms)};
     *outcome = grid_vote(grid, fault->status, minima, COUNT_OF(minima));
-    if (outcome->status == STATUS_OK && minima[2] != -minima[3])
+    if (outcome->status == STATUS_OK && minima[LEAST_DIGEST] != -minima[NEGATED_GREATEST_DIGEST]) {
         outcome->status = STATUS_DECLINED;
+        fail(fault, STATUS_DECLINED, "the ranks passed different arguments");
+    }
+    if (p && outcome->status == STATUS_OK) {
+        request->claim = minima[CLAIM];
+        divide_capacity(p, &n, minima[CAPACITY]);
+        p->is_in_place = n.is_in_place;
+        if (p->is_in_place)
+            p->gate.state = GATE_OPEN; /* the first task writes the output */
+        else
+            *outcome = prepare_arrays(p, minima[ALL_PLAIN]);
+    }
     if (!p || outcome->status != STATUS_OK) {
         destroy(p);
         return NULL;
     }
-    p->capacity = minima[0];
-    request->claim = minima[1];
-    if (p->capacity < wanted)
-        chunk_bytes = smaller(chunk_bytes, smaller(p->capacity / 4, p->capacity - request->least_tile_bytes) /
-                                               STAGING_SLOTS);
-    p->chunk_bytes = rounded_down(chunk_bytes, 256);
-    p->room = p->capacity - STAGING_SLOTS * p->chunk_bytes;
     transport_begin(p);
-    find_direct_arrays(p, request);
     return p;
 }
 
 call_result pipeline_close(pipeline *p, verdict *outcome, traffic *moved)
 {
     pipeline_fence(p);
+    for (int i = 0; p->gate.state == GATE_OPEN && i < p->terms->array_count; i++)
+        mirror_write_back(&p->terms->arrays[i], p->fault);
+    /* Once the vote is over, a member may free the memory that its leader has mapped. */
+    if (p->leader.station && left_work_behind(p))
+        p->leader.station->backend->quiesce(p->leader.station->device);
+    release_arrays(p);
     /* Also tells each leader that its members have left the ring. */
     *outcome = grid_vote(p->grid, p->fault->status, NULL, 0);
     call_result result = outcome->status == STATUS_OK ? CALL_DONE

@@ -75,6 +75,16 @@ typedef struct {
     MPI_Request sends[MAX_SHARERS], receives[MAX_SHARERS];
 } batch;
 
+/* Where a member's array for an operand lies, as its leader needs to know it. */
+typedef struct {
+    whereabouts where;
+    bool is_empty, is_exported;
+    ipc_handle handle;
+    int64_t ld;
+    char *data;   /* in the member's process, and then in the leader's */
+    void *mapped; /* from the handle */
+} passport;
+
 /* What only a leader tracks. */
 typedef struct {
     station *station;
@@ -84,10 +94,10 @@ typedef struct {
     int64_t staged; /* upload chunks that are whole in the staging area */
     batch batch;
     traffic moved;
-    struct {
-        uintptr_t start, end;
-    } reachable[MAX_OPERANDS]; /* user memory that the device can copy in place */
-    int reachable_count;
+    memory_grant memory;
+    passport (*passports)[MAX_OPERANDS]; /* by rank, where there is one team */
+    rectangle_copy *copies;              /* for the tasks in the queues */
+    bool awaits_gate;
     cursor gather_at;
     compute_step *steps; /* the most recent `window` of them */
     int64_t recorded_steps;
@@ -96,7 +106,12 @@ typedef struct {
 struct pipeline {
     const grid *grid;
     const teams *teams;
+    call_terms *terms;
     fault *fault;
+    /* A bit for each operand that the leader copies straight from the ranks' arrays; and if some are on the
+     * device. */
+    unsigned reached, reached_on_device;
+    bool is_in_place;
     ring *ring;
     int64_t chunk_bytes, capacity, room, window;
     int next_array, held_uploads;
@@ -139,7 +154,7 @@ static inline const chunk *chunk_number(const pipeline *p, lane_id direction, in
 
 static inline char *staging_slot(const pipeline *p, lane_id direction, int64_t n)
 {
-    return p->leader.station->arena + (direction * (int64_t)RING_SLOTS + n % RING_SLOTS) * p->chunk_bytes;
+    return p->leader.memory.arena.data + (direction * (int64_t)RING_SLOTS + n % RING_SLOTS) * p->chunk_bytes;
 }
 
 static inline int64_t chunk_size(const transfer *t, const chunk *c)
@@ -170,8 +185,18 @@ static inline bool all_complete(int count, MPI_Request *requests)
 void transport_begin(pipeline *p);
 void transport_end(pipeline *p, verdict outcome);
 
-void find_direct_arrays(pipeline *p, const pipeline_request *request);
-bool can_copy_directly(const pipeline *p, lane_id direction, const transfer *t, const chunk *c);
+bool can_work_in_place(const teams *teams, const call_terms *terms);
+
+/* Collective, where there is one team. */
+void reach_arrays(pipeline *p);
+void release_arrays(pipeline *p);
+
+bool is_direct(const pipeline *p, lane_id direction, const transfer *t, const chunk *c);
+bool is_overwritten(const transfer *t, const chunk *c);
+
+/* The copies between a direct chunk's shares and a staging slot. Returns how many there are. */
+int list_direct_copies(const pipeline *p, const transfer *t, const chunk *c, char *slot, bool is_to_slot,
+                       rectangle_copy *copies);
 
 /* Each of these does what can be done without waiting, and says whether anything could. */
 bool advance_uploads(pipeline *p, int team);

@@ -163,8 +163,10 @@ verdict redistribute(const grid *cover, const seat *seats, scalar alpha, view fr
                   .message_elements = MESSAGE_BYTES / element_size(to.type),
                   .stores = stores_for(to, cover->size)};
     x.widest_run = x.message_elements / x.message_rows;
-    prepare_side(&x, &x.from, &to, fault);
-    prepare_side(&x, &x.to, &from, fault);
+    if (!failed(fault)) {
+        prepare_side(&x, &x.from, &to, fault);
+        prepare_side(&x, &x.to, &from, fault);
+    }
     verdict outcome = grid_vote(cover, fault->status, NULL, 0);
     for (int step = 0; outcome.status == STATUS_OK && step < cover->size; step++)
         exchange_step(&x, step);

@@ -1,42 +1,12 @@
-/* System V memory, because the size of /dev/shm does not limit it, and a segment that is marked for
- * removal can still be attached: however the job ends, nothing is left behind. */
 #include "mover/ring.h"
 
-#include <errno.h>
 #include <pthread.h>
-#include <string.h>
-#include <sys/mman.h>
-#include <sys/shm.h>
-#include <time.h>
-#include <unistd.h>
 
-static ring *attach(int id, fault *fault)
+ring *ring_create(segment_name *name, fault *fault)
 {
-    void *memory = shmat(id, NULL, 0);
-    if ((intptr_t)memory == -1) {
-        fail(fault, STATUS_NO_SHARED_MEMORY, "shmat: %s", strerror(errno));
-        return NULL;
-    }
-    /* Only advice: a child of the program should not keep the segment alive. */
-    (void)madvise(memory, sizeof(ring), MADV_DONTFORK);
-    return memory;
-}
-
-ring *ring_create(ring_address *address, fault *fault)
-{
-    int id = shmget(IPC_PRIVATE, sizeof(ring), 0600);
-    if (id < 0) {
-        fail(fault, STATUS_NO_SHARED_MEMORY, "shmget of %zu bytes: %s", sizeof(ring), strerror(errno));
-        return NULL;
-    }
-    ring *made = attach(id, fault);
-    (void)shmctl(id, IPC_RMID, NULL); /* cannot fail for the creator */
-    if (made) {
-        struct timespec now;
-        clock_gettime(CLOCK_MONOTONIC, &now);
-        made->token = (uint64_t)getpid() << 32 | (uint64_t)now.tv_nsec;
-        *address = (ring_address){made->token, id};
-    }
+    ring *made = segment_create(sizeof(ring), false, fault);
+    if (made)
+        *name = segment_around(made, &(int64_t){0});
     return made;
 }
 
@@ -53,6 +23,7 @@ void ring_reset(ring *ring)
 
 typedef struct {
     ring *ring;
+    uint64_t token;
     int64_t last_use;
     bool borrowed;
 } mapping;
@@ -67,7 +38,7 @@ static mapping *mapping_for(uint64_t token)
     for (mapping *m = mappings; m < mappings + COUNT_OF(mappings); m++) {
         if (m->borrowed)
             continue;
-        if (m->ring && m->ring->token == token)
+        if (m->token == token)
             return m;
         if (!oldest || m->last_use < oldest->last_use)
             oldest = m;
@@ -75,20 +46,16 @@ static mapping *mapping_for(uint64_t token)
     return oldest;
 }
 
-static bool remap(mapping *m, ring_address address, fault *fault)
+static bool remap(mapping *m, segment_name name, fault *fault)
 {
     if (m->ring)
-        shmdt(m->ring);
-    m->ring = attach(address.id, fault);
-    if (m->ring && m->ring->token != address.token) {
-        shmdt(m->ring);
-        m->ring = NULL;
-        fail(fault, STATUS_NO_SHARED_MEMORY, "ranks of one node are in different IPC namespaces");
-    }
-    return m->ring;
+        segment_unmap((char *)m->ring);
+    m->ring = (ring *)segment_map(name);
+    m->token = m->ring ? name.token : 0;
+    return m->ring || fail(fault, STATUS_NO_SHARED_MEMORY, "shmat did not give the leader's segment");
 }
 
-ring *ring_borrow(ring_address address, fault *fault)
+ring *ring_borrow(segment_name address, fault *fault)
 {
     static int64_t uses;
     ring *found = NULL;
@@ -96,7 +63,7 @@ ring *ring_borrow(ring_address address, fault *fault)
     mapping *m = mapping_for(address.token);
     if (!m) {
         fail(fault, STATUS_DEVICE_BUSY, "more than %d calls at once in one process", COUNT_OF(mappings));
-    } else if ((m->ring && m->ring->token == address.token) || remap(m, address, fault)) {
+    } else if (m->token == address.token || remap(m, address, fault)) {
         m->borrowed = true;
         m->last_use = ++uses;
         found = m->ring;

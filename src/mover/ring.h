@@ -2,8 +2,8 @@
 #ifndef SCALIFT_RING_H
 #define SCALIFT_RING_H
 
+#include "mover/segment.h"
 #include "support/arithmetic.h"
-#include "support/status.h"
 
 #include <stdatomic.h>
 
@@ -16,7 +16,6 @@ typedef struct {
 } ring_counter;
 
 typedef struct {
-    uint64_t token;
     ring_counter uploaded;            /* chunks that have left their slots for the device */
     ring_counter landed;              /* chunks that have arrived in their slots from the device */
     ring_counter relayed_bytes;       /* to and from ranks outside the team */
@@ -26,18 +25,12 @@ typedef struct {
     char down[RING_SLOTS * RING_SLOT_BYTES];
 } ring;
 
-/* Names a ring to other processes of the node. A zero token names none. */
-typedef struct {
-    uint64_t token;
-    int id;
-} ring_address;
-
 /* Lasts as long as some process has it mapped. */
-ring *ring_create(ring_address *address, fault *fault);
+ring *ring_create(segment_name *name, fault *fault);
 void ring_reset(ring *ring);
 
 /* Maps another process's ring. A few mappings are kept for later calls. */
-ring *ring_borrow(ring_address address, fault *fault);
+ring *ring_borrow(segment_name address, fault *fault);
 void ring_give_back(const ring *ring);
 
 #endif

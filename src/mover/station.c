@@ -13,8 +13,8 @@
 #define KEPT_FRACTION 16
 /* A solver's workspace up to this size is overhead, like cuBLAS's own, and outside the budget. */
 #define FREE_WORKSPACE_BYTES (32 * MIB)
-/* Holds the solver's status, and keeps the rest of its workspace aligned. */
-#define INFO_BYTES 512
+/* Of the arena and the solver's workspace. The solver's status takes this much before the latter. */
+#define ALIGNMENT INT64_C(512)
 /* Failed starts take at most this fraction of the program's time. */
 #define RETRY_FRACTION 50
 
@@ -44,9 +44,10 @@ static void close_device(station *s)
     s->device = NULL;
 }
 
-static bool open_device(station *s, device_id id, fault *fault)
+static bool open_device(station *s, int64_t backend, device_id id, fault *fault)
 {
-    s->backend = backend_load(settings_get()->backend, fault);
+    s->id = id;
+    s->backend = backend_load(backend, fault);
     if (!s->backend || !(s->ring || (s->ring = ring_create(&s->address, fault))))
         return false;
     s->device = s->backend->open(id, fault);
@@ -61,30 +62,60 @@ static bool open_device(station *s, device_id id, fault *fault)
     return false;
 }
 
-static bool start(station *s, device_id id, fault *fault)
+static bool start(station *s, int64_t backend, device_id id, bool insists, fault *fault)
 {
     double began = MPI_Wtime();
-    if (failed(&s->last_start) && began < s->retry_time && settings_get()->offload != OFFLOAD_ALWAYS)
+    if (failed(&s->last_start) && began < s->retry_time && !insists)
         return fail(fault, s->last_start.status, "%s", s->last_start.detail);
-    bool started = open_device(s, id, fault);
+    bool started = open_device(s, backend, id, fault);
     s->last_start = *fault;
     s->retry_time = began + RETRY_FRACTION * (MPI_Wtime() - began);
     return started;
 }
 
-station *station_lease(device_id id, fault *fault)
+static void unmap_segments(station *s, bool all)
+{
+    for (int i = s->segment_count - 1; i >= 0; i--)
+        if (all || segment_is_abandoned(s->segments[i].start)) {
+            s->backend->unpin(s->device, s->segments[i].start);
+            segment_unmap(s->segments[i].start);
+            s->segments[i] = s->segments[--s->segment_count];
+        }
+}
+
+char *station_map(station *s, segment_name name)
+{
+    for (int i = 0; i < s->segment_count; i++)
+        if (s->segments[i].token == name.token)
+            return s->segments[i].start;
+    char *start = s->segment_count < MAX_MAPPED_SEGMENTS ? segment_map(name) : NULL;
+    if (start && s->backend->pin(s->device, start, name.bytes, &(fault){0})) {
+        s->segments[s->segment_count].token = name.token;
+        return s->segments[s->segment_count++].start = start;
+    }
+    if (start)
+        segment_unmap(start);
+    return NULL;
+}
+
+station *station_lease(int64_t backend, device_id id, bool insists, fault *fault)
 {
     for (station *s = stations; s < stations + COUNT_OF(stations); s++) {
         if (atomic_exchange(&s->leased, true))
             continue;
-        if (s->device ? s->backend->enter(s->device, fault) : start(s, id, fault)) {
+        bool suits = !s->device || same_device(s->id, id);
+        if (suits &&
+            (s->device ? s->backend->enter(s->device, fault) : start(s, backend, id, insists, fault))) {
             ring_reset(s->ring);
+            unmap_segments(s, false);
             return s;
         }
         s->leased = false;
-        return NULL;
+        if (suits)
+            return NULL;
     }
-    fail(fault, STATUS_DEVICE_BUSY, "one process leads more than %d calls at once", COUNT_OF(stations));
+    fail(fault, STATUS_DEVICE_BUSY, "one process leads more than %d calls or devices at once",
+         COUNT_OF(stations));
     return NULL;
 }
 
@@ -131,32 +162,61 @@ static void reserve_workspace(station *s, int64_t bytes, fault *fault)
     if (s->workspace.info && s->workspace.bytes >= bytes)
         return;
     release_workspace(s);
-    void *memory = s->backend->allocate(s->device, INFO_BYTES + bytes, fault);
+    void *memory = s->backend->allocate(s->device, ALIGNMENT + bytes, fault);
     if (memory)
-        s->workspace = (workspace){memory, (char *)memory + INFO_BYTES, bytes};
+        s->workspace = (workspace){memory, (char *)memory + ALIGNMENT, bytes};
 }
 
-int64_t station_reserve(station *s, int64_t least, int64_t wanted, const task *solver, fault *fault)
+static int64_t workspace_bytes(station *s, const task *solver, fault *fault)
 {
-    int64_t budget = settings_get()->device_memory, for_solver = 0;
-    if (solver && !s->backend->measure_workspace(s->device, solver, &for_solver, fault))
-        return 0;
+    int64_t bytes = 0;
+    return solver && s->backend->measure_workspace(s->device, solver, &bytes, fault)
+               ? rounded_up(bytes, ALIGNMENT)
+               : 0;
+}
+
+int64_t station_measure(station *s, memory_request request, fault *fault)
+{
+    return 2 * ALIGNMENT + workspace_bytes(s, request.solver, fault) + request.wanted;
+}
+
+static memory_grant divide_supplied(memory_request request, int64_t for_solver, fault *fault)
+{
+    int64_t skipped = (int64_t)(-(uintptr_t)request.supplied.data % ALIGNMENT),
+            before = skipped + ALIGNMENT + for_solver;
+    char *start = request.supplied.data + skipped;
+    if (request.supplied.bytes >= before + request.least)
+        return (memory_grant){
+            {request.supplied.data + before, smaller(request.wanted, request.supplied.bytes - before)},
+            {(int *)start, start + ALIGNMENT, for_solver}};
+    fail(fault, STATUS_NO_DEVICE_MEMORY,
+         "the device workspace has %" PRId64 " bytes, and the call needs %" PRId64, request.supplied.bytes,
+         before + request.least);
+    return (memory_grant){0};
+}
+
+memory_grant station_reserve(station *s, memory_request request, fault *fault)
+{
+    int64_t budget = settings_get()->device_memory, for_solver = workspace_bytes(s, request.solver, fault);
+    int64_t least = request.least, wanted = request.wanted;
+    if (request.supplied.data || failed(fault))
+        return divide_supplied(request, for_solver, fault);
     if (budget == SETTING_AUTO)
         least = larger(least, smaller(wanted, LEAST_USEFUL_BYTES));
     int64_t charged = for_solver > FREE_WORKSPACE_BYTES ? for_solver : 0;
     if (!budget_allows(least + charged, fault))
-        return 0;
+        return (memory_grant){0};
     wanted = larger(least, smaller(wanted, budget - charged));
     if (s->arena_bytes > budget - charged)
         release_arena(s);
-    if (solver)
+    if (request.solver)
         reserve_workspace(s, for_solver, fault);
     if (!failed(fault) && s->arena_bytes < wanted) {
         int64_t bytes = affordable(s, least, wanted, fault);
         if (!failed(fault) && bytes > s->arena_bytes)
             allocate_arena(s, least, bytes, fault);
     }
-    return failed(fault) ? 0 : smaller(wanted, s->arena_bytes);
+    return (memory_grant){{s->arena, smaller(wanted, s->arena_bytes)}, s->workspace};
 }
 
 bool station_reach(station *s, void *memory, int64_t bytes, bool may_pin)
@@ -179,6 +239,7 @@ void station_return(station *s, bool device_failed)
     if (device_failed) {
         s->backend->quiesce(s->device);
         s->backend->unpin(s->device, s->ring);
+        unmap_segments(s, true);
     }
     while (s->pinned_count)
         s->backend->unpin(s->device, s->pinned_arrays[--s->pinned_count]);

@@ -4,32 +4,58 @@
 #define SCALIFT_STATION_H
 
 #include "device/device.h"
+#include "mover/arrays.h"
 #include "mover/ring.h"
+
+enum { MAX_MAPPED_SEGMENTS = 1024 };
 
 typedef struct {
     const backend *backend;
     device *device;
+    device_id id;
     ring *ring;
-    ring_address address;
+    segment_name address;
     char *arena;
     int64_t arena_bytes;
     workspace workspace;
     void *pinned_arrays[3]; /* the program's, until the station is returned */
     int pinned_count;
+    struct {
+        uint64_t token;
+        char *start;
+    } segments[MAX_MAPPED_SEGMENTS]; /* mapped and pinned, until their creators destroy them */
+    int segment_count;
     int64_t kept_bytes; /* an arena up to this size stays allocated between calls */
     double retry_time;  /* after a failed start, no new attempt before this */
     fault last_start;
     atomic_bool leased;
 } station;
 
-/* Never waits. The calling thread is on the device until it returns the station. */
-station *station_lease(device_id id, fault *fault);
+/* Never waits. Unless it insists, it does not repeat a failed start soon. The calling thread is on the device
+ * until it returns the station. */
+station *station_lease(int64_t backend, device_id id, bool insists, fault *fault);
 
 bool budget_allows(int64_t bytes, fault *fault);
 
-/* Makes the arena as near to `wanted` as the budget allows, and a workspace for `solver` unless that is NULL.
- * Returns the bytes of the arena that the call may use, at least `least`, or 0 with a fault. */
-int64_t station_reserve(station *station, int64_t least, int64_t wanted, const task *solver, fault *fault);
+/* The device memory of one call. */
+typedef struct {
+    int64_t least, wanted;
+    const task *solver; /* or NULL */
+    buffer supplied;    /* if it has data, it takes the place of the station's memory */
+} memory_request;
+
+typedef struct {
+    buffer arena; /* at least `least`, and as near to `wanted` as the budget allows */
+    workspace workspace;
+} memory_grant;
+
+memory_grant station_reserve(station *station, memory_request request, fault *fault);
+
+/* What a supplied buffer must hold for the whole request. */
+int64_t station_measure(station *station, memory_request request, fault *fault);
+
+/* NULL if the segment cannot be mapped and pinned. */
+char *station_map(station *station, segment_name name);
 
 /* Whether the device can copy from and to this part of the program's memory, until the station is returned.
  */

@@ -1,39 +1,25 @@
 /* p?potrf, p?potrs and p?posv. */
 #include "shim/entry.h"
 
-#include "engine/cholesky.h"
-#include "engine/residence.h"
 #include "shim/driver.h"
 
-typedef enum { FACTORS = 1, SOLVES = 2 } steps;
-
-static bool try_cholesky(routine *self, steps steps, const char *uplo, int n, int count, operand a, operand b,
-                         int *info)
+static bool try_cholesky(call *c, solver_steps steps, const char *uplo, int n, int count, operand a,
+                         operand b, int *info)
 {
     double triangle = 0.5 * n * n, sides = (double)n * count;
     workload work = {sides * n, triangle + 2 * sides};
     if (steps & FACTORS)
         work = (workload){work.multiply_adds + triangle * n / 3, work.elements_moved + triangle,
                           LIKE_CHOLESKY, n};
-    call c;
-    if (!driver_start(&c, self, a, work))
+    if (!driver_start(c, work))
         return false;
-    view square = driver_matrix(&c, a, n, n);
-    view lower = driver_triangle(square, call_option(&c, uplo, "UL"), FORM_HERMITIAN);
-    view right = steps & SOLVES ? driver_sides(&c, b, n, count, a) : (view){0};
-    task solver = leaf_shape(TASK_POTRF, lower);
-    pipeline_request request = {.wanted_tile_bytes = resident_bytes(lower) + resident_bytes(right),
-                                .solver = steps & FACTORS ? &solver : NULL};
-    if (!call_open(&c, &request))
-        return false;
-    int64_t result = 0;
-    if (steps == SOLVES)
-        engine_cholesky_solve(c.pipeline, lower, right);
-    else if (steps == FACTORS)
-        result = engine_cholesky(c.pipeline, lower);
-    else
-        result = engine_cholesky_system(c.pipeline, lower, right);
-    return driver_close(&c, result, info);
+    view square = driver_matrix(c, a, steps & FACTORS ? WRITTEN : READ, n, n);
+    view lower = view_as_lower(square, call_option(c, "uplo", *uplo, "UL"), FORM_HERMITIAN);
+    view right = steps & SOLVES ? driver_sides(c, b, n, count, a) : (view){0};
+    if (!n || (steps == SOLVES && !count))
+        return driver_leave_unread(c);
+    int64_t result;
+    return driver_answer(serve_cholesky(c, count ? steps : FACTORS, lower, right, &result), &result, info);
 }
 
 #define POTRF_ENTRY(x, X, name, NAME)                                                                \

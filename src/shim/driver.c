@@ -1,76 +1,71 @@
 #include "shim/driver.h"
 
-bool driver_start(call *c, routine *routine, operand a, workload work)
+bool driver_start(call *c, workload work)
 {
-    if (!call_start(c, routine, a.descriptor[DESCRIPTOR_CONTEXT]))
-        return false;
-    c->is_driver = true;
+    c->is_collective = true;
     return call_is_worth_a_device(c, work);
 }
 
-void driver_require(call *c, bool condition)
-{
-    c->is_invalid |= !condition;
-}
-
-bool driver_is_sound(const call *c)
-{
-    return !c->is_invalid && !failed(&c->fault);
-}
-
-/* With nothing to do, ScaLAPACK's own quick returns are the simplest. */
-static view checked(call *c, operand x, int m, int n)
+static view checked(call *c, operand x, usage usage, int m, int n)
 {
     const int *d = x.descriptor;
-    driver_require(c, m > 0 && n > 0 && d[DESCRIPTOR_TYPE] == 1 && d[DESCRIPTOR_RSRC] >= 0 &&
-                          d[DESCRIPTOR_CSRC] >= 0);
+    call_require(c, d[DESCRIPTOR_TYPE] == 1 && d[DESCRIPTOR_RSRC] >= 0 && d[DESCRIPTOR_CSRC] >= 0,
+                 "%s is replicated, or its descriptor is not of type 1", x.name);
     call_note(c, d[DESCRIPTOR_M]);
     call_note(c, d[DESCRIPTOR_N]);
-    view v = call_operand(c, x, 'N', m, n);
-    driver_require(c, driver_is_sound(c) && (x.i - 1) % d[DESCRIPTOR_MB] == 0);
+    view v = call_operand(c, x, usage, 'N', m, n);
+    call_require(c, call_is_sound(c) && (x.i - 1) % d[DESCRIPTOR_MB] == 0,
+                 "%s's first row does not start a block", x.name);
     return v;
 }
 
-view driver_matrix(call *c, operand a, int m, int n)
+view driver_matrix(call *c, operand a, usage usage, int m, int n)
 {
-    view v = checked(c, a, m, n);
+    view v = checked(c, a, usage, m, n);
     const int *d = a.descriptor;
-    driver_require(c, driver_is_sound(c) && d[DESCRIPTOR_MB] == d[DESCRIPTOR_NB] &&
-                          (a.j - 1) % d[DESCRIPTOR_NB] == 0);
+    call_require(
+        c, call_is_sound(c) && d[DESCRIPTOR_MB] == d[DESCRIPTOR_NB] && (a.j - 1) % d[DESCRIPTOR_NB] == 0,
+        "%s's blocks are not square, or its first column does not start one", a.name);
     return v;
 }
 
-static int first_process_row(const call *c, operand x)
+static int64_t first_process_row(const call *c, operand x)
 {
     return (x.descriptor[DESCRIPTOR_RSRC] + (x.i - 1) / x.descriptor[DESCRIPTOR_MB]) % c->place.rows;
 }
 
 view driver_sides(call *c, operand b, int n, int count, operand a)
 {
-    view v = checked(c, b, n, count);
-    driver_require(c, driver_is_sound(c) && b.descriptor[DESCRIPTOR_MB] == a.descriptor[DESCRIPTOR_NB] &&
-                          first_process_row(c, b) == first_process_row(c, a));
+    view v = checked(c, b, WRITTEN, n, count);
+    call_require(c,
+                 call_is_sound(c) && b.descriptor[DESCRIPTOR_MB] == a.descriptor[DESCRIPTOR_NB] &&
+                     first_process_row(c, b) == first_process_row(c, a),
+                 "b's rows are not laid out as a's");
     return v;
 }
 
 /* ScaLAPACK mixes up the offsets of such pairs, so only equal ones have a defined result. */
-view driver_partner(call *c, operand b, int n, operand a)
+view driver_partner(call *c, operand b, usage usage, int n, operand a)
 {
-    driver_require(c, a.i == a.j && b.i == a.i && b.j == a.i);
+    call_require(c, a.i == a.j && b.i == a.i && b.j == a.i, "the offsets of a and %s are not all equal",
+                 b.name);
     for (int entry = DESCRIPTOR_MB; entry <= DESCRIPTOR_CSRC; entry++)
-        driver_require(c, b.descriptor[entry] == a.descriptor[entry]);
-    return driver_matrix(c, b, n, n);
+        call_require(c, b.descriptor[entry] == a.descriptor[entry], "%s's blocks or sources are not a's",
+                     b.name);
+    return driver_matrix(c, b, usage, n, n);
 }
 
-view driver_triangle(view square, char uplo, matrix_form form)
+bool driver_leave_unread(call *c)
 {
-    return view_with_form(view_lower(uplo == 'L' ? square : view_adjoint(square), 0), form);
+    call_require(c, false, "it is a workspace query, or the problem is empty");
+    call_open(c, &(pipeline_request){0});
+    c->terms.cannot_forward = false;
+    return false;
 }
 
-bool driver_close(call *c, int64_t result, int *info)
+bool driver_answer(bool is_served, const int64_t *result, int *info)
 {
-    if (!call_close(c))
-        return false;
-    *info = (int)result;
-    return true;
+    if (is_served)
+        *info = (int)*result;
+    return is_served;
 }

@@ -3,7 +3,7 @@
 #ifndef SCALIFT_DRIVER_H
 #define SCALIFT_DRIVER_H
 
-#include "shim/descriptor.h"
+#include "call/routines.h"
 
 /* The entries of a descriptor of type 1, the only one that drivers take. */
 enum {
@@ -16,28 +16,23 @@ enum {
     DESCRIPTOR_LLD
 };
 
-/* False if the call is too small, or this rank is not in the grid. */
-bool driver_start(call *c, routine *routine, operand a, workload work);
-
-/* Leaves the call to ScaLAPACK unless the condition holds on all ranks. */
-void driver_require(call *c, bool condition);
-
-/* Whether the arguments have passed so far, so that this rank may look at its part of the matrices. */
-bool driver_is_sound(const call *c);
+/* False if the call is too small. */
+bool driver_start(call *c, workload work);
 
 /* The matrix to be factored: square blocks, and a corner on a block's. */
-view driver_matrix(call *c, operand a, int m, int n);
+view driver_matrix(call *c, operand a, usage usage, int m, int n);
 
 /* Right-hand sides, whose rows are laid out as those of `a`. */
 view driver_sides(call *c, operand b, int n, int count, operand a);
 
 /* A square matrix that lies as `a` does, at the same offset. */
-view driver_partner(call *c, operand b, int n, operand a);
+view driver_partner(call *c, operand b, usage usage, int n, operand a);
 
-/* The stored triangle as a lower one. */
-view driver_triangle(view square, char uplo, matrix_form form);
+/* Collective, for a call that ScaLAPACK answers without reading any matrix: a query, or an empty problem.
+ * Such a call is forwarded even if it has arrays on the device. Returns false. */
+bool driver_leave_unread(call *c);
 
-/* Collective, in place of call_close. */
-bool driver_close(call *c, int64_t result, int *info);
+/* Sets INFO if the call was served, and says whether it was. */
+bool driver_answer(bool is_served, const int64_t *result, int *info);
 
 #endif

@@ -1,26 +1,21 @@
 /* The symmetric and Hermitian eigensolvers. They differ in their arguments; one core serves them all. */
 #include "shim/entry.h"
 
-#include "engine/eigen.h"
-#include "mover/piece.h"
 #include "shim/driver.h"
 #include "shim/work_arrays.h"
-#include "support/arithmetic.h"
-#include "support/memory.h"
 
-#include <assert.h>
-#include <stdlib.h>
 #include <string.h>
 
 /* Z's addresses may be null where no vectors are wanted. */
 typedef struct {
+    const char *name;
     void *data;
     const int *i, *j, *descriptor;
 } matrix_argument;
 
 static operand operand_of(matrix_argument x)
 {
-    return (operand){x.data, *x.i, *x.j, x.descriptor};
+    return (operand){x.name, x.data, *x.i, *x.j, x.descriptor};
 }
 
 /* What a driver does not take is NULL. */
@@ -49,51 +44,33 @@ static workload workload_of(const arguments *x)
     return (workload){thirds / 3 * square * *x->n, (x->ibtype ? 2.5 : 1.5) * square, LIKE_EIGENSOLVER, *x->n};
 }
 
-static void read_range(call *c, const arguments *x, eigenproblem *problem)
-{
-    char kind = (char)(x->range ? call_option(c, x->range, "AIV") : 'A');
-    problem->indices = (range){0, *x->n};
-    problem->is_by_value = kind == 'V';
-    if (kind == 'I') {
-        driver_require(c, 1 <= *x->il && *x->il <= *x->iu && *x->iu <= *x->n);
-        problem->indices = (range){(int64_t)*x->il - 1, (int64_t)*x->iu - *x->il + 1};
-    } else if (kind == 'V') {
-        problem->above = scalar_load(real_type(c->routine->type), x->vl).re;
-        problem->up_to = scalar_load(real_type(c->routine->type), x->vu).re;
-        driver_require(c, problem->above < problem->up_to);
-    }
-    const double bounds[] = {(double)problem->indices.start, (double)problem->indices.length, problem->above,
-                             problem->up_to};
-    int words[sizeof bounds / (sizeof(int))];
-    memcpy(words, bounds, sizeof bounds);
-    for (int i = 0; i < COUNT_OF(words); i++)
-        call_note(c, words[i]);
-}
-
 /* Real syevd alone lets Z have another number of columns than A. */
 static view same_size_partner(call *c, const arguments *x, matrix_argument other)
 {
-    bool frees_columns = x->driver == DRIVER_EVD && !is_complex(c->routine->type);
-    driver_require(c, other.descriptor[DESCRIPTOR_M] == x->a.descriptor[DESCRIPTOR_M] &&
-                          (frees_columns || other.descriptor[DESCRIPTOR_N] == x->a.descriptor[DESCRIPTOR_N]));
-    return driver_partner(c, operand_of(other), *x->n, operand_of(x->a));
+    bool frees_columns = x->driver == DRIVER_EVD && !is_complex(c->type);
+    call_require(c,
+                 other.descriptor[DESCRIPTOR_M] == x->a.descriptor[DESCRIPTOR_M] &&
+                     (frees_columns || other.descriptor[DESCRIPTOR_N] == x->a.descriptor[DESCRIPTOR_N]),
+                 "the matrices differ in size");
+    return driver_partner(c, operand_of(other), WRITTEN, *x->n, operand_of(x->a));
 }
 
 static eigenproblem read_problem(call *c, const arguments *x)
 {
-    bool has_vectors = call_option(c, x->jobz, x->driver == DRIVER_EVD ? "V" : "VN") == 'V';
-    char uplo = call_option(c, x->uplo, "UL");
+    bool has_vectors = call_option(c, "jobz", *x->jobz, x->driver == DRIVER_EVD ? "V" : "VN") == 'V';
+    char uplo = call_option(c, "uplo", *x->uplo, "UL");
     eigenproblem problem = {
-        .a = driver_triangle(driver_matrix(c, operand_of(x->a), *x->n, *x->n), uplo, FORM_HERMITIAN)};
-    driver_require(c, *x->a.i == 1 && *x->a.j == 1); /* ScaLAPACK ignores offsets in places */
-    read_range(c, x, &problem);
+        .a = view_as_lower(driver_matrix(c, operand_of(x->a), READ, *x->n, *x->n), uplo, FORM_HERMITIAN)};
+    call_require(c, *x->a.i == 1 && *x->a.j == 1,
+                 "a has an offset"); /* ScaLAPACK ignores offsets in places */
+    char kind = (char)(x->range ? call_option(c, "range", *x->range, "AIV") : 'A');
+    choose_eigenvalues(c, &problem, kind, x->vl, x->vu, kind == 'I' ? *x->il : 0, kind == 'I' ? *x->iu : 0);
     view z = has_vectors || x->ibtype ? same_size_partner(c, x, x->z) : (view){0};
     problem.z = has_vectors ? z : (view){0};
     if (x->ibtype) {
-        call_note(c, *x->ibtype);
-        driver_require(c, *x->ibtype >= EIGEN_A_B && *x->ibtype <= EIGEN_BA);
+        call_require(c, *x->ibtype >= EIGEN_A_B && *x->ibtype <= EIGEN_BA, "ibtype must be 1, 2 or 3");
         problem.form = (eigen_form)*x->ibtype;
-        problem.b = driver_triangle(same_size_partner(c, x, x->b), uplo, FORM_HERMITIAN);
+        problem.b = view_as_lower(same_size_partner(c, x, x->b), uplo, FORM_HERMITIAN);
     }
     return problem;
 }
@@ -102,7 +79,7 @@ static eigen_lengths check_work_arrays(call *c, const arguments *x, const eigenp
 {
     eigen_lengths lengths =
         eigen_work_lengths(&(eigen_shape){.driver = x->driver,
-                                          .is_complex = is_complex(c->routine->type),
+                                          .is_complex = is_complex(c->type),
                                           .has_vectors = !view_is_empty(problem->z),
                                           .is_by_value = problem->is_by_value,
                                           .is_upper = problem->a.transposed,
@@ -112,9 +89,10 @@ static eigen_lengths check_work_arrays(call *c, const arguments *x, const eigenp
                                           .wanted = problem->indices.length,
                                           .row_place = axis_place(problem->a.rows.layout, c->place.row),
                                           .col_place = axis_place(problem->a.cols.layout, c->place.col)});
-    driver_require(c, *x->lwork >= lengths.work.least &&
-                          (!x->lrwork || *x->lrwork >= lengths.real_work.least) &&
-                          (!x->liwork || *x->liwork >= lengths.integer_work));
+    call_require(c,
+                 *x->lwork >= lengths.work.least && (!x->lrwork || *x->lrwork >= lengths.real_work.least) &&
+                     (!x->liwork || *x->liwork >= lengths.integer_work),
+                 "a work array is too short");
     return lengths;
 }
 
@@ -130,7 +108,7 @@ static void report_lengths(element_type type, const arguments *x, eigen_lengths 
 /* Every vector has converged, and is orthogonal to the others. */
 static void report_vectors(const call *c, const arguments *x, int count)
 {
-    element_type real = real_type(c->routine->type);
+    element_type real = real_type(c->type);
     int64_t ranks = c->grid->size;
     *x->nz = count;
     if (!x->ifail)
@@ -141,41 +119,27 @@ static void report_vectors(const call *c, const arguments *x, int count)
         scalar_store(real, MINUS_ONE, (char *)x->gap + i * element_size(real));
 }
 
-static bool solve(call *c, const arguments *x, const eigenproblem *problem, char *values)
+static bool try_eigen(call *c, const arguments *x)
 {
-    task solver = eigen_solver(problem);
-    int64_t bytes = eigen_bytes(problem), size = element_size(real_type(c->routine->type));
-    if (!call_open(c, &(pipeline_request){bytes, bytes, .solver = &solver, .first_team_only = true}))
+    enum { B_NOT_POSITIVE_DEFINITE = 16 };
+    if (!driver_start(c, workload_of(x)))
         return false;
-    assert(values);
-    range found = engine_eigen(c->pipeline, problem, values);
-    if (!driver_close(c, 0, x->info))
+    eigenproblem problem = read_problem(c, x);
+    if (!*x->n || is_query(x))
+        return driver_leave_unread(c);
+    eigen_lengths lengths = call_is_sound(c) ? check_work_arrays(c, x, &problem) : (eigen_lengths){0};
+    eigen_result result;
+    if (!serve_eigen(c, &problem, x->w, &result))
         return false;
-    memcpy(x->w, values + found.start * size, (size_t)(found.length * size));
-    if (x->m)
-        *x->m = (int)found.length;
-    if (x->nz && !view_is_empty(problem->z))
-        report_vectors(c, x, (int)found.length);
+    report_lengths(c->type, x, lengths);
+    *x->info = result.bad_minor ? B_NOT_POSITIVE_DEFINITE : 0;
+    if (result.bad_minor)
+        *x->ifail = (int)result.bad_minor;
+    else if (x->m)
+        *x->m = (int)result.wanted.length;
+    if (x->nz && !result.bad_minor && !view_is_empty(problem.z))
+        report_vectors(c, x, (int)result.wanted.length);
     return true;
-}
-
-static bool try_eigen(routine *self, const arguments *x)
-{
-    call c;
-    if (!driver_start(&c, self, operand_of(x->a), workload_of(x)))
-        return false;
-    driver_require(&c, !is_query(x));
-    eigenproblem problem = read_problem(&c, x);
-    eigen_lengths lengths = driver_is_sound(&c) ? check_work_arrays(&c, x, &problem) : (eigen_lengths){0};
-    /* cuSOLVER promises nothing for a NaN or an infinity. */
-    driver_require(&c, driver_is_sound(&c) && own_part_passes(&problem.a, elements_are_finite) &&
-                           (!x->ibtype || own_part_passes(&problem.b, elements_are_finite)));
-    char *values = driver_is_sound(&c) ? allocate(*x->n, sizeof(double), &c.fault) : NULL;
-    bool is_served = solve(&c, x, &problem, values);
-    if (is_served)
-        report_lengths(self->type, x, lengths);
-    free(values);
-    return is_served;
 }
 
 /* Each group of arguments is listed once, for a macro that makes it a parameter, an argument or a field. */
@@ -184,7 +148,7 @@ static bool try_eigen(routine *self, const arguments *x)
 #define AS_FIELD(type, name) .name = name,
 #define MATRIX_AS_PARAMETER(a) MATRIX_PARAMETERS(a),
 #define MATRIX_AS_ARGUMENT(a) MATRIX_ARGUMENTS(a),
-#define MATRIX_AS_FIELD(a) .a = {MATRIX_ARGUMENTS(a)},
+#define MATRIX_AS_FIELD(a) .a = {#a, MATRIX_ARGUMENTS(a)},
 /* clang-format off */
 #define REAL_WORK(as) as(void, work) as(const int, lwork)
 #define COMPLEX_WORK(as) REAL_WORK(as) as(void, rwork) as(const int, lrwork)

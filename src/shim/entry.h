@@ -4,8 +4,10 @@
 
 #include "config.h"
 
-#include "shim/call.h"
-#include "shim/next.h"
+#include "call/next.h"
+#include "call/routines.h"
+
+#include <stddef.h>
 
 #define FOR_REAL_TYPES(define, ...) define(s, S, __VA_ARGS__) define(d, D, __VA_ARGS__)
 #define FOR_COMPLEX_TYPES(define, ...) define(c, C, __VA_ARGS__) define(z, Z, __VA_ARGS__)
@@ -18,23 +20,38 @@
 /* A matrix argument: as parameters, as arguments to pass on, and as an `operand`. */
 #define MATRIX_PARAMETERS(a) void *a, const int *i##a, const int *j##a, const int *desc##a
 #define MATRIX_ARGUMENTS(a) a, i##a, j##a, desc##a
-#define OPERAND(a) ((operand){a, *i##a, *j##a, desc##a})
+#define OPERAND(a) ((operand){#a, a, *i##a, *j##a, desc##a})
 
 #define UNWRAPPED(...) __VA_ARGS__
 
-/* Defines p<x><name>. `attempt` may use `self`; if it is false, the call goes on to ScaLAPACK. Routines
- * written in Fortran then get the hidden lengths of up to three letters, which callers in C often omit. */
-#define ENTRY_POINT(x, X, name, NAME, parameters, attempt, arguments)                \
-    void FORTRAN_NAME(x, X, name, NAME) parameters;                                  \
-    void FORTRAN_NAME(x, X, name, NAME) parameters                                   \
-    {                                                                                \
-        typedef void signature(UNWRAPPED parameters, size_t, size_t, size_t);        \
-        static routine self = {{"p" #x #name}, TYPE_##X};                            \
-        static any_function *_Atomic next;                                           \
-        if (attempt)                                                                 \
-            return;                                                                  \
-        ((signature *)next_function(&next, __func__))(UNWRAPPED arguments, 1, 1, 1); \
-        call_returned(&self);                                                        \
+#define TEXT(...) #__VA_ARGS__
+#define EXPANDED_TEXT(...) TEXT(__VA_ARGS__)
+
+/* Logs a call's arguments. `parameters` is their declaration in C, and all are addresses. */
+void entry_log_arguments(const tally *routine, element_type type, const char *parameters,
+                         const void *const *arguments);
+
+/* Logs the path, and ends the job if a call that was not served cannot be forwarded. Returns `is_served`. */
+bool entry_settle(const call *c, bool is_served);
+
+/* Defines p<x><name>. `attempt` may use the call `self`; if it is false, the call goes on to ScaLAPACK.
+ * Routines written in Fortran then get the hidden lengths of up to three letters, which callers in C often
+ * omit. */
+#define ENTRY_POINT(x, X, name, NAME, parameters, attempt, arguments)                                   \
+    void FORTRAN_NAME(x, X, name, NAME) parameters;                                                     \
+    void FORTRAN_NAME(x, X, name, NAME) parameters                                                      \
+    {                                                                                                   \
+        typedef void signature(UNWRAPPED parameters, size_t, size_t, size_t);                           \
+        static tally counts = {"p" #x #name};                                                           \
+        static any_function *_Atomic next;                                                              \
+        entry_log_arguments(&counts, TYPE_##X, EXPANDED_TEXT parameters,                                \
+                            (const void *[]){UNWRAPPED arguments});                                     \
+        call self;                                                                                      \
+        if (entry_settle(&self,                                                                         \
+                         call_start(&self, &counts, TYPE_##X, desca[DESCRIPTOR_CONTEXT]) && (attempt))) \
+            return;                                                                                     \
+        ((signature *)next_function(&next, __func__))(UNWRAPPED arguments, 1, 1, 1);                    \
+        call_returned(&self);                                                                           \
     }
 
 #endif

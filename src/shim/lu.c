@@ -2,8 +2,6 @@
  * column, and its values are row numbers of the whole matrix. */
 #include "shim/entry.h"
 
-#include "engine/lu.h"
-#include "engine/residence.h"
 #include "shim/driver.h"
 #include "support/arithmetic.h"
 #include "support/memory.h"
@@ -11,11 +9,9 @@
 #include <assert.h>
 #include <stdlib.h>
 
-/* Freeing `swaps` frees both arrays. */
-static pivots allocate_pivots(call *c, int64_t count)
+static int64_t *allocate_swaps(call *c, int64_t count)
 {
-    int64_t *swaps = driver_is_sound(c) ? allocate(count, sizeof(int64_t) + sizeof(int), &c->fault) : NULL;
-    return (pivots){swaps, swaps ? (int *)(swaps + count) : NULL};
+    return call_is_sound(c) ? allocate(count, sizeof(int64_t), &c->fault) : NULL;
 }
 
 typedef enum { TO_IPIV, FROM_IPIV } direction;
@@ -38,57 +34,54 @@ static void copy_own_pivots(direction direction, dimension rows, int64_t count, 
 /* ScaLAPACK applies the row numbers of A to B as they are, which is right only at equal offsets. */
 static view pivoted_sides(call *c, operand b, int n, int count, operand a)
 {
-    driver_require(c, b.i == a.i);
+    call_require(c, b.i == a.i, "ia and ib differ");
     return driver_sides(c, b, n, count, a);
 }
 
 /* `b` is NULL for getrf. */
-static bool try_lu(routine *self, int m, int n, int count, operand a, int *ipiv, const operand *b, int *info)
+static bool try_lu(call *c, int m, int n, int count, operand a, int *ipiv, const operand *b, int *info)
 {
     double steps = (double)smaller(m, n), sides = (double)n * count;
-    workload work = {steps * steps * ((double)larger(m, n) / 2 - steps / 6) + sides * n,
-                     2.0 * m * n + 2 * sides, LIKE_LU, steps};
-    call c;
-    if (!driver_start(&c, self, a, work))
+    if (!driver_start(c, (workload){steps * steps * ((double)larger(m, n) / 2 - steps / 6) + sides * n,
+                                    2.0 * m * n + 2 * sides, LIKE_LU, steps}))
         return false;
-    view matrix = driver_matrix(&c, a, m, n);
-    view right = b ? pivoted_sides(&c, *b, n, count, a) : (view){0};
-    driver_require(&c, a.descriptor[DESCRIPTOR_M] != 1); /* ScaLAPACK has a special case for it */
-    pivots pivots = allocate_pivots(&c, smaller(m, n));
-    task solver = solver_shape(TASK_GETRF, self->type, m, n);
-    int64_t bytes = lu_bytes(matrix, right);
-    bool is_served =
-        call_open(&c, &(pipeline_request){bytes, bytes, .solver = &solver, .first_team_only = true});
-    if (is_served) {
-        engine_lu(c.pipeline, matrix, right, pivots);
-        is_served = driver_close(&c, 0, info);
-    }
+    view matrix = driver_matrix(c, a, WRITTEN, m, n);
+    view right = b ? pivoted_sides(c, *b, n, count, a) : (view){0};
+    if (!m || !n)
+        return driver_leave_unread(c);
+    if (!call_join_grid(c))
+        return false;
+    call_require(c, a.descriptor[DESCRIPTOR_M] != 1 || c->has_device_array,
+                 "ScaLAPACK has a special case for a matrix of one row");
+    int64_t *swaps = allocate_swaps(c, smaller(m, n)), result;
+    bool is_served = driver_answer(serve_lu(c, matrix, right, swaps, &result), &result, info);
     if (is_served)
-        copy_own_pivots(TO_IPIV, matrix.rows, smaller(m, n), pivots.swaps, ipiv);
-    free(pivots.swaps);
+        copy_own_pivots(TO_IPIV, matrix.rows, smaller(m, n), swaps, ipiv);
+    free(swaps);
     return is_served;
 }
 
-static bool try_getrs(routine *self, const char *trans, int n, int count, operand a, int *ipiv, operand b,
+static bool try_getrs(call *c, const char *trans, int n, int count, operand a, int *ipiv, operand b,
                       int *info)
 {
-    call c;
     double sides = (double)n * count;
-    if (!driver_start(&c, self, a, (workload){sides * n, (double)n * n + 2 * sides}))
+    if (!driver_start(c, (workload){sides * n, (double)n * n + 2 * sides}))
         return false;
-    view factors = driver_matrix(&c, a, n, n), right = pivoted_sides(&c, b, n, count, a);
-    char op = call_option(&c, trans, "NTC");
-    pivots pivots = allocate_pivots(&c, n);
-    bool is_served = call_open(
-        &c, &(pipeline_request){lu_solve_least_bytes(right), lu_solve_wanted_bytes(factors, right)});
+    view factors = driver_matrix(c, a, READ, n, n), right = pivoted_sides(c, b, n, count, a);
+    char op = call_option(c, "trans", *trans, "NTC");
+    if (!n || !count)
+        return driver_leave_unread(c);
+    int64_t *swaps = allocate_swaps(c, n), orders[] = {n, -(int64_t)n};
+    bool is_served = call_find_devices(c) && call_passes(c, grid_vote(c->grid, c->fault.status, orders, 2)) &&
+                     call_require(c, orders[0] == -orders[1], "the ranks passed different arguments");
     if (is_served) {
-        if (c.place.col == 0)
-            copy_own_pivots(FROM_IPIV, factors.rows, n, pivots.swaps, ipiv);
-        MPI_MUST(MPI_Allreduce, MPI_IN_PLACE, pivots.swaps, n, MPI_INT64_T, MPI_SUM, c.grid->comm);
-        engine_lu_solve(c.pipeline, view_with_op(factors, op), right, pivots);
-        is_served = driver_close(&c, 0, info);
+        if (c->place.col == 0)
+            copy_own_pivots(FROM_IPIV, factors.rows, n, swaps, ipiv);
+        MPI_MUST(MPI_Allreduce, MPI_IN_PLACE, swaps, n, MPI_INT64_T, MPI_SUM, c->grid->comm);
+        is_served =
+            driver_answer(serve_lu_solve(c, view_with_op(factors, op), right, swaps), &(int64_t){0}, info);
     }
-    free(pivots.swaps);
+    free(swaps);
     return is_served;
 }
 

@@ -1,38 +1,32 @@
 /* p?sygst and p?hegst, and p?syngst and p?hengst, which also take a work array. */
 #include "shim/entry.h"
 
-#include "engine/reduction.h"
-#include "engine/residence.h"
 #include "shim/driver.h"
 #include "shim/work_arrays.h"
 
 /* `lwork` is NULL where there is no work array. */
-static bool try_reduction(routine *self, int problem, const char *uplo, int n, operand a, operand b,
-                          void *scale, void *work, const int *lwork, int *info)
+static bool try_reduction(call *c, int problem, const char *uplo, int n, operand a, operand b, void *scale,
+                          void *work, const int *lwork, int *info)
 {
-    call c;
     double square = (double)n * n;
-    if (!driver_start(&c, self, a, (workload){square * n / 2, 1.5 * square, LIKE_CHOLESKY, n}))
+    if (!driver_start(c, (workload){square * n / 2, 1.5 * square, LIKE_CHOLESKY, n}))
         return false;
-    char triangle = call_option(&c, uplo, "UL");
-    call_note(&c, problem);
-    driver_require(&c, problem >= 1 && problem <= 3);
-    view matrix = driver_triangle(driver_matrix(&c, a, n, n), triangle, FORM_HERMITIAN);
-    view factor = driver_triangle(driver_partner(&c, b, n, a), triangle, FORM_PLAIN);
+    char triangle = call_option(c, "uplo", *uplo, "UL");
+    view matrix = view_as_lower(driver_matrix(c, a, WRITTEN, n, n), triangle, FORM_HERMITIAN);
+    view factor = view_as_lower(driver_partner(c, b, READ, n, a), triangle, FORM_PLAIN);
+    if (!n || (lwork && *lwork == -1))
+        return driver_leave_unread(c);
     work_length length = {0};
-    if (lwork && driver_is_sound(&c)) {
+    if (lwork && call_is_sound(c)) {
         length =
-            reduction_work_length(c.place, n, a.descriptor[DESCRIPTOR_NB], problem == 1 && triangle == 'L');
-        driver_require(&c, *lwork >= length.least);
+            reduction_work_length(c->place, n, a.descriptor[DESCRIPTOR_NB], problem == 1 && triangle == 'L');
+        call_require(c, *lwork >= length.least, "lwork is too small");
     }
-    if (!call_open(&c, &(pipeline_request){.wanted_tile_bytes = 2 * resident_bytes(matrix)}))
+    if (!driver_answer(serve_reduction(c, problem, matrix, factor), &(int64_t){0}, info))
         return false;
-    engine_reduce(c.pipeline, problem == 1 ? TASK_TRSM : TASK_TRMM, matrix, factor);
-    if (!driver_close(&c, 0, info))
-        return false;
-    scalar_store(real_type(self->type), ONE, scale);
+    scalar_store(real_type(c->type), ONE, scale);
     if (lwork)
-        scalar_store(self->type, (scalar){(double)length.best, 0}, work);
+        scalar_store(c->type, (scalar){(double)length.best, 0}, work);
     return true;
 }
 

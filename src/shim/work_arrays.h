@@ -4,7 +4,7 @@
 #ifndef SCALIFT_WORK_ARRAYS_H
 #define SCALIFT_WORK_ARRAYS_H
 
-#include "shim/blacs.h"
+#include "call/blacs.h"
 
 #include <stdint.h>
 

@@ -39,7 +39,7 @@ static inline bool scalar_is(scalar value, double real)
 
 static inline scalar scalar_conjugate(scalar value)
 {
-    return (scalar){value.re, 0 - value.im}; /* never -0, with which cuBLAS does not take beta for zero */
+    return (scalar){value.re, -value.im};
 }
 
 scalar scalar_load(element_type type, const void *element);

@@ -39,6 +39,20 @@ static bool parse_transport(const char *text, int64_t *value)
     return parse_word(text, (const char *const[]){"mpi", "auto", "nccl", NULL}, value);
 }
 
+static bool parse_math(const char *text, int64_t *value)
+{
+    return parse_word(text,
+                      (const char *const[]){"native", "3m", "tf32", "emulated", "emulated-performant",
+                                            "emulated-eager", NULL},
+                      value);
+}
+
+static bool parse_level(const char *text, int64_t *value)
+{
+    return parse_word(text, (const char *const[]){"0", "1", "2", "3", NULL}, value) ||
+           parse_word(text, (const char *const[]){"off", "error", "path", "arguments", NULL}, value);
+}
+
 static bool parse_switch(const char *text, int64_t *value)
 {
     static const char *const words[] = {"0", "1", "no", "yes", "off", "on", "false", "true", NULL};
@@ -114,11 +128,22 @@ static const setting table[] = {
      "auto or a whole number from 1"},
     {"TRANSPORT", "auto", offsetof(settings, transport), parse_transport, "auto, mpi or nccl"},
     {"REPORT", "0", offsetof(settings, report), parse_switch, "0 or 1"},
+    {"DEVICE_POINTERS", "0", offsetof(settings, device_pointers), parse_switch, "0 or 1"},
+    {"MATH", "native", offsetof(settings, math), parse_math,
+     "native, 3m, tf32, emulated, emulated-performant or emulated-eager"},
+    {"LOG_LEVEL", "0", offsetof(settings, log_level), parse_level,
+     "0 to 3, or off, error, path or arguments"},
+    {"LOG_FILE", "", offsetof(settings, log_file), NULL, "a path"},
 };
 
 /* An empty value counts as unset. */
 static bool assign(settings *all, const setting *row, const char *text)
 {
+    if (!row->parse) { /* a path, in which every character counts */
+        text = *text ? text : NULL;
+        memcpy((char *)all + row->field, &text, sizeof text);
+        return true;
+    }
     while (isspace((unsigned char)*text))
         text++;
     size_t length = strlen(text);
@@ -145,7 +170,7 @@ static const setting *row_named(const char *name, size_t length)
 
 static void warn_of_unknown(const char *name, size_t length)
 {
-    char known[256] = "";
+    char known[400] = "";
     for (int i = 0; i < COUNT_OF(table); i++)
         snprintf(known + strlen(known), sizeof known - strlen(known), "%s" PREFIX "%s", i ? ", " : "",
                  table[i].name);

@@ -9,6 +9,16 @@ enum { OFFLOAD_AUTO, OFFLOAD_ALWAYS, OFFLOAD_NEVER };
 enum { TRANSPORT_MPI, TRANSPORT_AUTO, TRANSPORT_NCCL }; /* where ranks differ, the least applies */
 enum { BACKEND_CUDA, BACKEND_HOST, BACKEND_COUNT };
 
+enum {
+    MATH_NATIVE,
+    MATH_3M,
+    MATH_TF32,
+    MATH_EMULATED,
+    MATH_EMULATED_PERFORMANT,
+    MATH_EMULATED_EAGER,
+    MATH_COUNT
+};
+
 #define SETTING_AUTO INT64_MAX
 
 typedef struct {
@@ -17,7 +27,11 @@ typedef struct {
     int64_t device_memory;    /* bytes, or SETTING_AUTO */
     int64_t ranks_per_device; /* or SETTING_AUTO */
     int64_t transport;
+    int64_t device_pointers;
+    int64_t math;
     int64_t report;
+    int64_t log_level;
+    const char *log_file; /* or NULL */
 } settings;
 
 /* Reads NAME=value strings. What it cannot use keeps its default and, if `warn`, gets a warning. */

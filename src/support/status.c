@@ -21,7 +21,7 @@ const char *status_text(status status)
         [STATUS_OK] = "no error",
         [STATUS_DECLINED] = "left to ScaLAPACK",
         [STATUS_NO_DEVICE] = "no usable GPU",
-        [STATUS_NO_SOLVER] = "no solver for this problem",
+        [STATUS_UNSUPPORTED] = "not supported",
         [STATUS_DEVICE_BUSY] = "the device is busy",
         [STATUS_NO_HOST_MEMORY] = "out of host memory",
         [STATUS_NO_SHARED_MEMORY] = "no shared memory",

@@ -7,9 +7,9 @@
 /* When ranks report different causes, the later one in this list is the one named. */
 typedef enum {
     STATUS_OK,
-    STATUS_DECLINED, /* the call is ScaLAPACK's to answer; needs no warning */
+    STATUS_DECLINED, /* the call is ScaLAPACK's to answer, or is invalid; needs no warning */
     STATUS_NO_DEVICE,
-    STATUS_NO_SOLVER,
+    STATUS_UNSUPPORTED,
     STATUS_DEVICE_BUSY,
     STATUS_NO_HOST_MEMORY,
     STATUS_NO_SHARED_MEMORY,

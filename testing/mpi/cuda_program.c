@@ -1,8 +1,11 @@
 /* A program that uses CUDA itself. */
 #include "trial.h"
 
+#include "api/scalift.h"
+
 #include <cuda_runtime_api.h>
 #include <dlfcn.h>
+#include <unistd.h>
 
 static void *current_context(void)
 {
@@ -86,9 +89,55 @@ static void nearly_full_device(void)
     trial_expect(&t, on_grid(grid), "room for small tiles");
 }
 
+static void pause_stream(void *unused)
+{
+    (void)unused;
+    usleep(300000);
+}
+
+/* The operand is in pool memory, and gets its values from work that is still queued on the handle's stream.
+ */
+static void follows_the_stream(void)
+{
+    enum { N = 64, USED_RANKS = 2 };
+    static double ones[N * N], sums[N * N];
+    MPI_Comm pair;
+    MPI_Comm_split(MPI_COMM_WORLD, my_rank < USED_RANKS ? 0 : MPI_UNDEFINED, 0, &pair);
+    if (pair == MPI_COMM_NULL)
+        return;
+    for (int i = 0; i < N * N; i++)
+        ones[i] = 1;
+    cudaStream_t stream = NULL;
+    scalift_handle *handle = NULL;
+    scalift_grid *grid = NULL;
+    scalift_matrix layout;
+    void *a = NULL;
+    const double one = 1, zero = 0;
+    EXPECT(!cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking) &&
+               !cudaMallocAsync(&a, sizeof ones, stream) && !cudaMemsetAsync(a, 0, sizeof ones, stream),
+           "cannot set up CUDA");
+    EXPECT(!scalift_create(&handle, 0, stream) && !scalift_register(handle, ones, sizeof ones) &&
+               !scalift_grid_create(handle, pair, 1, USED_RANKS, SCALIFT_ROW_MAJOR, &grid) &&
+               !scalift_matrix_init(&layout, grid, SCALIFT_DOUBLE, N, (int64_t)USED_RANKS * N, N, N, 0, 0, 0),
+           "%s", scalift_last_error());
+    for (int round = 0; round < 2;
+         round++) { /* the first starts the device, which takes longer than the pause */
+        EXPECT(!round || (!cudaLaunchHostFunc(stream, pause_stream, NULL) &&
+                          !cudaMemcpyAsync(a, ones, sizeof ones, cudaMemcpyDefault, stream)),
+               "cannot queue");
+        EXPECT(!scalift_gemm(handle, 'N', 'T', N, N, (int64_t)USED_RANKS * N, &one, a, 1, 1, &layout, a, 1, 1,
+                             &layout, &zero, sums, 1, 1, &layout),
+               "%s", scalift_last_error());
+    }
+    EXPECT(my_rank || sums[N * N - 1] == USED_RANKS * N, "the call overtook the stream");
+    EXPECT(!scalift_deregister(handle, ones) && !scalift_grid_destroy(grid) && !scalift_destroy(handle), "%s",
+           scalift_last_error());
+}
+
 int main(int argc, char **argv)
 {
     static const scenario all[] = {{"keeps-state", keeps_state},
+                                   {"follows-the-stream", follows_the_stream},
                                    {"pinned-operand", pinned_operand},
                                    {"nearly-full-device", nearly_full_device}};
     return run_scenario(argc, argv, all, COUNT_OF(all), MPI_THREAD_SINGLE);

@@ -131,13 +131,23 @@ void *find_symbol(library which, const char *symbol)
 #define SIX(x) x, x, x, x, x, x
 #define SIX_FROM(i) a[i], a[(i) + 1], a[(i) + 2], a[(i) + 3], a[(i) + 4], a[(i) + 5]
 
+void (*call_another_way)(element_type type, const char *name, void *const arguments[MAX_ARGUMENTS]);
+
+void call_address(void *address, void *const a[MAX_ARGUMENTS])
+{
+    void (*function)(SIX(SIX(void *)));
+    *(void **)&function = address;
+    function(SIX_FROM(0), SIX_FROM(6), SIX_FROM(12), SIX_FROM(18), SIX_FROM(24), SIX_FROM(30));
+}
+
 void call_routine(library which, element_type type, const char *name, void *const a[MAX_ARGUMENTS])
 {
     char symbol[32];
     snprintf(symbol, sizeof symbol, "p%c%s%s", letter_of(type), name, &EXPANDED_TEXT(FC_FUNC(x, X))[1]);
-    void (*function)(SIX(SIX(void *)));
-    *(void **)&function = find_symbol(which, symbol);
-    function(SIX_FROM(0), SIX_FROM(6), SIX_FROM(12), SIX_FROM(18), SIX_FROM(24), SIX_FROM(30));
+    if (which == OURS && call_another_way)
+        call_another_way(type, name, a);
+    else
+        call_address(find_symbol(which, symbol), a);
 }
 
 call_counts counts_of(element_type type, const char *name)

@@ -54,6 +54,11 @@ typedef enum { OURS, STOCK } library;
 
 /* Calls p<type><name>, whose arguments are all addresses. */
 void call_routine(library which, element_type type, const char *name, void *const arguments[MAX_ARGUMENTS]);
+
+/* If set, this takes Scalift's calls instead. */
+extern void (*call_another_way)(element_type type, const char *name, void *const arguments[MAX_ARGUMENTS]);
+void call_address(void *function, void *const arguments[MAX_ARGUMENTS]);
+
 void *find_symbol(library which, const char *symbol);
 
 typedef struct {

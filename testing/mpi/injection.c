@@ -91,7 +91,8 @@ static bool pin(device *device, void *memory, int64_t bytes, fault *fault)
 
 static bool measure_workspace(device *device, const task *work, int64_t *bytes, fault *fault)
 {
-    return survives("solver", STATUS_NO_SOLVER, fault) && real.measure_workspace(device, work, bytes, fault);
+    return survives("solver", STATUS_UNSUPPORTED, fault) &&
+           real.measure_workspace(device, work, bytes, fault);
 }
 
 static bool submit(device *device, queue_id queue, const task *work, fault *fault)

@@ -335,7 +335,7 @@ trial_result trial_run(const trial *t, trial_grids grids)
     if (!result.took_part)
         return result;
     test_operand x[OPERANDS];
-    test_matrix originals[OPERANDS], ours[OPERANDS], stock[OPERANDS];
+    test_matrix originals[OPERANDS], ours[OPERANDS] = {0}, stock[OPERANDS];
     shape_operands(t, x);
     int count = place_operands(t, grids, x, originals);
     for (int i = A; i <= C; i++)

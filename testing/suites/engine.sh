@@ -10,6 +10,8 @@ scenarios() {
     for name in $names; do
         if [[ $name = fatal ]]; then
             check "$1/$3/$name" ends_job_with_message "$2" "$programs/$3"
+        elif [[ $name = unservable ]]; then
+            check "$1/$3/$name" stops_for_device_array "$2" "$programs/$3"
         elif [[ $name = fabric ]]; then
             check "$1/$3/$name" over_nccl 4 "$programs/$3" "$name"
         else
@@ -44,6 +46,11 @@ ends_job_with_message() {
         expect_count 0 'the call returned' && ((status == 1))
 }
 
+stops_for_device_array() {
+    ! record launch "$1" "$2" unservable && expect_count 0 'the call returned' &&
+        expect_line '^scalift: error: pdgemm has an array in device memory, and cannot be served on rank 1: SCALIFT_DEVICE_MEMORY'
+}
+
 engine_tests() {
     check "$1/differential/1-rank" launch 1 "$programs/differential" 0 500
     check "$1/differential/4-ranks" launch 4 "$programs/differential" 10000 1200
@@ -54,6 +61,9 @@ engine_tests() {
     check "$1/drivers/4-ranks" launch 4 "$programs/drivers" 10000 500
     check "$1/drivers/teams-of-3" launch 6 SCALIFT_RANKS_PER_DEVICE=3 "$programs/drivers" 20000 100
     scenarios "$1" 4 driver_edges
+    check "$1/native/1-rank" launch 1 "$programs/native" 0 400
+    check "$1/native/4-ranks" launch 4 "$programs/native" 10000 500
+    scenarios "$1" 4 native_edges
     check "$1/stability" launch 4 "$programs/stability" 0 32
     check "$1/threads" launch 4 "$programs/threads"
     scenarios "$1" 16 edges

@@ -51,6 +51,13 @@ linking_tests() {
     check "$1/linking/exit-without-finalize" ends_cleanly exit
     check "$1/linking/killed" ring_is_private_and_dies_with_the_job
     check "$1/bench" bench_checks_results
+    check "$1/examples/c" native_example orthogonalize 'orthonormal to'
+    check "$1/examples/fortran" native_example resident_solve 'solution is right to'
+}
+
+native_example() {
+    record launch 3 SCALIFT_REPORT=1 "$build/examples/$1" || { cat out; return 1; }
+    expect_line "$2" && expect_line "^scalift: scalift_syrk calls=1 offloaded=1 backend=$SCALIFT_BACKEND"
 }
 
 bench_checks_results() {
@@ -76,6 +83,11 @@ warns_of_bad_settings() {
     reports "$FORWARDED" 0 SCALIFT_OFFLOAD=$'some\ntimes %s' SCALIFT_REPROT=1 "$linking/relinked" &&
         expect_line "^scalift: warning: SCALIFT_OFFLOAD must be auto, always or never, not 'some\\?times %s'" &&
         expect_line '^scalift: warning: .*SCALIFT_REPROT.*SCALIFT_REPORT'
+}
+
+logs_to_a_file() {
+    reports "$FORWARDED" 0 SCALIFT_LOG_LEVEL=' Arguments' SCALIFT_LOG_FILE="$PWD/my %s log" "$linking/relinked" && mv 'my %s log' out &&
+        expect_count 3 '^scalift\[[0-9]+\] pdgemm: forwarded: it is too small' && expect_count 3 'pdgemr2d: m=[0-9]+ .* desca=\[1,'
 }
 
 is_silent_by_default() {
@@ -105,6 +117,7 @@ deviceless_tests() {
     check fallback/no-modules falls_back_without_modules
     check fallback/no-scalapack explains_missing_scalapack
     check settings/warnings warns_of_bad_settings
+    check settings/log logs_to_a_file
     check settings/silence is_silent_by_default
     check symbols exports_only_its_names
     check example example_is_right

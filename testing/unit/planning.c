@@ -1,8 +1,8 @@
 #include "suites.h"
 
+#include "call/cost.h"
 #include "engine/product_plan.h"
 #include "grid/assignment.h"
-#include "shim/cost.h"
 #include "support/arithmetic.h"
 
 #include <math.h>

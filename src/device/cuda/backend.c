@@ -1,106 +1,37 @@
-/* The CUDA back end. It links its own copy of the CUDA runtime, so its errors never appear in the
- * program's cudaGetLastError. */
+/* The CUDA back end: a device's queues, and the tasks on them. */
 #include "config.h"
 
 #include "device/cuda/cuda_device.h"
 
 #include "kernels.h"
-#include "support/log.h"
 #include "support/memory.h"
 
-#include <dlfcn.h>
+#include <nvtx3/nvToolsExt.h>
 #include <stdlib.h>
-#include <string.h>
-
-static bool succeeded(cudaError_t result, status cause, const char *call, fault *fault)
-{
-    if (result == cudaSuccess)
-        return true;
-    (void)cudaGetLastError(); /* so that the next kernel launch is not blamed */
-    return fail(fault, cause, "%s: %s", call, cudaGetErrorString(result));
-}
-
-bool cuda_ok(cudaError_t result, const char *call, fault *fault)
-{
-    return succeeded(result,
-                     result == cudaErrorMemoryAllocation ? STATUS_NO_DEVICE_MEMORY : STATUS_DEVICE_ERROR,
-                     call, fault);
-}
-
-void cuda_tolerate(cudaError_t result)
-{
-    if (result != cudaSuccess)
-        (void)cudaGetLastError();
-}
-
-static bool list_ids(device_list *found, fault *fault)
-{
-    int count = 0;
-    if (!succeeded(cudaGetDeviceCount(&count), STATUS_NO_DEVICE, "cudaGetDeviceCount", fault))
-        return false;
-    found->count = count < MAX_DEVICES ? count : MAX_DEVICES;
-    for (int i = 0; i < found->count; i++) {
-        struct cudaDeviceProp properties;
-        if (!CUDA(cudaGetDeviceProperties, &properties, i))
-            return false;
-        memcpy(&found->ids[i], &properties.uuid, sizeof(device_id));
-    }
-    return count > 0 || fail(fault, STATUS_NO_DEVICE, "CUDA sees no device");
-}
 
 static bool list(device_list *found, fault *fault)
 {
-    if (!list_ids(found, fault))
+    const device_list *all = cuda_devices(fault);
+    if (!all)
         return false;
+    *found = *all;
     if (found->count > 1)
         cuda_find_near_processors(found);
     return true;
 }
 
-/* The runtime's cudaSetDevice cannot restore "no context": it would create one. */
-static bool find_driver_calls(device *device, fault *fault)
+static bool begin_call(device *device, const char *routine, int64_t math, fault *fault)
 {
-    void *driver = dlopen("libcuda.so.1", RTLD_LAZY | RTLD_LOCAL);
-    if (driver) {
-        *(void **)&device->door.get_context = dlsym(driver, "cuCtxGetCurrent");
-        *(void **)&device->door.set_context = dlsym(driver, "cuCtxSetCurrent");
-        *(void **)&device->get_pointer_attributes = dlsym(driver, "cuPointerGetAttributes");
-    }
-    return (device->door.get_context && device->door.set_context && device->get_pointer_attributes) ||
-           fail(fault, STATUS_NO_DEVICE, "%s", dlerror());
-}
-
-static bool find_ordinal(device *device, device_id id, fault *fault)
-{
-    device_list visible;
-    if (!list_ids(&visible, fault))
-        return false;
-    for (device->door.ordinal = 0; device->door.ordinal < visible.count; device->door.ordinal++)
-        if (memcmp(&visible.ids[device->door.ordinal], &id, sizeof id) == 0)
-            return true;
-    return fail(fault, STATUS_NO_DEVICE, "this rank cannot see its team's GPU");
-}
-
-void cuda_leave(const cuda_door *door)
-{
-    CUresult result = door->set_context(door->callers_context);
-    if (result != CUDA_SUCCESS)
-        log_line("warning: could not restore the program's CUDA context (error %d)", result);
-}
-
-bool cuda_enter(cuda_door *door, fault *fault)
-{
-    CUresult result = door->get_context(&door->callers_context);
-    if (result != CUDA_SUCCESS)
-        return fail(fault, STATUS_DEVICE_ERROR, "cuCtxGetCurrent: error %d", result);
-    if (CUDA(cudaSetDevice, door->ordinal))
-        return true;
-    cuda_leave(door);
-    return false;
+    nvtxRangePushA(routine);
+    device->has_open_range = true;
+    return cuda_set_math(device, math, fault);
 }
 
 static void leave(device *device)
 {
+    if (device->has_open_range)
+        nvtxRangePop();
+    device->has_open_range = false;
     cuda_leave(&device->door);
 }
 
@@ -149,8 +80,7 @@ static void close_device(device *device)
 static device *open_device(device_id id, fault *fault)
 {
     device *device = allocate(1, sizeof *device, fault);
-    if (!device || !find_ordinal(device, id, fault) || !find_driver_calls(device, fault) ||
-        !enter(device, fault)) {
+    if (!device || !cuda_find_door(id, &device->door, fault) || !enter(device, fault)) {
         free(device);
         return NULL;
     }
@@ -189,38 +119,15 @@ static void release(device *device, void *memory)
 static bool pin(device *device, void *memory, int64_t bytes, fault *fault)
 {
     (void)device;
-    return succeeded(cudaHostRegister(memory, (size_t)bytes, cudaHostRegisterDefault),
-                     STATUS_NO_PINNED_MEMORY, "cudaHostRegister", fault);
+    return cuda_ok_as(STATUS_NO_PINNED_MEMORY,
+                      cudaHostRegister(memory, (size_t)bytes, cudaHostRegisterDefault), "cudaHostRegister",
+                      fault);
 }
 
 static void unpin(device *device, void *memory)
 {
     (void)device;
     cuda_tolerate(cudaHostUnregister(memory));
-}
-
-static bool is_pinned(device *device, const void *memory, int64_t bytes)
-{
-    unsigned type = 0, is_managed = 0;
-    CUdeviceptr start = 0, address = (uintptr_t)memory;
-    size_t length = 0;
-    CUpointer_attribute asked[] = {CU_POINTER_ATTRIBUTE_MEMORY_TYPE, CU_POINTER_ATTRIBUTE_IS_MANAGED,
-                                   CU_POINTER_ATTRIBUTE_RANGE_START_ADDR, CU_POINTER_ATTRIBUTE_RANGE_SIZE};
-    return device->get_pointer_attributes(4, asked, (void *[]){&type, &is_managed, &start, &length},
-                                          address) == CUDA_SUCCESS &&
-           type == CU_MEMORYTYPE_HOST && !is_managed && start <= address &&
-           address + (size_t)bytes <= start + length;
-}
-
-static bool copy(const task *work, cudaStream_t stream, fault *fault)
-{
-    const view *from = &work->a, *to = &work->c;
-    size_t size = (size_t)element_size(from->type), height = (size_t)view_rows(*from) * size;
-    enum cudaMemcpyKind kind = work->kind == TASK_COPY_IN ? cudaMemcpyHostToDevice : cudaMemcpyDeviceToHost;
-    if (view_cols(*from) == 1)
-        return CUDA(cudaMemcpyAsync, view_corner(to), view_corner(from), height, kind, stream);
-    return CUDA(cudaMemcpy2DAsync, view_corner(to), (size_t)to->ld * size, view_corner(from),
-                (size_t)from->ld * size, height, (size_t)view_cols(*from), kind, stream);
 }
 
 static kernel_matrix kernel_matrix_of(const view *v)
@@ -252,10 +159,13 @@ static bool permute(const task *work, cudaStream_t stream, fault *fault)
 
 static bool launch(device *device, cudaStream_t stream, const task *work, fault *fault)
 {
+    for (int i = 0; i < work->copy_count; i++)
+        if (!cuda_copy(&work->copies[i], stream, fault))
+            return false;
     switch (work->kind) {
     case TASK_COPY_IN:
     case TASK_COPY_OUT:
-        return copy(work, stream, fault);
+        return true;
     case TASK_TRANSFORM:
         return transform(work, stream, fault);
     case TASK_PERMUTE:
@@ -298,7 +208,9 @@ const backend scalift_backend = {.list = list,
                                  .release = release,
                                  .pin = pin,
                                  .unpin = unpin,
-                                 .is_pinned = is_pinned,
+                                 .is_pinned = cuda_is_pinned,
+                                 .begin_call = begin_call,
+                                 .memory = &cuda_memory,
                                  .measure_workspace = cuda_measure_workspace,
                                  .submit = submit,
                                  .collect = collect,

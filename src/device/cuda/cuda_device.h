@@ -15,26 +15,39 @@ typedef struct {
 
 typedef struct cuda_solver cuda_solver;
 
+/* What the runtime cannot do. */
+typedef struct {
+    CUresult (*get_context)(CUcontext *);
+    CUresult (*set_context)(CUcontext);
+    CUresult (*get_pointer_attributes)(unsigned, CUpointer_attribute *, void **, CUdeviceptr);
+} cuda_driver;
+
+/* NULL if there is none. */
+const cuda_driver *cuda_find_driver(void);
+
+/* The devices, as CUDA numbers them. NULL with a fault if there is none. */
+const device_list *cuda_devices(fault *fault);
+
 /* Makes a device current for a while, and then the calling thread's own context again. */
 typedef struct {
     int ordinal;
     CUcontext callers_context;
-    CUresult (*get_context)(CUcontext *);
-    CUresult (*set_context)(CUcontext);
 } cuda_door;
 
+bool cuda_find_door(device_id id, cuda_door *door, fault *fault);
 bool cuda_enter(cuda_door *door, fault *fault);
 void cuda_leave(const cuda_door *door);
 
 struct device {
     cuda_door door;
-    CUresult (*get_pointer_attributes)(unsigned, CUpointer_attribute *, void **, CUdeviceptr);
+    bool has_open_range, uses_3m;
     cuda_queue queues[QUEUE_COUNT];
     cublasHandle_t blas;
     cuda_solver *solver; /* NULL until needed */
 };
 
 /* Each returns whether the call succeeded, and otherwise fills in the fault. */
+bool cuda_ok_as(status cause, cudaError_t result, const char *call, fault *fault);
 bool cuda_ok(cudaError_t result, const char *call, fault *fault);
 bool cublas_ok(cublasStatus_t result, const char *call, fault *fault);
 
@@ -46,6 +59,11 @@ void cuda_tolerate(cudaError_t result);
 void cuda_find_near_processors(device_list *devices);
 
 extern const fabric_operations cuda_fabric;
+extern const memory_operations cuda_memory;
+
+bool cuda_is_pinned(device *device, const void *memory, int64_t bytes);
+bool cuda_copy(const rectangle_copy *copy, cudaStream_t stream, fault *fault);
+bool cuda_set_math(device *device, int64_t math, fault *fault);
 
 bool cuda_blas(device *device, const task *work, fault *fault);
 

@@ -35,7 +35,7 @@ static bool solver_ok(cusolverStatus_t result, const char *call, fault *fault)
 {
     status cause = result == CUSOLVER_STATUS_ALLOC_FAILED ? STATUS_NO_DEVICE_MEMORY
                    : result == CUSOLVER_STATUS_INVALID_VALUE || result == CUSOLVER_STATUS_NOT_SUPPORTED
-                       ? STATUS_NO_SOLVER
+                       ? STATUS_UNSUPPORTED
                        : STATUS_DEVICE_ERROR;
     return result == CUSOLVER_STATUS_SUCCESS || fail(fault, cause, "cusolverDn%s: status %d", call, result);
 }
@@ -62,7 +62,7 @@ static bool open_solver(device *device, fault *fault)
     cuda_solver *s = device->solver = allocate(1, sizeof *s, fault);
     void *library = s ? dlopen(LIBRARY, RTLD_LAZY | RTLD_LOCAL) : NULL;
     if (s && !(library && FOR_EACH_FUNCTION(FIND) true))
-        fail(fault, STATUS_NO_SOLVER, "%s", dlerror());
+        fail(fault, STATUS_UNSUPPORTED, "%s", dlerror());
     else if (s && SOLVER(Create, &s->handle) && SOLVER(CreateParams, &s->params) &&
              SOLVER(SetStream, s->handle, device->queues[QUEUE_COMPUTE].stream))
         return true;

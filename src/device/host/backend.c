@@ -47,6 +47,12 @@ static bool enter(device *device, fault *fault)
     return true;
 }
 
+static bool begin_call(device *device, const char *routine, int64_t math, fault *fault)
+{
+    (void)device, (void)routine, (void)math, (void)fault;
+    return true;
+}
+
 static void do_nothing(device *device)
 {
     (void)device;
@@ -108,21 +114,13 @@ static bool submit(device *device, queue_id queue, const task *work, fault *faul
     return true;
 }
 
-static void copy_columns(const view *from, const view *to)
-{
-    for (int64_t j = 0; j < view_cols(*from); j++) {
-        view source = view_col_panel(*from, (range){j, 1}), target = view_col_panel(*to, (range){j, 1});
-        memcpy(view_corner(&target), view_corner(&source),
-               (size_t)(view_rows(source) * element_size(source.type)));
-    }
-}
-
 static void run(const task *work)
 {
+    for (int i = 0; i < work->copy_count; i++)
+        copy_on_host(&work->copies[i]);
     switch (work->kind) {
     case TASK_COPY_IN:
     case TASK_COPY_OUT:
-        copy_columns(&work->a, &work->c);
         break;
     case TASK_TRANSFORM:
         host_transform(work);
@@ -160,6 +158,7 @@ const backend scalift_backend = {.list = list,
                                  .close = close_device,
                                  .enter = enter,
                                  .leave = do_nothing,
+                                 .begin_call = begin_call,
                                  .measure_memory = measure_memory,
                                  .allocate = allocate_poisoned,
                                  .release = release,

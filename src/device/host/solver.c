@@ -39,7 +39,7 @@ bool host_measure_workspace(const task *work, int64_t *bytes, fault *fault)
     }
     *bytes = 3 * eigen_work_length(work) * element_size(work->c.type);
     return eigen_work_length(work) <= INT_MAX ||
-           fail(fault, STATUS_NO_SOLVER, "too large for LAPACK's integers");
+           fail(fault, STATUS_UNSUPPORTED, "too large for LAPACK's integers");
 }
 
 static void factor_lu(const task *work, int m, int n, int ld)

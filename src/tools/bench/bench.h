@@ -1,4 +1,4 @@
-/* scalift-bench is an ordinary ScaLAPACK program. It shares no code with the library that it measures. */
+/* scalift-bench is a ScaLAPACK program. It shares no code with the library that it measures. */
 #ifndef SCALIFT_BENCH_H
 #define SCALIFT_BENCH_H
 
@@ -28,15 +28,22 @@ typedef struct {
     int local_rows, local_cols;
     int *row_index, *col_index; /* in the submatrix; negative before it */
     enum { NO_DOMINANCE, DOMINANT_DIAGONAL, DOMINANT_ANTIDIAGONAL } dominance;
-    void *data;
+    bool is_shared; /* from scalift_malloc */
+    void *data, *on_device;
 } matrix;
+
+typedef enum { FROM_MALLOC, SHARED, ON_DEVICE } memory_kind;
+
+void copy_to_device(matrix *a);
+void copy_from_device(matrix *a);
+void free_on_device(matrix *a);
 
 size_t type_size(char type);
 bool type_is_complex(char type);
 bool type_is_single(char type);
 void store_element(char type, void *array, size_t index, double complex value);
 
-matrix matrix_create(char type, process_grid grid, int m, int n, int block, int offset);
+matrix matrix_create(char type, process_grid grid, int m, int n, int block, int offset, bool is_shared);
 void matrix_free(matrix *a);
 
 /* Random elements, apart from the dominant ones. */
@@ -58,6 +65,7 @@ typedef struct {
     process_grid grid;
     int block, offset, repeats;
     double beta;
+    memory_kind memory;
     bool times_stock;
 } options;
 
@@ -74,7 +82,7 @@ typedef struct {
     double kept;                /* beta, for the routines that have one */
     void *arguments[MAX_ARGUMENTS];
     double flops, bytes;
-    bool has_floor, is_driver, overwrites_a;
+    bool is_on_device, has_floor, is_driver, overwrites_a;
     void *vector, *work[3]; /* pivots or eigenvalues; an eigensolver's arrays */
     int work_length[3], info;
     factor before[2][2], after[2];
@@ -89,6 +97,9 @@ void problem_reset(problem *p);
 enum { SEED_OF_A = 1, SEED_OF_B, SEED_OF_C };
 
 void problem_free(problem *p);
+
+/* One call of cuBLAS on a lone rank's device operands; 0 for routines other than dgemm, dtrsm and dsyrk. */
+double time_cublas(problem *p);
 
 /* Collective. Each gives 0 unless all ranks are on one node with a GPU. */
 double resident_flops(char type);

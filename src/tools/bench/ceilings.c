@@ -49,7 +49,7 @@ static bool has_one_node_with_a_gpu(void)
 static double measure_gemm(char type, double *sustained)
 {
     /* Random operands, because zeros draw less power and run at a higher clock. */
-    matrix source = matrix_create(type, (process_grid){0, 1, 1, 0, 0}, ORDER, ORDER, ORDER, 0);
+    matrix source = matrix_create(type, (process_grid){0, 1, 1, 0, 0}, ORDER, ORDER, ORDER, 0, false);
     matrix_fill(&source, 1);
     size_t bytes = (size_t)ORDER * ORDER * type_size(type);
     void *a, *c;

@@ -26,6 +26,7 @@ static const char usage[] =
     "  --block N     the block size (64)\n"
     "  --offset N    rows and columns before each submatrix (0)\n"
     "  --beta X      (0)\n"
+    "  --memory malloc|shared|device   of the arrays; shared is scalift_malloc's host memory (malloc)\n"
     "  --repeats N   timed calls after the first, of which the median is shown (5)\n"
     "  --no-stock, --stock   leave out, or time again, stock ScaLAPACK\n"
     "Stock's drivers call back into Scalift, so time those in a second run with SCALIFT_OFFLOAD=never.\n";
@@ -110,6 +111,7 @@ static int by_size(const void *a, const void *b)
     return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
 }
 
+/* An empty entry stands for cuBLAS. */
 static double median_time(problem *p, entry routine, int repeats, double first)
 {
     /* Repeating a call that reads its own result could overflow. */
@@ -118,7 +120,7 @@ static double median_time(problem *p, entry routine, int repeats, double first)
     int batch = can_batch ? 1 + (int)fmin(1000, 0.01 / first) : 1;
     double *seconds = allocate_or_quit((size_t)repeats * sizeof *seconds);
     for (int i = 0; i < repeats; i++)
-        seconds[i] = time_calls(p, routine, batch);
+        seconds[i] = routine.fortran_form || routine.c_form ? time_calls(p, routine, batch) : time_cublas(p);
     qsort(seconds, (size_t)repeats, sizeof *seconds, by_size);
     double median = repeats ? seconds[repeats / 2] : first;
     free(seconds);
@@ -161,7 +163,6 @@ static bool run_case(const char *text, problem *p, const options *given)
     int length = (int)fmax(p->m, fmax(p->n, p->k));
     double complex *residual = allocate_or_quit((size_t)length * sizeof *residual);
     memset(residual, 0, (size_t)length * sizeof *residual);
-    problem_reset(p);
     add_product(p->before[0], 1, residual, length);
     add_product(p->before[1], 1, residual, length);
     add_product(p->after, p->kept, residual, length);
@@ -169,6 +170,7 @@ static bool run_case(const char *text, problem *p, const options *given)
 
     entry ours = find_entry(p, false), stock = find_entry(p, true);
     double first = time_calls(p, ours, 1), seconds = median_time(p, ours, given->repeats, first);
+    copy_from_device(&p->c);
     if (p->overwrites_a)
         matrix_fill(&p->a, SEED_OF_A);
     add_product(p->after, -1, residual, length);
@@ -176,10 +178,13 @@ static bool run_case(const char *text, problem *p, const options *given)
     bool is_right =
         !p->info && error <= 16 * sqrt(length) * (type_is_single(p->type) ? FLT_EPSILON : DBL_EPSILON);
 
-    double stock_seconds = given->times_stock && !p->is_driver ? time_calls(p, stock, 1) : 0;
+    double stock_seconds =
+        given->times_stock && !p->is_driver && !p->is_on_device ? time_calls(p, stock, 1) : 0;
     if (stock_seconds && stock_seconds < 2)
         stock_seconds = median_time(p, stock, given->repeats, stock_seconds);
-    double least = floor_of(p);
+    double least = floor_of(p), cublas_seconds = ranks == 1 && given->repeats && time_cublas(p)
+                                                     ? median_time(p, (entry){0}, given->repeats, 1)
+                                                     : 0;
     if (rank == 0) {
         printf("%-28s grid=%dx%d block=%d first=%.4g scalift=%.4g", text, given->grid.rows, given->grid.cols,
                given->block, first, seconds);
@@ -187,6 +192,8 @@ static bool run_case(const char *text, problem *p, const options *given)
             printf(" TFLOP/s=%.3g", p->flops / seconds / 1e12);
         if (least)
             printf(" floor=%.4g ratio=%.2f", least, seconds / least);
+        if (cublas_seconds)
+            printf(" cublas=%.4g", cublas_seconds);
         if (stock_seconds)
             printf(" stock=%.4g speedup=%.2f", stock_seconds, stock_seconds / seconds);
         printf(" error=%.1e %s\n", error, is_right ? "ok" : "WRONG");
@@ -228,13 +235,28 @@ static double real_number(const char *text)
     return value;
 }
 
+static memory_kind memory_named(const char *text)
+{
+    static const char *const names[] = {
+        [FROM_MALLOC] = "malloc", [SHARED] = "shared", [ON_DEVICE] = "device"};
+    memory_kind kind = FROM_MALLOC;
+    while (strcasecmp(text, names[kind]) != 0)
+        if (kind++ == ON_DEVICE)
+            refuse(text, "memory is malloc, shared or device");
+    /* The arguments are read once before the first call, when Scalift reads its settings. */
+    if (kind == ON_DEVICE)
+        setenv("SCALIFT_DEVICE_POINTERS", "1", 1);
+    return kind;
+}
+
 /* Returns whether all results were right. Without `runs`, it only refuses what it cannot read. */
 static bool follow_arguments(int argc, char **argv, bool runs)
 {
-    static const struct option known[] = {
-        {"grid", 1, 0, 'g'},     {"block", 1, 0, 'b'},   {"offset", 1, 0, 'o'},
-        {"beta", 1, 0, 'y'},     {"repeats", 1, 0, 'r'}, {"stock", 0, 0, 's'},
-        {"no-stock", 0, 0, 'n'}, {"help", 0, 0, 'h'},    {0}};
+    static const struct option known[] = {{"grid", 1, 0, 'g'},     {"block", 1, 0, 'b'},
+                                          {"offset", 1, 0, 'o'},   {"beta", 1, 0, 'y'},
+                                          {"repeats", 1, 0, 'r'},  {"stock", 0, 0, 's'},
+                                          {"no-stock", 0, 0, 'n'}, {"help", 0, 0, 'h'},
+                                          {"memory", 1, 0, 'm'},   {0}};
     int shape[2] = {0, 0};
     MPI_Dims_create(ranks, 2, shape);
     options given = {grid_create(shape[1], shape[0]), .block = 64, .repeats = 5, .times_stock = true};
@@ -253,6 +275,8 @@ static bool follow_arguments(int argc, char **argv, bool runs)
             given.block = whole_number(optarg, NULL, 1);
         } else if (option == 'o' || option == 'r') {
             *(option == 'o' ? &given.offset : &given.repeats) = whole_number(optarg, NULL, 0);
+        } else if (option == 'm') {
+            given.memory = memory_named(optarg);
         } else if (option == 'y') {
             given.beta = real_number(optarg);
         } else if (option == 's' || option == 'n') {

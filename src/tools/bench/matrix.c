@@ -1,5 +1,7 @@
 #include "tools/bench/bench.h"
 
+#include "api/scalift.h"
+
 #include <mpi.h>
 #include <stdint.h>
 #include <stdlib.h>
@@ -59,13 +61,18 @@ static int *own_indices(int length, int offset, int block, int me, int procs, in
     return indices;
 }
 
-matrix matrix_create(char type, process_grid grid, int m, int n, int block, int offset)
+matrix matrix_create(char type, process_grid grid, int m, int n, int block, int offset, bool is_shared)
 {
     matrix a = {type, m, n, offset + 1, {1, grid.context, m + offset, n + offset, block, block}};
     a.row_index = own_indices(m, offset, block, grid.row, grid.rows, &a.local_rows);
     a.col_index = own_indices(n, offset, block, grid.col, grid.cols, &a.local_cols);
     a.descriptor[8] = a.local_rows ? a.local_rows : 1;
-    a.data = allocate_or_quit((size_t)a.local_rows * (size_t)a.local_cols * type_size(type));
+    size_t bytes = (size_t)a.local_rows * (size_t)a.local_cols * type_size(type);
+    a.is_shared = is_shared;
+    if (!is_shared)
+        a.data = allocate_or_quit(bytes);
+    else if (scalift_malloc(NULL, SCALIFT_MEMORY_HOST, bytes, &a.data))
+        quit("%s", scalift_last_error());
     return a;
 }
 
@@ -73,7 +80,11 @@ void matrix_free(matrix *a)
 {
     free(a->row_index);
     free(a->col_index);
-    free(a->data);
+    free_on_device(a);
+    if (!a->is_shared)
+        free(a->data);
+    else if (scalift_free(a->data))
+        quit("%s", scalift_last_error());
 }
 
 void matrix_fill(matrix *a, unsigned seed)

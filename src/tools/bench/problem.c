@@ -10,7 +10,7 @@
 static matrix operand(const problem *p, const options *given, char op, int m, int n)
 {
     return matrix_create(p->type, given->grid, op == 'N' ? m : n, op == 'N' ? n : m, given->block,
-                         given->offset);
+                         given->offset, given->memory == SHARED);
 }
 
 static void prepare_gemm(problem *p, const options *given)
@@ -235,7 +235,7 @@ static void list_arguments(problem *p, const char *signature)
             continue;
         }
         matrix *a = *signature == 'A' ? &p->a : *signature == 'B' ? &p->b : &p->c;
-        *argument++ = a->data;
+        *argument++ = p->is_on_device ? a->on_device : a->data;
         *argument++ = &a->corner;
         *argument++ = &a->corner;
         *argument++ = a->descriptor;
@@ -252,7 +252,8 @@ void problem_prepare(problem *p, const options *given)
     /* A redistribution goes to another grid and block size. */
     bool changes_grid = strchr(routine->signature, 'g');
     p->target_grid = changes_grid ? grid_create(1, given->grid.rows * given->grid.cols) : (process_grid){-1};
-    p->c = changes_grid ? matrix_create(p->type, p->target_grid, p->m, p->n, 100, given->offset)
+    p->c = changes_grid ? matrix_create(p->type, p->target_grid, p->m, p->n, 100, given->offset,
+                                        given->memory == SHARED)
                         : operand(p, given, 'N', p->m, p->n);
     p->after[0] = (factor){&p->c, 'N'};
     routine->prepare(p, given);
@@ -260,14 +261,19 @@ void problem_prepare(problem *p, const options *given)
     p->bytes *= (double)type_size(p->type);
     matrix_fill(&p->a, SEED_OF_A);
     matrix_fill(&p->b, SEED_OF_B);
+    matrix_fill(&p->c, SEED_OF_C);
+    p->is_on_device = given->memory == ON_DEVICE;
+    p->has_floor &= !p->is_on_device;
+    for (int i = 0; p->is_on_device && i < 3; i++)
+        copy_to_device((matrix *[]){&p->a, &p->b, &p->c}[i]);
     list_arguments(p, routine->signature);
 }
 
 void problem_reset(problem *p)
 {
     if (p->overwrites_a)
-        matrix_fill(&p->a, SEED_OF_A);
-    matrix_fill(&p->c, SEED_OF_C);
+        p->is_on_device ? copy_to_device(&p->a) : matrix_fill(&p->a, SEED_OF_A);
+    p->is_on_device ? copy_to_device(&p->c) : matrix_fill(&p->c, SEED_OF_C);
 }
 
 void problem_free(problem *p)

@@ -1,4 +1,4 @@
-/* What the shim asks of the program's BLACS. Both questions are local. */
+/* What Scalift asks of the program's BLACS. All questions are local. */
 #ifndef SCALIFT_BLACS_H
 #define SCALIFT_BLACS_H
 
@@ -9,6 +9,8 @@ typedef struct {
     int rows, cols; /* of the grid */
     int row, col;   /* this rank */
 } blacs_place;
+
+bool blacs_is_loaded(void);
 
 /* Safe on any integer. All fields are -1 unless this rank is in a live grid with that number. */
 blacs_place blacs_place_in(int context);

@@ -1,4 +1,4 @@
-#include "shim/next.h"
+#include "call/next.h"
 
 #include "support/log.h"
 
@@ -49,14 +49,18 @@ static void *search_loaded_objects(const char *symbol)
     }
 }
 
+void *next_symbol(const char *symbol)
+{
+    void *address = dlsym(RTLD_NEXT, symbol);
+    return is_foreign(address) ? address : search_loaded_objects(symbol);
+}
+
 any_function *next_function(any_function *_Atomic *cache, const char *symbol)
 {
     any_function *function = *cache;
     if (function)
         return function;
-    void *address = dlsym(RTLD_NEXT, symbol);
-    if (!is_foreign(address))
-        address = search_loaded_objects(symbol);
+    void *address = next_symbol(symbol);
     if (!address) {
         log_line(
             "error: no ScaLAPACK provides %s in this program. Link a shared ScaLAPACK with its BLACS after "

@@ -1,11 +1,16 @@
 #include "config.h"
 
-#include "shim/blacs.h"
+#include "call/blacs.h"
 
-#include "shim/next.h"
+#include "call/next.h"
 
 #define TEXT(name) #name
 #define EXPANDED_TEXT(name) TEXT(name)
+
+bool blacs_is_loaded(void)
+{
+    return next_symbol("Cblacs_gridinfo");
+}
 
 blacs_place blacs_place_in(int context)
 {

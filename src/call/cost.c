@@ -1,4 +1,4 @@
-#include "shim/cost.h"
+#include "call/cost.h"
 
 #include "support/arithmetic.h"
 
@@ -60,9 +60,9 @@ void cost_add_forgone(double measured, double estimated)
     estimated_microseconds += (int64_t)(1e6 * estimated);
 }
 
-bool cost_favours_mover(element_type type, int m, int n, int ranks)
+bool cost_favours_mover(element_type type, int64_t m, int64_t n, int ranks)
 {
-    double bytes = (double)m * n * (double)element_size(type);
+    double bytes = (double)m * (double)n * (double)element_size(type);
     return m >= LEAST_MOVED_SIDE && n >= LEAST_MOVED_SIDE &&
            bytes >= LEAST_MOVED_BYTES_PER_RANK * (ranks + 2);
 }

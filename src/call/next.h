@@ -8,4 +8,7 @@ typedef void any_function(void);
  * keeps the answer in `cache`. Ends the program with advice if there is none. */
 any_function *next_function(any_function *_Atomic *cache, const char *symbol);
 
+/* The same search, which gives NULL if there is none. */
+void *next_symbol(const char *symbol);
+
 #endif

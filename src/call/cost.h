@@ -28,7 +28,7 @@ bool cost_justifies_start(double saving);
 void cost_add_forgone(double measured, double estimated);
 
 /* For an m x n move between host layouts. */
-bool cost_favours_mover(element_type type, int m, int n, int ranks);
+bool cost_favours_mover(element_type type, int64_t m, int64_t n, int ranks);
 bool cost_favours_blocks(const view *from, const view *to);
 
 #endif

@@ -1,0 +1,70 @@
+/* Redistribution, upload and download. */
+#include "api/operation.h"
+
+static copy_end end_of(operand x, const scalift_matrix *matrix)
+{
+    return (copy_end){x, layout_of(matrix),
+                      matrix->grid ? matrix->grid->place : (blacs_place){-1, -1, -1, -1}};
+}
+
+static scalift_status copy(tally *routine, scalift_handle *handle, const char *uplo, const char *diag,
+                           int64_t m, int64_t n, const void *a, int64_t ia, int64_t ja,
+                           const scalift_matrix *desca, void *b, int64_t ib, int64_t jb,
+                           const scalift_matrix *descb, MPI_Comm cover)
+{
+    const char *missing = !handle                  ? "handle"
+                          : !desca                 ? "desca"
+                          : !descb                 ? "descb"
+                          : cover == MPI_COMM_NULL ? "cover"
+                                                   : NULL;
+    if (missing)
+        return refuse(SCALIFT_INVALID_VALUE, routine->name, "%s is null", missing);
+    int size;
+    MPI_MUST(MPI_Comm_size, cover, &size);
+    call self;
+    if (desca->grid && desca->grid == descb->grid && desca->grid->grid->size == size) {
+        operation_begin_on(&self, routine, handle, desca->grid->grid, desca->type);
+        return operation_end(&self, handle,
+                             serve_copy_on_grid(&self, uplo, diag, m, n, OPERAND(a), OPERAND(b)));
+    }
+    verdict outcome;
+    fault fault = {0};
+    grid *all = grid_of(cover, size, &outcome, &fault);
+    if (!all)
+        return share_failure(routine->name, cover, outcome, &fault);
+    operation_begin_on(&self, routine, handle, all, desca->type);
+    call_require(&self, desca->type == descb->type, "descb's type is not desca's, or not that of the array");
+    return operation_end(&self, handle,
+                         serve_copy(&self, uplo, diag, m, n, end_of((operand){"a", (void *)a, ia, ja}, desca),
+                                    end_of((operand){"b", b, ib, jb}, descb)));
+}
+
+scalift_status scalift_gemr2d(scalift_handle *handle, int64_t m, int64_t n, const void *a, int64_t ia,
+                              int64_t ja, const scalift_matrix *desca, void *b, int64_t ib, int64_t jb,
+                              const scalift_matrix *descb, MPI_Comm cover)
+{
+    static tally counts = {__func__};
+    return copy(&counts, handle, NULL, NULL, m, n, a, ia, ja, desca, b, ib, jb, descb, cover);
+}
+
+scalift_status scalift_trmr2d(scalift_handle *handle, char uplo, char diag, int64_t m, int64_t n,
+                              const void *a, int64_t ia, int64_t ja, const scalift_matrix *desca, void *b,
+                              int64_t ib, int64_t jb, const scalift_matrix *descb, MPI_Comm cover)
+{
+    static tally counts = {__func__};
+    return copy(&counts, handle, &uplo, &diag, m, n, a, ia, ja, desca, b, ib, jb, descb, cover);
+}
+
+scalift_status scalift_gemr2d_f(scalift_handle *handle, int64_t m, int64_t n, const void *a, int64_t ia,
+                                int64_t ja, const scalift_matrix *desca, void *b, int64_t ib, int64_t jb,
+                                const scalift_matrix *descb, MPI_Fint cover)
+{
+    return scalift_gemr2d(handle, m, n, a, ia, ja, desca, b, ib, jb, descb, MPI_Comm_f2c(cover));
+}
+
+scalift_status scalift_trmr2d_f(scalift_handle *handle, char uplo, char diag, int64_t m, int64_t n,
+                                const void *a, int64_t ia, int64_t ja, const scalift_matrix *desca, void *b,
+                                int64_t ib, int64_t jb, const scalift_matrix *descb, MPI_Fint cover)
+{
+    return scalift_trmr2d(handle, uplo, diag, m, n, a, ia, ja, desca, b, ib, jb, descb, MPI_Comm_f2c(cover));
+}

@@ -1,0 +1,176 @@
+/* Handles, their workspace, and memory for the caller. */
+#include "api/objects.h"
+
+#include "grid/assignment.h"
+#include "support/memory.h"
+#include "support/settings.h"
+
+#include <stdlib.h>
+
+#define LARGEST_BYTES ((size_t)1 << 60)
+
+scalift_status scalift_create(scalift_handle **handle, int device, void *stream)
+{
+    REQUIRE_POINTER(handle);
+    REQUIRE(device >= SCALIFT_DEVICE_CPU, "device is %d", device);
+    int has_started, has_ended;
+    MPI_MUST(MPI_Initialized, &has_started);
+    MPI_MUST(MPI_Finalized, &has_ended);
+    REQUIRE(has_started && !has_ended, "MPI is not initialized");
+    bool is_cpu = device == SCALIFT_DEVICE_CPU;
+    scalift_handle made = {is_cpu ? BACKEND_HOST : settings_get()->backend, .ranks_compute = is_cpu,
+                           .stream = stream, .math = (int)settings_get()->math, .next_math = NO_MATH};
+    fault fault = {0};
+    made.ordinal = pick_device(made.backend, device, &made.device, &fault);
+    scalift_handle *kept = failed(&fault) ? NULL : allocate(1, sizeof *kept, &fault);
+    if (kept) {
+        *kept = made;
+        *handle = kept;
+    }
+    return outcome_of(__func__, &fault);
+}
+
+scalift_status scalift_destroy(scalift_handle *handle)
+{
+    free(handle);
+    return SCALIFT_SUCCESS;
+}
+
+scalift_status scalift_set_stream(scalift_handle *handle, void *stream)
+{
+    REQUIRE_POINTER(handle);
+    handle->stream = stream;
+    return SCALIFT_SUCCESS;
+}
+
+scalift_status scalift_get_stream(const scalift_handle *handle, void **stream)
+{
+    REQUIRE_POINTER(handle);
+    REQUIRE_POINTER(stream);
+    *stream = handle->stream;
+    return SCALIFT_SUCCESS;
+}
+
+scalift_status scalift_get_device(const scalift_handle *handle, int *device)
+{
+    REQUIRE_POINTER(handle);
+    REQUIRE_POINTER(device);
+    *device = handle->backend == BACKEND_HOST ? SCALIFT_DEVICE_CPU : handle->ordinal;
+    return SCALIFT_SUCCESS;
+}
+
+_Static_assert((int)SCALIFT_MATH_EMULATED_EAGER == MATH_EMULATED_EAGER,
+               "the modes have the setting's numbers");
+
+scalift_status scalift_set_math(scalift_handle *handle, scalift_math math)
+{
+    REQUIRE_POINTER(handle);
+    REQUIRE((unsigned)math < MATH_COUNT, "math is %d, which is no scalift_math", math);
+    handle->math = (int)math;
+    return SCALIFT_SUCCESS;
+}
+
+scalift_status scalift_set_next_math(scalift_handle *handle, scalift_math math)
+{
+    REQUIRE_POINTER(handle);
+    REQUIRE((unsigned)math < MATH_COUNT, "math is %d, which is no scalift_math", math);
+    handle->next_math = (int)math;
+    return SCALIFT_SUCCESS;
+}
+
+scalift_status scalift_get_math(const scalift_handle *handle, scalift_math *math)
+{
+    REQUIRE_POINTER(handle);
+    REQUIRE_POINTER(math);
+    *math = (scalift_math)handle->math;
+    return SCALIFT_SUCCESS;
+}
+
+scalift_status scalift_begin_workspace_query(scalift_handle *handle)
+{
+    REQUIRE_POINTER(handle);
+    handle->is_querying = true;
+    handle->device_bytes = handle->host_bytes = 0;
+    return SCALIFT_SUCCESS;
+}
+
+scalift_status scalift_end_workspace_query(scalift_handle *handle, size_t *device_bytes, size_t *host_bytes)
+{
+    REQUIRE_POINTER(handle);
+    REQUIRE_POINTER(device_bytes);
+    REQUIRE_POINTER(host_bytes);
+    REQUIRE(handle->is_querying, "handle has no query in progress");
+    handle->is_querying = false;
+    *device_bytes = (size_t)handle->device_bytes;
+    *host_bytes = (size_t)handle->host_bytes;
+    return SCALIFT_SUCCESS;
+}
+
+scalift_status scalift_set_workspace(scalift_handle *handle, void *device, size_t device_bytes, void *host,
+                                     size_t host_bytes)
+{
+    REQUIRE_POINTER(handle);
+    REQUIRE(device_bytes <= LARGEST_BYTES && host_bytes <= LARGEST_BYTES,
+            "device_bytes or host_bytes is over 2^60");
+    whereabouts where = find_whereabouts(device, true);
+    REQUIRE(!device || handle->backend == BACKEND_HOST ||
+                (where.is_on_device && same_device(where.device, handle->device)),
+            "device is not memory of the handle's GPU");
+    REQUIRE(!find_whereabouts(host, true).is_on_device && (uintptr_t)host % sizeof(scalar) == 0,
+            "host is not host memory aligned to 16 bytes");
+    handle->device_workspace = (buffer){device, (int64_t)device_bytes};
+    handle->host_workspace = (buffer){host, (int64_t)host_bytes};
+    return SCALIFT_SUCCESS;
+}
+
+scalift_status scalift_malloc(scalift_handle *handle, scalift_memory kind, size_t bytes, void **memory)
+{
+    bool is_for_device = kind == SCALIFT_MEMORY_DEVICE;
+    REQUIRE_POINTER(memory);
+    REQUIRE(is_for_device || kind == SCALIFT_MEMORY_HOST, "kind is %d, which is no scalift_memory", kind);
+    REQUIRE(handle || !is_for_device, "handle is null");
+    REQUIRE(bytes <= LARGEST_BYTES, "bytes is over 2^60");
+    fault fault = {0};
+    void *made = !bytes ? NULL
+                 : is_for_device && handle->backend == BACKEND_CUDA
+                     ? device_memory_operations()->allocate(handle->device, (int64_t)bytes, &fault)
+                     : segment_create((int64_t)bytes, is_for_device, &fault);
+    if (!failed(&fault))
+        *memory = made;
+    return outcome_of(__func__, &fault);
+}
+
+scalift_status scalift_free(void *memory)
+{
+    if (!memory || segment_destroy(memory))
+        return SCALIFT_SUCCESS;
+    whereabouts where = find_whereabouts(memory, true);
+    REQUIRE(where.is_on_device && !where.segment.token, "memory did not come from scalift_malloc");
+    fault fault = {0};
+    device_memory_operations()->release(where.device, memory, &fault);
+    return outcome_of(__func__, &fault);
+}
+
+static scalift_status change_pinning(const char *function, const scalift_handle *handle, void *memory,
+                                     size_t bytes)
+{
+    fault fault = {0};
+    if (handle->backend == BACKEND_CUDA)
+        device_memory_operations()->pin(handle->device, memory, (int64_t)bytes, &fault);
+    return outcome_of(function, &fault);
+}
+
+scalift_status scalift_register(scalift_handle *handle, void *memory, size_t bytes)
+{
+    REQUIRE_POINTER(handle);
+    REQUIRE_POINTER(memory);
+    REQUIRE(bytes && bytes <= LARGEST_BYTES, "bytes must be from 1 to 2^60");
+    return change_pinning(__func__, handle, memory, bytes);
+}
+
+scalift_status scalift_deregister(scalift_handle *handle, void *memory)
+{
+    REQUIRE_POINTER(handle);
+    REQUIRE_POINTER(memory);
+    return change_pinning(__func__, handle, memory, 0);
+}

@@ -1,0 +1,170 @@
+/* Grids and matrix descriptors. */
+#include "api/objects.h"
+
+#include "grid/teams.h"
+#include "support/arithmetic.h"
+#include "support/memory.h"
+#include "support/settings.h"
+
+#include <stdlib.h>
+
+/* The ranks of `parent` vote, since one's mistake would leave the others waiting. */
+static scalift_status make_grid(const char *function, const scalift_handle *handle, MPI_Comm parent,
+                                blacs_place place, fault *fault, scalift_grid **made)
+{
+    if (!handle || !made)
+        fail(fault, STATUS_DECLINED, "%s is null", handle ? "grid" : "handle");
+    scalift_grid *g = allocate(1, sizeof *g, fault);
+    grid voters = {parent};
+    MPI_MUST(MPI_Comm_rank, parent, &voters.rank);
+    MPI_MUST(MPI_Comm_size, parent, &voters.size);
+    int64_t kind = handle ? handle->backend : 0, agreed[] = {place.cols, -place.cols, kind, -kind};
+    verdict outcome = grid_vote(&voters, fault->status, agreed, COUNT_OF(agreed));
+    if (outcome.status == STATUS_OK && (agreed[0] != -agreed[1] || agreed[2] != -agreed[3])) {
+        outcome.status = STATUS_DECLINED;
+        fail(fault, STATUS_DECLINED,
+             "the ranks differ in rows and cols, or only some have a GPU in their handle");
+    }
+    if (outcome.status != STATUS_OK || !g || !handle || !made) {
+        free(g);
+        return share_failure(function, parent, outcome, fault);
+    }
+    g->place = place;
+    MPI_MUST(MPI_Comm_split, parent, 0, place.row * place.cols + place.col, &g->comm);
+    g->grid = grid_of(g->comm, place.cols, &outcome, fault);
+    if (g->grid)
+        outcome = teams_form(g->grid, handle->backend, &handle->device,
+                             handle->ranks_compute ? 1 : settings_get()->ranks_per_device, fault);
+    if (outcome.status == STATUS_OK) {
+        *made = g;
+        return SCALIFT_SUCCESS;
+    }
+    scalift_status status = share_failure(function, g->comm, outcome, fault);
+    scalift_grid_destroy(g);
+    return status;
+}
+
+scalift_status scalift_grid_create(scalift_handle *handle, MPI_Comm comm, int rows, int cols,
+                                   scalift_order order, scalift_grid **grid)
+{
+    REQUIRE(comm != MPI_COMM_NULL, "comm is null");
+    int rank, size;
+    MPI_MUST(MPI_Comm_rank, comm, &rank);
+    MPI_MUST(MPI_Comm_size, comm, &size);
+    fault fault = {0};
+    blacs_place place = {rows, cols};
+    if (rows < 1 || (int64_t)rows * cols != size)
+        fail(&fault, STATUS_DECLINED, "rows x cols is %d x %d, and comm has %d ranks", rows, cols, size);
+    else if (order == SCALIFT_ROW_MAJOR)
+        place.row = rank / cols, place.col = rank % cols;
+    else if (order == SCALIFT_COLUMN_MAJOR)
+        place.row = rank % rows, place.col = rank / rows;
+    else
+        fail(&fault, STATUS_DECLINED, "order is %d, which is no scalift_order", order);
+    return make_grid(__func__, handle, comm, place, &fault, grid);
+}
+
+scalift_status scalift_grid_create_f(scalift_handle *handle, MPI_Fint comm, int rows, int cols,
+                                     scalift_order order, scalift_grid **grid)
+{
+    return scalift_grid_create(handle, MPI_Comm_f2c(comm), rows, cols, order, grid);
+}
+
+scalift_status scalift_grid_from_blacs(scalift_handle *handle, int context, scalift_grid **grid)
+{
+    REQUIRE(blacs_is_loaded(), "context cannot be valid, since this program has no BLACS");
+    blacs_place place = blacs_place_in(context);
+    if (place.row >= 0)
+        return make_grid(__func__, handle, blacs_communicator(context), place, &(fault){0}, grid);
+    REQUIRE_POINTER(grid);
+    *grid = NULL;
+    return SCALIFT_SUCCESS;
+}
+
+scalift_status scalift_grid_destroy(scalift_grid *grid)
+{
+    int has_ended;
+    MPI_MUST(MPI_Finalized, &has_ended);
+    REQUIRE(!grid || !has_ended, "MPI has been finalized");
+    if (grid)
+        MPI_MUST(MPI_Comm_free, &grid->comm);
+    free(grid);
+    return SCALIFT_SUCCESS;
+}
+
+scalift_status scalift_grid_info(const scalift_grid *grid, int *rows, int *cols, int *row, int *col)
+{
+    REQUIRE_POINTER(grid);
+    int *const wanted[] = {rows, cols, row, col};
+    const int values[] = {grid->place.rows, grid->place.cols, grid->place.row, grid->place.col};
+    for (int i = 0; i < COUNT_OF(wanted); i++)
+        if (wanted[i])
+            *wanted[i] = values[i];
+    return SCALIFT_SUCCESS;
+}
+
+descriptor layout_of(const scalift_matrix *x)
+{
+    return (descriptor){{x->rows, x->first_row_block, x->row_block, x->row_source},
+                        {x->cols, x->first_col_block, x->col_block, x->col_source},
+                        x->ld};
+}
+
+_Static_assert((int)SCALIFT_COMPLEX_DOUBLE == TYPE_Z && (int)SCALIFT_INT32 == TYPE_I,
+               "the types have the engine's numbers");
+
+/* Outside its grid, a layout means nothing. */
+static scalift_status describe(const char *function, scalift_matrix *matrix, scalift_grid *grid,
+                               scalift_type type, descriptor d)
+{
+    call c = {.type = (element_type)type};
+    call_require(&c, matrix, "matrix is null");
+    call_require(&c, (unsigned)type < TYPE_COUNT, "type is %d, which is no scalift_type", type);
+    if (grid) {
+        operand whole = {"matrix", NULL, 1, 1};
+        view v = checked_view(&c, whole, (descriptor){d.rows, d.cols, INT64_MAX}, grid->place, d.rows.length,
+                              d.cols.length);
+        d.ld = d.ld ? d.ld : larger(1, local_extent(&v.rows, view_rows(v)));
+        checked_view(&c, whole, d, grid->place, d.rows.length, d.cols.length);
+    }
+    if (matrix && call_is_sound(&c))
+        *matrix = (scalift_matrix){grid,
+                                   type,
+                                   d.rows.length,
+                                   d.cols.length,
+                                   d.rows.first_block,
+                                   d.cols.first_block,
+                                   d.rows.block,
+                                   d.cols.block,
+                                   d.rows.source,
+                                   d.cols.source,
+                                   d.ld};
+    return outcome_of(function, &c.fault);
+}
+
+scalift_status scalift_matrix_init(scalift_matrix *matrix, scalift_grid *grid, scalift_type type,
+                                   int64_t rows, int64_t cols, int64_t row_block, int64_t col_block,
+                                   int row_source, int col_source, int64_t ld)
+{
+    return describe(
+        __func__, matrix, grid, type,
+        (descriptor){{rows, row_block, row_block, row_source}, {cols, col_block, col_block, col_source}, ld});
+}
+
+scalift_status scalift_matrix_from_scalapack(scalift_matrix *matrix, scalift_grid *grid, scalift_type type,
+                                             const int *descriptor)
+{
+    REQUIRE_POINTER(descriptor);
+    int form = descriptor[DESCRIPTOR_TYPE];
+    REQUIRE(!grid || form == 1 || form == 2, "descriptor has type %d, not 1 or 2", form);
+    return describe(__func__, matrix, grid, type, descriptor_read(descriptor, grid && form == 2));
+}
+
+int64_t scalift_numroc(int64_t length, int64_t block, int process, int source, int processes)
+{
+    if (length < 0 || length > LARGEST_SIZE || block < 1 || block > LARGEST_SIZE || process < 0 ||
+        process >= processes || source < -1 || source >= processes)
+        return -1;
+    axis dealt = axis_cyclic(block, block, source, processes);
+    return axis_count(dealt, length, axis_place(dealt, process));
+}

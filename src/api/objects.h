@@ -1,0 +1,48 @@
+/* The inside of the native interface's objects, and how its functions fail. */
+#ifndef SCALIFT_OBJECTS_H
+#define SCALIFT_OBJECTS_H
+
+#include "api/scalift.h"
+#include "call/descriptor.h"
+
+enum { NO_MATH = -1 };
+
+struct scalift_handle {
+    int64_t backend;
+    int ordinal;
+    device_id device;
+    bool ranks_compute; /* each for itself, on the CPU */
+    void *stream;
+    int math, next_math;
+    buffer device_workspace, host_workspace;
+    bool is_querying;
+    int64_t device_bytes, host_bytes; /* the most so far in the query */
+};
+
+struct scalift_grid {
+    MPI_Comm comm; /* row-major; `grid` is its attribute */
+    grid *grid;
+    blacs_place place;
+};
+
+/* Keeps and logs the message, and returns the status. */
+scalift_status refuse(scalift_status status, const char *function, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));
+scalift_status status_for(status cause);
+
+/* SCALIFT_SUCCESS if there was no fault. */
+scalift_status outcome_of(const char *function, const fault *fault);
+
+/* Collective. The cause that a vote found, on every rank. */
+scalift_status share_failure(const char *function, MPI_Comm comm, verdict outcome, const fault *own);
+
+#define REQUIRE(condition, ...)                                          \
+    do {                                                                 \
+        if (!(condition))                                                \
+            return refuse(SCALIFT_INVALID_VALUE, __func__, __VA_ARGS__); \
+    } while (0)
+#define REQUIRE_POINTER(name) REQUIRE(name, #name " is null")
+
+descriptor layout_of(const scalift_matrix *matrix);
+
+#endif

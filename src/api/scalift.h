@@ -1,0 +1,371 @@
+/* Scalift's native interface: distributed linear algebra on matrices in device or host memory.
+ *
+ * A function that fails changes nothing, unless it returns SCALIFT_OUTPUT_LOST. Only an MPI error ends the
+ * job. A handle or a grid serves one thread at a time. */
+#ifndef SCALIFT_H
+#define SCALIFT_H
+
+#include <mpi.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <stdio.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* 10000 major + 100 minor + patch. */
+#define SCALIFT_VERSION 100
+
+/* That of the library in use. */
+int scalift_version(void);
+
+typedef enum {
+    SCALIFT_SUCCESS = 0,
+    SCALIFT_INVALID_VALUE = 1,
+    SCALIFT_NO_DEVICE = 2,
+    SCALIFT_OUT_OF_MEMORY = 3,
+    SCALIFT_NOT_SUPPORTED = 4,
+    SCALIFT_DEVICE_ERROR = 5,
+    SCALIFT_OUTPUT_LOST = 6 /* a device error after the output had begun to change */
+} scalift_status;
+
+/* A short constant text. */
+const char *scalift_status_string(scalift_status status);
+
+/* The cause of this thread's latest failure, naming the argument at fault. Valid until its next failure. */
+const char *scalift_last_error(void);
+
+/* Handles */
+
+typedef struct scalift_handle scalift_handle;
+
+enum {
+    SCALIFT_DEVICE_AUTO = -1, /* a GPU near this rank, spreading a node's ranks evenly */
+    SCALIFT_DEVICE_CPU =
+        -2 /* no GPU: "device" memory is host memory, and each rank computes. Correct, but slow */
+};
+
+/* Local; MPI must be initialized. `device` is a CUDA ordinal or one of the above. `stream` is a cudaStream_t,
+ * or null for the default stream. An operation starts after the work queued on that stream, and has finished
+ * when it returns. */
+scalift_status scalift_create(scalift_handle **handle, int device, void *stream);
+
+/* Null is allowed, here and for grids. */
+scalift_status scalift_destroy(scalift_handle *handle);
+
+/* Change or read the stream. */
+scalift_status scalift_set_stream(scalift_handle *handle, void *stream);
+scalift_status scalift_get_stream(const scalift_handle *handle, void **stream);
+
+/* The CUDA ordinal, or SCALIFT_DEVICE_CPU. */
+scalift_status scalift_get_device(const scalift_handle *handle, int *device);
+
+/* How cuBLAS multiplies. All but the first change the rounding. */
+typedef enum {
+    SCALIFT_MATH_NATIVE = 0,
+    SCALIFT_MATH_3M = 1,       /* complex products from three real ones */
+    SCALIFT_MATH_TF32 = 2,     /* single-precision factors cut to 11 bits */
+    SCALIFT_MATH_EMULATED = 3, /* with cuBLAS's default strategy */
+    SCALIFT_MATH_EMULATED_PERFORMANT = 4,
+    SCALIFT_MATH_EMULATED_EAGER = 5
+} scalift_math;
+
+/* The handle's mode, which starts as SCALIFT_MATH says. Use the same on all ranks. */
+scalift_status scalift_set_math(scalift_handle *handle, scalift_math math);
+scalift_status scalift_get_math(const scalift_handle *handle, scalift_math *math);
+
+/* For the handle's next operation alone. */
+scalift_status scalift_set_next_math(scalift_handle *handle, scalift_math math);
+
+/* Workspace. Scalift allocates its own unless the caller supplies some. */
+
+/* Until the query ends, the handle's operations compute nothing, and their arrays may be null. They are still
+ * collective, so all ranks query together. */
+scalift_status scalift_begin_workspace_query(scalift_handle *handle);
+
+/* Sizes with which each of those operations runs at full speed. They differ between ranks, and may be 0. */
+scalift_status scalift_end_workspace_query(scalift_handle *handle, size_t *device_bytes, size_t *host_bytes);
+
+/* Buffers for the handle's later operations; null gives that one back to Scalift. Most operations can work in
+ * passes with less device memory than the query gave. */
+scalift_status scalift_set_workspace(scalift_handle *handle, void *device, size_t device_bytes, void *host,
+                                     size_t host_bytes);
+
+/* Memory. Arrays may also come from malloc, cudaMalloc, cudaMallocAsync or cudaMallocManaged. */
+
+typedef enum {
+    SCALIFT_MEMORY_DEVICE = 0,
+    /* Shared with the rank that feeds the GPU, which pins it and copies from it with no staging. ScaLAPACK's
+     * entry points recognize it too. */
+    SCALIFT_MEMORY_HOST = 1
+} scalift_memory;
+
+/* Local. The handle may be null for host memory. No bytes give a null pointer. */
+scalift_status scalift_malloc(scalift_handle *handle, scalift_memory kind, size_t bytes, void **memory);
+
+/* For either kind. Null is allowed. */
+scalift_status scalift_free(void *memory);
+
+/* Pins and unpins the caller's host buffer, so that a grid of one rank copies it with no staging. */
+scalift_status scalift_register(scalift_handle *handle, void *memory, size_t bytes);
+scalift_status scalift_deregister(scalift_handle *handle, void *memory);
+
+/* Grids. Each rank's part of a grid is bound to the device of the handle that made it. */
+
+typedef struct scalift_grid scalift_grid;
+
+typedef enum { SCALIFT_ROW_MAJOR = 0, SCALIFT_COLUMN_MAJOR = 1 } scalift_order;
+
+/* Collective over `comm`, which has rows x cols ranks. Any number of them may share a GPU. */
+scalift_status scalift_grid_create(scalift_handle *handle, MPI_Comm comm, int rows, int cols,
+                                   scalift_order order, scalift_grid **grid);
+
+/* Collective over a BLACS context, which the grid may outlive. A rank outside it gets a null grid. */
+scalift_status scalift_grid_from_blacs(scalift_handle *handle, int context, scalift_grid **grid);
+
+/* Collective; before MPI_Finalize. */
+scalift_status scalift_grid_destroy(scalift_grid *grid);
+
+/* The shape, and this rank's place from 0. Any of the four may be null. */
+scalift_status scalift_grid_info(const scalift_grid *grid, int *rows, int *cols, int *row, int *col);
+
+/* Matrices */
+
+typedef enum {
+    SCALIFT_FLOAT = 0,
+    SCALIFT_DOUBLE = 1,
+    SCALIFT_COMPLEX_FLOAT = 2,
+    SCALIFT_COMPLEX_DOUBLE = 3,
+    SCALIFT_INT32 = 4
+} scalift_type;
+
+/* A block-cyclic layout whose local parts are column-major. It owns nothing, and may be copied and changed.
+ * Sizes go up to 2^40. */
+typedef struct {
+    scalift_grid *grid;
+    scalift_type type;
+    int64_t rows, cols;
+    int64_t first_row_block, first_col_block, row_block, col_block;
+    int row_source, col_source; /* the process with the first block; -1 if each has a whole copy */
+    int64_t ld;                 /* of this rank's part */
+} scalift_matrix;
+
+/* Local. The first blocks are as large as the others. An `ld` of 0 becomes the least that is allowed. */
+scalift_status scalift_matrix_init(scalift_matrix *matrix, scalift_grid *grid, scalift_type type,
+                                   int64_t rows, int64_t cols, int64_t row_block, int64_t col_block,
+                                   int row_source, int col_source, int64_t ld);
+
+/* Local. From ScaLAPACK's 9 or 11 entries; `grid` takes the place of their context. */
+scalift_status scalift_matrix_from_scalapack(scalift_matrix *matrix, scalift_grid *grid, scalift_type type,
+                                             const int *descriptor);
+
+/* How many of `length` rows or columns a process holds; -1 for invalid arguments. */
+int64_t scalift_numroc(int64_t length, int64_t block, int process, int source, int processes);
+
+/* Operations
+ *
+ * They are collective over their operands' grid, and return the same status on all of its ranks. A null
+ * handle, first descriptor or grid is the exception: that rank returns at once.
+ *
+ * An operand is the submatrix of the array `a` that starts at row `ia` and column `ja`, counted from 1. It
+ * may start anywhere, and lie in device or host memory, whatever the other operands and ranks do. All
+ * operands have one element type. Scalars, pivots and eigenvalues are in host memory.
+ *
+ * Letters are the BLAS's, in either case. op(A) is A for N, its transpose for T and its adjoint for C; uplo
+ * is L or U; diag is U for a unit diagonal and N otherwise. */
+
+/* C = alpha op(A) op(B) + beta C, with C m x n and op(A) m x k. */
+scalift_status scalift_gemm(scalift_handle *handle, char transa, char transb, int64_t m, int64_t n, int64_t k,
+                            const void *alpha, const void *a, int64_t ia, int64_t ja,
+                            const scalift_matrix *desca, const void *b, int64_t ib, int64_t jb,
+                            const scalift_matrix *descb, const void *beta, void *c, int64_t ic, int64_t jc,
+                            const scalift_matrix *descc);
+
+/* C = alpha A B + beta C for side L, or alpha B A + beta C for R. A is symmetric, and C m x n. */
+scalift_status scalift_symm(scalift_handle *handle, char side, char uplo, int64_t m, int64_t n,
+                            const void *alpha, const void *a, int64_t ia, int64_t ja,
+                            const scalift_matrix *desca, const void *b, int64_t ib, int64_t jb,
+                            const scalift_matrix *descb, const void *beta, void *c, int64_t ic, int64_t jc,
+                            const scalift_matrix *descc);
+
+/* Likewise for a Hermitian A. */
+scalift_status scalift_hemm(scalift_handle *handle, char side, char uplo, int64_t m, int64_t n,
+                            const void *alpha, const void *a, int64_t ia, int64_t ja,
+                            const scalift_matrix *desca, const void *b, int64_t ib, int64_t jb,
+                            const scalift_matrix *descb, const void *beta, void *c, int64_t ic, int64_t jc,
+                            const scalift_matrix *descc);
+
+/* A triangle of the n x n C = alpha op(A) op(A)^T + beta C, with op(A) n x k. */
+scalift_status scalift_syrk(scalift_handle *handle, char uplo, char trans, int64_t n, int64_t k,
+                            const void *alpha, const void *a, int64_t ia, int64_t ja,
+                            const scalift_matrix *desca, const void *beta, void *c, int64_t ic, int64_t jc,
+                            const scalift_matrix *descc);
+
+/* Likewise with op(A)^H. alpha and beta are real. */
+scalift_status scalift_herk(scalift_handle *handle, char uplo, char trans, int64_t n, int64_t k,
+                            const void *alpha, const void *a, int64_t ia, int64_t ja,
+                            const scalift_matrix *desca, const void *beta, void *c, int64_t ic, int64_t jc,
+                            const scalift_matrix *descc);
+
+/* A triangle of C = alpha op(A) op(B)^T + alpha op(B) op(A)^T + beta C. */
+scalift_status scalift_syr2k(scalift_handle *handle, char uplo, char trans, int64_t n, int64_t k,
+                             const void *alpha, const void *a, int64_t ia, int64_t ja,
+                             const scalift_matrix *desca, const void *b, int64_t ib, int64_t jb,
+                             const scalift_matrix *descb, const void *beta, void *c, int64_t ic, int64_t jc,
+                             const scalift_matrix *descc);
+
+/* A triangle of C = alpha op(A) op(B)^H + conj(alpha) op(B) op(A)^H + beta C. beta is real. */
+scalift_status scalift_her2k(scalift_handle *handle, char uplo, char trans, int64_t n, int64_t k,
+                             const void *alpha, const void *a, int64_t ia, int64_t ja,
+                             const scalift_matrix *desca, const void *b, int64_t ib, int64_t jb,
+                             const scalift_matrix *descb, const void *beta, void *c, int64_t ic, int64_t jc,
+                             const scalift_matrix *descc);
+
+/* The m x n B = alpha inv(op(A)) B for side L, or alpha B inv(op(A)) for R. A is triangular. */
+scalift_status scalift_trsm(scalift_handle *handle, char side, char uplo, char trans, char diag, int64_t m,
+                            int64_t n, const void *alpha, const void *a, int64_t ia, int64_t ja,
+                            const scalift_matrix *desca, void *b, int64_t ib, int64_t jb,
+                            const scalift_matrix *descb);
+
+/* Likewise with op(A) itself. */
+scalift_status scalift_trmm(scalift_handle *handle, char side, char uplo, char trans, char diag, int64_t m,
+                            int64_t n, const void *alpha, const void *a, int64_t ia, int64_t ja,
+                            const scalift_matrix *desca, void *b, int64_t ib, int64_t jb,
+                            const scalift_matrix *descb);
+
+/* The m x n C = alpha op(A) + beta C. With trans T or C this is a transposition. */
+scalift_status scalift_geadd(scalift_handle *handle, char trans, int64_t m, int64_t n, const void *alpha,
+                             const void *a, int64_t ia, int64_t ja, const scalift_matrix *desca,
+                             const void *beta, void *c, int64_t ic, int64_t jc, const scalift_matrix *descc);
+
+/* Likewise where i >= j for uplo L, or i <= j for U. */
+scalift_status scalift_tradd(scalift_handle *handle, char uplo, char trans, int64_t m, int64_t n,
+                             const void *alpha, const void *a, int64_t ia, int64_t ja,
+                             const scalift_matrix *desca, const void *beta, void *c, int64_t ic, int64_t jc,
+                             const scalift_matrix *descc);
+
+/* The m x n B = A, between any two grids and kinds of memory, so also an upload or a download. It takes
+ * SCALIFT_INT32 too. Collective over `cover`, which holds both grids. A rank outside a grid passes a
+ * descriptor whose grid is null. Between different grids, neither matrix may be replicated. */
+scalift_status scalift_gemr2d(scalift_handle *handle, int64_t m, int64_t n, const void *a, int64_t ia,
+                              int64_t ja, const scalift_matrix *desca, void *b, int64_t ib, int64_t jb,
+                              const scalift_matrix *descb, MPI_Comm cover);
+
+/* Likewise where j - i <= max(n - m, 0) for uplo L, or i - j <= max(m - n, 0) for U. diag U leaves out
+ * the edge. */
+scalift_status scalift_trmr2d(scalift_handle *handle, char uplo, char diag, int64_t m, int64_t n,
+                              const void *a, int64_t ia, int64_t ja, const scalift_matrix *desca, void *b,
+                              int64_t ib, int64_t jb, const scalift_matrix *descb, MPI_Comm cover);
+
+/* A triangle of the positive definite A becomes its Cholesky factor. *info is 0, or the order of the first
+ * minor that is not positive definite; the factor of the minor before it is then left. */
+scalift_status scalift_potrf(scalift_handle *handle, char uplo, int64_t n, void *a, int64_t ia, int64_t ja,
+                             const scalift_matrix *desca, int64_t *info);
+
+/* The n x nrhs B = inv(A) B, from A's Cholesky factor. */
+scalift_status scalift_potrs(scalift_handle *handle, char uplo, int64_t n, int64_t nrhs, const void *a,
+                             int64_t ia, int64_t ja, const scalift_matrix *desca, void *b, int64_t ib,
+                             int64_t jb, const scalift_matrix *descb);
+
+/* Both of these. B stays as it is unless *info is 0. */
+scalift_status scalift_posv(scalift_handle *handle, char uplo, int64_t n, int64_t nrhs, void *a, int64_t ia,
+                            int64_t ja, const scalift_matrix *desca, void *b, int64_t ib, int64_t jb,
+                            const scalift_matrix *descb, int64_t *info);
+
+/* A Cholesky factor becomes that triangle of the inverse. *info is 0, or the position of the first zero on
+ * the diagonal; A is then unchanged. */
+scalift_status scalift_potri(scalift_handle *handle, char uplo, int64_t n, void *a, int64_t ia, int64_t ja,
+                             const scalift_matrix *desca, int64_t *info);
+
+/* A triangle becomes its inverse. *info is as for scalift_potri. */
+scalift_status scalift_trtri(scalift_handle *handle, char uplo, char diag, int64_t n, void *a, int64_t ia,
+                             int64_t ja, const scalift_matrix *desca, int64_t *info);
+
+/* The m x n A becomes its LU factors, on one device. Every rank gets all min(m, n) pivots: row i of the
+ * submatrix was swapped with row ipiv[i - 1]. *info is 0, or the position of the first zero pivot. */
+scalift_status scalift_getrf(scalift_handle *handle, int64_t m, int64_t n, void *a, int64_t ia, int64_t ja,
+                             const scalift_matrix *desca, int64_t *ipiv, int64_t *info);
+
+/* The n x nrhs B = inv(op(A)) B, from those factors and pivots. */
+scalift_status scalift_getrs(scalift_handle *handle, char trans, int64_t n, int64_t nrhs, const void *a,
+                             int64_t ia, int64_t ja, const scalift_matrix *desca, const int64_t *ipiv,
+                             void *b, int64_t ib, int64_t jb, const scalift_matrix *descb);
+
+/* Both of these. B stays as it is unless *info is 0. */
+scalift_status scalift_gesv(scalift_handle *handle, int64_t n, int64_t nrhs, void *a, int64_t ia, int64_t ja,
+                            const scalift_matrix *desca, int64_t *ipiv, void *b, int64_t ib, int64_t jb,
+                            const scalift_matrix *descb, int64_t *info);
+
+/* With B = L L^H given by its factor: A = inv(L) A inv(L^H) for ibtype 1, and L^H A L for 2 and 3. A is
+ * symmetric, or Hermitian if complex, here and below. */
+scalift_status scalift_sygst(scalift_handle *handle, int ibtype, char uplo, int64_t n, void *a, int64_t ia,
+                             int64_t ja, const scalift_matrix *desca, const void *b, int64_t ib, int64_t jb,
+                             const scalift_matrix *descb);
+
+/* The eigenvalues of A, which is left as it is, on one device. Every rank gets all n in the real w,
+ * ascending. For jobz V the vectors go to the n x n Z; for N, Z and its descriptor may be null. A matrix that
+ * is not finite is an invalid value. */
+scalift_status scalift_syevd(scalift_handle *handle, char jobz, char uplo, int64_t n, const void *a,
+                             int64_t ia, int64_t ja, const scalift_matrix *desca, void *w, void *z,
+                             int64_t iz, int64_t jz, const scalift_matrix *descz);
+
+/* Likewise for all eigenvalues (range A), the il-th to the iu-th (I), or those in (*vl, *vu] (V). *count is
+ * their number. Z needs n columns, but for range I only one for each vector. */
+scalift_status scalift_syevx(scalift_handle *handle, char jobz, char range, char uplo, int64_t n,
+                             const void *a, int64_t ia, int64_t ja, const scalift_matrix *desca,
+                             const void *vl, const void *vu, int64_t il, int64_t iu, int64_t *count, void *w,
+                             void *z, int64_t iz, int64_t jz, const scalift_matrix *descz);
+
+/* Likewise for A z = w B z (ibtype 1), A B z = w z (2) or B A z = w z (3). B becomes its Cholesky factor.
+ * *info is as for scalift_potrf; unless it is 0, nothing else is written. */
+scalift_status scalift_sygvx(scalift_handle *handle, int ibtype, char jobz, char range, char uplo, int64_t n,
+                             const void *a, int64_t ia, int64_t ja, const scalift_matrix *desca, void *b,
+                             int64_t ib, int64_t jb, const scalift_matrix *descb, const void *vl,
+                             const void *vu, int64_t il, int64_t iu, int64_t *count, void *w, void *z,
+                             int64_t iz, int64_t jz, const scalift_matrix *descz, int64_t *info);
+
+/* The log. These calls override SCALIFT_LOG_LEVEL and SCALIFT_LOG_FILE, and cover ScaLAPACK's entry points
+ * too. */
+
+enum {
+    SCALIFT_LOG_OFF = 0,
+    SCALIFT_LOG_ERROR = 1,    /* failures, and faults that forward a call */
+    SCALIFT_LOG_PATH = 2,     /* who served each call, and why */
+    SCALIFT_LOG_ARGUMENTS = 3 /* of each call of a ScaLAPACK entry point */
+};
+
+/* This level and those below it. */
+scalift_status scalift_logger_set_level(int level);
+
+/* The levels n for which bit n - 1 is set. */
+scalift_status scalift_logger_set_mask(int mask);
+
+/* The caller keeps the file open. Null means stderr. */
+scalift_status scalift_logger_set_file(FILE *file);
+
+/* Appends to the file, which all ranks may share. */
+scalift_status scalift_logger_open_file(const char *path);
+
+/* Gets the messages in place of the file, on the calling thread. Null ends that. */
+typedef void scalift_logger_callback(int level, const char *routine, const char *message);
+scalift_status scalift_logger_set_callback(scalift_logger_callback *callback);
+
+/* Nothing is logged from now on, whatever is set. */
+scalift_status scalift_logger_force_disable(void);
+
+/* For bindings from Fortran: the same, with a communicator's Fortran handle. */
+scalift_status scalift_grid_create_f(scalift_handle *handle, MPI_Fint comm, int rows, int cols,
+                                     scalift_order order, scalift_grid **grid);
+scalift_status scalift_gemr2d_f(scalift_handle *handle, int64_t m, int64_t n, const void *a, int64_t ia,
+                                int64_t ja, const scalift_matrix *desca, void *b, int64_t ib, int64_t jb,
+                                const scalift_matrix *descb, MPI_Fint cover);
+scalift_status scalift_trmr2d_f(scalift_handle *handle, char uplo, char diag, int64_t m, int64_t n,
+                                const void *a, int64_t ia, int64_t ja, const scalift_matrix *desca, void *b,
+                                int64_t ib, int64_t jb, const scalift_matrix *descb, MPI_Fint cover);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

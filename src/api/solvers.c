@@ -1,0 +1,225 @@
+/* Factorizations, solves and eigenproblems. Unlike ScaLAPACK's, they take any layout. */
+#include "api/operation.h"
+
+#include "engine/tiling.h"
+
+/* Refuses what could fit no device, before the sizes are multiplied. */
+static view matrix_of(call *c, operand x, usage usage, int64_t m, int64_t n)
+{
+    bool fits =
+        call_require(c, m <= LONGEST_SIDE && n <= LONGEST_SIDE, "%s has over 2^24 rows or columns", x.name);
+    return call_operand(c, x, usage, 'N', fits ? m : 0, fits ? n : 0);
+}
+
+static view lower_of(call *c, operand x, usage usage, char uplo, int64_t n, matrix_form form)
+{
+    view square = matrix_of(c, x, usage, n, n);
+    return view_as_lower(square, call_option(c, "uplo", uplo, "UL"), form);
+}
+
+/* A query has no results. */
+static void require_result(call *c, const char *name, const void *address)
+{
+    if (!c->only_measures)
+        require_on_host(c, name, address);
+}
+
+/* An empty or invalid problem still takes a vote. */
+static bool is_trivial(call *c, view a, bool *is_served)
+{
+    int64_t all_are_empty = view_is_empty(a);
+    *is_served = call_passes(c, grid_vote(c->grid, c->fault.status, &all_are_empty, 1));
+    return !*is_served || all_are_empty;
+}
+
+static bool answer(const call *c, bool is_served, int64_t result, int64_t *info)
+{
+    if (is_served && !c->only_measures)
+        *info = result;
+    return is_served;
+}
+
+/* `b` is NULL for none. */
+static bool cholesky(call *c, solver_steps steps, char uplo, int64_t n, int64_t nrhs, operand a,
+                     const operand *b, int64_t *info)
+{
+    view lower = lower_of(c, a, steps & FACTORS ? WRITTEN : READ, uplo, n, FORM_HERMITIAN);
+    view right = b ? matrix_of(c, *b, WRITTEN, n, nrhs) : (view){0};
+    require_result(c, "info", info);
+    int64_t result = 0;
+    bool is_served;
+    if (!is_trivial(c, steps == SOLVES ? right : lower, &is_served))
+        is_served = serve_cholesky(c, nrhs ? steps : FACTORS, lower, right, &result);
+    return answer(c, is_served, result, info);
+}
+
+scalift_status scalift_potrf(scalift_handle *handle, char uplo, int64_t n, void *a, int64_t ia, int64_t ja,
+                             const scalift_matrix *desca, int64_t *info)
+{
+    OPERATION(cholesky(&self, FACTORS, uplo, n, 0, OPERAND(a), NULL, info));
+}
+
+scalift_status scalift_potrs(scalift_handle *handle, char uplo, int64_t n, int64_t nrhs, const void *a,
+                             int64_t ia, int64_t ja, const scalift_matrix *desca, void *b, int64_t ib,
+                             int64_t jb, const scalift_matrix *descb)
+{
+    OPERATION(cholesky(&self, SOLVES, uplo, n, nrhs, OPERAND(a), &OPERAND(b), &(int64_t){0}));
+}
+
+scalift_status scalift_posv(scalift_handle *handle, char uplo, int64_t n, int64_t nrhs, void *a, int64_t ia,
+                            int64_t ja, const scalift_matrix *desca, void *b, int64_t ib, int64_t jb,
+                            const scalift_matrix *descb, int64_t *info)
+{
+    OPERATION(cholesky(&self, FACTORS | SOLVES, uplo, n, nrhs, OPERAND(a), &OPERAND(b), info));
+}
+
+/* `diag` is NULL for potri. */
+static bool invert(call *c, char uplo, const char *diag, int64_t n, operand a, int64_t *info)
+{
+    bool is_served, is_unit = diag && call_option(c, "diag", *diag, "NU") == 'U';
+    view lower = lower_of(c, a, WRITTEN, uplo, n, is_unit ? FORM_UNIT_DIAGONAL : FORM_PLAIN);
+    require_result(c, "info", info);
+    int64_t result = 0;
+    if (!is_trivial(c, lower, &is_served))
+        is_served = serve_inverse(c, !diag, lower, &result);
+    return answer(c, is_served, result, info);
+}
+
+scalift_status scalift_potri(scalift_handle *handle, char uplo, int64_t n, void *a, int64_t ia, int64_t ja,
+                             const scalift_matrix *desca, int64_t *info)
+{
+    OPERATION(invert(&self, uplo, NULL, n, OPERAND(a), info));
+}
+
+scalift_status scalift_trtri(scalift_handle *handle, char uplo, char diag, int64_t n, void *a, int64_t ia,
+                             int64_t ja, const scalift_matrix *desca, int64_t *info)
+{
+    OPERATION(invert(&self, uplo, &diag, n, OPERAND(a), info));
+}
+
+static bool factor_lu(call *c, int64_t m, int64_t n, int64_t nrhs, operand a, int64_t *ipiv, const operand *b,
+                      int64_t *info)
+{
+    view matrix = matrix_of(c, a, WRITTEN, m, n), right = b ? matrix_of(c, *b, WRITTEN, n, nrhs) : (view){0};
+    if (m && n)
+        require_result(c, "ipiv", ipiv);
+    require_result(c, "info", info);
+    int64_t result = 0;
+    bool is_served;
+    if (!is_trivial(c, matrix, &is_served))
+        is_served = serve_lu(c, matrix, right, ipiv, &result);
+    return answer(c, is_served, result, info);
+}
+
+static bool solve_lu(call *c, char trans, int64_t n, int64_t nrhs, operand a, const int64_t *ipiv, operand b)
+{
+    view factors = matrix_of(c, a, READ, n, n), right = matrix_of(c, b, WRITTEN, n, nrhs);
+    char op = call_option(c, "trans", trans, "NTC");
+    if (n)
+        require_result(c, "ipiv", ipiv);
+    bool is_served;
+    return is_trivial(c, right, &is_served) ? is_served
+                                            : serve_lu_solve(c, view_with_op(factors, op), right, ipiv);
+}
+
+scalift_status scalift_getrf(scalift_handle *handle, int64_t m, int64_t n, void *a, int64_t ia, int64_t ja,
+                             const scalift_matrix *desca, int64_t *ipiv, int64_t *info)
+{
+    OPERATION(factor_lu(&self, m, n, 0, OPERAND(a), ipiv, NULL, info));
+}
+
+scalift_status scalift_getrs(scalift_handle *handle, char trans, int64_t n, int64_t nrhs, const void *a,
+                             int64_t ia, int64_t ja, const scalift_matrix *desca, const int64_t *ipiv,
+                             void *b, int64_t ib, int64_t jb, const scalift_matrix *descb)
+{
+    OPERATION(solve_lu(&self, trans, n, nrhs, OPERAND(a), ipiv, OPERAND(b)));
+}
+
+scalift_status scalift_gesv(scalift_handle *handle, int64_t n, int64_t nrhs, void *a, int64_t ia, int64_t ja,
+                            const scalift_matrix *desca, int64_t *ipiv, void *b, int64_t ib, int64_t jb,
+                            const scalift_matrix *descb, int64_t *info)
+{
+    OPERATION(factor_lu(&self, n, n, nrhs, OPERAND(a), ipiv, &OPERAND(b), info));
+}
+
+static bool reduce(call *c, int ibtype, char uplo, int64_t n, operand a, operand b)
+{
+    view matrix = lower_of(c, a, WRITTEN, uplo, n, FORM_HERMITIAN),
+         factor = lower_of(c, b, READ, uplo, n, FORM_PLAIN);
+    bool is_served;
+    return is_trivial(c, matrix, &is_served) ? is_served : serve_reduction(c, ibtype, matrix, factor);
+}
+
+scalift_status scalift_sygst(scalift_handle *handle, int ibtype, char uplo, int64_t n, void *a, int64_t ia,
+                             int64_t ja, const scalift_matrix *desca, const void *b, int64_t ib, int64_t jb,
+                             const scalift_matrix *descb)
+{
+    OPERATION(reduce(&self, ibtype, uplo, n, OPERAND(a), OPERAND(b)));
+}
+
+typedef struct {
+    char jobz, range, uplo;
+    int64_t n;
+    const void *vl, *vu;
+    int64_t il, iu, *count;
+    void *w;
+    int64_t *info;
+    int ibtype;
+} eigen_arguments;
+
+/* `b` is NULL for a standard problem, and `z` where no vectors are wanted. */
+static bool diagonalize(call *c, eigen_arguments x, operand a, const operand *b, const operand *z)
+{
+    call_option(c, "jobz", x.jobz, "VN");
+    eigenproblem problem = {(eigen_form)x.ibtype, lower_of(c, a, READ, x.uplo, x.n, FORM_HERMITIAN)};
+    if (b && call_require(c, x.ibtype >= EIGEN_A_B && x.ibtype <= EIGEN_BA,
+                          "ibtype must be 1, 2 or 3, not %d", x.ibtype))
+        problem.b = lower_of(c, *b, WRITTEN, x.uplo, x.n, FORM_HERMITIAN);
+    char range = call_option(c, "range", x.range, "AIV");
+    if (range != 'V' || (require_on_host(c, "vl", x.vl) && require_on_host(c, "vu", x.vu)))
+        choose_eigenvalues(c, &problem, range, x.vl, x.vu, x.il, x.iu);
+    if (z)
+        problem.z = matrix_of(c, *z, WRITTEN, x.n, problem.indices.length);
+    if (x.n)
+        require_result(c, "w", x.w);
+    require_result(c, "count", x.count);
+    require_result(c, "info", x.info);
+    eigen_result result = {0};
+    bool is_served;
+    if (!is_trivial(c, problem.a, &is_served))
+        is_served = serve_eigen(c, &problem, x.w, &result);
+    answer(c, is_served && !result.bad_minor, result.wanted.length, x.count);
+    return answer(c, is_served, result.bad_minor, x.info);
+}
+
+#define VECTORS (jobz == 'V' || jobz == 'v' ? &OPERAND(z) : NULL)
+#define UNWANTED (&(int64_t){0})
+
+scalift_status scalift_syevd(scalift_handle *handle, char jobz, char uplo, int64_t n, const void *a,
+                             int64_t ia, int64_t ja, const scalift_matrix *desca, void *w, void *z,
+                             int64_t iz, int64_t jz, const scalift_matrix *descz)
+{
+    OPERATION(diagonalize(&self,
+                          (eigen_arguments){jobz, 'A', uplo, n, NULL, NULL, 0, 0, UNWANTED, w, UNWANTED},
+                          OPERAND(a), NULL, VECTORS));
+}
+
+scalift_status scalift_syevx(scalift_handle *handle, char jobz, char range, char uplo, int64_t n,
+                             const void *a, int64_t ia, int64_t ja, const scalift_matrix *desca,
+                             const void *vl, const void *vu, int64_t il, int64_t iu, int64_t *count, void *w,
+                             void *z, int64_t iz, int64_t jz, const scalift_matrix *descz)
+{
+    OPERATION(diagonalize(&self, (eigen_arguments){jobz, range, uplo, n, vl, vu, il, iu, count, w, UNWANTED},
+                          OPERAND(a), NULL, VECTORS));
+}
+
+scalift_status scalift_sygvx(scalift_handle *handle, int ibtype, char jobz, char range, char uplo, int64_t n,
+                             const void *a, int64_t ia, int64_t ja, const scalift_matrix *desca, void *b,
+                             int64_t ib, int64_t jb, const scalift_matrix *descb, const void *vl,
+                             const void *vu, int64_t il, int64_t iu, int64_t *count, void *w, void *z,
+                             int64_t iz, int64_t jz, const scalift_matrix *descz, int64_t *info)
+{
+    OPERATION(diagonalize(&self,
+                          (eigen_arguments){jobz, range, uplo, n, vl, vu, il, iu, count, w, info, ibtype},
+                          OPERAND(a), &OPERAND(b), VECTORS));
+}

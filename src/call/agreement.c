@@ -1,0 +1,224 @@
+/* The steps of a call that all ranks take together. */
+#include "call/call.h"
+
+#include "grid/teams.h"
+#include "support/arithmetic.h"
+#include "support/log.h"
+#include "support/settings.h"
+
+/* The outermost call that ScaLAPACK is serving, though it would have gained from a device that had started.
+ */
+static _Thread_local struct {
+    const call *call;
+    double saving, since;
+} forgone;
+
+static bool not_served(call *c, const char *reason)
+{
+    c->reason = reason;
+    return false;
+}
+
+bool call_passes(call *c, verdict outcome)
+{
+    static atomic_bool warned[STATUS_COUNT];
+    c->outcome = outcome;
+    if (outcome.status > STATUS_DECLINED && !c->terms.cannot_forward &&
+        outcome.rank == c->place.row * c->place.cols + c->place.col &&
+        !atomic_exchange(&warned[outcome.status], true))
+        log_line("warning: %s runs on the CPU: %s on rank %d (%s). This is not repeated for later calls.",
+                 c->tally->name, status_text(outcome.status), world_rank(), c->fault.detail);
+    return outcome.status == STATUS_OK;
+}
+
+static bool vote(call *c)
+{
+    return call_passes(c, grid_vote(c->grid, c->fault.status, NULL, 0));
+}
+
+static bool find_blacs_grid(call *c)
+{
+    MPI_Comm comm = blacs_communicator(c->context);
+    int size;
+    MPI_MUST(MPI_Comm_size, comm, &size);
+    if (size != c->place.rows * c->place.cols)
+        return not_served(c, "this BLACS does not give the grid's own communicator");
+    verdict outcome = {STATUS_OK, 0};
+    c->grid = grid_of(comm, c->place.cols, &outcome, &c->fault);
+    if (c->grid && c->grid->rank != c->place.row * c->place.cols + c->place.col)
+        fail(&c->fault, STATUS_DECLINED, "this BLACS orders its ranks in another way");
+    return call_passes(c, outcome);
+}
+
+/* Any of this rank's, or NULL. */
+static const whereabouts *own_device_array(const call *c)
+{
+    for (int i = 0; i < c->terms.array_count; i++)
+        if (c->terms.arrays[i].where.is_on_device)
+            return &c->terms.arrays[i].where;
+    return NULL;
+}
+
+/* A rank that owns nothing may pass no array, and learns here that the others' are on the device. */
+static void agree_on_device_arrays(call *c)
+{
+    const whereabouts *own = own_device_array(c);
+    if (own && !own->segment.token && !c->only_measures)
+        device_memory_operations()->wait(own->device, c->stream, &c->fault);
+    int64_t all_on_host = !own;
+    grid_vote(c->grid, STATUS_OK, &all_on_host, 1);
+    c->has_device_array = !all_on_host;
+    if (c->has_device_array)
+        c->is_forced = c->is_worthwhile = c->terms.insists = c->terms.cannot_forward = true;
+}
+
+/* A rank that is told not to offload still votes, because the others may have other settings. */
+static void apply_own_setting(call *c)
+{
+    if (settings_get()->offload == OFFLOAD_NEVER && !c->terms.cannot_forward)
+        fail(&c->fault, STATUS_DECLINED, "SCALIFT_OFFLOAD is never");
+}
+
+bool call_join_grid(call *c)
+{
+    if (c->has_joined)
+        return true;
+    /* ScaLAPACK lets a rank that holds all the operands make the call alone, so nobody can be waited for. */
+    bool may_be_alone =
+        c->terms.array_count && c->sole_owner >= 0 && c->place.rows * c->place.cols > 1 && !c->is_forced;
+    if (!c->is_collective && (c->is_invalid || may_be_alone))
+        return not_served(c, "one rank holds all the operands");
+    if (!c->grid && !find_blacs_grid(c))
+        return false;
+    if (c->may_be_on_device)
+        agree_on_device_arrays(c);
+    apply_own_setting(c);
+    return c->has_joined = c->is_worthwhile;
+}
+
+/* Looking for devices starts CUDA, so it waits until some rank finds that worth its cost. */
+static bool form_teams(call *c)
+{
+    grid *grid = c->grid;
+    double saving = cost_saving(c->type, c->work, grid->size, likely_devices(grid->size));
+    int64_t all_would_wait = !c->is_forced && !cost_justifies_start(saving);
+    if (!call_passes(c, grid_vote(grid, c->fault.status, &all_would_wait, 1)))
+        return false;
+    if (all_would_wait && !forgone.call) {
+        forgone.call = c;
+        forgone.saving = saving;
+        forgone.since = MPI_Wtime();
+    }
+    if (all_would_wait)
+        return not_served(c, "the calls so far would not have paid for starting CUDA");
+    const whereabouts *own = own_device_array(c);
+    const settings *chosen = settings_get();
+    verdict outcome =
+        teams_form(grid, chosen->backend, own ? &own->device : NULL, chosen->ranks_per_device, &c->fault);
+    grid->lacks_device = outcome.status == STATUS_NO_DEVICE;
+    return call_passes(c, outcome);
+}
+
+void call_returned(const call *c)
+{
+    if (forgone.call != c)
+        return;
+    cost_add_forgone(MPI_Wtime() - forgone.since, forgone.saving);
+    forgone.call = NULL;
+}
+
+bool call_find_devices(call *c)
+{
+    if (!call_join_grid(c))
+        return false;
+    return c->grid->lacks_device ? not_served(c, "some rank has no usable GPU")
+                                 : c->grid->teams || form_teams(c);
+}
+
+/* As if every array needed a mirror. */
+static int64_t mirror_bytes(const call *c)
+{
+    int64_t bytes = 0;
+    for (int i = 0; i < c->terms.array_count; i++)
+        bytes += rounded_up(local_bytes(&c->terms.arrays[i].window), MIRROR_ALIGNMENT);
+    return bytes;
+}
+
+bool call_open(call *c, pipeline_request *request)
+{
+    if (!call_find_devices(c))
+        return false;
+    if (!c->is_forced && cost_saving(c->type, c->work, c->grid->size, c->grid->teams->count) <= 0)
+        return not_served(c, "it is too small to gain from these GPUs");
+    if (c->only_measures) {
+        c->device_bytes = call_is_sound(c) ? pipeline_measure(c->grid, &c->terms, request, &c->fault) : 0;
+        c->host_bytes = c->grid->size > 1 ? mirror_bytes(c) : 0;
+        vote(c);
+        return false;
+    }
+    verdict outcome;
+    c->pipeline = pipeline_open(c->grid, &c->terms, request, &outcome, &c->fault);
+    return call_passes(c, outcome);
+}
+
+/* Under a ScaLAPACK name there is no way to report this, and the call cannot be repeated. */
+static bool lose_output(call *c, verdict outcome)
+{
+    c->has_lost_output = true;
+    if (c->is_native)
+        return call_passes(c, outcome);
+    if (outcome.rank == c->grid->rank)
+        log_line("error: %s failed on rank %d after it began to write its result: %s (%s). Ending the job.",
+                 c->tally->name, world_rank(), status_text(outcome.status), c->fault.detail);
+    MPI_MUST(MPI_Barrier, c->grid->comm); /* nobody aborts before the message is out */
+    abort_job();
+}
+
+bool call_close(call *c)
+{
+    verdict outcome;
+    traffic moved;
+    call_result result = pipeline_close(c->pipeline, &outcome, &moved);
+    if (result == CALL_DONE)
+        report_offloaded(c->tally, &moved);
+    return result == CALL_FAILED_WRITTEN ? lose_output(c, outcome) : call_passes(c, outcome);
+}
+
+static void close_mirrors(call *c)
+{
+    for (int i = 0; i < c->terms.array_count; i++)
+        mirror_close(&c->terms.arrays[i]);
+}
+
+bool call_open_on_host(call *c)
+{
+    apply_own_setting(c);
+    if (!c->terms.cannot_forward)
+        return c->has_joined || call_is_sound(c);
+    buffer space = c->terms.host_workspace;
+    c->host_bytes = mirror_bytes(c);
+    for (int i = 0; i < c->terms.array_count && call_is_sound(c) && !c->only_measures; i++)
+        mirror_open(&c->terms.arrays[i], &space, &c->fault);
+    if (vote(c) && !c->only_measures)
+        return true;
+    close_mirrors(c);
+    return false;
+}
+
+view call_view_on_host(const call *c, view part)
+{
+    return part.operand ? through_mirror(&c->terms.arrays[part.operand - 1], part) : part;
+}
+
+bool call_close_on_host(call *c, verdict outcome)
+{
+    bool is_done = call_passes(c, outcome);
+    for (int i = 0; is_done && i < c->terms.array_count; i++)
+        mirror_write_back(&c->terms.arrays[i], &c->fault);
+    close_mirrors(c);
+    if (is_done && c->has_device_array && !vote(c))
+        return lose_output(c, c->outcome);
+    if (is_done)
+        report_offloaded(c->tally, NULL);
+    return is_done;
+}

@@ -1,0 +1,85 @@
+/* One call of a routine, through ScaLAPACK's names or the native interface: its arguments become views, and
+ * the ranks agree on whether to serve it. Functions that return bool return false for "not served". */
+#ifndef SCALIFT_CALL_H
+#define SCALIFT_CALL_H
+
+#include "call/blacs.h"
+#include "call/cost.h"
+#include "mover/pipeline.h"
+
+typedef struct {
+    element_type type;
+    tally *tally;
+    int context;
+    blacs_place place;
+    call_terms terms;
+
+    /* How the call came. */
+    bool is_native;
+    bool is_forced;        /* it is served whatever the gain */
+    bool is_collective;    /* all ranks are sure to call, so even an invalid call can go to the vote */
+    bool may_be_on_device; /* its arrays */
+    bool only_measures;    /* the workspace that it would take */
+    void *const *stream;   /* of the work that it must follow; NULL for all of the device's */
+
+    /* What is known of it so far. */
+    workload work;
+    bool is_worthwhile, is_invalid, has_joined, has_device_array;
+    int sole_owner; /* the one rank that holds all operands so far, or -1 */
+    grid *grid;
+    pipeline *pipeline;
+    int64_t device_bytes, host_bytes; /* measured */
+
+    /* Why it was not served. */
+    fault fault;        /* on this rank */
+    verdict outcome;    /* of the vote that stopped it */
+    const char *reason; /* where there was no such vote */
+    bool has_lost_output;
+} call;
+
+/* For a ScaLAPACK name. Counts the call; false if this rank is not in the grid. */
+bool call_start(call *c, tally *routine, element_type type, int context);
+
+/* After ScaLAPACK has served the call. */
+void call_returned(const call *c);
+
+/* Whether to go on. Uses global arguments alone, so that all ranks agree without communicating. */
+bool call_is_worth_a_device(call *c, workload work);
+bool call_is_worth_moving(call *c, int64_t m, int64_t n);
+bool call_suits_mover(call *c, const view *from, const view *to);
+
+/* Marks the call invalid unless the condition holds, and says whether it does. The first reason is kept. */
+bool call_require(call *c, bool condition, const char *format, ...) __attribute__((format(printf, 3, 4)));
+
+/* Whether the arguments have passed so far, so that this rank may look at its arrays. */
+bool call_is_sound(const call *c);
+
+/* The option letter in upper case. Anything but one of `allowed` makes the call invalid. */
+char call_option(call *c, const char *name, char letter, const char *allowed);
+
+/* Adds a value to the digest of the arguments that must be the same on all ranks. */
+void call_note(call *c, int64_t value);
+
+/* Registers an operand's array. */
+user_array *call_array(call *c, void *data, bool is_written);
+
+/* Collective. Afterwards the program's earlier work on its device arrays has finished. */
+bool call_join_grid(call *c);
+
+/* Takes the outcome of a vote. Warns if the call is forwarded for a cause on this rank. */
+bool call_passes(call *c, verdict outcome);
+
+/* Collective. Afterwards the grid has teams. */
+bool call_find_devices(call *c);
+
+/* Collective. On success c->pipeline is open, until call_close. */
+bool call_open(call *c, pipeline_request *request);
+bool call_close(call *c);
+
+/* Around work on the host, for which device arrays get mirrors. Collective if the call has joined its grid.
+ */
+bool call_open_on_host(call *c);
+view call_view_on_host(const call *c, view part);
+bool call_close_on_host(call *c, verdict outcome);
+
+#endif

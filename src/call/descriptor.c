@@ -1,0 +1,131 @@
+#include "call/descriptor.h"
+
+#include "support/arithmetic.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+descriptor descriptor_read(const int *entries, bool is_type_2)
+{
+    const int *rest = entries + (is_type_2 ? 6 : 4);
+    return (descriptor){.rows = {entries[2], entries[4], rest[0], rest[2]},
+                        .cols = {entries[3], entries[5], rest[1], rest[3]},
+                        .ld = rest[4]};
+}
+
+static bool is_within(int64_t value, int64_t least)
+{
+    return value >= least && value <= LARGEST_SIZE;
+}
+
+/* An empty submatrix may lie beyond the end of its matrix. */
+static bool check_axis(call *c, const char *name, const char *side, descriptor_axis d, int64_t start,
+                       int64_t length, int procs, bool is_empty)
+{
+    return call_require(c, is_within(length, 0), "%s cannot have %" PRId64 " %ss", name, length, side) &&
+           call_require(c, is_within(d.length, 0), "%s's descriptor cannot have %" PRId64 " %ss", name,
+                        d.length, side) &&
+           call_require(c, is_within(d.first_block, 1) && is_within(d.block, 1),
+                        "%s's %s block size is not from 1 to 2^40", name, side) &&
+           call_require(c, d.source >= -1 && d.source < procs, "%s's source %s is %d, on a grid with %d",
+                        name, side, d.source, procs) &&
+           call_require(c, is_within(start, 1), "%s's first %s is %" PRId64 "; they count from 1", name, side,
+                        start) &&
+           call_require(c, is_empty || start - 1 + length <= d.length,
+                        "%s needs %ss %" PRId64 " to %" PRId64 ", and has %" PRId64, name, side, start,
+                        start - 1 + length, d.length);
+}
+
+static dimension dimension_of(descriptor_axis d, int64_t start, int64_t length, int procs, int coordinate)
+{
+    return (dimension){axis_cyclic(d.first_block, d.block, d.source, procs), coordinate, {start - 1, length}};
+}
+
+view checked_view(call *c, operand x, descriptor d, blacs_place place, int64_t m, int64_t n)
+{
+    bool is_empty = m == 0 || n == 0;
+    if (!check_axis(c, x.name, "row", d.rows, x.i, m, place.rows, is_empty) ||
+        !check_axis(c, x.name, "column", d.cols, x.j, n, place.cols, is_empty))
+        return view_dense(c->type, IN_HOST, NULL, 0, 0, 1);
+    view v = view_dense(c->type, IN_HOST, x.data, m, n, d.ld);
+    v.rows = dimension_of(d.rows, x.i, m, place.rows, place.row);
+    v.cols = dimension_of(d.cols, x.j, n, place.cols, place.col);
+    if (place.row < 0)
+        return v;
+    /* These can be wrong on some ranks only. */
+    int64_t least_ld = !is_empty && local_extent(&v.cols, d.cols.length)
+                           ? larger(1, local_extent(&v.rows, d.rows.length))
+                           : 1;
+    if (d.ld < least_ld)
+        fail(&c->fault, STATUS_DECLINED,
+             "%s's leading dimension is %" PRId64 ", and must be at least %" PRId64, x.name, d.ld, least_ld);
+    if (c->is_native && !c->only_measures && !x.data && local_bytes(&v))
+        fail(&c->fault, STATUS_DECLINED, "%s is null on a rank that holds part of it", x.name);
+    return v;
+}
+
+int64_t local_extent(const dimension *d, int64_t length)
+{
+    return axis_count(d->layout, length, axis_place(d->layout, d->coordinate));
+}
+
+/* The coordinate of the one process that holds the whole window, or -1. */
+static int sole_holder(const dimension *d, int procs)
+{
+    axis own = axis_from(d->layout, d->window.start);
+    return own.procs == procs && d->window.length <= own.first ? own.source : -1;
+}
+
+static void note_owner(call *c, const view *v)
+{
+    int row = sole_holder(&v->rows, c->place.rows), col = sole_holder(&v->cols, c->place.cols);
+    int owner = row < 0 || col < 0 ? -1 : row * c->place.cols + col;
+    c->sole_owner = c->terms.array_count == 1 || c->sole_owner == owner ? owner : -1;
+}
+
+view call_attach(call *c, user_array *array, view window)
+{
+    window.array = (int)(array - c->terms.arrays);
+    window.operand = window.array + 1;
+    return array->window = window;
+}
+
+static descriptor descriptor_of(call *c, operand x)
+{
+    if (x.native)
+        return *x.native;
+    int type = x.descriptor[DESCRIPTOR_TYPE];
+    if (x.descriptor[DESCRIPTOR_CONTEXT] != c->context)
+        fail(&c->fault, STATUS_DECLINED, "%s's context is not a's", x.name);
+    return call_require(c, type == 1 || type == 2, "%s's descriptor has type %d", x.name, type)
+               ? descriptor_read(x.descriptor, type == 2)
+               : (descriptor){0};
+}
+
+view call_operand(call *c, operand x, usage usage, char op, int64_t m, int64_t n)
+{
+    descriptor d = descriptor_of(c, x);
+    const int64_t global[] = {m,
+                              n,
+                              x.i,
+                              x.j,
+                              d.rows.first_block,
+                              d.rows.block,
+                              d.rows.source,
+                              d.cols.first_block,
+                              d.cols.block,
+                              d.cols.source};
+    for (int i = 0; i < COUNT_OF(global); i++)
+        call_note(c, global[i]);
+    view v = call_attach(c, call_array(c, x.data, usage == WRITTEN),
+                         checked_view(c, x, d, c->place, op == 'N' ? m : n, op == 'N' ? n : m));
+    note_owner(c, &v);
+    return view_with_op(v, op);
+}
+
+bool views_share_array(const view *a, const view *b)
+{
+    return a->data == b->data && a->ld == b->ld &&
+           memcmp(&a->rows.layout, &b->rows.layout, sizeof(axis)) == 0 &&
+           memcmp(&a->cols.layout, &b->cols.layout, sizeof(axis)) == 0;
+}

@@ -1,0 +1,67 @@
+/* Matrix arguments, checked as ScaLAPACK checks them but without printing. */
+#ifndef SCALIFT_DESCRIPTOR_H
+#define SCALIFT_DESCRIPTOR_H
+
+#include "call/call.h"
+
+/* Far inside the range in which the layout's arithmetic is exact. */
+#define LARGEST_SIZE (INT64_C(1) << 40)
+
+typedef struct {
+    int64_t length, first_block, block;
+    int source;
+} descriptor_axis;
+
+typedef struct {
+    descriptor_axis rows, cols;
+    int64_t ld;
+} descriptor;
+
+enum { DESCRIPTOR_TYPE, DESCRIPTOR_CONTEXT };
+
+/* A submatrix. It has ScaLAPACK's descriptor, or else one of ours. */
+typedef struct {
+    const char *name;
+    void *data;
+    int64_t i, j; /* from 1 */
+    const int *descriptor;
+    const descriptor *native;
+} operand;
+
+/* Reads the 9 entries of type 1, or the 11 of type 2. */
+descriptor descriptor_read(const int *entries, bool is_type_2);
+
+typedef enum { READ, WRITTEN } usage;
+
+/* The m x n submatrix on a grid; empty, with the reason in the call, if anything about it is invalid. */
+view checked_view(call *c, operand x, descriptor d, blacs_place place, int64_t m, int64_t n);
+
+/* op(x) as an m x n view on the call's grid, op being N, T or C. */
+view call_operand(call *c, operand x, usage usage, char op, int64_t m, int64_t n);
+
+/* Makes `window` the view of one of the call's arrays, and returns it with that array's numbers. */
+view call_attach(call *c, user_array *array, view window);
+
+/* The rows or columns of the whole matrix that this rank stores. */
+int64_t local_extent(const dimension *d, int64_t length);
+
+/* Whether, on this rank, two views name elements of the same array by the same indices. */
+bool views_share_array(const view *a, const view *b);
+
+static inline view view_triangle(view v, char uplo)
+{
+    return uplo == 'L' ? view_lower(v, 0) : view_upper(v, 0);
+}
+
+/* The stored triangle as a lower one. */
+static inline view view_as_lower(view square, char uplo, matrix_form form)
+{
+    return view_with_form(view_lower(uplo == 'L' ? square : view_adjoint(square), 0), form);
+}
+
+static inline view view_with_op(view v, char op)
+{
+    return op == 'N' ? v : op == 'C' ? view_adjoint(v) : view_transposed(v);
+}
+
+#endif

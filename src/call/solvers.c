@@ -1,0 +1,161 @@
+/* Factorizations, solves, inverses and eigenproblems. */
+#include "call/routines.h"
+
+#include "engine/cholesky.h"
+#include "engine/inverse.h"
+#include "engine/lu.h"
+#include "engine/reduction.h"
+#include "engine/residence.h"
+#include "support/arithmetic.h"
+#include "support/memory.h"
+
+#include <assert.h>
+#include <stdlib.h>
+#include <string.h>
+
+bool serve_cholesky(call *c, solver_steps steps, view a, view b, int64_t *info)
+{
+    task solver = leaf_shape(TASK_POTRF, a);
+    if (!call_open(c, &(pipeline_request){.wanted_tile_bytes = resident_bytes(a) + resident_bytes(b),
+                                          .solver = steps & FACTORS ? &solver : NULL}))
+        return false;
+    *info = 0;
+    if (steps == SOLVES)
+        engine_cholesky_solve(c->pipeline, a, b);
+    else if (steps == FACTORS)
+        *info = engine_cholesky(c->pipeline, a);
+    else
+        *info = engine_cholesky_system(c->pipeline, a, b);
+    return call_close(c);
+}
+
+/* The call has joined its grid, so the array is ready. */
+static int64_t own_failing_column(call *c, view part, elements_test *test)
+{
+    return call_is_sound(c) && !c->only_measures
+               ? first_failing_column(&c->terms.arrays[part.operand - 1], part, test, &c->fault)
+               : INT64_MAX;
+}
+
+bool serve_inverse(call *c, bool is_from_cholesky, view l, int64_t *info)
+{
+    if (!call_join_grid(c))
+        return false;
+    int64_t first_zero = l.form == FORM_UNIT_DIAGONAL
+                             ? INT64_MAX
+                             : own_failing_column(c, view_upper(l, 0), elements_are_nonzero);
+    if (!call_passes(c, grid_vote(c->grid, c->fault.status, &first_zero, 1)))
+        return false;
+    *info = first_zero == INT64_MAX ? 0 : first_zero + 1;
+    /* ScaLAPACK looks for a zero first too, so it answers at once. */
+    if (*info)
+        return call_require(c, c->terms.cannot_forward, "the diagonal has a zero") &&
+               call_close_on_host(c, c->outcome);
+    task solver = leaf_shape(TASK_TRTRI, l);
+    if (!call_open(c, &(pipeline_request){.wanted_tile_bytes = inverse_wanted_bytes(l), .solver = &solver}))
+        return false;
+    (is_from_cholesky ? engine_invert_from_cholesky : engine_invert_triangle)(c->pipeline, l);
+    return call_close(c);
+}
+
+bool serve_reduction(call *c, int problem, view a, view l)
+{
+    call_note(c, problem);
+    call_require(c, problem >= EIGEN_A_B && problem <= EIGEN_BA, "ibtype must be 1, 2 or 3, not %d", problem);
+    if (!call_open(c, &(pipeline_request){.wanted_tile_bytes = 2 * resident_bytes(a)}))
+        return false;
+    engine_reduce(c->pipeline, problem == EIGEN_A_B ? TASK_TRSM : TASK_TRMM, a, l);
+    return call_close(c);
+}
+
+/* Freeing `swaps` frees both arrays. */
+static pivots allocate_pivots(call *c, int64_t count)
+{
+    int64_t *swaps = call_is_sound(c) ? allocate(count, sizeof(int64_t) + sizeof(int), &c->fault) : NULL;
+    return (pivots){swaps, swaps ? (int *)(swaps + count) : NULL};
+}
+
+bool serve_lu(call *c, view a, view b, int64_t *swaps, int64_t *info)
+{
+    int64_t count = smaller(view_rows(a), view_cols(a)), bytes = lu_bytes(a, b);
+    pivots own = allocate_pivots(c, count);
+    task solver = solver_shape(TASK_GETRF, c->type, view_rows(a), view_cols(a));
+    bool is_served =
+        call_open(c, &(pipeline_request){bytes, bytes, .solver = &solver, .first_team_only = true});
+    if (is_served) {
+        assert(own.swaps);
+        *info = engine_lu(c->pipeline, a, b, own);
+        is_served = call_close(c);
+    }
+    if (is_served)
+        memcpy(swaps, own.swaps, (size_t)count * sizeof *swaps);
+    free(own.swaps);
+    return is_served;
+}
+
+bool serve_lu_solve(call *c, view factors, view b, const int64_t *swaps)
+{
+    pivots own = allocate_pivots(c, view_rows(b));
+    for (int64_t i = 0; own.swaps && !c->only_measures && i < view_rows(b); i++)
+        call_note(c, own.swaps[i] = swaps[i]);
+    bool is_served =
+        call_open(c, &(pipeline_request){lu_solve_least_bytes(b), lu_solve_wanted_bytes(factors, b)});
+    if (is_served) {
+        engine_lu_solve(c->pipeline, factors, b, own);
+        is_served = call_close(c);
+    }
+    free(own.swaps);
+    return is_served;
+}
+
+void choose_eigenvalues(call *c, eigenproblem *problem, char kind, const void *vl, const void *vu, int64_t il,
+                        int64_t iu)
+{
+    problem->indices = all_rows(problem->a);
+    problem->is_by_value = kind == 'V';
+    if (kind == 'I' && call_require(c, 1 <= il && il <= iu && iu <= view_rows(problem->a),
+                                    "il and iu are not in order from 1 to n"))
+        problem->indices = (range){il - 1, iu - il + 1};
+    if (kind == 'V') {
+        problem->above = scalar_load(real_type(c->type), vl).re;
+        problem->up_to = scalar_load(real_type(c->type), vu).re;
+        call_require(c, problem->above < problem->up_to, "vu is not above vl");
+    }
+}
+
+static void note_range(call *c, const eigenproblem *problem)
+{
+    const double bounds[] = {problem->above, problem->up_to};
+    int64_t bits[2];
+    memcpy(bits, bounds, sizeof bits);
+    const int64_t all[] = {problem->form, problem->indices.start, problem->indices.length, bits[0], bits[1]};
+    for (int i = 0; i < COUNT_OF(all); i++)
+        call_note(c, all[i]);
+}
+
+bool serve_eigen(call *c, const eigenproblem *problem, void *values, eigen_result *result)
+{
+    note_range(c, problem);
+    if (!call_join_grid(c))
+        return false;
+    /* cuSOLVER promises nothing for a NaN or an infinity. */
+    call_require(c, own_failing_column(c, problem->a, elements_are_finite) == INT64_MAX, "a is not finite");
+    call_require(c,
+                 problem->form == EIGEN_STANDARD ||
+                     own_failing_column(c, problem->b, elements_are_finite) == INT64_MAX,
+                 "b is not finite");
+    int64_t bytes = eigen_bytes(problem), size = element_size(real_type(c->type));
+    char *all = call_is_sound(c) ? allocate(view_rows(problem->a), size, &c->fault) : NULL;
+    task solver = eigen_solver(problem);
+    bool is_served =
+        call_open(c, &(pipeline_request){bytes, bytes, .solver = &solver, .first_team_only = true});
+    if (is_served) {
+        assert(all);
+        *result = engine_eigen(c->pipeline, problem, all);
+        is_served = call_close(c);
+    }
+    if (is_served)
+        memcpy(values, all + result->wanted.start * size, (size_t)(result->wanted.length * size));
+    free(all);
+    return is_served;
+}

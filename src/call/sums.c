@@ -1,0 +1,50 @@
+/* Additions, transpositions and scalings. They move more than they compute, so host arrays stay on the host.
+ */
+#include "call/routines.h"
+
+#include "engine/addition.h"
+#include "grid/teams.h"
+#include "mover/redistribute.h"
+
+static bool sum_on_device(call *c, scalar alpha, view from, scalar beta, view to)
+{
+    if (!call_open(c, &(pipeline_request){.wanted_tile_bytes = addition_wanted_bytes(to)}))
+        return false;
+    engine_addition(c->pipeline, alpha, from, beta, to);
+    return call_close(c);
+}
+
+bool serve_sum(call *c, scalar alpha, view from, scalar beta, view to)
+{
+    bool does_nothing = view_is_empty(to) || (scalar_is(alpha, 0) && scalar_is(beta, 1));
+    bool is_local = does_nothing || scalar_is(alpha, 0) || views_are_aligned(from, to);
+    if (c->may_be_on_device && !call_join_grid(c))
+        return false;
+    if (!is_local && !(call_suits_mover(c, &from, &to) && call_join_grid(c)))
+        return false;
+    if (c->has_device_array && !call_find_devices(c))
+        return false;
+    /* With several teams, the data must pass through the host anyway. */
+    if ((c->has_device_array || c->only_measures) && c->grid->teams->count == 1 && !does_nothing)
+        return sum_on_device(c, alpha, from, beta, to);
+    if (!call_open_on_host(c) || (is_local && !call_is_sound(c)))
+        return false;
+    from = call_view_on_host(c, from), to = call_view_on_host(c, to);
+    if (!is_local)
+        return call_close_on_host(c, redistribute(c->grid, NULL, alpha, from, beta, to, &c->fault));
+    if (!does_nothing)
+        add_locally(alpha, from, beta, to);
+    return call_close_on_host(c, (verdict){STATUS_OK, 0});
+}
+
+bool serve_addition(call *c, const char *uplo, char trans, int64_t m, int64_t n, const void *alpha, operand a,
+                    const void *beta, operand result)
+{
+    if (!call_is_worth_moving(c, m, n))
+        return false;
+    view source = call_operand(c, a, READ, call_option(c, "trans", trans, "NTC"), m, n);
+    view target = call_operand(c, result, WRITTEN, 'N', m, n);
+    if (uplo)
+        target = view_triangle(target, call_option(c, "uplo", *uplo, "UL"));
+    return serve_sum(c, scalar_load(c->type, alpha), source, scalar_load(c->type, beta), target);
+}

@@ -1,0 +1,12 @@
+#ifndef SCALIFT_ADDITION_H
+#define SCALIFT_ADDITION_H
+
+#include "mover/pipeline.h"
+
+/* to = alpha from + beta to where `to` is stored, by way of the first team's device. For operands in device
+ * memory; those on the host need no device. */
+void engine_addition(pipeline *p, scalar alpha, view from, scalar beta, view to);
+
+int64_t addition_wanted_bytes(view to);
+
+#endif

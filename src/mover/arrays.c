@@ -1,0 +1,124 @@
+#include "mover/arrays.h"
+
+#include "mover/piece.h"
+#include "support/arithmetic.h"
+#include "support/memory.h"
+#include "support/settings.h"
+
+#include <dlfcn.h>
+#include <inttypes.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+
+#define SCANNED_BYTES (16 * MIB)
+
+/* A process that has not loaded the driver has no device memory. */
+const memory_operations *device_memory_operations(void)
+{
+    static const memory_operations *_Atomic known;
+    void *driver = atomic_load(&known) ? NULL : dlopen("libcuda.so.1", RTLD_LAZY | RTLD_NOLOAD);
+    const backend *cuda = driver ? backend_load(BACKEND_CUDA, &(fault){0}) : NULL;
+    if (cuda)
+        known = cuda->memory;
+    return atomic_load(&known);
+}
+
+whereabouts find_whereabouts(const void *address, bool may_be_on_device)
+{
+    whereabouts found = {0};
+    found.segment = segment_around(address, &found.offset);
+    const memory_operations *cuda =
+        address && may_be_on_device && !found.segment.token ? device_memory_operations() : NULL;
+    found.is_on_device =
+        cuda ? cuda->locate(address, &found.device) : may_be_on_device && found.segment.poses_as_device;
+    return found;
+}
+
+static range local_rows(const view *v)
+{
+    return v->rows.coordinate < 0 ? (range){0, 0} : local_range(&v->rows, v->rows.coordinate);
+}
+
+static range local_cols(const view *v)
+{
+    return v->cols.coordinate < 0 ? (range){0, 0} : local_range(&v->cols, v->cols.coordinate);
+}
+
+int64_t local_bytes(const view *window)
+{
+    return view_is_empty(*window)
+               ? 0
+               : local_rows(window).length * local_cols(window).length * element_size(window->type);
+}
+
+static bool copy_window(const user_array *array, bool is_to_mirror, fault *fault)
+{
+    const view *v = &array->window;
+    int64_t height = local_rows(v).length * element_size(v->type), pitch = v->ld * element_size(v->type);
+    char *corner = local_element(v, local_rows(v).start, local_cols(v).start);
+    rectangle_copy copy =
+        is_to_mirror ? (rectangle_copy){array->mirror, corner, height, pitch, height, local_cols(v).length}
+                     : (rectangle_copy){corner, array->mirror, pitch, height, height, local_cols(v).length};
+    if (!array->where.segment.token)
+        return device_memory_operations()->copy(array->where.device, &copy, fault);
+    copy_on_host(&copy);
+    return true;
+}
+
+bool mirror_open(user_array *array, buffer *space, fault *fault)
+{
+    int64_t bytes = rounded_up(local_bytes(&array->window), MIRROR_ALIGNMENT);
+    if (!array->where.is_on_device || !bytes)
+        return true;
+    if (space->data && space->bytes < bytes)
+        return fail(fault, STATUS_NO_HOST_MEMORY,
+                    "the host workspace is at least %" PRId64 " bytes too small", bytes - space->bytes);
+    array->owns_mirror = !space->data;
+    array->mirror = space->data ? space->data : allocate(1, bytes, fault);
+    if (space->data)
+        *space = (buffer){space->data + bytes, space->bytes - bytes};
+    return array->mirror && copy_window(array, true, fault);
+}
+
+view through_mirror(const user_array *array, view part)
+{
+    if (!array->mirror)
+        return part;
+    const view *v = &array->window;
+    part.ld = local_rows(v).length;
+    part.data = array->mirror - (local_rows(v).start + local_cols(v).start * part.ld) * element_size(v->type);
+    return part;
+}
+
+void mirror_write_back(const user_array *array, fault *fault)
+{
+    if (array->mirror && array->is_written)
+        copy_window(array, false, fault);
+}
+
+void mirror_close(user_array *array)
+{
+    if (array->owns_mirror)
+        free(array->mirror);
+    array->mirror = NULL;
+    array->owns_mirror = false;
+}
+
+/* Device memory comes to the host a few columns at a time. */
+int64_t first_failing_column(const user_array *array, view part, elements_test *test, fault *fault)
+{
+    part = part.transposed ? view_transposed(part) : part;
+    int64_t width = larger(1, SCANNED_BYTES / element_size(part.type) / larger(1, view_rows(part))),
+            found = -1;
+    for (range cols = {0, width}; found < 0 && cols.start < view_cols(part) && !failed(fault);
+         cols.start += width) {
+        view panel = view_col_panel(part, cols);
+        user_array scanned = {view_row_panel(panel, view_stored_rows(panel)), .where = array->where};
+        if (mirror_open(&scanned, &(buffer){0}, fault)) {
+            view on_host = through_mirror(&scanned, scanned.window);
+            found = first_own_column_failing(&on_host, test);
+        }
+        mirror_close(&scanned);
+    }
+    return found < 0 ? INT64_MAX : found - part.cols.window.start;
+}

@@ -1,0 +1,52 @@
+/* A rank's own arrays for a call's operands. An array in device memory that no leader can reach is served
+ * from a *mirror* on the host. */
+#ifndef SCALIFT_ARRAYS_H
+#define SCALIFT_ARRAYS_H
+
+#include "device/device.h"
+#include "mover/segment.h"
+
+enum { MAX_OPERANDS = 3, MIRROR_ALIGNMENT = 64 };
+
+typedef struct {
+    bool is_on_device;
+    device_id device;
+    segment_name segment; /* if it lies in one */
+    int64_t offset;       /* in that */
+} whereabouts;
+
+/* Looks for device memory only if asked, and never starts CUDA. */
+whereabouts find_whereabouts(const void *address, bool may_be_on_device);
+
+/* For CUDA's memory. */
+const memory_operations *device_memory_operations(void);
+
+typedef struct {
+    view window; /* empty until the operand has been found valid */
+    bool is_written;
+    whereabouts where;
+    char *mirror;
+    bool owns_mirror;
+} user_array;
+
+typedef struct {
+    char *data;
+    int64_t bytes;
+} buffer;
+
+/* This rank's part of the window. */
+int64_t local_bytes(const view *window);
+
+/* Copies the window to the front of `space`, which shrinks; or to new memory if `space` has no data. */
+bool mirror_open(user_array *array, buffer *space, fault *fault);
+
+/* A view of part of the array, or of its mirror if it has one. */
+view through_mirror(const user_array *array, view part);
+
+void mirror_write_back(const user_array *array, fault *fault);
+void mirror_close(user_array *array);
+
+/* The first column of `part` in which what this rank stores fails the test; INT64_MAX if there is none. */
+int64_t first_failing_column(const user_array *array, view part, elements_test *test, fault *fault);
+
+#endif

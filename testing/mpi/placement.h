@@ -1,0 +1,21 @@
+/* Moves test matrices to the kinds of memory that Scalift takes, and back. */
+#ifndef SCALIFT_TESTING_PLACEMENT_H
+#define SCALIFT_TESTING_PLACEMENT_H
+
+#include "matrix.h"
+
+#include "api/scalift.h"
+
+/* Managed memory is plain device memory on the host back end. */
+typedef enum { IN_MALLOC, IN_SHARED, IN_DEVICE_MEMORY, IN_MANAGED, PLACES } place;
+
+/* Made at the first use. */
+scalift_handle *test_handle(void);
+
+#define MUST_SUCCEED(call) EXPECT((call) == SCALIFT_SUCCESS, "%s", scalift_last_error())
+
+/* Returns the old data, for bring_back. */
+char *move_to(test_matrix *a, place where);
+void bring_back(test_matrix *a, char *old_data);
+
+#endif
