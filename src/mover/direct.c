@@ -78,14 +78,14 @@ void reach_arrays(pipeline *p)
     MPI_MUST(MPI_Gather, own, sizeof own, MPI_BYTE, p->leader.passports, sizeof own, MPI_BYTE, 0,
              p->grid->comm);
     unsigned found[2] = {0, 0};
-    for (int i = 0; is_leader(p) && i < p->terms->array_count; i++) {
+    for (int i = 0; is_leader(p) && i < MAX_OPERANDS && i < p->terms->array_count; i++) {
         bool is_reached = !is_replicated_output(p, &p->terms->arrays[i]), is_on_device = false;
         for (int rank = 0; is_reached && rank < p->grid->size; rank++) {
             is_reached = reach(p, rank, i);
             is_on_device |= p->leader.passports[rank][i].where.is_on_device;
         }
-        found[0] |= (unsigned)is_reached << (i + 1);
-        found[1] |= (unsigned)(is_reached && is_on_device) << (i + 1);
+        found[0] |= is_reached ? 2U << i : 0;
+        found[1] |= is_reached && is_on_device ? 2U << i : 0;
     }
     MPI_MUST(MPI_Bcast, found, 2, MPI_UNSIGNED, 0, p->grid->comm);
     p->reached = found[0];

@@ -133,7 +133,7 @@ static bool try_eigen(call *c, const arguments *x)
         return false;
     report_lengths(c->type, x, lengths);
     *x->info = result.bad_minor ? B_NOT_POSITIVE_DEFINITE : 0;
-    if (result.bad_minor)
+    if (result.bad_minor && x->ifail)
         *x->ifail = (int)result.bad_minor;
     else if (x->m)
         *x->m = (int)result.wanted.length;

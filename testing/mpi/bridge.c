@@ -45,9 +45,10 @@ static const struct bridge {
 
 static const struct bridge *bridge_for(const char *name)
 {
-    bool is_renamed = strncmp(name, "hee", 3) == 0 || strncmp(name, "heg", 3) == 0;
+    size_t prefix =
+        strncmp(name, "hee", 3) == 0 || strncmp(name, "heg", 3) == 0 ? 2 : 0; /* in place of "sy" */
     for (int i = 0; i < COUNT_OF(bridges); i++)
-        if (strcmp(bridges[i].name + 2 * is_renamed, name + 2 * is_renamed) == 0)
+        if (strcmp(bridges[i].name + prefix, name + prefix) == 0)
             return &bridges[i];
     return NULL;
 }
@@ -91,7 +92,7 @@ static void pass_matrix(native_call *x, void *const *a)
 static void exchange_pivots(native_call *x, int *ipiv, int corner, int64_t count, bool is_input)
 {
     const scalift_matrix *a = &x->matrices[0];
-    int rows, row;
+    int rows = 1, row = 0;
     MUST_SUCCEED(scalift_grid_info(a->grid, &rows, NULL, &row, NULL));
     for (int64_t i = corner; i < corner + count; i++) {
         if ((a->row_source + i / a->row_block) % rows != row)
@@ -165,7 +166,7 @@ void call_natively(element_type type, const char *name, void *const arguments[MA
         exchange_pivots(x, *pivots, *(int *)pivots[-3] - 1, steps, false);
     if (info)
         *info = (int)x->info;
-    bool has_vectors = counts && *(char *)arguments[failures ? 1 : 0] == 'V';
+    bool has_vectors = counts && x->values[failures ? 2 : 1] == 'V';
     if (counts)
         *(int *)counts[0] = (int)x->found;
     if (has_vectors)

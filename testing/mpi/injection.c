@@ -3,6 +3,7 @@
 #include "driver_check.h"
 #include "trial.h"
 
+#include "api/scalift.h"
 #include "device/device.h"
 #include "grid/grid.h"
 #include "support/log.h"
@@ -73,6 +74,11 @@ static bool enter(device *device, fault *fault)
     return survives("enter", STATUS_DEVICE_ERROR, fault) && real.enter(device, fault);
 }
 
+static bool begin_call(device *device, const char *routine, int64_t math, fault *fault)
+{
+    return survives("begin", STATUS_DEVICE_ERROR, fault) && real.begin_call(device, routine, math, fault);
+}
+
 static bool measure_memory(device *device, int64_t *free_bytes, int64_t *total_bytes, fault *fault)
 {
     return survives("measure", STATUS_DEVICE_ERROR, fault) &&
@@ -131,6 +137,7 @@ const backend *backend_load(int64_t which, fault *fault)
     rigged.list = list;
     rigged.open = open_device;
     rigged.enter = enter;
+    rigged.begin_call = begin_call;
     rigged.measure_memory = measure_memory;
     rigged.allocate = allocate_on_device;
     rigged.pin = pin;
@@ -316,6 +323,7 @@ static void expect_one_warning(const char *operation, int rank)
 SWEEP_SCENARIO(host_allocations, "malloc", false)
 SWEEP_SCENARIO(opening, "open", false)
 SWEEP_SCENARIO(entering, "enter", false)
+SWEEP_SCENARIO(beginning, "begin", false)
 SWEEP_SCENARIO(measuring, "measure", false)
 SWEEP_SCENARIO(device_allocations, "allocate", false)
 SWEEP_SCENARIO(pinning, "pin", false)
@@ -402,6 +410,32 @@ static void other_settings(void)
            "too small a budget on one rank");
 }
 
+/* The native interface ends no job. Its status says whether the output has changed. */
+static void native_statuses(void)
+{
+    enum { N = 400 };
+    static double a[N * N], b[N * N];
+    scalift_handle *handle = NULL;
+    scalift_grid *grid = NULL;
+    scalift_matrix layout;
+    test_settings.device_memory = 256 * KIB;
+    EXPECT(!scalift_create(&handle, 0, NULL) &&
+               !scalift_grid_create(handle, MPI_COMM_WORLD, 2, 2, SCALIFT_ROW_MAJOR, &grid) &&
+               !scalift_matrix_init(&layout, grid, SCALIFT_DOUBLE, N, N, 16, 16, 0, 0, 0),
+           "%s", scalift_last_error());
+    for (int is_late = 0; is_late < 2; is_late++) {
+        b[0] = 1;
+        trap.operation = "submit", trap.countdown = 1500 * is_late, trap.armed = true;
+        scalift_status status =
+            scalift_trmm(handle, 'L', 'L', 'N', 'N', N, N, &(double){1}, a, 1, 1, &layout, b, 1, 1, &layout);
+        trap.armed = false;
+        EXPECT(status == (is_late ? SCALIFT_OUTPUT_LOST : SCALIFT_DEVICE_ERROR) &&
+                   strstr(scalift_last_error(), "injected") && (is_late || b[0] == 1),
+               "status %d: %s", status, scalift_last_error());
+    }
+    EXPECT(!scalift_grid_destroy(grid) && !scalift_destroy(handle), "%s", scalift_last_error());
+}
+
 /* The caller checks that this ends the job, and with which message. */
 static void fatal(void)
 {
@@ -420,6 +454,8 @@ int main(int argc, char **argv)
                                    {"shared-memory", shared_memory},
                                    {"open", opening},
                                    {"enter", entering},
+                                   {"begin", beginning},
+                                   {"native", native_statuses},
                                    {"measure", measuring},
                                    {"device-memory", device_allocations},
                                    {"pin", pinning},
