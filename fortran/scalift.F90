@@ -2,7 +2,7 @@
 ! Operations are generic over the four precisions, and take contiguous arrays of any rank.
 
 #define MATRIX(a) a, i/**/a, j/**/a, desc/**/a
-#define PASS(a) c_loc(a), i/**/a, j/**/a, holding(TYPE_CODE, desc/**/a)
+#define PASS(a) c_loc(a), i/**/a, j/**/a, holding(TYPE_CODE, is_contiguous(a), desc/**/a)
 #define PLACE(a) integer(scalift_int), intent(in) :: i/**/a, j/**/a; type(scalift_matrix), intent(in) :: desc/**/a
 #define INPUT(a) ELEMENT, intent(in), target :: a(..); PLACE(a)
 #define OUTPUT(a) ELEMENT, intent(inout), target :: a(..); PLACE(a)
@@ -86,12 +86,13 @@ contains
         letter = int(iachar(option), c_signed_char)
     end function
 
-    ! A descriptor of another type than its array becomes one that C refuses.
-    type(scalift_matrix) function holding(element, matrix)
+    ! With an array of another type, or with gaps, a descriptor becomes one that C refuses.
+    type(scalift_matrix) function holding(element, has_no_gaps, matrix)
         integer, intent(in) :: element
+        logical, intent(in) :: has_no_gaps
         type(scalift_matrix), intent(in) :: matrix
         holding = matrix
-        if (matrix%element /= element) holding%element = -1
+        if (matrix%element /= element .or. .not. has_no_gaps) holding%element = -1
     end function
 
     function text_at(address) result(text)

@@ -29,11 +29,12 @@ static scalift_status copy(tally *routine, scalift_handle *handle, const char *u
     }
     verdict outcome;
     fault fault = {0};
-    grid *all = grid_of(cover, size, &outcome, &fault);
+    grid *all = cover_of(cover, &outcome, &fault);
     if (!all)
         return share_failure(routine->name, cover, outcome, &fault);
     operation_begin_on(&self, routine, handle, all, desca->type);
-    call_require(&self, desca->type == descb->type, "descb's type is not desca's, or not that of the array");
+    call_require(&self, desca->type == descb->type,
+                 "descb's type is not desca's, or its Fortran array has another type or gaps");
     return operation_end(&self, handle,
                          serve_copy(&self, uplo, diag, m, n, end_of((operand){"a", (void *)a, ia, ja}, desca),
                                     end_of((operand){"b", b, ib, jb}, descb)));

@@ -10,7 +10,7 @@
 
 /* The ranks of `parent` vote, since one's mistake would leave the others waiting. */
 static scalift_status make_grid(const char *function, const scalift_handle *handle, MPI_Comm parent,
-                                blacs_place place, fault *fault, scalift_grid **made)
+                                blacs_place place, scalift_order order, fault *fault, scalift_grid **made)
 {
     if (!handle || !made)
         fail(fault, STATUS_DECLINED, "%s is null", handle ? "grid" : "handle");
@@ -18,12 +18,13 @@ static scalift_status make_grid(const char *function, const scalift_handle *hand
     grid voters = {parent};
     MPI_MUST(MPI_Comm_rank, parent, &voters.rank);
     MPI_MUST(MPI_Comm_size, parent, &voters.size);
-    int64_t kind = handle ? handle->backend : 0, agreed[] = {place.cols, -place.cols, kind, -kind};
+    int64_t kind = handle ? handle->backend : 0, shape = 2 * (int64_t)place.cols + order,
+            agreed[] = {shape, -shape, kind, -kind};
     verdict outcome = grid_vote(&voters, fault->status, agreed, COUNT_OF(agreed));
     if (outcome.status == STATUS_OK && (agreed[0] != -agreed[1] || agreed[2] != -agreed[3])) {
         outcome.status = STATUS_DECLINED;
         fail(fault, STATUS_DECLINED,
-             "the ranks differ in rows and cols, or only some have a GPU in their handle");
+             "the ranks differ in rows, cols or order, or only some have a GPU in their handle");
     }
     if (outcome.status != STATUS_OK || !g || !handle || !made) {
         free(g);
@@ -61,7 +62,7 @@ scalift_status scalift_grid_create(scalift_handle *handle, MPI_Comm comm, int ro
         place.row = rank % rows, place.col = rank / rows;
     else
         fail(&fault, STATUS_DECLINED, "order is %d, which is no scalift_order", order);
-    return make_grid(__func__, handle, comm, place, &fault, grid);
+    return make_grid(__func__, handle, comm, place, order, &fault, grid);
 }
 
 scalift_status scalift_grid_create_f(scalift_handle *handle, MPI_Fint comm, int rows, int cols,
@@ -75,7 +76,8 @@ scalift_status scalift_grid_from_blacs(scalift_handle *handle, int context, scal
     REQUIRE(blacs_is_loaded(), "context cannot be valid, since this program has no BLACS");
     blacs_place place = blacs_place_in(context);
     if (place.row >= 0)
-        return make_grid(__func__, handle, blacs_communicator(context), place, &(fault){0}, grid);
+        return make_grid(__func__, handle, blacs_communicator(context), place, SCALIFT_ROW_MAJOR, &(fault){0},
+                         grid);
     REQUIRE_POINTER(grid);
     *grid = NULL;
     return SCALIFT_SUCCESS;

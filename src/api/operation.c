@@ -24,12 +24,16 @@ void operation_begin_on(call *c, tally *routine, scalift_handle *handle, grid *g
         .stream = &handle->stream,
         .grid = grid,
         .reason = ""};
+    /* Waiting for the default stream would make a context on a rank that may need none. */
+    if (handle->backend == BACKEND_CUDA && (handle->stream || handle->device_workspace.data))
+        c->stream_device = &handle->device;
     handle->next_math = NO_MATH;
     report_call(routine, grid->rank == 0);
     if (grid->rank == 0)
         settings_warn();
     call_note(c, c->type);
-    call_require(c, is_known, "desca's type is no scalift_type, or not that of the array");
+    call_require(c, is_known,
+                 "desca's type is no scalift_type, or its Fortran array has another type or gaps");
     call_require(c, !grid->teams || same_device(grid->teams->device, handle->device),
                  "handle has another device than the one that made the grid");
 }
@@ -65,7 +69,7 @@ descriptor checked_layout(call *c, const char *name, const scalift_matrix *matri
         return (descriptor){0};
     call_require(c, matrix->grid && matrix->grid->grid == c->grid, "desc%s's grid is not desca's", name);
     call_require(c, (element_type)matrix->type == c->type,
-                 "desc%s's type is not desca's, or not that of the array", name);
+                 "desc%s's type is not desca's, or its Fortran array has another type or gaps", name);
     return layout_of(matrix);
 }
 

@@ -48,7 +48,7 @@ enum {
 
 /* Local; MPI must be initialized. `device` is a CUDA ordinal or one of the above. `stream` is a cudaStream_t,
  * or null for the default stream. An operation starts after the work queued on that stream, and has finished
- * when it returns. */
+ * when it returns. It follows the default stream only on a rank with a device operand or workspace. */
 scalift_status scalift_create(scalift_handle **handle, int device, void *stream);
 
 /* Null is allowed, here and for grids. */
@@ -141,7 +141,7 @@ typedef enum {
 } scalift_type;
 
 /* A block-cyclic layout whose local parts are column-major. It owns nothing, and may be copied and changed.
- * Sizes go up to 2^40. */
+ * Sizes go up to 2^40, and their product to 2^56. */
 typedef struct {
     scalift_grid *grid;
     scalift_type type;
@@ -247,7 +247,8 @@ scalift_status scalift_tradd(scalift_handle *handle, char uplo, char trans, int6
 
 /* The m x n B = A, between any two grids and kinds of memory, so also an upload or a download. It takes
  * SCALIFT_INT32 too. Collective over `cover`, which holds both grids. A rank outside a grid passes a
- * descriptor whose grid is null. Between different grids, neither matrix may be replicated. */
+ * descriptor whose grid is null, and whose type is set. Between different grids, neither matrix may be
+ * replicated. */
 scalift_status scalift_gemr2d(scalift_handle *handle, int64_t m, int64_t n, const void *a, int64_t ia,
                               int64_t ja, const scalift_matrix *desca, void *b, int64_t ib, int64_t jb,
                               const scalift_matrix *descb, MPI_Comm cover);

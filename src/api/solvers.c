@@ -24,12 +24,11 @@ static void require_result(call *c, const char *name, const void *address)
         require_on_host(c, name, address);
 }
 
-/* An empty or invalid problem still takes a vote. */
+/* Collective. Whether the call is over: it is invalid, or has nothing to do. */
 static bool is_trivial(call *c, view a, bool *is_served)
 {
-    int64_t all_are_empty = view_is_empty(a);
-    *is_served = call_passes(c, grid_vote(c->grid, c->fault.status, &all_are_empty, 1));
-    return !*is_served || all_are_empty;
+    *is_served = call_join_grid(c);
+    return !*is_served || view_is_empty(a);
 }
 
 static bool answer(const call *c, bool is_served, int64_t result, int64_t *info)
@@ -147,6 +146,7 @@ static bool reduce(call *c, int ibtype, char uplo, int64_t n, operand a, operand
     view matrix = lower_of(c, a, WRITTEN, uplo, n, FORM_HERMITIAN),
          factor = lower_of(c, b, READ, uplo, n, FORM_PLAIN);
     bool is_served;
+    require_problem_type(c, ibtype);
     return is_trivial(c, matrix, &is_served) ? is_served : serve_reduction(c, ibtype, matrix, factor);
 }
 
@@ -172,8 +172,7 @@ static bool diagonalize(call *c, eigen_arguments x, operand a, const operand *b,
 {
     call_option(c, "jobz", x.jobz, "VN");
     eigenproblem problem = {(eigen_form)x.ibtype, lower_of(c, a, READ, x.uplo, x.n, FORM_HERMITIAN)};
-    if (b && call_require(c, x.ibtype >= EIGEN_A_B && x.ibtype <= EIGEN_BA,
-                          "ibtype must be 1, 2 or 3, not %d", x.ibtype))
+    if (b && require_problem_type(c, x.ibtype))
         problem.b = lower_of(c, *b, WRITTEN, x.uplo, x.n, FORM_HERMITIAN);
     char range = call_option(c, "range", x.range, "AIV");
     if (range != 'V' || (require_on_host(c, "vl", x.vl) && require_on_host(c, "vu", x.vu)))

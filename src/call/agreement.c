@@ -59,17 +59,31 @@ static const whereabouts *own_device_array(const call *c)
     return NULL;
 }
 
-/* A rank that owns nothing may pass no array, and learns here that the others' are on the device. */
-static void agree_on_device_arrays(call *c)
+static void wait_for_program(call *c)
 {
-    const whereabouts *own = own_device_array(c);
-    if (own && !own->segment.token && !c->only_measures)
-        device_memory_operations()->wait(own->device, c->stream, &c->fault);
-    int64_t all_on_host = !own;
-    grid_vote(c->grid, STATUS_OK, &all_on_host, 1);
-    c->has_device_array = !all_on_host;
+    for (const user_array *a = c->terms.arrays; a < c->terms.arrays + c->terms.array_count; a++)
+        if (a->where.is_on_device && !a->where.segment.token)
+            device_memory_operations()->wait(a->where.device, c->stream, &c->fault);
+    if (c->stream_device)
+        device_memory_operations()->wait(*c->stream_device, c->stream, &c->fault);
+}
+
+/* Comes before anything that depends on the arguments, so that all ranks go on to take the same steps. A rank
+ * that owns nothing may pass no array, and learns here that the others' are on the device. */
+static bool agree_on_arguments(call *c)
+{
+    enum { ALL_ON_HOST, LEAST_DIGEST, NEGATED_GREATEST_DIGEST };
+    wait_for_program(c);
+    int64_t minima[] = {!own_device_array(c), c->terms.digest, -(int64_t)c->terms.digest};
+    verdict outcome = grid_vote(c->grid, c->fault.status, minima, COUNT_OF(minima));
+    c->has_device_array = !minima[ALL_ON_HOST];
     if (c->has_device_array)
         c->is_forced = c->is_worthwhile = c->terms.insists = c->terms.cannot_forward = true;
+    if (outcome.status == STATUS_OK &&
+        !call_require(c, minima[LEAST_DIGEST] == -minima[NEGATED_GREATEST_DIGEST],
+                      "the ranks passed different arguments"))
+        outcome.status = STATUS_DECLINED;
+    return call_passes(c, outcome);
 }
 
 /* A rank that is told not to offload still votes, because the others may have other settings. */
@@ -90,8 +104,8 @@ bool call_join_grid(call *c)
         return not_served(c, "one rank holds all the operands");
     if (!c->grid && !find_blacs_grid(c))
         return false;
-    if (c->may_be_on_device)
-        agree_on_device_arrays(c);
+    if (c->is_collective && !agree_on_arguments(c))
+        return false;
     apply_own_setting(c);
     return c->has_joined = c->is_worthwhile;
 }

@@ -17,12 +17,25 @@ typedef struct {
 
 enum { SOURCE, TARGET };
 
+static bool axes_agree(descriptor_axis a, descriptor_axis b)
+{
+    return a.first_block == b.first_block && a.block == b.block && a.source == b.source;
+}
+
+static bool testimonies_agree(const testimony *a, const testimony *b)
+{
+    return a->i == b->i && a->j == b->j && axes_agree(a->layout.rows, b->layout.rows) &&
+           axes_agree(a->layout.cols, b->layout.cols);
+}
+
 static view learn_view(call *c, testimony (*all)[2], int which, copy_end own, int64_t m, int64_t n)
 {
     const testimony *member = NULL;
     int members = 0;
     for (int rank = c->grid->size - 1; rank >= 0; rank--)
         if (all[rank][which].place.row >= 0) {
+            call_require(c, !member || testimonies_agree(member, &all[rank][which]),
+                         "the ranks differ in %s's offsets or layout", own.operand.name);
             member = &all[rank][which];
             members++;
         }
@@ -91,18 +104,17 @@ bool serve_copy(call *c, const char *uplo, const char *diag, int64_t m, int64_t 
     c->sole_owner = -1;
     call_note(c, m);
     call_note(c, n);
+    call_require(c, m >= 0 && n >= 0, "m or n is negative");
+    if (c->is_collective && !call_join_grid(c))
+        return false;
     if (m == 0 || n == 0)
         return call_open_on_host(c) && call_close_on_host(c, (verdict){STATUS_OK, 0});
     if (!call_join_grid(c))
         return false;
     testimony(*all)[2] = allocate(c->grid->size, sizeof *all, &c->fault);
     seat *seats = allocate(c->grid->size, sizeof *seats, &c->fault);
-    int64_t digests[] = {c->terms.digest, -(int64_t)c->terms.digest};
-    verdict outcome = grid_vote(c->grid, c->fault.status, digests, COUNT_OF(digests));
-    if (!call_require(c, outcome.status != STATUS_OK || digests[0] == -digests[1],
-                      "the ranks passed different arguments"))
-        outcome.status = STATUS_DECLINED;
-    bool is_served = call_passes(c, outcome) && exchange(c, shape, m, n, (copy_end[]){from, to}, all, seats);
+    bool is_served = call_passes(c, grid_vote(c->grid, c->fault.status, NULL, 0)) &&
+                     exchange(c, shape, m, n, (copy_end[]){from, to}, all, seats);
     free(all);
     free(seats);
     return is_served;

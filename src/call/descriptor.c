@@ -45,7 +45,8 @@ view checked_view(call *c, operand x, descriptor d, blacs_place place, int64_t m
 {
     bool is_empty = m == 0 || n == 0;
     if (!check_axis(c, x.name, "row", d.rows, x.i, m, place.rows, is_empty) ||
-        !check_axis(c, x.name, "column", d.cols, x.j, n, place.cols, is_empty))
+        !check_axis(c, x.name, "column", d.cols, x.j, n, place.cols, is_empty) ||
+        !call_require(c, (double)m * (double)n <= LARGEST_AREA, "%s has over 2^56 elements", x.name))
         return view_dense(c->type, IN_HOST, NULL, 0, 0, 1);
     view v = view_dense(c->type, IN_HOST, x.data, m, n, d.ld);
     v.rows = dimension_of(d.rows, x.i, m, place.rows, place.row);

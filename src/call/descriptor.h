@@ -6,6 +6,7 @@
 
 /* Far inside the range in which the layout's arithmetic is exact. */
 #define LARGEST_SIZE (INT64_C(1) << 40)
+#define LARGEST_AREA 0x1p56
 
 typedef struct {
     int64_t length, first_block, block;

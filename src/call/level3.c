@@ -7,6 +7,7 @@
 static bool serve_product(call *c, product x)
 {
     term *first = &x.terms[0];
+    call_note(c, scalar_is(first->alpha, 0));
     if (scalar_is(first->alpha, 0) || !view_cols(first->a) || view_is_empty(x.c))
         return serve_sum(c, ZERO, x.c, x.beta, x.c);
     pipeline_request request = {.wanted_tile_bytes = product_wanted_bytes(&x),
@@ -108,6 +109,7 @@ bool serve_triangular(call *c, task_kind kind, char side, char uplo, char trans,
     triangle = as_if_on_left(view_with_op(triangle, call_option(c, "trans", trans, "NTC")), on_left);
     triangle.form = call_option(c, "diag", diag, "NU") == 'U' ? FORM_UNIT_DIAGONAL : FORM_PLAIN;
     view target = call_operand(c, b, WRITTEN, 'N', m, n);
+    call_note(c, scalar_is(factor, 0));
     if (scalar_is(factor, 0) || view_is_empty(target))
         return serve_sum(c, ZERO, target, ZERO, target);
     target = as_if_on_left(target, on_left);

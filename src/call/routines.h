@@ -47,6 +47,9 @@ typedef enum { FACTORS = 1, SOLVES = 2 } solver_steps;
 
 bool serve_cholesky(call *c, solver_steps steps, view a, view b, int64_t *info);
 bool serve_inverse(call *c, bool is_from_cholesky, view l, int64_t *info);
+
+/* For LAPACK's number of a generalized problem. */
+bool require_problem_type(call *c, int ibtype);
 bool serve_reduction(call *c, int problem, view a, view l);
 
 /* Pivots count from 1 within the view, and all ranks have all. `b` is empty for none. */

@@ -58,10 +58,15 @@ bool serve_inverse(call *c, bool is_from_cholesky, view l, int64_t *info)
     return call_close(c);
 }
 
+bool require_problem_type(call *c, int ibtype)
+{
+    call_note(c, ibtype);
+    return call_require(c, ibtype >= EIGEN_A_B && ibtype <= EIGEN_BA, "ibtype must be 1, 2 or 3, not %d",
+                        ibtype);
+}
+
 bool serve_reduction(call *c, int problem, view a, view l)
 {
-    call_note(c, problem);
-    call_require(c, problem >= EIGEN_A_B && problem <= EIGEN_BA, "ibtype must be 1, 2 or 3, not %d", problem);
     if (!call_open(c, &(pipeline_request){.wanted_tile_bytes = 2 * resident_bytes(a)}))
         return false;
     engine_reduce(c->pipeline, problem == EIGEN_A_B ? TASK_TRSM : TASK_TRMM, a, l);
@@ -113,8 +118,9 @@ void choose_eigenvalues(call *c, eigenproblem *problem, char kind, const void *v
 {
     problem->indices = all_rows(problem->a);
     problem->is_by_value = kind == 'V';
-    if (kind == 'I' && call_require(c, 1 <= il && il <= iu && iu <= view_rows(problem->a),
-                                    "il and iu are not in order from 1 to n"))
+    if (kind == 'I' && view_rows(problem->a) &&
+        call_require(c, 1 <= il && il <= iu && iu <= view_rows(problem->a),
+                     "il and iu are not in order from 1 to n"))
         problem->indices = (range){il - 1, iu - il + 1};
     if (kind == 'V') {
         problem->above = scalar_load(real_type(c->type), vl).re;

@@ -18,7 +18,8 @@ bool serve_sum(call *c, scalar alpha, view from, scalar beta, view to)
 {
     bool does_nothing = view_is_empty(to) || (scalar_is(alpha, 0) && scalar_is(beta, 1));
     bool is_local = does_nothing || scalar_is(alpha, 0) || views_are_aligned(from, to);
-    if (c->may_be_on_device && !call_join_grid(c))
+    call_note(c, does_nothing + is_local);
+    if (c->is_collective && !call_join_grid(c))
         return false;
     if (!is_local && !(call_suits_mover(c, &from, &to) && call_join_grid(c)))
         return false;

@@ -54,14 +54,15 @@ static int forget_grid(MPI_Comm comm, int key, void *value, void *unused)
 }
 
 /* Context numbers and communicator handles are reused, so only an attribute can identify a grid. */
-static int grid_key;
+static int grid_key, cover_key;
 
-static void create_key(void)
+static void create_keys(void)
 {
     MPI_MUST(MPI_Comm_create_keyval, MPI_COMM_NULL_COPY_FN, forget_grid, &grid_key, NULL);
+    MPI_MUST(MPI_Comm_create_keyval, MPI_COMM_NULL_COPY_FN, forget_grid, &cover_key, NULL);
 }
 
-static grid *create_grid(MPI_Comm comm, int cols, verdict *outcome, fault *fault)
+static grid *create_grid(MPI_Comm comm, int key, int cols, verdict *outcome, fault *fault)
 {
     grid made = {.cols = cols};
     MPI_MUST(MPI_Comm_dup, comm, &made.comm);
@@ -76,16 +77,26 @@ static grid *create_grid(MPI_Comm comm, int cols, verdict *outcome, fault *fault
         return NULL;
     }
     *kept = made;
-    MPI_MUST(MPI_Comm_set_attr, comm, grid_key, kept);
+    MPI_MUST(MPI_Comm_set_attr, comm, key, kept);
     return kept;
+}
+
+static grid *find_grid(MPI_Comm comm, const int *key, int cols, verdict *outcome, fault *fault)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, create_keys);
+    grid *known;
+    int found;
+    MPI_MUST(MPI_Comm_get_attr, comm, *key, &known, &found);
+    return found ? known : create_grid(comm, *key, cols, outcome, fault);
 }
 
 grid *grid_of(MPI_Comm comm, int cols, verdict *outcome, fault *fault)
 {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, create_key);
-    grid *known;
-    int found;
-    MPI_MUST(MPI_Comm_get_attr, comm, grid_key, &known, &found);
-    return found ? known : create_grid(comm, cols, outcome, fault);
+    return find_grid(comm, &grid_key, cols, outcome, fault);
+}
+
+grid *cover_of(MPI_Comm comm, verdict *outcome, fault *fault)
+{
+    return find_grid(comm, &cover_key, 1, outcome, fault);
 }

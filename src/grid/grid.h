@@ -32,6 +32,9 @@ typedef struct {
  * NULL on every rank if one has no memory. */
 grid *grid_of(MPI_Comm comm, int cols, verdict *outcome, fault *fault);
 
+/* Likewise as one column, apart from any grid of another shape that `comm` has. */
+grid *cover_of(MPI_Comm comm, verdict *outcome, fault *fault);
+
 enum { MAX_MINIMA = 5 };
 
 /* Collective. Also replaces each of `minima` by its least value on any rank. */

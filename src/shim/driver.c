@@ -58,7 +58,7 @@ view driver_partner(call *c, operand b, usage usage, int n, operand a)
 bool driver_leave_unread(call *c)
 {
     call_require(c, false, "it is a workspace query, or the problem is empty");
-    call_open(c, &(pipeline_request){0});
+    call_join_grid(c);
     c->terms.cannot_forward = false;
     return false;
 }

@@ -68,7 +68,7 @@ static eigenproblem read_problem(call *c, const arguments *x)
     view z = has_vectors || x->ibtype ? same_size_partner(c, x, x->z) : (view){0};
     problem.z = has_vectors ? z : (view){0};
     if (x->ibtype) {
-        call_require(c, *x->ibtype >= EIGEN_A_B && *x->ibtype <= EIGEN_BA, "ibtype must be 1, 2 or 3");
+        require_problem_type(c, *x->ibtype);
         problem.form = (eigen_form)*x->ibtype;
         problem.b = view_as_lower(same_size_partner(c, x, x->b), uplo, FORM_HERMITIAN);
     }

@@ -71,9 +71,8 @@ static bool try_getrs(call *c, const char *trans, int n, int count, operand a, i
     char op = call_option(c, "trans", *trans, "NTC");
     if (!n || !count)
         return driver_leave_unread(c);
-    int64_t *swaps = allocate_swaps(c, n), orders[] = {n, -(int64_t)n};
-    bool is_served = call_find_devices(c) && call_passes(c, grid_vote(c->grid, c->fault.status, orders, 2)) &&
-                     call_require(c, orders[0] == -orders[1], "the ranks passed different arguments");
+    int64_t *swaps = allocate_swaps(c, n);
+    bool is_served = call_find_devices(c) && call_passes(c, grid_vote(c->grid, c->fault.status, NULL, 0));
     if (is_served) {
         if (c->place.col == 0)
             copy_own_pivots(FROM_IPIV, factors.rows, n, swaps, ipiv);

@@ -11,6 +11,7 @@ static bool try_reduction(call *c, int problem, const char *uplo, int n, operand
     double square = (double)n * n;
     if (!driver_start(c, (workload){square * n / 2, 1.5 * square, LIKE_CHOLESKY, n}))
         return false;
+    require_problem_type(c, problem);
     char triangle = call_option(c, "uplo", *uplo, "UL");
     view matrix = view_as_lower(driver_matrix(c, a, WRITTEN, n, n), triangle, FORM_HERMITIAN);
     view factor = view_as_lower(driver_partner(c, b, READ, n, a), triangle, FORM_PLAIN);

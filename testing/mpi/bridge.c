@@ -4,6 +4,7 @@
 #include "placement.h"
 #include "support/report.h"
 
+#include <assert.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -94,6 +95,7 @@ static void exchange_pivots(native_call *x, int *ipiv, int corner, int64_t count
     const scalift_matrix *a = &x->matrices[0];
     int rows = 1, row = 0;
     MUST_SUCCEED(scalift_grid_info(a->grid, &rows, NULL, &row, NULL));
+    assert(a->row_block > 0);
     for (int64_t i = corner; i < corner + count; i++) {
         if ((a->row_source + i / a->row_block) % rows != row)
             continue;
@@ -167,6 +169,7 @@ void call_natively(element_type type, const char *name, void *const arguments[MA
     if (info)
         *info = (int)x->info;
     bool has_vectors = counts && x->values[failures ? 2 : 1] == 'V';
+    assert(!counts || (counts[0] && counts[1]));
     if (counts)
         *(int *)counts[0] = (int)x->found;
     if (has_vectors)

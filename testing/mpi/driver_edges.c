@@ -153,6 +153,13 @@ static void disagree_on_order(driver_call *x)
     x->is.n -= my_rank == 1;
 }
 
+static void empty_on_one_rank(driver_call *x)
+{
+    x->is.n = my_rank == 1 && !driver_takes(x, 'w')
+                  ? 0
+                  : x->is.n - (my_rank == 1); /* stock's syevd would not check */
+}
+
 static void misalign(driver_call *x)
 {
     x->a_part.i++;
@@ -166,7 +173,7 @@ static void use_oblong_blocks(driver_call *x)
 static void invalid_arguments(void)
 {
     static void (*const mistakes[])(driver_call *) = {shorten_one_ld, disagree_on_order, misalign,
-                                                      use_oblong_blocks};
+                                                      use_oblong_blocks, empty_on_one_rank};
     static const char *const routines[] = {"potrf", "posv", "trtri", "getrf", "getrs", "sygst", "syevd"};
     test_grid grid = grid_of_world();
     for (int i = 0; i < COUNT_OF(routines) * COUNT_OF(mistakes); i++) {

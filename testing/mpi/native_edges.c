@@ -2,6 +2,8 @@
 #include "placement.h"
 #include "trial.h"
 
+#include "call/blacs.h"
+
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -80,6 +82,18 @@ static void bad_arguments(void)
                    scalift_syrk(h, 'L', 'N', N, N, &one, WHOLE(s, 0), &zero, s.x[2].data, 1, 1, NULL));
     EXPECT_INVALID("b is null", scalift_gemr2d(h, N, N, WHOLE(s, 0), my_rank ? s.x[2].data : NULL, 1, 1,
                                                &other, MPI_COMM_WORLD));
+    EXPECT_INVALID("descc is null", scalift_gemm(h, 'N', 'N', N, N, N, &one, WHOLE(s, 0), WHOLE(s, 1), &zero,
+                                                 s.x[2].data, 1, 1, my_rank == 1 ? NULL : &other));
+    EXPECT_INVALID("b's first row is 0", scalift_trsm(h, 'L', 'L', 'N', 'N', N, N, &one, WHOLE(s, 0),
+                                                      s.x[2].data, my_rank != 1, 1, &other));
+    EXPECT_INVALID("different arguments",
+                   scalift_geadd(h, 'T', my_rank ? N : 0, N, &one, WHOLE(s, 0), &zero, WHOLE(s, 2)));
+    EXPECT_INVALID("different arguments",
+                   scalift_syrk(h, 'L', 'N', N, N, my_rank ? &one : &zero, WHOLE(s, 0), &zero, WHOLE(s, 2)));
+    EXPECT_INVALID("order", scalift_grid_create(h, MPI_COMM_WORLD, 2, 2, (scalift_order)(my_rank % 2),
+                                                &(scalift_grid *){0}));
+    EXPECT_INVALID("2^56", scalift_matrix_init(&other, s.grid, SCALIFT_DOUBLE, INT64_C(1) << 32,
+                                               INT64_C(1) << 32, 1, 1, 0, 0, 0));
     other.ld -= my_rank == 3;
     EXPECT_INVALID("a's leading dimension", scalift_potrf(h, 'L', N, s.x[2].data, 1, 1, &other, &info));
     other = s.layout, other.type = SCALIFT_FLOAT;
@@ -155,6 +169,19 @@ static void singular(void)
                    scalift_syevd(s.handle, 'N', 'L', N, WHOLE(s, 2), values, NULL, 0, 0, NULL));
     MUST_SUCCEED(scalift_gemr2d(s.handle, N, N, WHOLE(s, 1), WHOLE(s, 2), MPI_COMM_WORLD));
     EXPECT(result_is(&s, 2, 1), "B has changed");
+}
+
+static void cover_of_a_blacs_grid(void)
+{
+    setup from = set_up(test_handle(), IN_DEVICE_MEMORY), to = set_up(test_handle(), IN_MALLOC);
+    test_grid grid = grid_of_world();
+    MPI_Comm cover = blacs_communicator(grid.context);
+    EXPECT_INVALID("differ in a's offsets", scalift_gemr2d(to.handle, 5, 5, from.x[0].data, 1 + my_rank, 1,
+                                                           &from.layout, WHOLE(to, 2), cover));
+    MUST_SUCCEED(scalift_gemr2d(to.handle, N, N, WHOLE(from, 0), WHOLE(to, 2), cover));
+    EXPECT(result_is(&to, 2, 1), "wrong copy");
+    trial t = trial_plain("gemm", TYPE_D, 50, 50, 50);
+    trial_expect(&t, on_grid(grid), "after its communicator was a cover");
 }
 
 static place all_places;
@@ -267,6 +294,7 @@ int main(int argc, char **argv)
                                    {"without-a-gpu", without_a_gpu},
                                    {"own-workspace", own_workspace},
                                    {"singular", singular},
+                                   {"cover-of-a-blacs-grid", cover_of_a_blacs_grid},
                                    {"device-arrays-skip-the-bus", device_arrays_skip_the_bus},
                                    {"small-device-arrays-are-served", small_device_arrays_are_served},
                                    {"unservable", unservable},
