@@ -18,6 +18,7 @@ libbasics_la_SOURCES = \
 	src/support/log.c src/support/log.h \
 	src/support/memory.c src/support/memory.h \
 	src/support/status.c src/support/status.h \
+	src/support/text.h \
 	src/layout/axis.h src/layout/packed.h \
 	src/layout/view.c src/layout/view.h \
 	src/device/device.h src/device/transform_call.h \

@@ -43,7 +43,7 @@ scalift_status refuse(scalift_status status, const char *function, const char *f
     return status;
 }
 
-scalift_status status_for(status cause)
+static scalift_status status_for(status cause)
 {
     static const scalift_status statuses[STATUS_COUNT] = {
         [STATUS_DECLINED] = SCALIFT_INVALID_VALUE,         [STATUS_NO_DEVICE] = SCALIFT_NO_DEVICE,

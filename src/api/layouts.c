@@ -31,7 +31,7 @@ static scalift_status make_grid(const char *function, const scalift_handle *hand
         return share_failure(function, parent, outcome, fault);
     }
     g->place = place;
-    MPI_MUST(MPI_Comm_split, parent, 0, place.row * place.cols + place.col, &g->comm);
+    MPI_MUST(MPI_Comm_split, parent, 0, rank_at(place), &g->comm);
     g->grid = grid_of(g->comm, place.cols, &outcome, fault);
     if (g->grid)
         outcome = teams_form(g->grid, handle->backend, &handle->device,

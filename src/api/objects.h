@@ -28,7 +28,6 @@ struct scalift_grid {
 /* Keeps and logs the message, and returns the status. */
 scalift_status refuse(scalift_status status, const char *function, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
-scalift_status status_for(status cause);
 
 /* SCALIFT_SUCCESS if there was no fault. */
 scalift_status outcome_of(const char *function, const fault *fault);

@@ -23,15 +23,14 @@ bool call_passes(call *c, verdict outcome)
 {
     static atomic_bool warned[STATUS_COUNT];
     c->outcome = outcome;
-    if (outcome.status > STATUS_DECLINED && !c->terms.cannot_forward &&
-        outcome.rank == c->place.row * c->place.cols + c->place.col &&
+    if (outcome.status > STATUS_DECLINED && !c->terms.cannot_forward && outcome.rank == rank_at(c->place) &&
         !atomic_exchange(&warned[outcome.status], true))
         log_line("warning: %s runs on the CPU: %s on rank %d (%s). This is not repeated for later calls.",
                  c->tally->name, status_text(outcome.status), world_rank(), c->fault.detail);
     return outcome.status == STATUS_OK;
 }
 
-static bool vote(call *c)
+bool call_vote(call *c)
 {
     return call_passes(c, grid_vote(c->grid, c->fault.status, NULL, 0));
 }
@@ -41,11 +40,11 @@ static bool find_blacs_grid(call *c)
     MPI_Comm comm = blacs_communicator(c->context);
     int size;
     MPI_MUST(MPI_Comm_size, comm, &size);
-    if (size != c->place.rows * c->place.cols)
+    if (size != ranks_in(c->place))
         return not_served(c, "this BLACS does not give the grid's own communicator");
     verdict outcome = {STATUS_OK, 0};
     c->grid = grid_of(comm, c->place.cols, &outcome, &c->fault);
-    if (c->grid && c->grid->rank != c->place.row * c->place.cols + c->place.col)
+    if (c->grid && c->grid->rank != rank_at(c->place))
         fail(&c->fault, STATUS_DECLINED, "this BLACS orders its ranks in another way");
     return call_passes(c, outcome);
 }
@@ -98,8 +97,7 @@ bool call_join_grid(call *c)
     if (c->has_joined)
         return true;
     /* ScaLAPACK lets a rank that holds all the operands make the call alone, so nobody can be waited for. */
-    bool may_be_alone =
-        c->terms.array_count && c->sole_owner >= 0 && c->place.rows * c->place.cols > 1 && !c->is_forced;
+    bool may_be_alone = c->terms.array_count && c->sole_owner >= 0 && ranks_in(c->place) > 1 && !c->is_forced;
     if (!c->is_collective && (c->is_invalid || may_be_alone))
         return not_served(c, "one rank holds all the operands");
     if (!c->grid && !find_blacs_grid(c))
@@ -167,7 +165,7 @@ bool call_open(call *c, pipeline_request *request)
     if (c->only_measures) {
         c->device_bytes = call_is_sound(c) ? pipeline_measure(c->grid, &c->terms, request, &c->fault) : 0;
         c->host_bytes = c->grid->size > 1 ? mirror_bytes(c) : 0;
-        vote(c);
+        call_vote(c);
         return false;
     }
     verdict outcome;
@@ -198,12 +196,6 @@ bool call_close(call *c)
     return result == CALL_FAILED_WRITTEN ? lose_output(c, outcome) : call_passes(c, outcome);
 }
 
-static void close_mirrors(call *c)
-{
-    for (int i = 0; i < c->terms.array_count; i++)
-        mirror_close(&c->terms.arrays[i]);
-}
-
 bool call_open_on_host(call *c)
 {
     apply_own_setting(c);
@@ -213,24 +205,24 @@ bool call_open_on_host(call *c)
     c->host_bytes = mirror_bytes(c);
     for (int i = 0; i < c->terms.array_count && call_is_sound(c) && !c->only_measures; i++)
         mirror_open(&c->terms.arrays[i], &space, &c->fault);
-    if (vote(c) && !c->only_measures)
+    if (call_vote(c) && !c->only_measures)
         return true;
-    close_mirrors(c);
+    mirrors_close(c->terms.arrays, c->terms.array_count);
     return false;
 }
 
 view call_view_on_host(const call *c, view part)
 {
-    return part.operand ? through_mirror(&c->terms.arrays[part.operand - 1], part) : part;
+    return through_mirrors(c->terms.arrays, part);
 }
 
 bool call_close_on_host(call *c, verdict outcome)
 {
     bool is_done = call_passes(c, outcome);
-    for (int i = 0; is_done && i < c->terms.array_count; i++)
-        mirror_write_back(&c->terms.arrays[i], &c->fault);
-    close_mirrors(c);
-    if (is_done && c->has_device_array && !vote(c))
+    if (is_done)
+        mirrors_write_back(c->terms.arrays, c->terms.array_count, &c->fault);
+    mirrors_close(c->terms.arrays, c->terms.array_count);
+    if (is_done && c->has_device_array && !call_vote(c))
         return lose_output(c, c->outcome);
     if (is_done)
         report_offloaded(c->tally, NULL);

@@ -3,9 +3,7 @@
 #include "call/blacs.h"
 
 #include "call/next.h"
-
-#define TEXT(name) #name
-#define EXPANDED_TEXT(name) TEXT(name)
+#include "support/text.h"
 
 bool blacs_is_loaded(void)
 {

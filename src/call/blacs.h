@@ -10,6 +10,17 @@ typedef struct {
     int row, col;   /* this rank */
 } blacs_place;
 
+static inline int ranks_in(blacs_place place)
+{
+    return place.rows * place.cols;
+}
+
+/* In the grid's communicator, whichever order the grid was made in. */
+static inline int rank_at(blacs_place place)
+{
+    return place.row * place.cols + place.col;
+}
+
 bool blacs_is_loaded(void);
 
 /* Safe on any integer. All fields are -1 unless this rank is in a live grid with that number. */

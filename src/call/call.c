@@ -38,14 +38,14 @@ static bool judge(call *c, bool gains)
 
 bool call_is_worth_a_device(call *c, workload work)
 {
-    int ranks = c->place.rows * c->place.cols;
+    int ranks = ranks_in(c->place);
     c->work = work;
     return judge(c, cost_saving(c->type, work, ranks, likely_devices(ranks)) > 0);
 }
 
 bool call_is_worth_moving(call *c, int64_t m, int64_t n)
 {
-    return judge(c, cost_favours_mover(c->type, m, n, c->place.rows * c->place.cols));
+    return judge(c, cost_favours_mover(c->type, m, n, ranks_in(c->place)));
 }
 
 bool call_suits_mover(call *c, const view *from, const view *to)

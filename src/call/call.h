@@ -70,6 +70,9 @@ bool call_join_grid(call *c);
 /* Takes the outcome of a vote. Warns if the call is forwarded for a cause on this rank. */
 bool call_passes(call *c, verdict outcome);
 
+/* Collective. Whether no rank has a fault. */
+bool call_vote(call *c);
+
 /* Collective. Afterwards the grid has teams. */
 bool call_find_devices(call *c);
 

@@ -40,7 +40,7 @@ static view learn_view(call *c, testimony (*all)[2], int which, copy_end own, in
             members++;
         }
     const char *name = own.operand.name;
-    if (!call_require(c, member && members == member->place.rows * member->place.cols,
+    if (!call_require(c, member && members == ranks_in(member->place),
                       "the covering ranks do not hold exactly one grid for %s", name) ||
         !member)
         return (view){0};
@@ -113,8 +113,7 @@ bool serve_copy(call *c, const char *uplo, const char *diag, int64_t m, int64_t 
         return false;
     testimony(*all)[2] = allocate(c->grid->size, sizeof *all, &c->fault);
     seat *seats = allocate(c->grid->size, sizeof *seats, &c->fault);
-    bool is_served = call_passes(c, grid_vote(c->grid, c->fault.status, NULL, 0)) &&
-                     exchange(c, shape, m, n, (copy_end[]){from, to}, all, seats);
+    bool is_served = call_vote(c) && exchange(c, shape, m, n, (copy_end[]){from, to}, all, seats);
     free(all);
     free(seats);
     return is_served;

@@ -80,7 +80,7 @@ bool mirror_open(user_array *array, buffer *space, fault *fault)
     return array->mirror && copy_window(array, true, fault);
 }
 
-view through_mirror(const user_array *array, view part)
+static view through_mirror(const user_array *array, view part)
 {
     if (!array->mirror)
         return part;
@@ -90,18 +90,30 @@ view through_mirror(const user_array *array, view part)
     return part;
 }
 
-void mirror_write_back(const user_array *array, fault *fault)
+view through_mirrors(const user_array arrays[MAX_OPERANDS], view part)
 {
-    if (array->mirror && array->is_written)
-        copy_window(array, false, fault);
+    return part.operand ? through_mirror(&arrays[part.operand - 1], part) : part;
 }
 
-void mirror_close(user_array *array)
+void mirrors_write_back(const user_array *arrays, int count, fault *fault)
+{
+    for (int i = 0; i < count; i++)
+        if (arrays[i].mirror && arrays[i].is_written)
+            copy_window(&arrays[i], false, fault);
+}
+
+static void mirror_close(user_array *array)
 {
     if (array->owns_mirror)
         free(array->mirror);
     array->mirror = NULL;
     array->owns_mirror = false;
+}
+
+void mirrors_close(user_array *arrays, int count)
+{
+    for (int i = 0; i < count; i++)
+        mirror_close(&arrays[i]);
 }
 
 /* Device memory comes to the host a few columns at a time. */

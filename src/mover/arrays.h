@@ -40,11 +40,11 @@ int64_t local_bytes(const view *window);
 /* Copies the window to the front of `space`, which shrinks; or to new memory if `space` has no data. */
 bool mirror_open(user_array *array, buffer *space, fault *fault);
 
-/* A view of part of the array, or of its mirror if it has one. */
-view through_mirror(const user_array *array, view part);
+/* Where the host finds `part`: in the mirror of its operand's array, if there is one. */
+view through_mirrors(const user_array arrays[MAX_OPERANDS], view part);
 
-void mirror_write_back(const user_array *array, fault *fault);
-void mirror_close(user_array *array);
+void mirrors_write_back(const user_array *arrays, int count, fault *fault);
+void mirrors_close(user_array *arrays, int count);
 
 /* The first column of `part` in which what this rank stores fails the test; INT64_MAX if there is none. */
 int64_t first_failing_column(const user_array *array, view part, elements_test *test, fault *fault);

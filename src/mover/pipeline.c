@@ -167,8 +167,7 @@ static transfer transfer_of(view host, view tile, scalar beta)
 static void record_transfer(pipeline *p, lane_id direction, transfer next)
 {
     int team = next.tile.team;
-    if (next.host.operand)
-        next.host = through_mirror(&p->terms->arrays[next.host.operand - 1], next.host);
+    next.host = through_mirrors(p->terms->arrays, next.host);
     while (unfinished_transfers(p, team, direction) == p->window)
         advance_or_yield(p);
 

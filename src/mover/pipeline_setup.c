@@ -53,8 +53,7 @@ static void destroy(pipeline *p)
 {
     if (!p)
         return;
-    for (int i = 0; i < p->terms->array_count; i++)
-        mirror_close(&p->terms->arrays[i]);
+    mirrors_close(p->terms->arrays, p->terms->array_count);
     release_arrays(p);
     if (p->leader.station)
         station_return(p->leader.station, left_work_behind(p));
@@ -195,8 +194,8 @@ pipeline *pipeline_open(const grid *grid, call_terms *terms, pipeline_request *r
 call_result pipeline_close(pipeline *p, verdict *outcome, traffic *moved)
 {
     pipeline_fence(p);
-    for (int i = 0; p->gate.state == GATE_OPEN && i < p->terms->array_count; i++)
-        mirror_write_back(&p->terms->arrays[i], p->fault);
+    if (p->gate.state == GATE_OPEN)
+        mirrors_write_back(p->terms->arrays, p->terms->array_count, p->fault);
     /* Once the vote is over, a member may free the memory that its leader has mapped. */
     if (p->leader.station && left_work_behind(p))
         p->leader.station->backend->quiesce(p->leader.station->device);

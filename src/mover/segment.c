@@ -21,7 +21,7 @@ typedef struct header {
 
 enum { HEADER_BYTES = 4096 };
 
-static header *_Atomic created;
+static header *created; /* under the lock */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 
 static header *attach(int id)
@@ -52,7 +52,8 @@ void *segment_create(int64_t bytes, bool poses_as_device, fault *fault)
     clock_gettime(CLOCK_MONOTONIC, &now);
     h->name = (segment_name){(uint64_t)getpid() << 32 | (uint64_t)now.tv_nsec, id, poses_as_device, bytes};
     pthread_mutex_lock(&lock);
-    h->next = atomic_exchange(&created, h);
+    h->next = created;
+    created = h;
     pthread_mutex_unlock(&lock);
     return data_of(h);
 }
@@ -60,7 +61,7 @@ void *segment_create(int64_t bytes, bool poses_as_device, fault *fault)
 bool segment_destroy(void *start)
 {
     pthread_mutex_lock(&lock);
-    header *earlier = NULL, *h = atomic_load(&created);
+    header *earlier = NULL, *h = created;
     for (; h && data_of(h) != start; h = h->next)
         earlier = h;
     if (h && earlier)
@@ -79,7 +80,7 @@ segment_name segment_around(const void *address, int64_t *offset)
 {
     segment_name found = {0};
     pthread_mutex_lock(&lock);
-    for (header *h = atomic_load(&created); h && !found.token; h = h->next) {
+    for (header *h = created; h && !found.token; h = h->next) {
         *offset = (int64_t)((uintptr_t)address - (uintptr_t)data_of(h));
         found = *offset >= 0 && *offset < h->name.bytes ? h->name : found;
     }

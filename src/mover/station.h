@@ -18,7 +18,7 @@ typedef struct {
     char *arena;
     int64_t arena_bytes;
     workspace workspace;
-    void *pinned_arrays[3]; /* the program's, until the station is returned */
+    void *pinned_arrays[MAX_OPERANDS]; /* the program's, until the station is returned */
     int pinned_count;
     struct {
         uint64_t token;

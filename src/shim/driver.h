@@ -6,15 +6,7 @@
 #include "call/routines.h"
 
 /* The entries of a descriptor of type 1, the only one that drivers take. */
-enum {
-    DESCRIPTOR_M = 2,
-    DESCRIPTOR_N,
-    DESCRIPTOR_MB,
-    DESCRIPTOR_NB,
-    DESCRIPTOR_RSRC,
-    DESCRIPTOR_CSRC,
-    DESCRIPTOR_LLD
-};
+enum { DESCRIPTOR_M = 2, DESCRIPTOR_N, DESCRIPTOR_MB, DESCRIPTOR_NB, DESCRIPTOR_RSRC, DESCRIPTOR_CSRC };
 
 /* False if the call is too small. */
 bool driver_start(call *c, workload work);

@@ -6,6 +6,7 @@
 
 #include "call/next.h"
 #include "call/routines.h"
+#include "support/text.h"
 
 #include <stddef.h>
 
@@ -23,9 +24,6 @@
 #define OPERAND(a) ((operand){#a, a, *i##a, *j##a, desc##a})
 
 #define UNWRAPPED(...) __VA_ARGS__
-
-#define TEXT(...) #__VA_ARGS__
-#define EXPANDED_TEXT(...) TEXT(__VA_ARGS__)
 
 /* Logs a call's arguments. `parameters` is their declaration in C, and all are addresses. */
 void entry_log_arguments(const tally *routine, element_type type, const char *parameters,

@@ -72,7 +72,7 @@ static bool try_getrs(call *c, const char *trans, int n, int count, operand a, i
     if (!n || !count)
         return driver_leave_unread(c);
     int64_t *swaps = allocate_swaps(c, n);
-    bool is_served = call_find_devices(c) && call_passes(c, grid_vote(c->grid, c->fault.status, NULL, 0));
+    bool is_served = call_find_devices(c) && call_vote(c);
     if (is_served) {
         if (c->place.col == 0)
             copy_own_pivots(FROM_IPIV, factors.rows, n, swaps, ipiv);

@@ -25,11 +25,6 @@ work_length reduction_work_length(blacs_place place, int64_t n, int64_t block, b
     return (work_length){least, has_fast_path ? block * (2 * rows + cols + block) : least};
 }
 
-static int ranks_of(const eigen_shape *s)
-{
-    return s->place.rows * s->place.cols;
-}
-
 static int64_t own_rows(const eigen_shape *s, int64_t length)
 {
     return share_at(s->row_place, length, s->block, s->place.rows);
@@ -53,7 +48,7 @@ static int64_t fast_tridiagonal_length(const eigen_shape *s)
 {
     const int64_t panel = 16;
     int64_t side = 1;
-    while ((side + 1) * (side + 1) <= ranks_of(s))
+    while ((side + 1) * (side + 1) <= ranks_in(s->place))
         side++;
     int64_t share = larger(divided_up(s->n, side), 2 * panel);
     return 2 * (panel + 1) * (4 * share + 2) +
@@ -62,10 +57,10 @@ static int64_t fast_tridiagonal_length(const eigen_shape *s)
 
 static eigen_lengths qr_lengths(const eigen_shape *s)
 {
-    int64_t n = s->n, nb = s->block, ranks = ranks_of(s);
+    int64_t n = s->n, nb = s->block, ranks = ranks_in(s->place);
     int64_t tridiagonal = nb * larger(own_rows(s, n) + 1, 3);
     int64_t reflectors = larger(nb * (nb - 1) / 2, (reflected_rows(s) + own_cols(s)) * nb) + nb * nb;
-    int64_t vectors = n * larger(1, share_at(s->place.row * s->place.cols + s->place.col, n, nb, (int)ranks));
+    int64_t vectors = n * larger(1, share_at(rank_at(s->place), n, nb, (int)ranks));
     if (!s->is_complex)
         return (eigen_lengths){
             exactly(5 * n + 1 + (s->has_vectors ? vectors + larger(reflectors, 2 * n - 2) : tridiagonal))};
@@ -94,10 +89,10 @@ static eigen_lengths bisection_lengths(const eigen_shape *s)
     int64_t rows = largest_share(is_generalized ? padded : n, nb, s->place.rows);
     int64_t all_cols = largest_share(padded, nb, s->place.cols);
     int64_t cols = largest_share(larger(s->wanted, larger(nb, 2)), nb, s->place.cols);
-    int64_t own_vectors = divided_up(s->wanted, ranks_of(s)) * padded;
+    int64_t own_vectors = divided_up(s->wanted, ranks_in(s->place)) * padded;
     /* How many vectors an interval holds is not known in advance, so no room for them is demanded. */
     bool counts_vectors = s->has_vectors && !s->is_by_value;
-    eigen_lengths x = {.integer_work = 6 * larger(n, larger(ranks_of(s) + 1, 4))};
+    eigen_lengths x = {.integer_work = 6 * larger(n, larger(ranks_in(s->place) + 1, 4))};
     if (s->is_complex) {
         x.work = exactly(n + (counts_vectors ? (rows + (is_generalized ? cols : all_cols) + nb) * nb
                                              : larger(nb * (rows + 1), 3)));
@@ -121,11 +116,11 @@ static eigen_lengths bisection_lengths(const eigen_shape *s)
 
 static eigen_lengths representation_lengths(const eigen_shape *s)
 {
-    int64_t n = s->n, nb = s->block, padded = larger(n, larger(ranks_of(s) + 1, 4));
+    int64_t n = s->n, nb = s->block, padded = larger(n, larger(ranks_in(s->place) + 1, 4));
     int64_t rows = largest_share(n, nb, s->place.rows), cols = largest_share(s->wanted, nb, s->place.cols);
     int64_t reals = 5 * n + 2 +
                     (s->has_vectors ? larger(18 * n, rows * cols + 2 * nb * nb) +
-                                          (divided_up(s->wanted, ranks_of(s)) + 2) * n
+                                          (divided_up(s->wanted, ranks_in(s->place)) + 2) * n
                                     : 12 * n);
     int64_t least =
         s->is_complex ? larger(3, n + nb * larger(s->has_vectors ? rows + cols + nb : rows + 1, 3)) : reals;

@@ -4,6 +4,7 @@
 
 #include "device/device.h"
 #include "support/report.h"
+#include "support/text.h"
 
 #include <dlfcn.h>
 #include <float.h>
@@ -12,9 +13,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
-
-#define TEXT(name) #name
-#define EXPANDED_TEXT(name) TEXT(name)
 
 int my_rank, world_size;
 settings test_settings;

@@ -3,13 +3,12 @@
 
 #include "support/arithmetic.h"
 #include "support/memory.h"
+#include "support/text.h"
 
 #include <cusolverDn.h>
 #include <dlfcn.h>
 #include <stdlib.h>
 
-#define TEXT(name) #name
-#define EXPANDED_TEXT(name) TEXT(name)
 #define LIBRARY "libcusolver.so." EXPANDED_TEXT(CUSOLVER_VER_MAJOR)
 
 #define FOR_EACH_FUNCTION(apply)                                                           \
