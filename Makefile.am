@@ -19,7 +19,7 @@ libbasics_la_SOURCES = \
 	src/support/memory.c src/support/memory.h \
 	src/support/status.c src/support/status.h \
 	src/support/text.h \
-	src/layout/axis.h src/layout/packed.h \
+	src/layout/axis.h src/layout/packed.h src/layout/strided.h \
 	src/layout/view.c src/layout/view.h \
 	src/device/device.h src/device/transform_call.h \
 	src/device/task.c src/device/task.h
@@ -39,8 +39,12 @@ libcore_la_SOURCES = \
 	src/mover/answers.c \
 	src/mover/arrays.c src/mover/arrays.h \
 	src/mover/chunk.c src/mover/chunk.h \
+	src/mover/convoy.c \
+	src/mover/courier.c \
 	src/mover/device_side.c \
 	src/mover/direct.c \
+	src/mover/far_arrays.c \
+	src/mover/gate.c \
 	src/mover/host_side.c \
 	src/mover/piece.c src/mover/piece.h \
 	src/mover/pipeline.c src/mover/pipeline.h \
@@ -132,8 +136,11 @@ libscalift_cuda_la_SOURCES = \
 	src/device/cuda/nearness.c \
 	src/device/cuda/runtime.c \
 	src/device/cuda/solver.c \
+	src/device/cuda/triangular.c \
 	kernels/kernels.h \
+	kernels/number.cuh \
 	kernels/permute.cu \
+	kernels/substitute.cu \
 	kernels/transform.cu
 if HAVE_NCCL
 libscalift_cuda_la_SOURCES += src/device/cuda/fabric.c
@@ -142,8 +149,9 @@ libscalift_cuda_la_CPPFLAGS = $(AM_CPPFLAGS) -I$(srcdir)/kernels $(CUDA_CPPFLAGS
 libscalift_cuda_la_LIBADD = libbasics.la $(CUDA_LIBS) $(HWLOC_LIBS)
 libscalift_cuda_la_LDFLAGS = $(MODULE_LDFLAGS)
 
-kernels/permute.lo kernels/transform.lo: kernels/kernels.h src/device/transform_call.h src/layout/axis.h src/layout/packed.h \
-	src/layout/view.h src/support/element.h
+# nvcc's rule tracks no dependencies.
+kernels/permute.lo kernels/substitute.lo kernels/transform.lo: kernels/kernels.h kernels/number.cuh \
+	$(filter %.h,$(libbasics_la_SOURCES))
 
 if HAVE_OPENMP
 lib_LTLIBRARIES += libscalift-openmp.la

@@ -3,7 +3,7 @@
 #define SCALIFT_KERNELS_H
 
 #include "device/transform_call.h"
-#include "layout/axis.h"
+#include "layout/strided.h"
 
 #include <cuda_runtime_api.h>
 
@@ -36,6 +36,20 @@ typedef struct {
 } kernel_permute_arguments;
 
 cudaError_t kernel_permute(const kernel_permute_arguments *arguments, cudaStream_t stream);
+
+/* The greatest order of a real triangle; half of it for a complex one. */
+enum { SUBSTITUTED_REALS = 64 };
+
+/* sides = alpha inv(triangle) sides, for a lower triangle. `sides` does not count as conjugated. */
+typedef struct {
+    int order;
+    int64_t count;
+    bool is_unit;
+    scalar alpha;
+    strided triangle, sides;
+} kernel_substitute_arguments;
+
+cudaError_t kernel_substitute(const kernel_substitute_arguments *arguments, cudaStream_t stream);
 
 #ifdef __cplusplus
 }

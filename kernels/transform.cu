@@ -3,15 +3,12 @@
 #include "kernels.h"
 
 #include "layout/packed.h"
+#include "number.cuh"
 
 namespace
 {
 
 constexpr int TILE = 32, SWEEP = 8;
-
-template <typename Real, int Parts> struct alignas(sizeof(Real) * Parts) element {
-    Real part[Parts];
-};
 
 // A column-major matrix is a packed one with a single piece whose columns are ld long.
 __device__ packed_index locate(const kernel_matrix &matrix, bool is_row, int64_t length, int64_t index)
@@ -19,21 +16,6 @@ __device__ packed_index locate(const kernel_matrix &matrix, bool is_row, int64_t
     if (matrix.ld)
         return {0, matrix.ld, index};
     return packed_index_of(is_row ? matrix.rows : matrix.cols, length, index);
-}
-
-// A zero factor gives zero, whatever x is.
-template <typename Real, int Parts>
-__device__ element<Real, Parts> times(scalar factor, element<Real, Parts> x)
-{
-    if constexpr (Parts == 2)
-        if (factor.im != 0) {
-            Real re = factor.re, im = factor.im;
-            return {{re * x.part[0] - im * x.part[1], re * x.part[1] + im * x.part[0]}};
-        }
-    if (factor.re != 1)
-        for (Real &part : x.part)
-            part = factor.re == 0 ? 0 : part * Real(factor.re);
-    return x;
 }
 
 template <typename Real, int Parts>

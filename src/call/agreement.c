@@ -60,11 +60,15 @@ static const whereabouts *own_device_array(const call *c)
 
 static void wait_for_program(call *c)
 {
+    const device_id *waited = c->stream_device;
+    if (waited)
+        device_memory_operations()->wait(*waited, c->stream, &c->fault);
     for (const user_array *a = c->terms.arrays; a < c->terms.arrays + c->terms.array_count; a++)
-        if (a->where.is_on_device && !a->where.segment.token)
-            device_memory_operations()->wait(a->where.device, c->stream, &c->fault);
-    if (c->stream_device)
-        device_memory_operations()->wait(*c->stream_device, c->stream, &c->fault);
+        if (a->where.is_on_device && !a->where.segment.token &&
+            !(waited && same_device(*waited, a->where.device))) {
+            waited = &a->where.device;
+            device_memory_operations()->wait(*waited, c->stream, &c->fault);
+        }
 }
 
 /* Comes before anything that depends on the arguments, so that all ranks go on to take the same steps. A rank
@@ -75,8 +79,8 @@ static bool agree_on_arguments(call *c)
     wait_for_program(c);
     int64_t minima[] = {!own_device_array(c), c->terms.digest, -(int64_t)c->terms.digest};
     verdict outcome = grid_vote(c->grid, c->fault.status, minima, COUNT_OF(minima));
-    c->has_device_array = !minima[ALL_ON_HOST];
-    if (c->has_device_array)
+    c->terms.has_device_array = !minima[ALL_ON_HOST];
+    if (c->terms.has_device_array)
         c->is_forced = c->is_worthwhile = c->terms.insists = c->terms.cannot_forward = true;
     if (outcome.status == STATUS_OK &&
         !call_require(c, minima[LEAST_DIGEST] == -minima[NEGATED_GREATEST_DIGEST],
@@ -222,7 +226,7 @@ bool call_close_on_host(call *c, verdict outcome)
     if (is_done)
         mirrors_write_back(c->terms.arrays, c->terms.array_count, &c->fault);
     mirrors_close(c->terms.arrays, c->terms.array_count);
-    if (is_done && c->has_device_array && !call_vote(c))
+    if (is_done && c->terms.has_device_array && !call_vote(c))
         return lose_output(c, c->outcome);
     if (is_done)
         report_offloaded(c->tally, NULL);

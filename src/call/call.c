@@ -87,10 +87,10 @@ char call_option(call *c, const char *name, char letter, const char *allowed)
     return upper;
 }
 
-user_array *call_array(call *c, void *data, bool is_written)
+user_array *call_array(call *c, void *data, usage usage)
 {
     assert(c->terms.array_count < MAX_OPERANDS);
     user_array *array = &c->terms.arrays[c->terms.array_count++];
-    *array = (user_array){.is_written = is_written, .where = find_whereabouts(data, c->may_be_on_device)};
+    *array = (user_array){.usage = usage, .where = find_whereabouts(data, c->may_be_on_device)};
     return array;
 }

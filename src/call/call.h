@@ -25,7 +25,7 @@ typedef struct {
 
     /* What is known of it so far. */
     workload work;
-    bool is_worthwhile, is_invalid, has_joined, has_device_array;
+    bool is_worthwhile, is_invalid, has_joined;
     int sole_owner; /* the one rank that holds all operands so far, or -1 */
     grid *grid;
     pipeline *pipeline;
@@ -62,7 +62,7 @@ char call_option(call *c, const char *name, char letter, const char *allowed);
 void call_note(call *c, int64_t value);
 
 /* Registers an operand's array. */
-user_array *call_array(call *c, void *data, bool is_written);
+user_array *call_array(call *c, void *data, usage usage);
 
 /* Collective. Afterwards the program's earlier work on its device arrays has finished. */
 bool call_join_grid(call *c);

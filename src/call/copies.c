@@ -99,8 +99,8 @@ bool serve_copy(call *c, const char *uplo, const char *diag, int64_t m, int64_t 
     if (!call_is_worth_moving(c, m, n))
         return false;
     outline shape = outline_of(c, uplo, diag);
-    call_array(c, from.place.row < 0 ? NULL : from.operand.data, false);
-    call_array(c, to.place.row < 0 ? NULL : to.operand.data, true);
+    call_array(c, from.place.row < 0 ? NULL : from.operand.data, READ);
+    call_array(c, to.place.row < 0 ? NULL : to.operand.data, WRITTEN);
     c->sole_owner = -1;
     call_note(c, m);
     call_note(c, n);
@@ -123,6 +123,7 @@ bool serve_copy_on_grid(call *c, const char *uplo, const char *diag, int64_t m, 
                         operand to)
 {
     outline shape = outline_of(c, uplo, diag);
-    view source = call_operand(c, from, READ, 'N', m, n), target = call_operand(c, to, WRITTEN, 'N', m, n);
+    view source = call_operand(c, from, READ, 'N', m, n),
+         target = call_operand(c, to, uplo ? WRITTEN : REPLACED, 'N', m, n);
     return call_is_worth_moving(c, m, n) && serve_sum(c, ONE, source, ZERO, outlined(target, shape));
 }

@@ -118,7 +118,7 @@ view call_operand(call *c, operand x, usage usage, char op, int64_t m, int64_t n
                               d.cols.source};
     for (int i = 0; i < COUNT_OF(global); i++)
         call_note(c, global[i]);
-    view v = call_attach(c, call_array(c, x.data, usage == WRITTEN),
+    view v = call_attach(c, call_array(c, x.data, usage),
                          checked_view(c, x, d, c->place, op == 'N' ? m : n, op == 'N' ? n : m));
     note_owner(c, &v);
     return view_with_op(v, op);

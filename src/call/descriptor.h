@@ -32,8 +32,6 @@ typedef struct {
 /* Reads the 9 entries of type 1, or the 11 of type 2. */
 descriptor descriptor_read(const int *entries, bool is_type_2);
 
-typedef enum { READ, WRITTEN } usage;
-
 /* The m x n submatrix on a grid; empty, with the reason in the call, if anything about it is invalid. */
 view checked_view(call *c, operand x, descriptor d, blacs_place place, int64_t m, int64_t n);
 

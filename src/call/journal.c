@@ -22,10 +22,10 @@ void call_log_path(const call *c, bool is_served)
         return;
     char why[sizeof c->fault.detail];
     call_explain(c, why, sizeof why);
-    const char *motive = c->is_native          ? "the call is native"
-                         : c->has_device_array ? "an array is on the device"
-                         : c->is_forced        ? "SCALIFT_OFFLOAD is always"
-                                               : "that should be faster";
+    const char *motive = c->is_native                ? "the call is native"
+                         : c->terms.has_device_array ? "an array is on the device"
+                         : c->is_forced              ? "SCALIFT_OFFLOAD is always"
+                                                     : "that should be faster";
     if (!is_served)
         logger_write(is_error ? LOG_ERROR : LOG_PATH, name, "%s: %s",
                      c->terms.cannot_forward ? "failed" : "forwarded", why);

@@ -23,10 +23,11 @@ bool serve_sum(call *c, scalar alpha, view from, scalar beta, view to)
         return false;
     if (!is_local && !(call_suits_mover(c, &from, &to) && call_join_grid(c)))
         return false;
-    if (c->has_device_array && !call_find_devices(c))
+    if (c->terms.has_device_array && !call_find_devices(c))
         return false;
-    /* With several teams, the data must pass through the host anyway. */
-    if ((c->has_device_array || c->only_measures) && c->grid->teams->count == 1 && !does_nothing)
+    /* Several teams would pass round what each rank can do where it lies. */
+    if ((c->terms.has_device_array || c->only_measures) && !does_nothing &&
+        (c->grid->teams->count == 1 || !is_local))
         return sum_on_device(c, alpha, from, beta, to);
     if (!call_open_on_host(c) || (is_local && !call_is_sound(c)))
         return false;

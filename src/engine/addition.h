@@ -3,7 +3,7 @@
 
 #include "mover/pipeline.h"
 
-/* to = alpha from + beta to where `to` is stored, by way of the first team's device. For operands in device
+/* to = alpha from + beta to where `to` is stored, by way of the devices. For operands in device
  * memory; those on the host need no device. */
 void engine_addition(pipeline *p, scalar alpha, view from, scalar beta, view to);
 

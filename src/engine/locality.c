@@ -10,7 +10,7 @@ struct locality {
     dimension parts[][MAX_LONG_OPERANDS]; /* by team */
 };
 
-enum { NO_TEAM = -1, SEVERAL_TEAMS = -2 };
+enum { SEVERAL_TEAMS = NO_TEAM - 1 };
 
 /* The team of the ranks that hold anything at this coordinate of the long dimension. */
 static int holding_team(const grid *grid, const view *operands, int count, int coordinate)

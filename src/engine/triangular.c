@@ -13,9 +13,6 @@
 /* Block rows in flight, of the triangle and of trmm's result. */
 enum { BUFFERS = 3, TALLEST_STEP = 2048 };
 
-/* The largest triangle that is not halved when the caller's arrays are used in place. */
-enum { IN_PLACE_LEAF = 512 };
-
 typedef struct {
     pipeline *pipeline;
     task_kind kind;
@@ -169,10 +166,6 @@ static void split_triangle(pipeline *p, task_kind kind, scalar alpha, view a, vi
 
 void engine_triangular(pipeline *p, task_kind kind, scalar alpha, view a, view b)
 {
-    if (b.space == IN_DEVICE && b.operand && smaller(view_rows(b), view_cols(b)) > IN_PLACE_LEAF) {
-        split_triangle(p, kind, alpha, a, b);
-        return;
-    }
     if (b.space == IN_DEVICE) {
         pipeline_run(p, (task){kind, alpha, .a = a, .c = b});
         return;

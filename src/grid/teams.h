@@ -14,6 +14,8 @@ typedef struct {
     fabric *fabric; /* only a leader has one */
 } transport;
 
+enum { NO_TEAM = -1 };
+
 struct teams {
     MPI_Comm comm; /* this rank's team */
     int64_t backend;
@@ -38,6 +40,11 @@ void transport_disconnect(transport *t);
 static inline int team_size(const teams *teams, int team)
 {
     return teams->first_member[team + 1] - teams->first_member[team];
+}
+
+static inline int team_leader(const teams *teams, int team)
+{
+    return teams->members[teams->first_member[team]];
 }
 
 /* The member that carries data between a team's ring and a rank outside the team. */

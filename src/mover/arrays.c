@@ -98,7 +98,7 @@ view through_mirrors(const user_array arrays[MAX_OPERANDS], view part)
 void mirrors_write_back(const user_array *arrays, int count, fault *fault)
 {
     for (int i = 0; i < count; i++)
-        if (arrays[i].mirror && arrays[i].is_written)
+        if (arrays[i].mirror && arrays[i].usage != READ)
             copy_window(&arrays[i], false, fault);
 }
 

@@ -21,9 +21,12 @@ whereabouts find_whereabouts(const void *address, bool may_be_on_device);
 /* For CUDA's memory. */
 const memory_operations *device_memory_operations(void);
 
+/* A replaced operand has every element of its window overwritten. */
+typedef enum { READ, WRITTEN, REPLACED } usage;
+
 typedef struct {
     view window; /* empty until the operand has been found valid */
-    bool is_written;
+    usage usage;
     whereabouts where;
     char *mirror;
     bool owns_mirror;

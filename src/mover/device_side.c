@@ -1,4 +1,4 @@
-/* What a leader does besides: it feeds the device's five queues.
+/* What a leader does besides: it feeds five of the device's queues.
  *
  *   ring --copy in--> staging --arrange--> tiles --compute--> tiles --gather--> staging --copy out--> ring
  *
@@ -6,7 +6,7 @@
  * both of that direction's queues. */
 #include "mover/pipeline_state.h"
 
-static void submit(pipeline *p, queue_id queue, task work)
+void submit_task(pipeline *p, queue_id queue, task work)
 {
     const station *s = p->leader.station;
     if (!is_draining(p))
@@ -36,7 +36,7 @@ static bool collect(pipeline *p)
             p->ring->landed.value = l->finished[queue];
         else if (queue == QUEUE_COMPUTE)
             l->done[LANE_COMPUTE] = l->finished[queue];
-        else {
+        else if (queue != QUEUE_COURIER) {
             lane_id direction = queue == QUEUE_ARRANGE ? LANE_UP : LANE_DOWN;
             l->done[direction] = chunk_number(p, direction, l->finished[queue] - 1)->next.transfer;
         }
@@ -44,7 +44,7 @@ static bool collect(pipeline *p)
     return moved;
 }
 
-static bool are_met(const pipeline *p, const prerequisites *needed)
+bool are_met(const pipeline *p, const prerequisites *needed)
 {
     for (lane_id id = 0; id < LANE_COUNT; id++)
         if (p->leader.done[id] < needed->count[id])
@@ -79,27 +79,30 @@ static void submit_copy(pipeline *p, lane_id direction, int64_t n)
         count = list_direct_copies(p, t, c, staged, is_up, copies);
     else
         *copies = contiguous_copy(is_up ? staged : in_ring, is_up ? in_ring : staged, chunk_size(t, c));
-    submit(p, queue, (task){is_up ? TASK_COPY_IN : TASK_COPY_OUT, .copies = copies, .copy_count = count});
+    submit_task(p, queue,
+                (task){is_up ? TASK_COPY_IN : TASK_COPY_OUT, .copies = copies, .copy_count = count});
+}
+
+task transform_of_chunk(lane_id direction, const transfer *t, const chunk *c, char *data)
+{
+    view block = chunk_of(&t->host, c), tile = chunk_of(&t->tile, c), packed = chunk_packed(&block, data);
+    return direction == LANE_UP
+               ? (task){TASK_TRANSFORM, ONE, .a = packed, .c = tile}
+               : (task){TASK_TRANSFORM, ONE, .a = view_shaped_like(tile, block), .c = packed};
 }
 
 static void submit_transform(pipeline *p, lane_id direction, int64_t n)
 {
     const chunk *c = chunk_number(p, direction, n);
     const transfer *t = own_transfer(p, direction, c->transfer);
-    view block = chunk_of(&t->host, c), tile = chunk_of(&t->tile, c);
-    view packed = chunk_packed(&block, staging_slot(p, direction, n));
-    if (direction == LANE_UP) {
-        submit(p, QUEUE_ARRANGE, (task){TASK_TRANSFORM, ONE, .a = packed, .c = tile});
-        return;
-    }
-    task gather = {TASK_TRANSFORM, ONE, .a = view_shaped_like(tile, block), .c = packed};
-    if (is_direct(p, direction, t, c) && !is_overwritten(t, c)) {
+    task work = transform_of_chunk(direction, t, c, staging_slot(p, direction, n));
+    if (direction == LANE_DOWN && is_direct(p, direction, t, c) && !is_overwritten(t, c)) {
         rectangle_copy *old = copy_list(p, QUEUE_GATHER, n);
-        gather.copy_count = list_direct_copies(p, t, c, packed.data, true, old);
-        gather.copies = old;
-        gather.beta = t->beta;
+        work.copy_count = list_direct_copies(p, t, c, work.c.data, true, old);
+        work.copies = old;
+        work.beta = t->beta;
     }
-    submit(p, QUEUE_GATHER, gather);
+    submit_task(p, direction == LANE_UP ? QUEUE_ARRANGE : QUEUE_GATHER, work);
 }
 
 /* Whether every member has ticked a slot's counter for `turns` chunks. */
@@ -135,7 +138,7 @@ static bool compute(pipeline *p)
     if (n == p->leader.recorded_steps || n >= p->leader.finished[QUEUE_COMPUTE] + QUEUE_DEPTH ||
         !are_met(p, &step->on_device))
         return false;
-    submit(p, QUEUE_COMPUTE, step->work);
+    submit_task(p, QUEUE_COMPUTE, step->work);
     return true;
 }
 
@@ -147,7 +150,7 @@ static bool gather(pipeline *p)
     if (l->gather_at.transfer == p->lanes[p->teams->mine][LANE_DOWN].recorded ||
         n >= l->finished[QUEUE_COPY_OUT] + RING_SLOTS || !are_met(p, &t->on_device))
         return false;
-    chunk next = chunk_at(&t->host, l->gather_at, p->chunk_bytes);
+    chunk next = chunk_at(&t->host, l->gather_at, t->chunk_bytes);
     l->on_the_way[LANE_DOWN][n % CHUNKS_ON_THE_WAY] = next;
     l->gather_at = next.next;
     submit_transform(p, LANE_DOWN, n);
@@ -172,7 +175,8 @@ static bool copy_out(pipeline *p)
 bool advance_device(pipeline *p)
 {
     bool moved = collect(p);
-    while (copy_in(p) || copy_out(p) || advance_sharing(p) || arrange(p) || compute(p) || gather(p))
+    while (copy_in(p) || copy_out(p) || advance_convoy(p) || advance_sharing(p) || arrange(p) || compute(p) ||
+           gather(p))
         moved = true;
     return moved;
 }

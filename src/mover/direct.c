@@ -1,5 +1,6 @@
-/* Where a grid has one team, its leader copies straight between the device and those arrays that it can reach
- * on every rank: device memory, shared segments, and a lone rank's pinned memory. They bypass the ring. */
+/* A leader copies straight between its device and those arrays that can be reached on every rank: device
+ * memory and, where the grid has one team, shared segments and a lone rank's pinned memory. They bypass the
+ * ring. */
 #include "mover/pipeline_state.h"
 
 #include "support/settings.h"
@@ -49,12 +50,19 @@ static bool reach_lone_host_array(const pipeline *p, const view *v)
            station_reach(p->leader.station, view_corner(v), bytes, is_worth_pinning);
 }
 
-static bool reach(const pipeline *p, int rank, int operand)
+static passport *passport_of(const pipeline *p, int position, int operand)
 {
-    passport *x = &p->leader.passports[rank][operand];
+    return &p->leader.passports[position * p->terms->array_count + operand];
+}
+
+static bool reach(const pipeline *p, int position, int operand)
+{
+    passport *x = passport_of(p, position, operand);
     station *s = p->leader.station;
-    if (x->is_empty || (rank == p->grid->rank && is_on_own_device(p->teams, &x->where)))
+    if (x->is_empty || (position == 0 && is_on_own_device(p->teams, &x->where)))
         return true;
+    if (p->has_courier && !x->where.is_on_device)
+        return false;
     if (!x->is_exported && !x->where.segment.token)
         return p->grid->size == 1 && !x->where.is_on_device &&
                reach_lone_host_array(p, &p->terms->arrays[operand].window);
@@ -67,39 +75,39 @@ static bool reach(const pipeline *p, int rank, int operand)
 /* The copies of a replicated result each keep their own unwritten elements. */
 static bool is_replicated_output(const pipeline *p, const user_array *a)
 {
-    return a->is_written && a->window.rows.layout.procs * a->window.cols.layout.procs < p->grid->size;
+    return a->usage == WRITTEN && is_replicated(p, &a->window);
 }
 
 void reach_arrays(pipeline *p)
 {
+    enum { UNREACHED, ON_DEVICE };
     passport own[MAX_OPERANDS] = {0};
-    for (int i = 0; i < p->terms->array_count; i++)
+    int count = p->terms->array_count, bytes = count * (int)sizeof(passport);
+    for (int i = 0; i < count; i++)
         own[i] = own_passport(p, &p->terms->arrays[i]);
-    MPI_MUST(MPI_Gather, own, sizeof own, MPI_BYTE, p->leader.passports, sizeof own, MPI_BYTE, 0,
-             p->grid->comm);
-    unsigned found[2] = {0, 0};
-    for (int i = 0; is_leader(p) && i < MAX_OPERANDS && i < p->terms->array_count; i++) {
-        bool is_reached = !is_replicated_output(p, &p->terms->arrays[i]), is_on_device = false;
-        for (int rank = 0; is_reached && rank < p->grid->size; rank++) {
-            is_reached = reach(p, rank, i);
-            is_on_device |= p->leader.passports[rank][i].where.is_on_device;
+    MPI_MUST(MPI_Gather, own, bytes, MPI_BYTE, p->leader.passports, bytes, MPI_BYTE, 0, p->teams->comm);
+    unsigned found[] = {[UNREACHED] = 1, [ON_DEVICE] = 0};
+    for (int i = 0; is_leader(p) && i < count; i++) {
+        bool can = !is_replicated_output(p, &p->terms->arrays[i]);
+        for (int position = 0; can && position < team_size(p->teams, p->teams->mine); position++) {
+            can = reach(p, position, i);
+            found[ON_DEVICE] |= passport_of(p, position, i)->where.is_on_device ? 2U << i : 0;
         }
-        found[0] |= is_reached ? 2U << i : 0;
-        found[1] |= is_reached && is_on_device ? 2U << i : 0;
+        found[UNREACHED] |= can ? 0 : 2U << i;
     }
-    MPI_MUST(MPI_Bcast, found, 2, MPI_UNSIGNED, 0, p->grid->comm);
-    p->reached = found[0];
-    p->reached_on_device = found[1];
+    MPI_MUST(MPI_Allreduce, MPI_IN_PLACE, found, 2, MPI_UNSIGNED, MPI_BOR, p->grid->comm);
+    p->reached = ~found[UNREACHED];
+    p->reached_on_device = p->reached & found[ON_DEVICE];
 }
 
 void release_arrays(pipeline *p)
 {
-    for (int rank = 0; p->leader.passports && rank < p->grid->size; rank++)
-        for (passport *x = p->leader.passports[rank]; x < p->leader.passports[rank] + MAX_OPERANDS; x++) {
-            if (x->mapped)
-                p->leader.station->backend->memory->unmap(x->mapped);
-            x->mapped = NULL;
-        }
+    int count = team_size(p->teams, p->teams->mine) * p->terms->array_count;
+    for (passport *x = p->leader.passports; x && x < p->leader.passports + count; x++) {
+        if (x->mapped)
+            p->leader.station->backend->memory->unmap(x->mapped);
+        x->mapped = NULL;
+    }
 }
 
 bool is_overwritten(const transfer *t, const chunk *c)
@@ -116,22 +124,25 @@ bool is_direct(const pipeline *p, lane_id direction, const transfer *t, const ch
     return p->reached & bit && (direction == LANE_UP || p->reached_on_device & bit || is_overwritten(t, c));
 }
 
+rectangle_copy direct_copy(const pipeline *p, const view *block, int position, share s, char *slot,
+                           bool is_to_slot)
+{
+    const passport *x = passport_of(p, position, block->operand - 1);
+    int64_t size = element_size(block->type), height = s.rows.length * size;
+    char *own = x->data + (s.rows.start + s.cols.start * x->ld) * size;
+    return is_to_slot ? (rectangle_copy){slot + s.offset, own, height, x->ld * size, height, s.cols.length}
+                      : (rectangle_copy){own, slot + s.offset, x->ld * size, height, height, s.cols.length};
+}
+
 int list_direct_copies(const pipeline *p, const transfer *t, const chunk *c, char *slot, bool is_to_slot,
                        rectangle_copy *copies)
 {
     view block = chunk_of(&t->host, c);
-    int64_t size = element_size(block.type);
     int count = 0;
     for (int rank = 0; rank < p->grid->size; rank++) {
-        share s = chunk_share(&block, rank / p->grid->cols, rank % p->grid->cols);
-        if (!s.bytes || !s.is_first_copy)
-            continue;
-        const passport *x = &p->leader.passports[rank][block.operand - 1];
-        char *own = x->data + (s.rows.start + s.cols.start * x->ld) * size;
-        int64_t height = s.rows.length * size;
-        copies[count++] =
-            is_to_slot ? (rectangle_copy){slot + s.offset, own, height, x->ld * size, height, s.cols.length}
-                       : (rectangle_copy){own, slot + s.offset, x->ld * size, height, height, s.cols.length};
+        share s = share_of_rank(p, &block, rank);
+        if (s.bytes && (s.is_first_copy || !is_to_slot))
+            copies[count++] = direct_copy(p, &block, rank, s, slot, is_to_slot);
     }
     return count;
 }

@@ -26,12 +26,10 @@ static bool next_errand(const pipeline *p, int team, lane_id direction, errand *
         p->lanes[t->followed_team][LANE_DOWN].at.transfer < t->after_followed)
         return false;
     next->transfer = t;
-    next->chunk = chunk_at(&t->host, l->at, p->chunk_bytes);
+    next->chunk = chunk_at(&t->host, l->at, t->chunk_bytes);
     next->block = chunk_of(&t->host, &next->chunk);
     next->is_carried = carrier_of(t, &next->chunk) == team;
-    next->own = next->is_carried
-                    ? chunk_share(&next->block, p->grid->rank / p->grid->cols, p->grid->rank % p->grid->cols)
-                    : (share){0};
+    next->own = next->is_carried ? share_of_rank(p, &next->block, p->grid->rank) : (share){0};
     return true;
 }
 
@@ -104,7 +102,7 @@ static void start_relaying(pipeline *p, lane_id direction, const errand *e, char
          rank += team_size(teams, teams->mine)) {
         if (teams->team_of[rank] == teams->mine)
             continue;
-        share s = chunk_share(&e->block, rank / p->grid->cols, rank % p->grid->cols);
+        share s = share_of_rank(p, &e->block, rank);
         if (!s.bytes || (direction == LANE_UP && !s.is_first_copy))
             continue;
         p->ring->relayed_bytes.value += s.bytes;
@@ -208,28 +206,4 @@ bool advance_downloads(pipeline *p, int team)
         !next_errand(p, team, LANE_DOWN, &e))
         return false;
     return is_mine ? empty_slot(p, l, &e) : receive_share(p, team, l, &e);
-}
-
-/* The vote comes as late as it can: once the first result is ready to be stored. Until it is over, any
- * failure still lets the call go to ScaLAPACK. */
-bool advance_gate(pipeline *p)
-{
-    write_gate *gate = &p->gate;
-    if (gate->state == GATE_WANTED) {
-        if (is_leader(p) && p->teams->mine == gate->first_team && !p->leader.finished[QUEUE_COPY_OUT] &&
-            !p->leader.awaits_gate)
-            return false;
-        MPI_MUST(MPI_Ibarrier, p->grid->comm, &gate->request);
-        gate->state = GATE_GATHERING;
-    } else if (gate->state == GATE_GATHERING && all_complete(1, &gate->request)) {
-        gate->any_failed = failed(p->fault);
-        MPI_MUST(MPI_Iallreduce, MPI_IN_PLACE, &gate->any_failed, 1, MPI_INT, MPI_MAX, p->grid->comm,
-                 &gate->request);
-        gate->state = GATE_VOTING;
-    } else if (gate->state == GATE_VOTING && all_complete(1, &gate->request)) {
-        gate->state = gate->any_failed ? GATE_SHUT : GATE_OPEN;
-    } else {
-        return false;
-    }
-    return true;
 }

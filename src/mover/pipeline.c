@@ -57,7 +57,7 @@ void pipeline_release(pipeline *p, int64_t room)
     p->room = room;
 }
 
-static void advance_or_yield(pipeline *p)
+void advance_or_yield(pipeline *p)
 {
     bool moved = advance_gate(p);
     /* Ranks start with different teams, so that they do not all send to one at a time. */
@@ -99,6 +99,8 @@ static void record_held_uploads(pipeline *p);
 void pipeline_fence(pipeline *p)
 {
     record_held_uploads(p);
+    finish_held_transfers(p);
+    await_gate(p);
     for (int team = 0; team < p->teams->count; team++)
         while (unfinished_transfers(p, team, LANE_UP) || unfinished_transfers(p, team, LANE_DOWN))
             advance_or_yield(p);
@@ -111,16 +113,19 @@ static bool task_reads(const task *work, const view *v)
     return views_overlap(&work->a, v) || views_overlap(&work->b, v);
 }
 
-/* One past the last unfinished transfer of the leader's lane whose tile passes the test. */
+bool is_in_the_way(lane_id direction, const transfer *earlier, const task *next)
+{
+    return views_overlap(&earlier->tile, &next->c) ||
+           (direction == LANE_UP && task_reads(next, &earlier->tile));
+}
+
+/* One past the last unfinished transfer of the leader's lane that is. */
 static int64_t last_transfer_in_the_way(const pipeline *p, lane_id direction, const task *next)
 {
     const lane *l = &p->lanes[p->teams->mine][direction];
     int64_t count = l->recorded;
-    for (; count > p->leader.done[direction]; count--) {
-        const view *tile = &transfer_at(p, l, count - 1)->tile;
-        if (views_overlap(tile, &next->c) || (direction == LANE_UP && task_reads(next, tile)))
-            break;
-    }
+    while (count > p->leader.done[direction] && !is_in_the_way(direction, transfer_at(p, l, count - 1), next))
+        count--;
     return count;
 }
 
@@ -136,8 +141,7 @@ static int64_t last_step_in_the_way(const pipeline *p, const task *next)
     return count;
 }
 
-/* `next` reads a and b and writes c. Its own lane keeps order by itself. */
-static prerequisites prerequisites_of(const pipeline *p, lane_id own, const task *next)
+prerequisites prerequisites_of(const pipeline *p, lane_id own, const task *next)
 {
     return (prerequisites){{[LANE_UP] = own == LANE_UP ? 0 : last_transfer_in_the_way(p, LANE_UP, next),
                             [LANE_DOWN] = own == LANE_DOWN ? 0 : last_transfer_in_the_way(p, LANE_DOWN, next),
@@ -164,9 +168,23 @@ static transfer transfer_of(view host, view tile, scalar beta)
         .host = view_block(host, rows, cols), .tile = view_block(tile, rows, cols), .beta = beta};
 }
 
+/* Each share of a direct chunk is a copy of its own, which must be long to fill the bus. */
+static int64_t chunk_bytes_for(const pipeline *p, lane_id direction, const transfer *t)
+{
+    chunk whole = {.rows = all_rows(t->host), .cols = all_cols(t->host)};
+    return is_direct(p, direction, t, &whole) ? p->slot_bytes : p->chunk_bytes;
+}
+
 static void record_transfer(pipeline *p, lane_id direction, transfer next)
 {
     int team = next.tile.team;
+    task effect = task_of_transfer(direction, &next);
+    make_way_for(p, team, &effect);
+    if (p->has_courier && is_reached(p, &next.host)) {
+        hold_far_transfer(p, direction, next);
+        return;
+    }
+    next.chunk_bytes = chunk_bytes_for(p, direction, &next);
     next.host = through_mirrors(p->terms->arrays, next.host);
     while (unfinished_transfers(p, team, direction) == p->window)
         advance_or_yield(p);
@@ -176,14 +194,15 @@ static void record_transfer(pipeline *p, lane_id direction, transfer next)
     next.followed_team = l->followed_team;
     next.after_followed = l->after_followed;
     if (leads(p, team))
-        next.on_device = prerequisites_of(
-            p, direction, direction == LANE_UP ? &(task){.c = next.tile} : &(task){.a = next.tile});
+        next.on_device = prerequisites_of(p, direction, &effect);
     /* A direct upload still reads the user's array after this rank has handled it. */
     if (p->reached && leads(p, team) && direction == LANE_DOWN)
         next.on_device.count[LANE_UP] =
             larger(next.on_device.count[LANE_UP],
                    last_host_overlap(p, opposite, p->leader.done[LANE_UP], &next.host));
     *transfer_at(p, l, l->recorded++) = next;
+    if (direction == LANE_DOWN)
+        want_gate(p, team);
 }
 
 static bool hold_the_same(const lane *a, const lane *b)
@@ -226,7 +245,7 @@ void pipeline_upload(pipeline *p, view host, view tile)
     lane *l = &p->lanes[tile.team][LANE_UP];
     if (view_is_empty(host))
         return;
-    if (p->teams->transport.state == FABRIC_UNUSED) {
+    if (p->teams->transport.state == FABRIC_UNUSED || p->has_courier) {
         record_transfer(p, LANE_UP, transfer_of(host, tile, ZERO));
         return;
     }
@@ -241,16 +260,14 @@ void pipeline_upload(pipeline *p, view host, view tile)
 void pipeline_download(pipeline *p, view tile, scalar beta, view host)
 {
     record_held_uploads(p);
-    if (view_is_empty(host))
-        return;
-    record_transfer(p, LANE_DOWN, transfer_of(host, tile, beta));
-    if (p->gate.state == GATE_IDLE)
-        p->gate = (write_gate){.state = GATE_WANTED, .first_team = tile.team};
+    if (!view_is_empty(host))
+        record_transfer(p, LANE_DOWN, transfer_of(host, tile, beta));
 }
 
 void pipeline_run(pipeline *p, task work)
 {
     record_held_uploads(p);
+    make_way_for(p, work.c.team, &work);
     if (!leads(p, work.c.team) || !view_rows(work.c) || !view_cols(work.c))
         return;
     while (unfinished_steps(p) == p->window)

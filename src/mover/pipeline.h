@@ -20,9 +20,10 @@ typedef struct pipeline pipeline;
 typedef struct {
     const char *routine;
     int64_t math;
-    bool insists;        /* on a device */
-    bool cannot_forward; /* so the engine answers for singular matrices too */
-    uint32_t digest;     /* of the global arguments; the call is declined if ranks differ */
+    bool insists;          /* on a device */
+    bool cannot_forward;   /* so the engine answers for singular matrices too */
+    bool has_device_array; /* on some rank */
+    uint32_t digest;       /* of the global arguments; the call is declined if ranks differ */
     buffer device_workspace, host_workspace;
     user_array arrays[MAX_OPERANDS];
     int array_count;
@@ -35,6 +36,7 @@ typedef struct {
     bool claim;
     const task *solver;   /* the shape of the largest solver task, if any; solvers run on the first team */
     bool first_team_only; /* the others then need no room */
+    bool scatters;        /* uses pipeline_scatter */
     /* If positive, the algorithm can work on a lone rank's device arrays where they lie, with this much room.
      */
     int64_t in_place_bytes;
@@ -91,6 +93,10 @@ void pipeline_upload(pipeline *p, view host, view tile);
 
 /* host = tile + beta host, where `host` is stored. */
 void pipeline_download(pipeline *p, view tile, scalar beta, view host);
+
+/* `whole` is a tile with a slice of columns for each team, each stored as `inbox` is. Every team sends the
+ * one that is `distance` teams on its slice, which arrives in that team's inbox. */
+void pipeline_scatter(pipeline *p, int distance, view whole, view inbox);
 
 /* On the team of work.c. */
 void pipeline_run(pipeline *p, task work);

@@ -9,6 +9,8 @@
 #define LEAST_BUDGET (256 * KIB)
 #define STAGING_SLOTS (INT64_C(2) * RING_SLOTS)
 #define LEAST_STAGING (LEAST_BUDGET / 4)
+/* Chunks that bypass the ring may be so many times larger. */
+#define WIDENING 4
 #define TEAM_INBOX_BYTES (128 * MIB)
 
 /* Small problems take small chunks, so that their few transfers still overlap. */
@@ -18,13 +20,27 @@ static int64_t wanted_chunk_bytes(const teams *teams, int64_t tile_bytes)
     return teams->count > 1 ? smaller(bytes, TEAM_INBOX_BYTES / teams->largest) : bytes;
 }
 
-static pipeline *create(const grid *grid, call_terms *terms, int64_t chunk_bytes, fault *fault)
+/* What a call asks for. */
+typedef struct {
+    int64_t chunk_bytes, least_tile_bytes, wanted;
+    int64_t slots;    /* of the staging area */
+    int64_t widening; /* the further bytes that wide slots would take */
+    bool is_in_place, is_idle, has_courier;
+    memory_request own;
+} needs;
+
+static pipeline *create(const grid *grid, call_terms *terms, const needs *n, fault *fault)
 {
     pipeline *p = allocate(1, sizeof *p, fault);
     if (!p)
         return NULL;
     const teams *teams = grid->teams;
-    *p = (pipeline){.grid = grid, .teams = teams, .terms = terms, .fault = fault, .window = 128};
+    *p = (pipeline){.grid = grid,
+                    .teams = teams,
+                    .terms = terms,
+                    .fault = fault,
+                    .window = 128,
+                    .has_courier = n->has_courier};
     p->lanes = allocate(teams->count, sizeof *p->lanes, fault);
     for (int direction = 0; p->lanes && direction < 2; direction++) {
         for (int team = 0; team < teams->count; team++)
@@ -35,11 +51,12 @@ static pipeline *create(const grid *grid, call_terms *terms, int64_t chunk_bytes
         p->leader.steps = allocate(p->window, sizeof(compute_step), fault);
         p->leader.copies =
             allocate((int64_t)QUEUE_COUNT * RING_SLOTS * teams->largest, sizeof(rectangle_copy), fault);
+        p->leader.passports = allocate((int64_t)teams->largest * terms->array_count, sizeof(passport), fault);
     }
-    if (is_leader(p) && teams->count == 1)
-        p->leader.passports = allocate(grid->size, sizeof *p->leader.passports, fault);
+    if (is_leader(p) && p->has_courier)
+        courier_create(&p->leader.courier, teams, n->chunk_bytes, fault);
     if (teams->count > 1)
-        p->inbox = allocate(1, chunk_bytes, fault);
+        p->inbox = allocate(1, n->chunk_bytes, fault);
     return p;
 }
 
@@ -68,6 +85,7 @@ static void destroy(pipeline *p)
     free(p->leader.steps);
     free(p->leader.copies);
     free(p->leader.passports);
+    courier_free(&p->leader.courier);
     free(p->inbox);
     free(p);
 }
@@ -95,24 +113,31 @@ static int64_t acquire(pipeline *p, const teams *teams, memory_request request, 
     return capacity;
 }
 
-/* What a call asks for. */
-typedef struct {
-    int64_t chunk_bytes, least_tile_bytes, wanted;
-    bool is_in_place, is_idle;
-    memory_request own; /* less, for an idle team */
-} needs;
+static bool has_only_plain_arrays(const call_terms *terms)
+{
+    bool are_plain = true;
+    for (const user_array *a = terms->arrays; a < terms->arrays + terms->array_count; a++)
+        are_plain &= !a->where.is_on_device && !a->where.segment.token;
+    return are_plain;
+}
 
 static needs needs_of(const teams *teams, const call_terms *terms, const pipeline_request *request)
 {
     needs n = {.is_in_place = request->in_place_bytes > 0 && can_work_in_place(teams, terms),
-               .is_idle = request->first_team_only && teams->mine != 0};
+               .is_idle = request->first_team_only && teams->mine != 0,
+               .has_courier = teams->count > 1 && (terms->has_device_array || request->scatters)};
+    n.slots = STAGING_SLOTS + (n.has_courier ? COURIER_SLOTS : 0);
     n.least_tile_bytes = n.is_in_place ? 0 : request->least_tile_bytes;
     n.chunk_bytes =
         n.is_in_place ? LEAST_STAGING / STAGING_SLOTS : wanted_chunk_bytes(teams, request->wanted_tile_bytes);
     int64_t least = larger(LEAST_BUDGET, n.least_tile_bytes + LEAST_STAGING);
     n.wanted = larger(least, (n.is_in_place ? request->in_place_bytes : request->wanted_tile_bytes) +
-                                 STAGING_SLOTS * n.chunk_bytes);
-    n.own = (memory_request){n.is_idle ? LEAST_BUDGET : least, n.is_idle ? LEAST_BUDGET : n.wanted,
+                                 n.slots * n.chunk_bytes);
+    if (teams->count == 1 && n.chunk_bytes == RING_SLOT_BYTES)
+        n.widening = (WIDENING - 1) * n.slots * n.chunk_bytes;
+    int64_t idle = n.has_courier ? larger(LEAST_BUDGET, n.slots * n.chunk_bytes) : LEAST_BUDGET,
+            busy = n.wanted + (has_only_plain_arrays(terms) ? 0 : n.widening);
+    n.own = (memory_request){n.is_idle ? LEAST_BUDGET : least, n.is_idle ? idle : busy,
                              teams->mine == 0 ? request->solver : NULL, terms->device_workspace};
     return n;
 }
@@ -129,18 +154,10 @@ int64_t pipeline_measure(const grid *grid, const call_terms *terms, const pipeli
     return bytes;
 }
 
-static bool has_only_plain_arrays(const call_terms *terms)
-{
-    bool are_plain = true;
-    for (const user_array *a = terms->arrays; a < terms->arrays + terms->array_count; a++)
-        are_plain &= !a->where.is_on_device && !a->where.segment.token;
-    return are_plain;
-}
-
 /* Collective. */
 static verdict prepare_arrays(pipeline *p, bool are_all_plain)
 {
-    if (p->teams->count == 1 && (!are_all_plain || p->grid->size == 1))
+    if ((!are_all_plain && (p->teams->count == 1 || p->has_courier)) || p->grid->size == 1)
         reach_arrays(p);
     if (are_all_plain)
         return (verdict){STATUS_OK, 0};
@@ -153,11 +170,12 @@ static verdict prepare_arrays(pipeline *p, bool are_all_plain)
 
 static void divide_capacity(pipeline *p, const needs *n, int64_t capacity)
 {
-    int64_t affordable = smaller(capacity / 4, capacity - n->least_tile_bytes) / STAGING_SLOTS;
+    int64_t affordable = smaller(capacity / 4, capacity - n->least_tile_bytes) / n->slots;
     p->capacity = capacity;
     p->chunk_bytes =
         rounded_down(capacity < n->wanted ? smaller(n->chunk_bytes, affordable) : n->chunk_bytes, 256);
-    p->room = capacity - STAGING_SLOTS * p->chunk_bytes;
+    p->slot_bytes = p->chunk_bytes * (n->widening && capacity >= n->wanted + n->widening ? WIDENING : 1);
+    p->room = capacity - n->slots * p->slot_bytes;
 }
 
 pipeline *pipeline_open(const grid *grid, call_terms *terms, pipeline_request *request, verdict *outcome,
@@ -165,10 +183,13 @@ pipeline *pipeline_open(const grid *grid, call_terms *terms, pipeline_request *r
 {
     enum { CAPACITY, CLAIM, LEAST_DIGEST, NEGATED_GREATEST_DIGEST, ALL_PLAIN };
     needs n = needs_of(grid->teams, terms, request);
-    pipeline *p = create(grid, terms, n.chunk_bytes, fault);
+    pipeline *p = create(grid, terms, &n, fault);
     int64_t capacity = acquire(p, grid->teams, n.own, fault);
-    int64_t minima[] = {n.is_idle ? n.wanted : capacity, request->claim, terms->digest,
-                        -(int64_t)terms->digest, has_only_plain_arrays(terms)};
+    /* An idle team needs only the staging area, which takes at most a quarter of a reduced capacity. */
+    if (n.is_idle)
+        capacity = capacity < n.own.wanted ? clamped(4 * capacity, 0, n.wanted - 1) : n.wanted;
+    int64_t minima[] = {capacity, request->claim, terms->digest, -(int64_t)terms->digest,
+                        has_only_plain_arrays(terms)};
     *outcome = grid_vote(grid, fault->status, minima, COUNT_OF(minima));
     if (outcome->status == STATUS_OK && minima[LEAST_DIGEST] != -minima[NEGATED_GREATEST_DIGEST]) {
         outcome->status = STATUS_DECLINED;

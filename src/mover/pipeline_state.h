@@ -29,6 +29,7 @@ typedef struct {
     view host, tile; /* `host` is never transposed */
     sharers sharers;
     scalar beta;
+    int64_t chunk_bytes;
     prerequisites on_device;
     int64_t after_opposite; /* transfers of the opposite lane that this rank must have handled first */
     int followed_team;      /* likewise for another team's downloads */
@@ -54,7 +55,6 @@ typedef struct {
     prerequisites on_device;
 } compute_step;
 
-/* The vote before the first write to the user's memory. */
 typedef enum { GATE_IDLE, GATE_WANTED, GATE_GATHERING, GATE_VOTING, GATE_OPEN, GATE_SHUT } gate_state;
 
 typedef struct {
@@ -67,13 +67,37 @@ typedef struct {
 /* A chunk is on its way from being packed until it has left both the ring and the device's staging slots. */
 enum { CHUNKS_ON_THE_WAY = 2 * RING_SLOTS };
 
-/* A few chunks of a shared upload on their way between devices. */
+/* Parcels on their way between devices. */
 typedef struct {
-    enum { BATCH_NONE, BATCH_AGREEING, BATCH_MOVING, BATCH_REPORTING } phase;
-    int64_t end;
+    enum { CONVOY_IDLE, CONVOY_AGREEING, CONVOY_MOVING, CONVOY_REPORTING } phase;
+    int parcel_count, peer_count, peers[MAX_SHARERS];
+    parcel parcels[MAX_PARCELS];
     int is_well, peer_is_well[MAX_SHARERS];
     MPI_Request sends[MAX_SHARERS], receives[MAX_SHARERS];
-} batch;
+} convoy;
+
+/* A team's transfers to and from device arrays, as every leader follows them. */
+typedef struct {
+    transfer held[2];
+    bool holds[2];
+    cursor at;
+    chunk chunk;
+    view block;
+    bool has_chunk, moves; /* in this turn */
+} party;
+
+/* The courier's part of the staging area is as large as so many chunks. */
+#define COURIER_SLOTS INT64_C(16)
+
+typedef struct {
+    int reach; /* in one exchange a leader sends to so many teams, and receives from as many */
+    parcel *parcels;
+    rectangle_copy *copies, *bounces;
+    MPI_Request *requests;
+    char *bounce;   /* host memory, for where there is no fabric */
+    party *parties; /* by team; NULL unless the call has a courier */
+    bool holds_any[2];
+} courier;
 
 /* Where a member's array for an operand lies, as its leader needs to know it. */
 typedef struct {
@@ -92,11 +116,13 @@ typedef struct {
     int64_t done[LANE_COUNT];
     chunk on_the_way[2][CHUNKS_ON_THE_WAY];
     int64_t staged; /* upload chunks that are whole in the staging area */
-    batch batch;
+    int64_t batch_end;
+    convoy convoy;
+    courier courier;
     traffic moved;
     memory_grant memory;
-    passport (*passports)[MAX_OPERANDS]; /* by rank, where there is one team */
-    rectangle_copy *copies;              /* for the tasks in the queues */
+    passport *passports;    /* by member, then operand */
+    rectangle_copy *copies; /* for the tasks in the queues */
     bool awaits_gate;
     cursor gather_at;
     compute_step *steps; /* the most recent `window` of them */
@@ -111,9 +137,10 @@ struct pipeline {
     /* A bit for each operand that the leader copies straight from the ranks' arrays; and if some are on the
      * device. */
     unsigned reached, reached_on_device;
-    bool is_in_place;
+    bool is_in_place, has_courier;
     ring *ring;
     int64_t chunk_bytes, capacity, room, window;
+    int64_t slot_bytes; /* of the staging area, and so of chunks that bypass the ring */
     int next_array, held_uploads;
     int64_t repeated_bytes;
     lane (*lanes)[2];        /* by team, then LANE_UP or LANE_DOWN */
@@ -154,7 +181,7 @@ static inline const chunk *chunk_number(const pipeline *p, lane_id direction, in
 
 static inline char *staging_slot(const pipeline *p, lane_id direction, int64_t n)
 {
-    return p->leader.memory.arena.data + (direction * (int64_t)RING_SLOTS + n % RING_SLOTS) * p->chunk_bytes;
+    return p->leader.memory.arena.data + (direction * (int64_t)RING_SLOTS + n % RING_SLOTS) * p->slot_bytes;
 }
 
 static inline int64_t chunk_size(const transfer *t, const chunk *c)
@@ -181,22 +208,91 @@ static inline bool all_complete(int count, MPI_Request *requests)
     return complete;
 }
 
+static inline share share_of_rank(const pipeline *p, const view *block, int rank)
+{
+    return chunk_share(block, rank / p->grid->cols, rank % p->grid->cols);
+}
+
+static inline bool is_reached(const pipeline *p, const view *host)
+{
+    return p->reached >> host->operand & 1;
+}
+
+static inline bool is_replicated(const pipeline *p, const view *host)
+{
+    return host->rows.layout.procs * host->cols.layout.procs < p->grid->size;
+}
+
+static inline share share_of_member(const pipeline *p, const view *block, int team, int position)
+{
+    return share_of_rank(p, block, p->teams->members[p->teams->first_member[team] + position]);
+}
+
+/* What a transfer does to its tile. */
+static inline task task_of_transfer(lane_id direction, const transfer *t)
+{
+    return direction == LANE_UP ? (task){.c = t->tile} : (task){.a = t->tile};
+}
+
+bool is_in_the_way(lane_id direction, const transfer *earlier, const task *next);
+
+/* `next` reads a and b and writes c. Its own lane keeps order by itself. */
+prerequisites prerequisites_of(const pipeline *p, lane_id own, const task *next);
+bool are_met(const pipeline *p, const prerequisites *needed);
+
+void submit_task(pipeline *p, queue_id queue, task work);
+
+/* Between a transfer's tile and one of its chunks, which lies packed at `data`. */
+task transform_of_chunk(lane_id direction, const transfer *t, const chunk *c, char *data);
+
+/* The vote waits for the first result of this team, if any. */
+void want_gate(pipeline *p, int first_team);
+void await_gate(pipeline *p);
+
 /* Collective, around a call. */
 void transport_begin(pipeline *p);
 void transport_end(pipeline *p, verdict outcome);
 
 bool can_work_in_place(const teams *teams, const call_terms *terms);
 
-/* Collective, where there is one team. */
+/* Collective. */
 void reach_arrays(pipeline *p);
 void release_arrays(pipeline *p);
 
 bool is_direct(const pipeline *p, lane_id direction, const transfer *t, const chunk *c);
 bool is_overwritten(const transfer *t, const chunk *c);
 
+/* Between a member's array and its share's place in a packed chunk. */
+rectangle_copy direct_copy(const pipeline *p, const view *block, int position, share s, char *slot,
+                           bool is_to_slot);
+
 /* The copies between a direct chunk's shares and a staging slot. Returns how many there are. */
 int list_direct_copies(const pipeline *p, const transfer *t, const chunk *c, char *slot, bool is_to_slot,
                        rectangle_copy *copies);
+
+/* The parcels, and any peers that none of them names, are added first. */
+void convoy_add_peer(convoy *c, int team);
+void convoy_begin(pipeline *p);
+
+void courier_create(courier *c, const teams *teams, int64_t chunk_bytes, fault *fault);
+void courier_free(courier *c);
+int64_t courier_part_bytes(const pipeline *p);
+
+/* Until nothing recorded is in the way of `next`. */
+void courier_await(pipeline *p, task next);
+void courier_run(pipeline *p, task work);
+void courier_copy(pipeline *p, const rectangle_copy *copies, int count);
+
+/* The first `count` of the courier's parcels. */
+void courier_exchange(pipeline *p, int count);
+
+void hold_far_transfer(pipeline *p, lane_id direction, transfer next);
+void finish_held_transfers(pipeline *p);
+
+/* Finishes the held transfers if the team's next operation depends on one. */
+void make_way_for(pipeline *p, int team, const task *next);
+
+void advance_or_yield(pipeline *p);
 
 /* Each of these does what can be done without waiting, and says whether anything could. */
 bool advance_uploads(pipeline *p, int team);
@@ -204,5 +300,6 @@ bool advance_downloads(pipeline *p, int team);
 bool advance_gate(pipeline *p);
 bool advance_device(pipeline *p);
 bool advance_sharing(pipeline *p);
+bool advance_convoy(pipeline *p);
 
 #endif

@@ -37,8 +37,8 @@ static void connect_leaders(pipeline *p, transport *t)
 void transport_begin(pipeline *p)
 {
     transport *t = &p->grid->teams->transport;
-    if (t->state == FABRIC_UNTRIED &&
-        (t->is_demanded || t->repeated_bytes / p->teams->count >= WORTH_CONNECTING_BYTES))
+    if (t->state == FABRIC_UNTRIED && (t->is_demanded || p->terms->has_device_array ||
+                                       t->repeated_bytes / p->teams->count >= WORTH_CONNECTING_BYTES))
         connect_leaders(p, t);
 }
 

@@ -51,7 +51,7 @@ static bool try_lu(call *c, int m, int n, int count, operand a, int *ipiv, const
         return driver_leave_unread(c);
     if (!call_join_grid(c))
         return false;
-    call_require(c, a.descriptor[DESCRIPTOR_M] != 1 || c->has_device_array,
+    call_require(c, a.descriptor[DESCRIPTOR_M] != 1 || c->terms.has_device_array,
                  "ScaLAPACK has a special case for a matrix of one row");
     int64_t *swaps = allocate_swaps(c, smaller(m, n)), result;
     bool is_served = driver_answer(serve_lu(c, matrix, right, swaps, &result), &result, info);

@@ -1,9 +1,9 @@
 /* Makes each device operation and each allocation fail in turn, on one rank or on all. Runs on 4 ranks, as
  * teams of 3 + 1. The functions here that are not static take the place of the library's or libc's. */
 #include "driver_check.h"
+#include "placement.h"
 #include "trial.h"
 
-#include "api/scalift.h"
 #include "device/device.h"
 #include "grid/grid.h"
 #include "support/log.h"
@@ -411,29 +411,55 @@ static void other_settings(void)
 }
 
 /* The native interface ends no job. Its status says whether the output has changed. */
-static void native_statuses(void)
+static scalift_status trmm_with_trap(place where, const char *operation, int rank, int countdown)
 {
     enum { N = 400 };
-    static double a[N * N], b[N * N];
-    scalift_handle *handle = NULL;
     scalift_grid *grid = NULL;
     scalift_matrix layout;
     test_settings.device_memory = 256 * KIB;
-    EXPECT(!scalift_create(&handle, 0, NULL) &&
-               !scalift_grid_create(handle, MPI_COMM_WORLD, 2, 2, SCALIFT_ROW_MAJOR, &grid) &&
-               !scalift_matrix_init(&layout, grid, SCALIFT_DOUBLE, N, N, 16, 16, 0, 0, 0),
-           "%s", scalift_last_error());
-    for (int is_late = 0; is_late < 2; is_late++) {
-        b[0] = 1;
-        trap.operation = "submit", trap.countdown = 1500 * is_late, trap.armed = true;
-        scalift_status status =
-            scalift_trmm(handle, 'L', 'L', 'N', 'N', N, N, &(double){1}, a, 1, 1, &layout, b, 1, 1, &layout);
-        trap.armed = false;
-        EXPECT(status == (is_late ? SCALIFT_OUTPUT_LOST : SCALIFT_DEVICE_ERROR) &&
-                   strstr(scalift_last_error(), "injected") && (is_late || b[0] == 1),
-               "status %d: %s", status, scalift_last_error());
-    }
-    EXPECT(!scalift_grid_destroy(grid) && !scalift_destroy(handle), "%s", scalift_last_error());
+    MUST_SUCCEED(scalift_grid_create(test_handle(), MPI_COMM_WORLD, 2, 2, SCALIFT_ROW_MAJOR, &grid));
+    MUST_SUCCEED(scalift_matrix_init(&layout, grid, SCALIFT_DOUBLE, N, N, 16, 16, 0, 0, 0));
+    test_grid blacs = grid_in_order("R", 2, 2);
+    test_matrix a = matrix_in_blocks(TYPE_D, blacs, N, N, 16), b = matrix_copy(&a);
+    memset(b.data, 1, b.bytes);
+    test_matrix before = matrix_copy(&b);
+    char *old_a = move_to(&a, where), *old_b = move_to(&b, where);
+    trap.operation = operation, trap.countdown = countdown, trap.fired = false, victim = rank;
+    arm(NULL);
+    scalift_status status = scalift_trmm(test_handle(), 'L', 'L', 'N', 'N', N, N, &(double){1}, a.data, 1, 1,
+                                         &layout, b.data, 1, 1, &layout);
+    disarm(NULL);
+    bring_back(&a, old_a), bring_back(&b, old_b);
+    EXPECT((status != SCALIFT_SUCCESS) == (sum_over_ranks(trap.fired) > 0) &&
+               (!status || strstr(scalift_last_error(), "injected")) &&
+               (status != SCALIFT_DEVICE_ERROR || memcmp(b.data, before.data, b.bytes) == 0),
+           "%s %d, status %d: %s", operation, countdown, status, scalift_last_error());
+    MUST_SUCCEED(scalift_grid_destroy(grid));
+    matrix_free(&a), matrix_free(&b), matrix_free(&before);
+    grid_free(blacs);
+    return status;
+}
+
+static void sweep_trmm(place where, const char *operation, int rank)
+{
+    scalift_status status, last = trmm_with_trap(where, operation, rank, 0);
+    EXPECT(last == SCALIFT_DEVICE_ERROR, "%s at once gave status %d", operation, last);
+    for (int countdown = 1; (status = trmm_with_trap(where, operation, rank, countdown)); countdown *= 4)
+        last = status;
+    EXPECT(last == SCALIFT_OUTPUT_LOST, "%s late gave status %d", operation, last);
+}
+
+static void native_statuses(void)
+{
+    sweep_trmm(IN_MALLOC, "submit", EVERY_RANK);
+    test_settings.ranks_per_device = 3;
+    test_settings.transport = TRANSPORT_MPI;
+    sweep_trmm(IN_DEVICE_MEMORY, "submit", 3);
+    /* NCCL takes seconds to connect again after each failure, so only its stand-in is swept. */
+    test_settings.ranks_per_device = 1;
+    test_settings.transport = TRANSPORT_AUTO;
+    for (int i = 0; test_settings.backend == BACKEND_HOST && i < 2; i++)
+        sweep_trmm(IN_DEVICE_MEMORY, i ? "exchange" : "collect", 2);
 }
 
 /* The caller checks that this ends the job, and with which message. */

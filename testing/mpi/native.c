@@ -6,9 +6,6 @@
 #include "sweep.h"
 #include "trial.h"
 
-static place places[3];
-static char *old_data[3];
-
 /* One place for all, one for each operand, or one for each operand and rank. */
 static void draw_places(dice *d)
 {
@@ -16,21 +13,7 @@ static void draw_places(dice *d)
     place common = roll(d, 0, 1) ? IN_DEVICE_MEMORY : (place)roll(d, 0, PLACES - 1);
     dice own = {(uint64_t)roll(d, 0, 1 << 30) + (variety == 5 ? (uint64_t)my_rank : 0)};
     for (int i = 0; i < 3; i++)
-        places[i] = variety < 3 ? common : (place)roll(&own, 0, PLACES - 1);
-}
-
-static void move_operands(test_matrix *operands)
-{
-    for (int i = 0; i < 3; i++)
-        old_data[i] = move_to(&operands[i], places[i]);
-    test_settings.device_pointers = true;
-}
-
-static void fetch_operands(test_matrix *operands)
-{
-    test_settings.device_pointers = false;
-    for (int i = 0; i < 3; i++)
-        bring_back(&operands[i], old_data[i]);
+        operand_places[i] = variety < 3 ? common : (place)roll(&own, 0, PLACES - 1);
 }
 
 static void run_level_3(dice *d, const char *replay)

@@ -127,7 +127,7 @@ static void without_a_gpu(void)
 static void own_workspace(void)
 {
     test_settings.ranks_per_device = 2;
-    setup s = set_up(test_handle(), IN_DEVICE_MEMORY);
+    setup s = set_up(test_handle(), my_rank ? IN_DEVICE_MEMORY : IN_MALLOC); /* a mixture needs mirrors */
     size_t device_bytes, host_bytes;
     double values[N];
     MUST_SUCCEED(scalift_begin_workspace_query(s.handle));
@@ -184,27 +184,11 @@ static void cover_of_a_blacs_grid(void)
     trial_expect(&t, on_grid(grid), "after its communicator was a cover");
 }
 
-static place all_places;
-static char *old_data[3];
-
-static void move_operands(test_matrix *operands)
-{
-    for (int i = 0; i < 3; i++)
-        old_data[i] = move_to(&operands[i], all_places);
-}
-
-static void fetch_operands(test_matrix *operands)
-{
-    for (int i = 0; i < 3; i++)
-        bring_back(&operands[i], old_data[i]);
-}
-
 static trial_result run_in(place where, trial t, test_grid grid)
 {
-    all_places = where;
+    operand_places[0] = operand_places[1] = operand_places[2] = where;
     trial_before_call = move_operands;
     trial_after_call = fetch_operands;
-    test_settings.device_pointers = true;
     return trial_run(&t, on_grid(grid));
 }
 
@@ -220,6 +204,26 @@ static void device_arrays_skip_the_bus(void)
         trial_result r = run_in(IN_DEVICE_MEMORY, t, grids[i / 2 % 2]);
         EXPECT(r.is_correct && r.counted.device_calls == r.took_part && !r.counted.bus_bytes,
                "%s, case %d: %s", t.routine, i % 4, r.mismatch);
+    }
+}
+
+static void device_arrays_cross_the_fabric(void)
+{
+    test_settings.transport = TRANSPORT_NCCL;
+    test_settings.device_memory = MIB;
+    const trial all[] = {trial_plain("gemm", TYPE_D, 300, 200, 250),
+                         trial_plain("gemm", TYPE_S, 30, 20, 5000), trial_plain("her2k", TYPE_C, 0, 400, 50),
+                         trial_plain("trsm", TYPE_D, 300, 600, 0), trial_plain("tran", TYPE_D, 300, 200, 0)};
+    for (test_settings.ranks_per_device = 1; test_settings.ranks_per_device <= 3;
+         test_settings.ranks_per_device += 2) {
+        test_grid grid = grid_of_world();
+        for (int i = 0; i < COUNT_OF(all); i++) {
+            trial_result r = run_in(IN_DEVICE_MEMORY, all[i], grid);
+            EXPECT(r.is_correct && r.counted.device_calls == 1 && !r.counted.bus_bytes, "%s: %s",
+                   all[i].routine, r.mismatch);
+            EXPECT(!on_all_ranks(!r.counted.peer_bytes), "%s used one device", all[i].routine);
+        }
+        grid_free(grid);
     }
 }
 
@@ -297,6 +301,7 @@ int main(int argc, char **argv)
                                    {"cover-of-a-blacs-grid", cover_of_a_blacs_grid},
                                    {"device-arrays-skip-the-bus", device_arrays_skip_the_bus},
                                    {"small-device-arrays-are-served", small_device_arrays_are_served},
+                                   {"fabric", device_arrays_cross_the_fabric},
                                    {"unservable", unservable},
                                    {"logger", logger},
                                    {"math-modes", math_modes}};

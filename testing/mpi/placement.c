@@ -54,3 +54,20 @@ void bring_back(test_matrix *a, char *old_data)
     MUST_SUCCEED(scalift_free(a->data));
     a->data = old_data;
 }
+
+place operand_places[3];
+static char *old_data[3];
+
+void move_operands(test_matrix *operands)
+{
+    for (int i = 0; i < 3; i++)
+        old_data[i] = move_to(&operands[i], operand_places[i]);
+    test_settings.device_pointers = true;
+}
+
+void fetch_operands(test_matrix *operands)
+{
+    test_settings.device_pointers = false;
+    for (int i = 0; i < 3; i++)
+        bring_back(&operands[i], old_data[i]);
+}

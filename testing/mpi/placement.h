@@ -18,4 +18,9 @@ scalift_handle *test_handle(void);
 char *move_to(test_matrix *a, place where);
 void bring_back(test_matrix *a, char *old_data);
 
+/* The same for a trial's three operands, with SCALIFT_DEVICE_POINTERS on meanwhile. */
+extern place operand_places[3];
+void move_operands(test_matrix *operands);
+void fetch_operands(test_matrix *operands);
+
 #endif

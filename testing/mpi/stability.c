@@ -5,7 +5,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum { SIDES = 24 };
+static int sides;
 
 /* A lower triangle with one stretch whose inverse grows like 1.75^length. */
 static double complex *ill_conditioned(dice *d, element_type type, int order)
@@ -51,12 +51,12 @@ static double complex *solve(dice *d, element_type type, double complex *l, int 
 {
     char side = roll_letter(d, "LR"), trans = roll_letter(d, "NTC");
     bool on_right = side == 'R', stores_transpose = on_right != (trans != 'N');
-    int m = on_right ? SIDES : order, n = on_right ? order : SIDES, one = 1, block = roll(d, 8, 64);
+    int m = on_right ? sides : order, n = on_right ? order : sides, one = 1, block = roll(d, 8, 64);
     test_grid grid = grid_of_world();
     test_matrix a = matrix_in_blocks(type, grid, order, order, block),
                 x = matrix_in_blocks(type, grid, m, n, block);
     double complex *stored_a = flipped(l, order, order, stores_transpose, trans == 'C');
-    double complex *stored_b = flipped(b, order, SIDES, on_right, false), alpha;
+    double complex *stored_b = flipped(b, order, sides, on_right, false), alpha;
     matrix_scatter(&a, (window){0, 0, order, order}, stored_a);
     matrix_scatter(&x, (window){0, 0, m, n}, stored_b);
     element_set(type, &alpha, 1);
@@ -75,13 +75,14 @@ static void run_case(dice *d, const char *routine, const char *replay)
 {
     (void)routine;
     element_type type = (element_type)roll(d, TYPE_S, TYPE_Z);
-    int order = roll(d, 0, 3) ? roll(d, 60, 600) : roll(d, 1000, 1300);
+    int order = roll(d, 0, 3) ? roll(d, 60, roll(d, 0, 1) ? 200 : 600) : roll(d, 1000, 1300);
+    sides = order < 200 ? 1100 : 24; /* so many take the CUDA back end's own kernel */
     double complex *l = ill_conditioned(d, type, order), rounded;
-    double complex *b = malloc((size_t)order * SIDES * sizeof *b),
+    double complex *b = malloc((size_t)order * (size_t)sides * sizeof *b),
                    *planted = malloc((size_t)order * sizeof *planted);
     /* A solution of moderate size is what exposes an inverse. */
     double size;
-    for (int j = 0; j < SIDES; j++)
+    for (int j = 0; j < sides; j++)
         for (int i = 0; i < order; i++) {
             planted[i] = noise(type, 2, i, j);
             element_set(type, &rounded, (double complex)row_times(l, order, i, planted, &size));
@@ -92,7 +93,7 @@ static void run_case(dice *d, const char *routine, const char *replay)
     EXPECT(counts_of(type, "trsm").device_calls == before + 1, "%s: the engine did not run", replay);
 
     double worst = 0;
-    for (int j = my_rank; j < SIDES; j += world_size)
+    for (int j = my_rank; j < sides; j += world_size)
         for (int i = 0; i < order; i++) {
             double error = (double)cabsl(row_times(l, order, i, x + (size_t)j * (size_t)order, &size) -
                                          b[i + j * order]) /

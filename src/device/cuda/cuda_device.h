@@ -7,8 +7,13 @@
 #include <cuda.h>
 #include <cuda_runtime_api.h>
 
+/* A kernel that follows another on its stream waits again for one of gemm's blocks to end, so gathers take
+ * turns on several streams. */
+enum { GATHER_STREAMS = 8 };
+
 typedef struct {
-    cudaStream_t stream;
+    cudaStream_t streams[GATHER_STREAMS];
+    int stream_count;
     cudaEvent_t after_task[QUEUE_DEPTH];
     int64_t submitted, finished;
 } cuda_queue;
@@ -46,6 +51,11 @@ struct device {
     cuda_solver *solver; /* NULL until needed */
 };
 
+static inline cudaStream_t compute_stream(const device *device)
+{
+    return device->queues[QUEUE_COMPUTE].streams[0];
+}
+
 /* Each returns whether the call succeeded, and otherwise fills in the fault. */
 bool cuda_ok_as(status cause, cudaError_t result, const char *call, fault *fault);
 bool cuda_ok(cudaError_t result, const char *call, fault *fault);
@@ -66,6 +76,7 @@ bool cuda_copy(const rectangle_copy *copy, cudaStream_t stream, fault *fault);
 bool cuda_set_math(device *device, int64_t math, fault *fault);
 
 bool cuda_blas(device *device, const task *work, fault *fault);
+bool cuda_trsm(device *device, const task *work, fault *fault);
 
 bool cuda_measure_workspace(device *device, const task *work, int64_t *bytes, fault *fault);
 bool cuda_solve(device *device, const task *work, fault *fault);

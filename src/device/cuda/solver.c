@@ -63,7 +63,7 @@ static bool open_solver(device *device, fault *fault)
     if (s && !(library && FOR_EACH_FUNCTION(FIND) true))
         fail(fault, STATUS_UNSUPPORTED, "%s", dlerror());
     else if (s && SOLVER(Create, &s->handle) && SOLVER(CreateParams, &s->params) &&
-             SOLVER(SetStream, s->handle, device->queues[QUEUE_COMPUTE].stream))
+             SOLVER(SetStream, s->handle, compute_stream(device)))
         return true;
     cuda_solver_close(device);
     return false;
@@ -113,7 +113,7 @@ static bool prepare(device *device, const task *work, size_t *on_device, fault *
         return false;
     if (on_host <= s->host_bytes)
         return true;
-    if (!cuda_ok(cudaStreamSynchronize(device->queues[QUEUE_COMPUTE].stream), "cudaStreamSynchronize", fault))
+    if (!cuda_ok(cudaStreamSynchronize(compute_stream(device)), "cudaStreamSynchronize", fault))
         return false;
     free(s->host_memory);
     s->host_memory = allocate(1, (int64_t)on_host, fault);

@@ -1,0 +1,23 @@
+/* An undivided matrix as an address and two steps, which may be zero or negative. Shared with the CUDA
+ * kernels. */
+#ifndef SCALIFT_STRIDED_H
+#define SCALIFT_STRIDED_H
+
+#include "layout/view.h"
+
+typedef struct {
+    element_type type;
+    bool is_conjugated;
+    char *data;
+    int64_t row_step, col_step; /* in elements */
+} strided;
+
+/* As the view is read. */
+static inline strided strided_of(const view *v)
+{
+    strided s = {v->type, v->conjugated, (char *)view_corner(v), v->transposed ? v->ld : 1,
+                 v->transposed ? 1 : v->ld};
+    return s;
+}
+
+#endif
