@@ -12,16 +12,18 @@ endif
 
 # What the library and its modules both use.
 noinst_LTLIBRARIES = libbasics.la
+libbasics_la_LIBADD = -lm
 libbasics_la_SOURCES = \
 	src/support/arithmetic.h \
 	src/support/element.c src/support/element.h src/support/element_loops.h \
 	src/support/log.c src/support/log.h \
 	src/support/memory.c src/support/memory.h \
+	src/support/scalar.c \
 	src/support/status.c src/support/status.h \
 	src/support/text.h \
 	src/layout/axis.h src/layout/packed.h src/layout/strided.h \
 	src/layout/view.c src/layout/view.h \
-	src/device/device.h src/device/transform_call.h \
+	src/device/device.h src/device/map_call.h src/device/products.h src/device/transform_call.h \
 	src/device/task.c src/device/task.h
 
 noinst_LTLIBRARIES += libcore.la
@@ -59,12 +61,16 @@ libcore_la_SOURCES = \
 	src/mover/stream_copy.c src/mover/stream_copy.h \
 	src/mover/tags.h \
 	src/mover/transport.c \
+	src/mover/workbench.c src/mover/workbench.h \
 	src/engine/addition.c src/engine/addition.h \
 	src/engine/cholesky.c src/engine/cholesky.h \
 	src/engine/eigen.c src/engine/eigen.h \
+	src/engine/epilogue.c \
 	src/engine/inverse.c src/engine/inverse.h \
 	src/engine/locality.c src/engine/locality.h \
 	src/engine/lu.c src/engine/lu.h \
+	src/engine/matmul.c src/engine/matmul.h \
+	src/engine/matmul_plan.c src/engine/matmul_plan.h \
 	src/engine/product.c src/engine/product.h \
 	src/engine/product_jobs.c src/engine/product_jobs.h \
 	src/engine/product_plan.c src/engine/product_plan.h \
@@ -73,6 +79,7 @@ libcore_la_SOURCES = \
 	src/engine/resident_product.c \
 	src/engine/tiling.c src/engine/tiling.h \
 	src/engine/triangular.c src/engine/triangular.h \
+	src/engine/vector.c src/engine/vector.h \
 	src/call/agreement.c \
 	src/call/blacs.c src/call/blacs.h \
 	src/call/call.c src/call/call.h \
@@ -81,18 +88,23 @@ libcore_la_SOURCES = \
 	src/call/descriptor.c src/call/descriptor.h \
 	src/call/journal.c src/call/journal.h \
 	src/call/level3.c \
+	src/call/matmul.c \
 	src/call/next.c src/call/next.h \
 	src/call/routines.h \
 	src/call/solvers.c \
 	src/call/sums.c \
+	src/api/attributes.c \
+	src/api/batches.c \
 	src/api/copies.c \
 	src/api/errors.c \
 	src/api/handle.c \
 	src/api/layouts.c \
 	src/api/level3.c \
+	src/api/matmul.c \
 	src/api/objects.h \
 	src/api/operation.c src/api/operation.h \
 	src/api/solvers.c \
+	src/api/vectors.c \
 	src/shim/cholesky.c \
 	src/shim/driver.c src/shim/driver.h \
 	src/shim/eigen.c \
@@ -120,6 +132,8 @@ libscalift_host_la_SOURCES = \
 	src/device/host/blas.c \
 	src/device/host/fabric.c \
 	src/device/host/host.h \
+	src/device/host/map.c \
+	src/device/host/products.c \
 	src/device/host/solver.c \
 	src/device/host/transform.c
 libscalift_host_la_LIBADD = libbasics.la $(LAPACK_LIBS)
@@ -132,12 +146,14 @@ libscalift_cuda_la_SOURCES = \
 	src/device/cuda/backend.c \
 	src/device/cuda/blas.c \
 	src/device/cuda/cuda_device.h \
+	src/device/cuda/matmul.c \
 	src/device/cuda/memory.c \
 	src/device/cuda/nearness.c \
 	src/device/cuda/runtime.c \
 	src/device/cuda/solver.c \
 	src/device/cuda/triangular.c \
 	kernels/kernels.h \
+	kernels/map.cu \
 	kernels/number.cuh \
 	kernels/permute.cu \
 	kernels/substitute.cu \
@@ -150,7 +166,7 @@ libscalift_cuda_la_LIBADD = libbasics.la $(CUDA_LIBS) $(HWLOC_LIBS)
 libscalift_cuda_la_LDFLAGS = $(MODULE_LDFLAGS)
 
 # nvcc's rule tracks no dependencies.
-kernels/permute.lo kernels/substitute.lo kernels/transform.lo: kernels/kernels.h kernels/number.cuh \
+kernels/map.lo kernels/permute.lo kernels/substitute.lo kernels/transform.lo: kernels/kernels.h kernels/number.cuh \
 	$(filter %.h,$(libbasics_la_SOURCES))
 
 if HAVE_OPENMP
@@ -168,6 +184,7 @@ scalift_bench_SOURCES = \
 	src/tools/bench/device.c \
 	src/tools/bench/main.c \
 	src/tools/bench/matrix.c \
+	src/tools/bench/native.c \
 	src/tools/bench/problem.c
 scalift_bench_CPPFLAGS = $(AM_CPPFLAGS) $(CUDA_CPPFLAGS)
 scalift_bench_LDFLAGS = -Wl,--no-as-needed

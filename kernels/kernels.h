@@ -2,6 +2,7 @@
 #ifndef SCALIFT_KERNELS_H
 #define SCALIFT_KERNELS_H
 
+#include "device/map_call.h"
 #include "device/transform_call.h"
 #include "layout/strided.h"
 
@@ -36,6 +37,8 @@ typedef struct {
 } kernel_permute_arguments;
 
 cudaError_t kernel_permute(const kernel_permute_arguments *arguments, cudaStream_t stream);
+
+cudaError_t kernel_map(const map_call *call, cudaStream_t stream);
 
 /* The greatest order of a real triangle; half of it for a complex one. */
 enum { SUBSTITUTED_REALS = 64 };

@@ -82,10 +82,14 @@ __global__ void __launch_bounds__(TILE *SWEEP) transform(kernel_transform_argume
 cudaError_t kernel_transform(const kernel_transform_arguments *t, cudaStream_t stream)
 {
     unsigned row_tiles = (t->rows + TILE - 1) / TILE, col_tiles = (t->cols + TILE - 1) / TILE;
+    // Types that are not standard are only copied, so any type of their size serves.
+    int64_t size = element_size(t->type);
     auto kernel = t->type == TYPE_Z   ? transform<double, 2>
                   : t->type == TYPE_D ? transform<double, 1>
                   : t->type == TYPE_C ? transform<float, 2>
-                                      : transform<float, 1>; // integers are copied as floats
+                  : size == 4         ? transform<float, 1>
+                  : size == 2         ? transform<int16_t, 1>
+                                      : transform<int8_t, 1>;
     kernel<<<row_tiles * col_tiles, dim3(TILE, SWEEP), 0, stream>>>(*t, row_tiles);
     return cudaGetLastError();
 }

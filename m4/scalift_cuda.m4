@@ -35,7 +35,7 @@ AC_DEFUN([SCALIFT_CUDA_LIBRARIES], [
     cuda_libdir=$cuda_root/lib64
     test -d "$cuda_libdir" || cuda_libdir=$cuda_root/lib
     CUDA_LDFLAGS="-L$cuda_libdir -Wl,-rpath,$cuda_libdir"])
-  CUDA_LIBS="$CUDA_LDFLAGS -lcublas -lcudart_static -lstdc++ -lrt"
+  CUDA_LIBS="$CUDA_LDFLAGS -lcublas -lcublasLt -lcudart_static -lstdc++ -lrt"
   AC_SUBST([CUDA_CPPFLAGS])
   AC_SUBST([CUDA_LIBS])
 

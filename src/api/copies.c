@@ -3,8 +3,9 @@
 
 static copy_end end_of(operand x, const scalift_matrix *matrix)
 {
-    return (copy_end){x, layout_of(matrix),
-                      matrix->grid ? matrix->grid->place : (blacs_place){-1, -1, -1, -1}};
+    descriptor d = layout_of(matrix);
+    return (copy_end){
+        x, {d.rows, d.cols, d.ld}, matrix->grid ? matrix->grid->place : (blacs_place){-1, -1, -1, -1}};
 }
 
 static scalift_status copy(tally *routine, scalift_handle *handle, const char *uplo, const char *diag,
@@ -35,6 +36,8 @@ static scalift_status copy(tally *routine, scalift_handle *handle, const char *u
     operation_begin_on(&self, routine, handle, all, desca->type);
     call_require(&self, desca->type == descb->type,
                  "descb's type is not desca's, or its Fortran array has another type or gaps");
+    call_require(&self, !desca->is_row_major && !descb->is_row_major,
+                 "a layout is row-major, which only matmul and transform take");
     return operation_end(&self, handle,
                          serve_copy(&self, uplo, diag, m, n, end_of((operand){"a", (void *)a, ia, ja}, desca),
                                     end_of((operand){"b", b, ib, jb}, descb)));

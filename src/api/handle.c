@@ -32,6 +32,11 @@ scalift_status scalift_create(scalift_handle **handle, int device, void *stream)
 
 scalift_status scalift_destroy(scalift_handle *handle)
 {
+    int has_ended = true;
+    if (handle && handle->alone)
+        MPI_MUST(MPI_Finalized, &has_ended);
+    if (!has_ended)
+        scalift_grid_destroy(handle->alone);
     free(handle);
     return SCALIFT_SUCCESS;
 }

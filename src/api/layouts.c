@@ -6,6 +6,7 @@
 #include "support/memory.h"
 #include "support/settings.h"
 
+#include <pthread.h>
 #include <stdlib.h>
 
 /* The ranks of `parent` vote, since one's mistake would leave the others waiting. */
@@ -109,26 +110,28 @@ descriptor layout_of(const scalift_matrix *x)
 {
     return (descriptor){{x->rows, x->first_row_block, x->row_block, x->row_source},
                         {x->cols, x->first_col_block, x->col_block, x->col_source},
-                        x->ld};
+                        x->ld,
+                        x->is_row_major};
 }
 
-_Static_assert((int)SCALIFT_COMPLEX_DOUBLE == TYPE_Z && (int)SCALIFT_INT32 == TYPE_I,
+_Static_assert((int)SCALIFT_COMPLEX_DOUBLE == TYPE_Z && (int)SCALIFT_COMPLEX_INT8 == TYPE_COMPLEX_I8,
                "the types have the engine's numbers");
 
-/* Outside its grid, a layout means nothing. */
+/* A layout without a grid is checked when it is used. */
 static scalift_status describe(const char *function, scalift_matrix *matrix, scalift_grid *grid,
                                scalift_type type, descriptor d)
 {
-    call c = {.type = (element_type)type};
+    call c = {.type = (unsigned)type < TYPE_COUNT ? (element_type)type : TYPE_S};
     call_require(&c, matrix, "matrix is null");
     call_require(&c, (unsigned)type < TYPE_COUNT, "type is %d, which is no scalift_type", type);
     if (grid) {
         operand whole = {"matrix", NULL, 1, 1};
-        view v = checked_view(&c, whole, (descriptor){d.rows, d.cols, INT64_MAX}, grid->place, d.rows.length,
-                              d.cols.length);
-        d.ld = d.ld ? d.ld : larger(1, local_extent(&v.rows, view_rows(v)));
+        view v = checked_view(&c, whole, (descriptor){d.rows, d.cols, INT64_MAX, d.is_row_major}, grid->place,
+                              d.rows.length, d.cols.length);
+        d.ld = d.ld ? d.ld : larger(1, local_extent(&v.rows, v.rows.window.length));
         checked_view(&c, whole, d, grid->place, d.rows.length, d.cols.length);
     }
+    d.ld = d.ld ? d.ld : larger(1, d.is_row_major ? d.cols.length : d.rows.length);
     if (matrix && call_is_sound(&c))
         *matrix = (scalift_matrix){grid,
                                    type,
@@ -140,7 +143,8 @@ static scalift_status describe(const char *function, scalift_matrix *matrix, sca
                                    d.cols.block,
                                    d.rows.source,
                                    d.cols.source,
-                                   d.ld};
+                                   d.ld,
+                                   d.is_row_major};
     return outcome_of(function, &c.fault);
 }
 
@@ -160,6 +164,30 @@ scalift_status scalift_matrix_from_scalapack(scalift_matrix *matrix, scalift_gri
     int form = descriptor[DESCRIPTOR_TYPE];
     REQUIRE(!grid || form == 1 || form == 2, "descriptor has type %d, not 1 or 2", form);
     return describe(__func__, matrix, grid, type, descriptor_read(descriptor, grid && form == 2));
+}
+
+scalift_status scalift_matrix_set_order(scalift_matrix *matrix, scalift_order order, int64_t ld)
+{
+    REQUIRE_POINTER(matrix);
+    REQUIRE((unsigned)order <= SCALIFT_COLUMN_MAJOR, "order is %d, which is no scalift_order", order);
+    descriptor d = layout_of(matrix);
+    return describe(__func__, matrix, matrix->grid, matrix->type,
+                    (descriptor){d.rows, d.cols, ld, order == SCALIFT_ROW_MAJOR});
+}
+
+/* Its own communicator lets handles serve threads side by side. */
+scalift_status own_grid(const char *function, scalift_handle *handle, grid **found)
+{
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    scalift_status status = SCALIFT_SUCCESS;
+    if (!handle->alone) {
+        pthread_mutex_lock(&lock);
+        status = make_grid(function, handle, MPI_COMM_SELF, (blacs_place){1, 1}, SCALIFT_ROW_MAJOR,
+                           &(fault){0}, &handle->alone);
+        pthread_mutex_unlock(&lock);
+    }
+    *found = handle->alone ? handle->alone->grid : NULL;
+    return status;
 }
 
 int64_t scalift_numroc(int64_t length, int64_t block, int process, int source, int processes)

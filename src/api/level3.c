@@ -1,14 +1,25 @@
 /* Level 3 and additions. */
 #include "api/operation.h"
 
+static bool is_plain(const scalift_matrix *matrix)
+{
+    return !matrix || ((unsigned)matrix->type <= SCALIFT_COMPLEX_DOUBLE && !matrix->is_row_major);
+}
+
 scalift_status scalift_gemm(scalift_handle *handle, char transa, char transb, int64_t m, int64_t n, int64_t k,
                             const void *alpha, const void *a, int64_t ia, int64_t ja,
                             const scalift_matrix *desca, const void *b, int64_t ib, int64_t jb,
                             const scalift_matrix *descb, const void *beta, void *c, int64_t ic, int64_t jc,
                             const scalift_matrix *descc)
 {
-    OPERATION(serve_gemm(&self, transa, transb, m, n, k, SCALAR(alpha), OPERAND(a), OPERAND(b), SCALAR(beta),
-                         OPERAND(c)));
+    BEGIN_WIDE(desca, "a", false);
+    if (is_plain(desca) && is_plain(descb) && is_plain(descc))
+        return operation_end(&self, handle,
+                             serve_gemm(&self, transa, transb, m, n, k, SCALAR(alpha), OPERAND(a), OPERAND(b),
+                                        SCALAR(beta), OPERAND(c)));
+    return operation_end(
+        &self, handle,
+        serve_mixed_gemm(&self, transa, transb, m, n, k, alpha, ARGUMENT(a), ARGUMENT(b), beta, ARGUMENT(c)));
 }
 
 scalift_status scalift_symm(scalift_handle *handle, char side, char uplo, int64_t m, int64_t n,

@@ -15,6 +15,7 @@ struct scalift_handle {
     void *stream;
     int math, next_math;
     buffer device_workspace, host_workspace;
+    scalift_grid *alone; /* this rank by itself, once a local operation has needed it */
     bool is_querying;
     int64_t device_bytes, host_bytes; /* the most so far in the query */
 };
@@ -24,6 +25,18 @@ struct scalift_grid {
     grid *grid;
     blacs_place place;
 };
+
+struct scalift_matmul_desc {
+    char transa, transb;
+    int compute, algorithm, epilogue;
+    scalift_operand bias, aux;
+    scalift_scale scales[4];
+    void *amax;
+    size_t workspace_limit;
+    scalift_candidate candidate;
+};
+
+extern const scalift_matmul_desc default_matmul_desc;
 
 /* Keeps and logs the message, and returns the status. */
 scalift_status refuse(scalift_status status, const char *function, const char *format, ...)
@@ -43,5 +56,7 @@ scalift_status share_failure(const char *function, MPI_Comm comm, verdict outcom
 #define REQUIRE_POINTER(name) REQUIRE(name, #name " is null")
 
 descriptor layout_of(const scalift_matrix *matrix);
+
+scalift_status own_grid(const char *function, scalift_handle *handle, grid **found);
 
 #endif

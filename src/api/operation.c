@@ -28,26 +28,42 @@ void operation_begin_on(call *c, tally *routine, scalift_handle *handle, grid *g
     if (handle->backend == BACKEND_CUDA && (handle->stream || handle->device_workspace.data))
         c->stream_device = &handle->device;
     handle->next_math = NO_MATH;
-    report_call(routine, grid->rank == 0);
-    if (grid->rank == 0)
+    bool is_first = handle->alone && grid == handle->alone->grid ? world_rank() == 0 : grid->rank == 0;
+    report_call(routine, is_first);
+    if (is_first)
         settings_warn();
     call_note(c, c->type);
-    call_require(c, is_known,
-                 "desca's type is no scalift_type, or its Fortran array has another type or gaps");
+    call_require(
+        c, is_known,
+        "the first operand's type is no scalift_type, or its Fortran array has another type or gaps");
     call_require(c, !grid->teams || same_device(grid->teams->device, handle->device),
                  "handle has another device than the one that made the grid");
 }
 
+scalift_status operation_begin_wide(call *c, tally *routine, scalift_handle *handle,
+                                    const scalift_matrix *first, const char *first_name, bool may_be_local)
+{
+    if (!handle)
+        return refuse(SCALIFT_INVALID_VALUE, routine->name, "handle is null");
+    if (!first || (!first->grid && !may_be_local))
+        return refuse(SCALIFT_INVALID_VALUE, routine->name, "desc%s%s is null", first_name,
+                      first ? "'s grid" : "");
+    grid *grid = first->grid ? first->grid->grid : NULL;
+    scalift_status status = grid ? SCALIFT_SUCCESS : own_grid(routine->name, handle, &grid);
+    if (!grid)
+        return status;
+    operation_begin_on(c, routine, handle, grid, first->type);
+    c->is_local = !first->grid;
+    return SCALIFT_SUCCESS;
+}
+
 scalift_status operation_begin(call *c, tally *routine, scalift_handle *handle, const scalift_matrix *first)
 {
-    if (!handle || !first || !first->grid)
-        return refuse(SCALIFT_INVALID_VALUE, routine->name, "%s is null",
-                      !handle  ? "handle"
-                      : !first ? "desca"
-                               : "desca's grid");
-    operation_begin_on(c, routine, handle, first->grid->grid, first->type);
-    call_require(c, c->type != TYPE_I, "desca's type is SCALIFT_INT32, which can only be copied");
-    return SCALIFT_SUCCESS;
+    scalift_status status = operation_begin_wide(c, routine, handle, first, "a", false);
+    if (!status)
+        call_require(c, is_standard(c->type), "desca's type is %s, which this operation does not take",
+                     type_name(c->type));
+    return status;
 }
 
 scalift_status operation_end(const call *c, scalift_handle *handle, bool is_served)
@@ -63,14 +79,60 @@ scalift_status operation_end(const call *c, scalift_handle *handle, bool is_serv
     return c->has_lost_output ? SCALIFT_OUTPUT_LOST : status;
 }
 
-descriptor checked_layout(call *c, const char *name, const scalift_matrix *matrix)
+scalift_status operation_answer(call *c, scalift_handle *handle, bool is_served, void *result,
+                                const void *value, int64_t bytes)
+{
+    if (!is_served || c->only_measures)
+        return operation_end(c, handle, is_served);
+    copy_bytes(c, result, value, bytes);
+    c->has_lost_output = !call_vote(c);
+    return operation_end(c, handle, !c->has_lost_output);
+}
+
+descriptor replicated(descriptor d)
+{
+    return (descriptor){{d.rows.length, 1, 1, -1}, {d.cols.length, 1, 1, -1}, d.ld, d.is_row_major};
+}
+
+descriptor layout_on_grid(call *c, const char *name, const scalift_matrix *matrix)
 {
     if (!call_require(c, matrix, "desc%s is null", name) || !matrix)
         return (descriptor){0};
-    call_require(c, matrix->grid && matrix->grid->grid == c->grid, "desc%s's grid is not desca's", name);
-    call_require(c, (element_type)matrix->type == c->type,
-                 "desc%s's type is not desca's, or its Fortran array has another type or gaps", name);
-    return layout_of(matrix);
+    call_require(c, c->is_local ? !matrix->grid : matrix->grid && matrix->grid->grid == c->grid,
+                 "desc%s's grid is not the first operand's", name);
+    return c->is_local ? replicated(layout_of(matrix)) : layout_of(matrix);
+}
+
+descriptor checked_layout(call *c, const char *name, const scalift_matrix *matrix)
+{
+    descriptor d = layout_on_grid(c, name, matrix);
+    call_require(c, !matrix || (element_type)matrix->type == c->type,
+                 "desc%s's type is not the first operand's, or its Fortran array has another type or gaps",
+                 name);
+    call_require(c, !d.is_row_major, "desc%s is row-major, which only matmul and transform take", name);
+    d.is_row_major = false;
+    return d;
+}
+
+void copy_bytes(call *c, void *to, const void *from, int64_t bytes)
+{
+    whereabouts where = find_whereabouts(to, true);
+    where = where.is_on_device ? where : find_whereabouts(from, true);
+    rectangle_copy copy = contiguous_copy(to, from, bytes);
+    if (!where.is_on_device || where.segment.token)
+        copy_on_host(&copy);
+    else if (device_memory_operations()->wait(where.device, c->stream, &c->fault))
+        device_memory_operations()->copy(where.device, &copy, &c->fault);
+}
+
+scalar fetch_scalar(call *c, const char *name, element_type type, const void *address)
+{
+    scalar stored = ZERO;
+    if (call_require(c, address, "%s is null", name))
+        copy_bytes(c, &stored, address, element_size(type));
+    scalar value = scalar_load(type, &stored);
+    call_note(c, scalar_is(value, 0));
+    return value;
 }
 
 bool require_on_host(call *c, const char *name, const void *address)

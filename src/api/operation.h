@@ -8,24 +8,64 @@
 /* On the grid of the first descriptor. On failure there is no grid to tell. */
 scalift_status operation_begin(call *c, tally *routine, scalift_handle *handle, const scalift_matrix *first);
 
+/* Likewise for an operation that takes every type. If it `may_be_local`, a null grid stands for this rank
+ * alone. */
+scalift_status operation_begin_wide(call *c, tally *routine, scalift_handle *handle,
+                                    const scalift_matrix *first, const char *first_name, bool may_be_local);
+
 /* On any grid, which need have no teams. */
 void operation_begin_on(call *c, tally *routine, scalift_handle *handle, grid *grid, scalift_type type);
 
 /* Collective if the call was not served. */
 scalift_status operation_end(const call *c, scalift_handle *handle, bool is_served);
 
-/* Invalid unless the matrix has the call's grid and type. */
+/* Invalid unless the matrix has the call's grid. On a rank's own grid it has none, and all of it is there. */
+descriptor layout_on_grid(call *c, const char *name, const scalift_matrix *matrix);
+
+/* Likewise, and it must be column-major and have the call's type. */
 descriptor checked_layout(call *c, const char *name, const scalift_matrix *matrix);
+
+/* The layout with a whole copy on every rank. */
+descriptor replicated(descriptor d);
+
+/* These two take host or device memory. */
+scalar fetch_scalar(call *c, const char *name, element_type type, const void *address);
+void copy_bytes(call *c, void *to, const void *from, int64_t bytes);
+
+/* Collective. Ends a call that has a result for this rank, which it stores first if the call was served. */
+scalift_status operation_answer(call *c, scalift_handle *handle, bool is_served, void *result,
+                                const void *value, int64_t bytes);
 
 /* For a scalar, or another argument that must be in host memory. Says whether it is. */
 bool require_on_host(call *c, const char *name, const void *address);
 
+/* A matrix argument that may have any type and order. */
+typedef struct {
+    const char *name;
+    const void *data;
+    int64_t i, j;
+    const scalift_matrix *layout;
+} argument;
+
+/* A matmul with the default attributes. */
+bool serve_mixed_gemm(call *c, char transa, char transb, int64_t m, int64_t n, int64_t k, const void *alpha,
+                      argument a, argument b, const void *beta, argument result);
+
 /* These use the names of an operation's parameters, and `self` for its call. */
 #define OPERAND(a) \
     ((operand){#a, (void *)a, i##a, j##a, NULL, (descriptor[]){checked_layout(&self, #a, desc##a)}})
+#define ARGUMENT(a) ((argument){#a, a, i##a, j##a, desc##a})
 #define SCALAR(alpha) (require_on_host(&self, #alpha, alpha) ? alpha : &ONE)
 
-/* The body of an operation. */
+/* The start of an operation that takes every type. */
+#define BEGIN_WIDE(first, first_name, may_be_local)                                                         \
+    static tally counts = {__func__};                                                                       \
+    call self;                                                                                              \
+    scalift_status refusal = operation_begin_wide(&self, &counts, handle, first, first_name, may_be_local); \
+    if (refusal)                                                                                            \
+    return refusal
+
+/* The body of an operation on standard types. */
 #define OPERATION(attempt)                                                  \
     static tally counts = {__func__};                                       \
     call self;                                                              \

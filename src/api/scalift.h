@@ -137,10 +137,17 @@ typedef enum {
     SCALIFT_DOUBLE = 1,
     SCALIFT_COMPLEX_FLOAT = 2,
     SCALIFT_COMPLEX_DOUBLE = 3,
-    SCALIFT_INT32 = 4
+    /* These are for matmul, gemm, transform and the copies; the 16-bit ones also for vectors and batches. */
+    SCALIFT_INT32 = 4,
+    SCALIFT_HALF = 5,
+    SCALIFT_BFLOAT16 = 6,
+    SCALIFT_FP8_E4M3 = 7,
+    SCALIFT_FP8_E5M2 = 8,
+    SCALIFT_INT8 = 9,
+    SCALIFT_COMPLEX_INT8 = 10
 } scalift_type;
 
-/* A block-cyclic layout whose local parts are column-major. It owns nothing, and may be copied and changed.
+/* A block-cyclic layout. It owns nothing, and may be copied and changed.
  * Sizes go up to 2^40, and their product to 2^56. */
 typedef struct {
     scalift_grid *grid;
@@ -149,9 +156,11 @@ typedef struct {
     int64_t first_row_block, first_col_block, row_block, col_block;
     int row_source, col_source; /* the process with the first block; -1 if each has a whole copy */
     int64_t ld;                 /* of this rank's part */
+    int is_row_major;           /* each rank's part; only matmul and transform take one that is */
 } scalift_matrix;
 
-/* Local. The first blocks are as large as the others. An `ld` of 0 becomes the least that is allowed. */
+/* Local. The first blocks are as large as the others, and the parts are column-major. An `ld` of 0 becomes
+ * the least that is allowed. */
 scalift_status scalift_matrix_init(scalift_matrix *matrix, scalift_grid *grid, scalift_type type,
                                    int64_t rows, int64_t cols, int64_t row_block, int64_t col_block,
                                    int row_source, int col_source, int64_t ld);
@@ -159,6 +168,9 @@ scalift_status scalift_matrix_init(scalift_matrix *matrix, scalift_grid *grid, s
 /* Local. From ScaLAPACK's 9 or 11 entries; `grid` takes the place of their context. */
 scalift_status scalift_matrix_from_scalapack(scalift_matrix *matrix, scalift_grid *grid, scalift_type type,
                                              const int *descriptor);
+
+/* Local. Changes the order of the parts. `ld` is as above. */
+scalift_status scalift_matrix_set_order(scalift_matrix *matrix, scalift_order order, int64_t ld);
 
 /* How many of `length` rows or columns a process holds; -1 for invalid arguments. */
 int64_t scalift_numroc(int64_t length, int64_t block, int process, int source, int processes);
@@ -175,7 +187,8 @@ int64_t scalift_numroc(int64_t length, int64_t block, int process, int source, i
  * Letters are the BLAS's, in either case. op(A) is A for N, its transpose for T and its adjoint for C; uplo
  * is L or U; diag is U for a unit diagonal and N otherwise. */
 
-/* C = alpha op(A) op(B) + beta C, with C m x n and op(A) m x k. */
+/* C = alpha op(A) op(B) + beta C, with C m x n and op(A) m x k. With other types than the first four, or a
+ * row-major operand, this is scalift_matmul with the default attributes and D the same as C. */
 scalift_status scalift_gemm(scalift_handle *handle, char transa, char transb, int64_t m, int64_t n, int64_t k,
                             const void *alpha, const void *a, int64_t ia, int64_t ja,
                             const scalift_matrix *desca, const void *b, int64_t ib, int64_t jb,
@@ -246,7 +259,7 @@ scalift_status scalift_tradd(scalift_handle *handle, char uplo, char trans, int6
                              const scalift_matrix *descc);
 
 /* The m x n B = A, between any two grids and kinds of memory, so also an upload or a download. It takes
- * SCALIFT_INT32 too. Collective over `cover`, which holds both grids. A rank outside a grid passes a
+ * every type. Collective over `cover`, which holds both grids. A rank outside a grid passes a
  * descriptor whose grid is null, and whose type is set. Between different grids, neither matrix may be
  * replicated. */
 scalift_status scalift_gemr2d(scalift_handle *handle, int64_t m, int64_t n, const void *a, int64_t ia,
@@ -325,6 +338,249 @@ scalift_status scalift_sygvx(scalift_handle *handle, int ibtype, char jobz, char
                              int64_t ib, int64_t jb, const scalift_matrix *descb, const void *vl,
                              const void *vu, int64_t il, int64_t iu, int64_t *count, void *w, void *z,
                              int64_t iz, int64_t jz, const scalift_matrix *descz, int64_t *info);
+
+/* Mixed precision
+ *
+ * From here on, scalars and results may be in host or device memory. They are floats where the output has 16
+ * bits or fewer, and otherwise have its type. */
+
+typedef struct scalift_matmul_desc scalift_matmul_desc;
+
+/* The type in which products are formed and summed. The fast forms cut FP32 factors to the type named. */
+typedef enum {
+    SCALIFT_COMPUTE_AUTO = 0, /* 64F for FP64, 32I from INT8 to an integer, and else 32F */
+    SCALIFT_COMPUTE_16F = 1,
+    SCALIFT_COMPUTE_16F_PEDANTIC = 2,
+    SCALIFT_COMPUTE_32F = 3,
+    SCALIFT_COMPUTE_32F_PEDANTIC = 4,
+    SCALIFT_COMPUTE_32F_FAST_16F = 5,
+    SCALIFT_COMPUTE_32F_FAST_16BF = 6,
+    SCALIFT_COMPUTE_32F_FAST_TF32 = 7,
+    SCALIFT_COMPUTE_64F = 8,
+    SCALIFT_COMPUTE_64F_PEDANTIC = 9,
+    SCALIFT_COMPUTE_32I = 10,
+    SCALIFT_COMPUTE_32I_PEDANTIC = 11
+} scalift_compute;
+
+/* How several GPUs share the work. Each takes any layout. */
+typedef enum {
+    SCALIFT_ALGORITHM_AUTO = 0,           /* whichever of the next two moves less */
+    SCALIFT_ALGORITHM_ALL_GATHER = 1,     /* each GPU gathers the factors for its part of D */
+    SCALIFT_ALGORITHM_REDUCE_SCATTER = 2, /* each multiplies its part of k, and they exchange the sums */
+    SCALIFT_ALGORITHM_NO_OVERLAP = 3      /* as the first, with each step finished before the next */
+} scalift_algorithm;
+
+/* Flags. Take at most one of the first four, and one of BIAS and the gradients. X is the sum with the bias
+ * added. */
+enum {
+    SCALIFT_EPILOGUE_NONE = 0,
+    SCALIFT_EPILOGUE_RELU = 1,
+    SCALIFT_EPILOGUE_GELU = 2,     /* in the form with tanh */
+    SCALIFT_EPILOGUE_DRELU = 4,    /* X where aux is positive, and else 0 */
+    SCALIFT_EPILOGUE_DGELU = 8,    /* X times GELU's slope at aux */
+    SCALIFT_EPILOGUE_AUX = 16,     /* aux becomes X with GELU; with ReLU, 1 where X is positive and else 0 */
+    SCALIFT_EPILOGUE_BIAS = 32,    /* adds the m elements of the bias to each column */
+    SCALIFT_EPILOGUE_BGRAD = 64,   /* the bias becomes the m row sums of the epilogue's result */
+    SCALIFT_EPILOGUE_BGRADA = 128, /* the m row sums of op(A), without its scales */
+    SCALIFT_EPILOGUE_BGRADB = 256, /* the n column sums of op(B), likewise */
+    SCALIFT_EPILOGUE_ALLREDUCE = 512 /* every rank holds all of D, whatever its blocks and sources say */
+};
+
+/* A further operand, of any real type. If the layout's grid is null, every rank holds all of it. */
+typedef struct {
+    void *data;
+    int64_t i, j;
+    scalift_matrix layout;
+} scalift_operand;
+
+/* Rows and columns are those of op(A), op(B), C or D. A takes no scales per column, and B none per row. */
+typedef enum {
+    SCALIFT_SCALE_TENSOR = 0,  /* one number of the layout's type, on every rank; null stands for 1 */
+    SCALIFT_SCALE_ROWS = 1,    /* a column with a scale for each row */
+    SCALIFT_SCALE_COLUMNS = 2, /* a column with a scale for each column */
+    /* For FP8 A and B. A column for each 128 of k, and a row for each row of op(A) or column of op(B). */
+    SCALIFT_SCALE_VEC128 = 3,
+    SCALIFT_SCALE_BLOCK128 = 4 /* likewise with a row for each 128 of those */
+} scalift_scale_mode;
+
+typedef struct {
+    scalift_scale_mode mode;
+    scalift_operand values;
+} scalift_scale;
+
+/* One of cuBLASLt's algorithms. The integers are its CUBLASLT_ALGO_CONFIG attributes. */
+typedef struct {
+    uint64_t opaque[8];
+    int64_t workspace_bytes;
+    float waves;
+    int32_t id, tile, stages, splits, reduction, swizzle, option, inner_shape, cluster_shape;
+} scalift_candidate;
+
+/* With the type of each. Unless a default is given, it is zero. */
+typedef enum {
+    SCALIFT_MATMUL_TRANSA = 0,    /* char: N */
+    SCALIFT_MATMUL_TRANSB = 1,    /* char: N */
+    SCALIFT_MATMUL_COMPUTE = 2,   /* scalift_compute */
+    SCALIFT_MATMUL_ALGORITHM = 3, /* scalift_algorithm */
+    SCALIFT_MATMUL_EPILOGUE = 4,  /* int */
+    SCALIFT_MATMUL_BIAS = 5,      /* scalift_operand: a column */
+    SCALIFT_MATMUL_AUX = 6,       /* scalift_operand: m x n */
+    SCALIFT_MATMUL_A_SCALE = 7,   /* scalift_scale, as are the next three */
+    SCALIFT_MATMUL_B_SCALE = 8,
+    SCALIFT_MATMUL_C_SCALE = 9,
+    SCALIFT_MATMUL_D_SCALE = 10,
+    /* void *: where every rank gets the largest magnitude in D, before D's scales and rounding. A double for
+     * FP64, and else a float. */
+    SCALIFT_MATMUL_AMAX = 11,
+    SCALIFT_MATMUL_WORKSPACE_LIMIT = 12, /* size_t: 32 MiB for cuBLASLt on each GPU; at most 2^40 */
+    SCALIFT_MATMUL_CANDIDATE =
+        13 /* scalift_candidate: pins it. All zero leaves the choice to the heuristic */
+} scalift_matmul_attribute;
+
+/* Local. Null may be destroyed. */
+scalift_status scalift_matmul_desc_create(scalift_matmul_desc **desc);
+scalift_status scalift_matmul_desc_destroy(scalift_matmul_desc *desc);
+
+/* Local. `bytes` is the size of the attribute's type. The value is copied, but not the arrays that it names.
+ */
+scalift_status scalift_matmul_desc_set(scalift_matmul_desc *desc, scalift_matmul_attribute attribute,
+                                       const void *value, size_t bytes);
+scalift_status scalift_matmul_desc_get(const scalift_matmul_desc *desc, scalift_matmul_attribute attribute,
+                                       void *value, size_t bytes);
+
+/* The m x n D = epilogue(alpha op(A) op(B) + beta C), where A, B and C are first multiplied by their scales,
+ * and D last by its own. D is rounded once; FP8 and integers saturate. C may be D, and is not looked at if
+ * beta is 0. A null `desc` has the defaults. With m or n 0, nothing is written. The types are those that
+ * cuBLASLt takes together; others give SCALIFT_NOT_SUPPORTED. */
+scalift_status scalift_matmul(scalift_handle *handle, const scalift_matmul_desc *desc, int64_t m, int64_t n,
+                              int64_t k, const void *alpha, const void *a, int64_t ia, int64_t ja,
+                              const scalift_matrix *desca, const void *b, int64_t ib, int64_t jb,
+                              const scalift_matrix *descb, const void *beta, const void *c, int64_t ic,
+                              int64_t jc, const scalift_matrix *descc, void *d, int64_t id, int64_t jd,
+                              const scalift_matrix *descd);
+
+/* Computes nothing. Gives every rank up to `capacity` algorithms, from 1 to 64 and best first, for the
+ * product that the first GPU would make in that call. */
+scalift_status scalift_matmul_candidates(scalift_handle *handle, const scalift_matmul_desc *desc, int64_t m,
+                                         int64_t n, int64_t k, const void *alpha, const void *a, int64_t ia,
+                                         int64_t ja, const scalift_matrix *desca, const void *b, int64_t ib,
+                                         int64_t jb, const scalift_matrix *descb, const void *beta,
+                                         const void *c, int64_t ic, int64_t jc, const scalift_matrix *descc,
+                                         void *d, int64_t id, int64_t jd, const scalift_matrix *descd,
+                                         int capacity, scalift_candidate *candidates, int *count);
+
+/* Local. How many of its choices cuBLASLt remembers in this process, for the program's own calls too. */
+scalift_status scalift_set_heuristics_capacity(scalift_handle *handle, size_t capacity);
+scalift_status scalift_get_heuristics_capacity(scalift_handle *handle, size_t *capacity);
+
+/* The m x n C = alpha op(A) + beta op(B), in any three types and orders, and rounded once. Scalars are floats
+ * for an integer C. An operand whose scalar is 0 is not looked at, but A's descriptor is needed. */
+scalift_status scalift_transform(scalift_handle *handle, char transa, char transb, int64_t m, int64_t n,
+                                 const void *alpha, const void *a, int64_t ia, int64_t ja,
+                                 const scalift_matrix *desca, const void *beta, const void *b, int64_t ib,
+                                 int64_t jb, const scalift_matrix *descb, void *c, int64_t ic, int64_t jc,
+                                 const scalift_matrix *descc);
+
+/* Vectors
+ *
+ * Their operations take the first four types, FP16 and BF16. They are collective as the others are, and all
+ * ranks get the same result. If the descriptors' grids are null, the operands are this rank's own, and the
+ * call is local. */
+
+/* Part of a row or column, from element (i, j) on. */
+typedef struct {
+    scalift_matrix matrix;
+    int64_t i, j;
+    int is_row;
+} scalift_vector;
+
+/* Local. */
+scalift_status scalift_vector_column(scalift_vector *vector, const scalift_matrix *matrix, int64_t i,
+                                     int64_t j);
+scalift_status scalift_vector_row(scalift_vector *vector, const scalift_matrix *matrix, int64_t i, int64_t j);
+
+/* Local. This rank's own array, with elements `increment` apart, which is from 1 to 2^31 - 1. */
+scalift_status scalift_vector_local(scalift_vector *vector, scalift_type type, int64_t increment);
+
+/* The sum of x(i) y(i), and of conj(x(i)) y(i). */
+scalift_status scalift_dot(scalift_handle *handle, int64_t n, const void *x, const scalift_vector *descx,
+                           const void *y, const scalift_vector *descy, void *result);
+scalift_status scalift_dotc(scalift_handle *handle, int64_t n, const void *x, const scalift_vector *descx,
+                            const void *y, const scalift_vector *descy, void *result);
+
+/* The Euclidean norm, without overflow on the way, and the sum of |re| + |im|. Both are real. */
+scalift_status scalift_nrm2(scalift_handle *handle, int64_t n, const void *x, const scalift_vector *descx,
+                            void *result);
+scalift_status scalift_asum(scalift_handle *handle, int64_t n, const void *x, const scalift_vector *descx,
+                            void *result);
+
+/* The first position in x, from 1, with the largest |re| + |im|; 0 if n is. */
+scalift_status scalift_iamax(scalift_handle *handle, int64_t n, const void *x, const scalift_vector *descx,
+                             int64_t *result);
+
+/* y = alpha x + y */
+scalift_status scalift_axpy(scalift_handle *handle, int64_t n, const void *alpha, const void *x,
+                            const scalift_vector *descx, void *y, const scalift_vector *descy);
+
+/* x = alpha x. Zero gives zeros, whatever x holds. */
+scalift_status scalift_scal(scalift_handle *handle, int64_t n, const void *alpha, void *x,
+                            const scalift_vector *descx);
+
+/* y = x, and their exchange. */
+scalift_status scalift_copy(scalift_handle *handle, int64_t n, const void *x, const scalift_vector *descx,
+                            void *y, const scalift_vector *descy);
+scalift_status scalift_swap(scalift_handle *handle, int64_t n, void *x, const scalift_vector *descx, void *y,
+                            const scalift_vector *descy);
+
+/* y = alpha op(A) x + beta y, with A m x n. */
+scalift_status scalift_gemv(scalift_handle *handle, char trans, int64_t m, int64_t n, const void *alpha,
+                            const void *a, int64_t ia, int64_t ja, const scalift_matrix *desca, const void *x,
+                            const scalift_vector *descx, const void *beta, void *y,
+                            const scalift_vector *descy);
+
+/* The m x n A = alpha x y^T + A, and with y^H. */
+scalift_status scalift_ger(scalift_handle *handle, int64_t m, int64_t n, const void *alpha, const void *x,
+                           const scalift_vector *descx, const void *y, const scalift_vector *descy, void *a,
+                           int64_t ia, int64_t ja, const scalift_matrix *desca);
+scalift_status scalift_gerc(scalift_handle *handle, int64_t m, int64_t n, const void *alpha, const void *x,
+                            const scalift_vector *descx, const void *y, const scalift_vector *descy, void *a,
+                            int64_t ia, int64_t ja, const scalift_matrix *desca);
+
+/* The m x n C = diag(x) A for side L, or A diag(x) for R. C may be A. */
+scalift_status scalift_dgmm(scalift_handle *handle, char side, int64_t m, int64_t n, const void *a,
+                            int64_t ia, int64_t ja, const scalift_matrix *desca, const void *x,
+                            const scalift_vector *descx, void *c, int64_t ic, int64_t jc,
+                            const scalift_matrix *descc);
+
+/* Batches
+ *
+ * Local: `count` products of one shape, in FP16, BF16, FP32 or FP64, whose sums are kept in at least FP32.
+ * The matrices and vectors are on the handle's device; lists of their addresses may be there or on the host.
+ * Outputs do not overlap. Sizes, increments and `count` go up to 2^31 - 1. */
+
+/* As scalift_gemm. */
+scalift_status scalift_gemm_batched(scalift_handle *handle, scalift_order order, scalift_type type,
+                                    char transa, char transb, int64_t m, int64_t n, int64_t k,
+                                    const void *alpha, const void *const *a, int64_t lda,
+                                    const void *const *b, int64_t ldb, const void *beta, void *const *c,
+                                    int64_t ldc, int64_t count);
+
+/* Likewise, with the matrices so many elements apart. A stride of 0 repeats an input. */
+scalift_status scalift_gemm_strided(scalift_handle *handle, scalift_order order, scalift_type type,
+                                    char transa, char transb, int64_t m, int64_t n, int64_t k,
+                                    const void *alpha, const void *a, int64_t lda, int64_t stride_a,
+                                    const void *b, int64_t ldb, int64_t stride_b, const void *beta, void *c,
+                                    int64_t ldc, int64_t stride_c, int64_t count);
+
+/* As scalift_gemv and scalift_ger. */
+scalift_status scalift_gemv_batched(scalift_handle *handle, scalift_order order, scalift_type type,
+                                    char trans, int64_t m, int64_t n, const void *alpha, const void *const *a,
+                                    int64_t lda, const void *const *x, int64_t incx, const void *beta,
+                                    void *const *y, int64_t incy, int64_t count);
+scalift_status scalift_ger_batched(scalift_handle *handle, scalift_order order, scalift_type type, int64_t m,
+                                   int64_t n, const void *alpha, const void *const *x, int64_t incx,
+                                   const void *const *y, int64_t incy, void *const *a, int64_t lda,
+                                   int64_t count);
 
 /* The log. These calls override SCALIFT_LOG_LEVEL and SCALIFT_LOG_FILE, and cover ScaLAPACK's entry points
  * too. */

@@ -200,6 +200,23 @@ bool call_close(call *c)
     return result == CALL_FAILED_WRITTEN ? lose_output(c, outcome) : call_passes(c, outcome);
 }
 
+bool call_open_bench(call *c)
+{
+    if (!call_find_devices(c) || c->only_measures)
+        return false;
+    c->bench = workbench_open(c->grid->teams, &c->terms, &c->fault);
+    return true;
+}
+
+bool call_close_bench(call *c, bool has_written)
+{
+    workbench_close(&c->bench);
+    if (!call_vote(c))
+        return has_written && lose_output(c, c->outcome);
+    report_offloaded(c->tally, &c->bench.moved);
+    return true;
+}
+
 bool call_open_on_host(call *c)
 {
     apply_own_setting(c);

@@ -5,7 +5,7 @@
 
 #include "call/blacs.h"
 #include "call/cost.h"
-#include "mover/pipeline.h"
+#include "mover/workbench.h"
 
 typedef struct {
     element_type type;
@@ -16,6 +16,7 @@ typedef struct {
 
     /* How the call came. */
     bool is_native;
+    bool is_local;         /* its operands are this rank's own, and have no grid */
     bool is_forced;        /* it is served whatever the gain */
     bool is_collective;    /* all ranks are sure to call, so even an invalid call can go to the vote */
     bool may_be_on_device; /* its arrays */
@@ -29,6 +30,7 @@ typedef struct {
     int sole_owner; /* the one rank that holds all operands so far, or -1 */
     grid *grid;
     pipeline *pipeline;
+    workbench bench;
     int64_t device_bytes, host_bytes; /* measured */
 
     /* Why it was not served. */
@@ -79,6 +81,11 @@ bool call_find_devices(call *c);
 /* Collective. On success c->pipeline is open, until call_close. */
 bool call_open(call *c, pipeline_request *request);
 bool call_close(call *c);
+
+/* Collective. Around work that each rank does on its own device, with c->bench. The ranks vote before they
+ * write. */
+bool call_open_bench(call *c);
+bool call_close_bench(call *c, bool has_written);
 
 /* Around work on the host, for which device arrays get mirrors. Collective if the call has joined its grid.
  */

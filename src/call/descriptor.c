@@ -44,13 +44,26 @@ static dimension dimension_of(descriptor_axis d, int64_t start, int64_t length, 
 view checked_view(call *c, operand x, descriptor d, blacs_place place, int64_t m, int64_t n)
 {
     bool is_empty = m == 0 || n == 0;
+    element_type type = x.type ? *x.type : c->type;
     if (!check_axis(c, x.name, "row", d.rows, x.i, m, place.rows, is_empty) ||
         !check_axis(c, x.name, "column", d.cols, x.j, n, place.cols, is_empty) ||
         !call_require(c, (double)m * (double)n <= LARGEST_AREA, "%s has over 2^56 elements", x.name))
-        return view_dense(c->type, IN_HOST, NULL, 0, 0, 1);
-    view v = view_dense(c->type, IN_HOST, x.data, m, n, d.ld);
+        return view_dense(type, IN_HOST, NULL, 0, 0, 1);
+    view v = view_dense(type, IN_HOST, x.data, m, n, d.ld);
     v.rows = dimension_of(d.rows, x.i, m, place.rows, place.row);
     v.cols = dimension_of(d.cols, x.j, n, place.cols, place.col);
+    if (d.is_row_major) {
+        v = (view){type,
+                   IN_HOST,
+                   .data = x.data,
+                   .ld = d.ld,
+                   .rows = v.cols,
+                   .cols = v.rows,
+                   .stored = WHOLE_BAND,
+                   .transposed = true,
+                   .is_row_major = true};
+        d = (descriptor){d.cols, d.rows, d.ld};
+    }
     if (place.row < 0)
         return v;
     /* These can be wrong on some ranks only. */
@@ -107,6 +120,8 @@ view call_operand(call *c, operand x, usage usage, char op, int64_t m, int64_t n
 {
     descriptor d = descriptor_of(c, x);
     const int64_t global[] = {m,
+                              x.type ? *x.type : c->type,
+                              d.is_row_major,
                               n,
                               x.i,
                               x.j,

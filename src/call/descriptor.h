@@ -16,6 +16,7 @@ typedef struct {
 typedef struct {
     descriptor_axis rows, cols;
     int64_t ld;
+    bool is_row_major;
 } descriptor;
 
 enum { DESCRIPTOR_TYPE, DESCRIPTOR_CONTEXT };
@@ -27,6 +28,7 @@ typedef struct {
     int64_t i, j; /* from 1 */
     const int *descriptor;
     const descriptor *native;
+    const element_type *type; /* NULL for the call's */
 } operand;
 
 /* Reads the 9 entries of type 1, or the 11 of type 2. */

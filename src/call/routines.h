@@ -4,7 +4,9 @@
 #define SCALIFT_ROUTINES_H
 
 #include "call/descriptor.h"
+#include "engine/addition.h"
 #include "engine/eigen.h"
+#include "engine/matmul.h"
 
 /* These check their own arguments. */
 
@@ -42,6 +44,20 @@ bool serve_copy_on_grid(call *c, const char *uplo, const char *diag, int64_t m, 
 /* These take views of the call's operands. Triangles are lower ones. */
 
 bool serve_sum(call *c, scalar alpha, view from, scalar beta, view to);
+
+bool serve_conversion(call *c, conversion x);
+
+typedef struct {
+    double largest;
+    matmul_choice *algorithms; /* if set, these are listed on every rank, and nothing is computed */
+    int capacity, count;
+} matmul_answers;
+
+/* Checks that the types, scales and epilogue go together, and supplies the name. */
+bool serve_matmul(call *c, matmul x, matmul_answers *answers);
+
+/* Of alpha and beta. */
+element_type matmul_factor_type(element_type d);
 
 typedef enum { FACTORS = 1, SOLVES = 2 } solver_steps;
 

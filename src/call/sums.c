@@ -14,6 +14,30 @@ static bool sum_on_device(call *c, scalar alpha, view from, scalar beta, view to
     return call_close(c);
 }
 
+static bool lies_on_own_device(const call *c, view v)
+{
+    return is_on_this_device(&c->terms.arrays[v.operand - 1].where, c->grid->teams->backend,
+                             c->grid->teams->device);
+}
+
+/* Keeps this rank's aligned operands off the host if it can. A triangle is no band in local indices. */
+static bool keep_on_device(call *c, view from, view to)
+{
+    bool can =
+        lies_on_own_device(c, from) && lies_on_own_device(c, to) && !view_is_lower(to) && !view_is_upper(to);
+    for (int i = 0; i < c->terms.array_count; i++)
+        c->terms.arrays[i].stays_on_device = can;
+    return can;
+}
+
+static void add_on_own_device(call *c, scalar alpha, view from, scalar beta, view to)
+{
+    workbench w = workbench_open(c->grid->teams, &c->terms, &c->fault);
+    workbench_run(&w, (task){TASK_TRANSFORM, alpha, beta, .a = workbench_take(&w, view_own_part(from), READ),
+                             .c = workbench_take(&w, view_own_part(to), WRITTEN)});
+    workbench_close(&w);
+}
+
 bool serve_sum(call *c, scalar alpha, view from, scalar beta, view to)
 {
     bool does_nothing = view_is_empty(to) || (scalar_is(alpha, 0) && scalar_is(beta, 1));
@@ -29,12 +53,15 @@ bool serve_sum(call *c, scalar alpha, view from, scalar beta, view to)
     if ((c->terms.has_device_array || c->only_measures) && !does_nothing &&
         (c->grid->teams->count == 1 || !is_local))
         return sum_on_device(c, alpha, from, beta, to);
+    bool stays = c->terms.has_device_array && !does_nothing && keep_on_device(c, from, to);
     if (!call_open_on_host(c) || (is_local && !call_is_sound(c)))
         return false;
     from = call_view_on_host(c, from), to = call_view_on_host(c, to);
     if (!is_local)
         return call_close_on_host(c, redistribute(c->grid, NULL, alpha, from, beta, to, &c->fault));
-    if (!does_nothing)
+    if (stays)
+        add_on_own_device(c, alpha, from, beta, to);
+    else if (!does_nothing)
         add_locally(alpha, from, beta, to);
     return call_close_on_host(c, (verdict){STATUS_OK, 0});
 }
@@ -49,4 +76,18 @@ bool serve_addition(call *c, const char *uplo, char trans, int64_t m, int64_t n,
     if (uplo)
         target = view_triangle(target, call_option(c, "uplo", *uplo, "UL"));
     return serve_sum(c, scalar_load(c->type, alpha), source, scalar_load(c->type, beta), target);
+}
+
+bool serve_conversion(call *c, conversion x)
+{
+    if (!call_join_grid(c))
+        return false;
+    if (view_is_empty(x.c))
+        return true;
+    if (!call_open(
+            c, &(pipeline_request){.wanted_tile_bytes = conversion_wanted_bytes(&x), .in_place_bytes = 1}))
+        return false;
+    x.c = pipeline_in_place(c->pipeline, x.c);
+    engine_conversion(c->pipeline, &x);
+    return call_close(c);
 }

@@ -55,7 +55,7 @@ typedef struct {
     bool is_outgoing;
 } parcel;
 
-enum { MAX_PARCELS = 128 };
+enum { MAX_PARCELS = 128, MAX_ALGORITHMS = 64 };
 
 typedef struct {
     /* Collective. A result says only that this rank's part works. */
@@ -115,6 +115,13 @@ typedef struct {
 
     /* Readies the solver for this task, of which only the shape counts. */
     bool (*measure_workspace)(device *device, const task *work, int64_t *bytes, fault *fault);
+
+    /* The algorithms for a matmul task, best first; only the pinned one, if it suits. Returns how many there
+     * are. */
+    int (*list_algorithms)(device *device, const task *work, matmul_choice *found, int capacity,
+                           fault *fault);
+    /* Of the process's cache of such lists. Sets it first, unless `wanted` is negative. Needs no device. */
+    int64_t (*cache_capacity)(int64_t wanted, fault *fault);
 
     bool (*submit)(device *device, queue_id queue, const task *work, fault *fault);
     /* Adds to `finished` the tasks that have finished since the last call. Never blocks. */

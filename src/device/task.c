@@ -12,9 +12,12 @@ void copy_on_host(const rectangle_copy *copy)
 
 static blas_operand operand_of(view v)
 {
-    /* BLAS cannot conjugate without transposing, and no algorithm here needs it to. */
     assert(v.transposed || !v.conjugated);
-    return (blas_operand){view_corner(&v), (int)v.ld, (char)(v.conjugated ? 'C' : v.transposed ? 'T' : 'N')};
+    return (blas_operand){view_corner(&v), (int)v.ld,
+                          (char)(v.conjugated   ? 'C'
+                                 : v.transposed ? 'T'
+                                                : 'N'),
+                          v.type};
 }
 
 /* An operand as it appears once the whole equation is transposed and conjugated to make `c` plain. */
@@ -30,13 +33,27 @@ static scalar factor_for(scalar factor, view c)
     return (scalar){factor.re + 0, (c.conjugated ? -factor.im : factor.im) + 0};
 }
 
+bool blas_can_express(const task *work)
+{
+    view a = relative_to(work->a, work->c), b = relative_to(work->b, work->c);
+    return (a.transposed || !a.conjugated) && (b.transposed || !b.conjugated);
+}
+
+static element_type type_of_factors(const task *work)
+{
+    if (work->kind == TASK_MATMUL && work->c.type != TYPE_I8)
+        return sum_type(work->matmul->compute, work->a.type);
+    return widened(work->c.type);
+}
+
 blas_call task_as_blas(const task *work)
 {
     view c = relative_to(work->c, work->c), a = relative_to(work->a, work->c);
     blas_call call = {.m = (int)view_rows(c), .n = (int)view_cols(c), .a = operand_of(a), .c = operand_of(c)};
-    scalar_store(c.type, factor_for(work->alpha, work->c), call.alpha);
-    scalar_store(c.type, factor_for(work->beta, work->c), call.beta);
-    if (work->kind == TASK_GEMM) {
+    call.factor_type = type_of_factors(work);
+    scalar_store(call.factor_type, factor_for(work->alpha, work->c), call.alpha);
+    scalar_store(call.factor_type, factor_for(work->beta, work->c), call.beta);
+    if (work->kind != TASK_TRSM && work->kind != TASK_TRMM) {
         blas_operand b = operand_of(relative_to(work->b, work->c));
         call.k = (int)view_cols(work->a);
         call.b = work->c.transposed ? call.a : b;
@@ -60,4 +77,52 @@ transform_call task_as_transform(const task *work)
                             .diagonal = a->stored.low != -AXIS_UNBOUNDED ? kept.low : kept.high,
                             .alpha = factor_for(work->alpha, *c),
                             .beta = factor_for(work->beta, *c)};
+}
+
+static strided repeated(const view *v, bool is_read)
+{
+    if (!is_read || !view_rows(*v))
+        return (strided){0};
+    strided s = strided_of(v);
+    s.row_step = view_rows(*v) == 1 ? 0 : s.row_step;
+    s.col_step = view_cols(*v) == 1 ? 0 : s.col_step;
+    return s;
+}
+
+static strided flipped(strided s)
+{
+    return (strided){s.type, s.is_conjugated, s.data, s.col_step, s.row_step};
+}
+
+map_call task_as_map(const task *work)
+{
+    const view *shape = work->how >= FOLD_SUM ? &work->a : &work->c;
+    bool is_linear = work->how <= MAP_PRODUCT, reads_a = !is_linear || !scalar_is(work->alpha, 0);
+    map_call x = {work->how,
+                  view_rows(*shape),
+                  view_cols(*shape),
+                  work->alpha,
+                  work->beta,
+                  repeated(&work->a, reads_a),
+                  repeated(&work->b, work->how == MAP_SUM ? !scalar_is(work->beta, 0) : reads_a),
+                  strided_of(&work->c),
+                  view_rows(work->a) > 1 && view_rows(work->a) < view_rows(*shape)};
+    /* Rows are the fast index. */
+    if (work->how < FOLD_SUM && !x.a_is_coarse && x.cols > 1 && (x.rows == 1 || work->c.transposed))
+        return (map_call){x.how, x.cols, x.rows, x.alpha, x.beta, flipped(x.a), flipped(x.b), flipped(x.c)};
+    return x;
+}
+
+task batch_member(const task *work, int64_t index)
+{
+    static const batch_options single = {.count = 1};
+    const batch_options *all = work->batch;
+    const int64_t strides[] = {all->a_stride, all->b_stride, all->c_stride};
+    task one = *work;
+    one.batch = &single;
+    view *views[] = {&one.a, &one.b, &one.c};
+    for (int i = 0; i < 3; i++)
+        views[i]->data = all->are_listed ? ((char **)views[i]->data)[index]
+                                         : views[i]->data + index * strides[i] * element_size(views[i]->type);
+    return one;
 }

@@ -2,6 +2,7 @@
 #ifndef SCALIFT_TASK_H
 #define SCALIFT_TASK_H
 
+#include "device/products.h"
 #include "device/transform_call.h"
 
 typedef enum {
@@ -13,6 +14,17 @@ typedef enum {
     TASK_TRSM,      /* c = alpha inv(a) c, for triangular a */
     TASK_TRMM,      /* c = alpha a c, for triangular a */
     TASK_PERMUTE,   /* row i of c = row b(i) of a, counted from 0 */
+    TASK_MAP,    /* a formula of map_call.h. An input with one row or column is repeated; an empty one is all
+                    ones */
+    TASK_MATMUL, /* gemm in mixed precision, with `matmul` */
+    TASK_BATCH,  /* many gemms, with `batch`. Sums of FP16 and BF16 are kept in FP32 */
+
+    /* On columns. The first four write one element to c, which is in host memory. */
+    TASK_DOT,   /* of a, which may be conjugated, and b */
+    TASK_NRM2,  /* of a */
+    TASK_ASUM,  /* of a */
+    TASK_IAMAX, /* of a: 64 bits, counted from 1 */
+    TASK_AXPY,  /* c = alpha a + c */
 
     /* The solvers work in place, as in LAPACK. `c` is not transposed, and its triangle is the lower one. */
     TASK_POTRF,
@@ -41,6 +53,18 @@ static inline rectangle_copy contiguous_copy(void *to, const void *from, int64_t
     return (rectangle_copy){to, from, bytes, bytes, bytes, 1};
 }
 
+/* For undivided views that are stored alike. */
+static inline rectangle_copy copy_between(const view *from, const view *to)
+{
+    int64_t size = element_size(from->type);
+    return (rectangle_copy){view_corner(to),
+                            view_corner(from),
+                            to->ld * size,
+                            from->ld * size,
+                            from->rows.window.length * size,
+                            from->cols.window.length};
+}
+
 void copy_on_host(const rectangle_copy *copy);
 
 typedef struct {
@@ -50,7 +74,23 @@ typedef struct {
     workspace workspace;
     const rectangle_copy *copies; /* they last until the task has finished */
     int copy_count;
+    formula how;
+    const matmul_options *matmul; /* these last as the copies do */
+    const batch_options *batch;
 } task;
+
+static inline task map_task(formula how, scalar alpha, view a, scalar beta, view b, view c)
+{
+    return (task){TASK_MAP, alpha, beta, a, b, c, .how = how};
+}
+
+#define NO_VIEW ((view){0})
+
+/* c = alpha a, in c's type. */
+static inline task scaled_copy(scalar alpha, view a, view c)
+{
+    return map_task(MAP_SUM, alpha, a, ZERO, NO_VIEW, c);
+}
 
 static inline bool is_solver(const task *work)
 {
@@ -61,18 +101,28 @@ typedef struct {
     void *data;
     int ld;
     char op; /* N, T or C */
+    element_type type;
 } blas_operand;
 
-/* A gemm, trsm or trmm task with its view flags turned back into BLAS arguments. */
+/* A product or triangular task with its view flags turned back into BLAS arguments. If c is transposed, a
+ * product's factors change places. */
 typedef struct {
     char side, uplo, diag;
     int m, n, k;
+    element_type factor_type; /* of these two */
     _Alignas(16) char alpha[16], beta[16];
     blas_operand a, b, c;
 } blas_call;
 
 blas_call task_as_blas(const task *work);
 
+/* BLAS cannot conjugate without transposing. */
+bool blas_can_express(const task *work);
+
 transform_call task_as_transform(const task *work);
+map_call task_as_map(const task *work);
+
+/* The task for one product of a batch. Any lists must be in host memory. */
+task batch_member(const task *work, int64_t index);
 
 #endif

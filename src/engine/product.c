@@ -37,11 +37,6 @@ static void for_each_job(const workplace *w, step *take)
             take(w, &j);
 }
 
-static view tile_for(view host, view buffer, int team)
-{
-    return on_team(view_block(buffer, all_rows(host), all_cols(host)), team);
-}
-
 static factor a_of(const workplace *w, const job *j, int term)
 {
     view host = view_col_panel(j->work.terms[term].a, w->pass);

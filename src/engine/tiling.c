@@ -19,6 +19,22 @@ void halve(int64_t length, range *first, range *second)
     *second = (range){first->length, length - first->length};
 }
 
+int64_t square_count(view v, int64_t side)
+{
+    return divided_up(view_rows(v), side) * divided_up(view_cols(v), side);
+}
+
+view square_number(view v, int64_t side, int64_t number)
+{
+    int64_t down = larger(1, divided_up(view_rows(v), side));
+    return view_block(v, (range){number % down * side, side}, (range){number / down * side, side});
+}
+
+view tile_for(view part, view buffer, int team)
+{
+    return on_team(view_block(buffer, all_rows(part), all_cols(part)), team);
+}
+
 void multiply_tiles(pipeline *p, scalar alpha, view a, view b, scalar beta, view c)
 {
     if (view_cols(a))

@@ -23,6 +23,13 @@ bool is_worth_several_teams(const pipeline *p, int64_t bytes);
 /* The two parts into which a recursion splits [0, length). Needs length > CUT. */
 void halve(int64_t length, range *first, range *second);
 
+/* A matrix in squares of one side. They are numbered down the columns, and are empty beyond the last. */
+int64_t square_count(view v, int64_t side);
+view square_number(view v, int64_t side, int64_t number);
+
+/* The corner of `buffer` that has the shape of `part`. */
+view tile_for(view part, view buffer, int team);
+
 /* c = alpha a b + beta c, on tiles. Does nothing if `a` has no columns. */
 void multiply_tiles(pipeline *p, scalar alpha, view a, view b, scalar beta, view c);
 

@@ -62,7 +62,7 @@ static view solve_rows(const sweep *s, view diagonal, view beside, view x_swept,
 /* result = alpha (diagonal x[rows] + beside x[swept]). x must stay as it is for the rows to come. */
 static view multiply_rows(const sweep *s, view diagonal, view beside, view x_swept, view x_rows, view result)
 {
-    result = on_team(view_block(result, all_rows(x_rows), all_cols(x_rows)), x_rows.team);
+    result = tile_for(x_rows, result, x_rows.team);
     copy_tile(s->pipeline, x_rows, result);
     pipeline_run(s->pipeline, (task){TASK_TRMM, s->alpha, .a = diagonal, .c = result});
     multiply_tiles(s->pipeline, s->alpha, beside, x_swept, ONE, result);

@@ -2,13 +2,7 @@
 #ifndef SCALIFT_AXIS_H
 #define SCALIFT_AXIS_H
 
-#include <stdint.h>
-
-#ifdef __CUDACC__
-#define AXIS_FUNCTION __host__ __device__ static inline
-#else
-#define AXIS_FUNCTION static inline
-#endif
+#include "support/element.h"
 
 /* Indices are dealt out in blocks, starting with a block of length `first` on process `source`.
  * A process's *place* is its distance from the source. A replicated axis has one place, which every
@@ -20,36 +14,36 @@ typedef struct {
 
 #define AXIS_UNBOUNDED (INT64_C(1) << 48)
 
-AXIS_FUNCTION axis axis_undivided(void)
+SHARED_FUNCTION axis axis_undivided(void)
 {
     axis whole = {AXIS_UNBOUNDED, AXIS_UNBOUNDED, 0, 1};
     return whole;
 }
 
 /* A negative source means replicated. */
-AXIS_FUNCTION axis axis_cyclic(int64_t first, int64_t block, int source, int procs)
+SHARED_FUNCTION axis axis_cyclic(int64_t first, int64_t block, int source, int procs)
 {
     axis cyclic = {first, block, source, procs};
     return source < 0 || procs == 1 ? axis_undivided() : cyclic;
 }
 
-AXIS_FUNCTION int axis_place(axis a, int coordinate)
+SHARED_FUNCTION int axis_place(axis a, int coordinate)
 {
     return (coordinate - a.source + a.procs) % a.procs;
 }
 
-AXIS_FUNCTION int axis_place_of_index(axis a, int64_t index)
+SHARED_FUNCTION int axis_place_of_index(axis a, int64_t index)
 {
     return index < a.first ? 0 : (int)(((index - a.first) / a.block + 1) % a.procs);
 }
 
-AXIS_FUNCTION int64_t axis_left_in_block(axis a, int64_t index)
+SHARED_FUNCTION int64_t axis_left_in_block(axis a, int64_t index)
 {
     return index < a.first ? a.first - index : a.block - (index - a.first) % a.block;
 }
 
 /* How many of the first `length` indices lie on places before `place`. */
-AXIS_FUNCTION int64_t axis_count_before(axis a, int64_t length, int place)
+SHARED_FUNCTION int64_t axis_count_before(axis a, int64_t length, int place)
 {
     if (place == 0)
         return 0;
@@ -61,12 +55,12 @@ AXIS_FUNCTION int64_t axis_count_before(axis a, int64_t length, int place)
 }
 
 /* How many of the first `length` indices lie on `place`; also the local position of index `length`. */
-AXIS_FUNCTION int64_t axis_count(axis a, int64_t length, int place)
+SHARED_FUNCTION int64_t axis_count(axis a, int64_t length, int place)
 {
     return axis_count_before(a, length, place + 1) - axis_count_before(a, length, place);
 }
 
-AXIS_FUNCTION int64_t axis_global_index(axis a, int64_t local, int place)
+SHARED_FUNCTION int64_t axis_global_index(axis a, int64_t local, int place)
 {
     if (place == 0 && local < a.first)
         return local;
@@ -75,7 +69,7 @@ AXIS_FUNCTION int64_t axis_global_index(axis a, int64_t local, int place)
 }
 
 /* The same layout, with index `start` renamed to 0. */
-AXIS_FUNCTION axis axis_from(axis a, int64_t start)
+SHARED_FUNCTION axis axis_from(axis a, int64_t start)
 {
     return axis_cyclic(axis_left_in_block(a, start), a.block,
                        (a.source + axis_place_of_index(a, start)) % a.procs, a.procs);

@@ -12,14 +12,14 @@ typedef struct {
     int64_t piece_start, piece_length, within;
 } packed_index;
 
-AXIS_FUNCTION packed_index packed_piece(axis a, int64_t length, int place)
+SHARED_FUNCTION packed_index packed_piece(axis a, int64_t length, int place)
 {
     int64_t start = axis_count_before(a, length, place);
     packed_index piece = {start, axis_count_before(a, length, place + 1) - start, 0};
     return piece;
 }
 
-AXIS_FUNCTION packed_index packed_index_of(axis a, int64_t length, int64_t index)
+SHARED_FUNCTION packed_index packed_index_of(axis a, int64_t length, int64_t index)
 {
     int place = axis_place_of_index(a, index);
     packed_index found = packed_piece(a, length, place);
@@ -28,7 +28,7 @@ AXIS_FUNCTION packed_index packed_index_of(axis a, int64_t length, int64_t index
 }
 
 /* In elements, for a rectangle with `rows` rows. With a single piece this is plain column-major order. */
-AXIS_FUNCTION int64_t packed_offset(packed_index row, packed_index col, int64_t rows)
+SHARED_FUNCTION int64_t packed_offset(packed_index row, packed_index col, int64_t rows)
 {
     return col.piece_start * rows + row.piece_start * col.piece_length + col.within * row.piece_length +
            row.within;

@@ -20,4 +20,9 @@ static inline strided strided_of(const view *v)
     return s;
 }
 
+SHARED_FUNCTION char *strided_element(const strided *s, int64_t i, int64_t j)
+{
+    return s->data + (i * s->row_step + j * s->col_step) * element_size(s->type);
+}
+
 #endif

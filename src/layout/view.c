@@ -2,6 +2,8 @@
 
 #include "support/arithmetic.h"
 
+#include <stddef.h>
+
 view view_dense(element_type type, memory_space space, void *data, int64_t rows, int64_t cols, int64_t ld)
 {
     return (view){.type = type,
@@ -165,6 +167,32 @@ range local_range(const dimension *d, int coordinate)
     int place = axis_place(d->layout, coordinate);
     int64_t start = axis_count(d->layout, d->window.start, place);
     return (range){start, axis_count(d->layout, range_end(d->window), place) - start};
+}
+
+static range own_range(const dimension *d)
+{
+    return d->coordinate < 0 ? (range){0, 0} : local_range(d, d->coordinate);
+}
+
+view view_own_part(view v)
+{
+    range rows = own_range(&v.rows), cols = own_range(&v.cols);
+    view part = rows.length && cols.length
+                    ? view_dense(v.type, v.space, v.data ? local_element(&v, rows.start, cols.start) : NULL,
+                                 rows.length, cols.length, v.ld)
+                    : view_dense(v.type, v.space, NULL, 0, 0, 1);
+    part.operand = v.operand;
+    part.transposed = v.transposed;
+    part.conjugated = v.conjugated;
+    return part;
+}
+
+view view_stored_at(view v, char *data)
+{
+    range rows = own_range(&v.rows), cols = own_range(&v.cols);
+    v.ld = larger(1, rows.length);
+    v.data = data ? data - (rows.start + cols.start * v.ld) * element_size(v.type) : NULL;
+    return v;
 }
 
 bool dimensions_are_aligned(const dimension *a, const dimension *b)

@@ -58,6 +58,7 @@ typedef struct {
     band stored;
     matrix_form form;
     bool transposed, conjugated;
+    bool is_row_major; /* so the rows of storage are dealt over the grid's columns */
 } view;
 
 /* An undivided column-major matrix. */
@@ -133,6 +134,12 @@ bool views_coincide(const view *a, const view *b);
 
 /* The local indices of the window on the process with this coordinate. */
 range local_range(const dimension *d, int coordinate);
+
+/* This rank's part of the window, as an undivided matrix. It is 0 x 0 if the rank has none. */
+view view_own_part(view v);
+
+/* The same view, for a copy of that part that lies at `data` with no gaps. */
+view view_stored_at(view v, char *data);
 
 /* What a grid row or column is called in this dimension's layout; -1 if it is left out. */
 static inline int coordinate_in(const dimension *d, int grid_coordinate)

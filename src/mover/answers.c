@@ -11,7 +11,8 @@ enum { FIRST_LEADER = 0 };
 
 static void copy_to_leader(pipeline *p, view column, void *copy)
 {
-    rectangle_copy bytes = contiguous_copy(copy, column.data, view_rows(column) * element_size(column.type));
+    rectangle_copy bytes = contiguous_copy(copy, p->leader.station ? view_corner(&column) : NULL,
+                                           view_rows(column) * element_size(column.type));
     pipeline_run(p, (task){TASK_COPY_OUT, .c = column, .copies = &bytes, .copy_count = 1});
     pipeline_fence(p);
 }
@@ -34,6 +35,42 @@ bool pipeline_fetch(pipeline *p, view column, void *copy)
         return false;
     MPI_MUST(MPI_Bcast, copy, (int)view_rows(column), MPI_INT, FIRST_LEADER, p->grid->comm);
     return true;
+}
+
+int pipeline_list_algorithms(pipeline *p, const task *work, matmul_choice *found, int capacity,
+                             const char *name)
+{
+    pipeline_fence(p);
+    const station *s = p->leader.station;
+    int count =
+        s && !failed(p->fault) ? s->backend->list_algorithms(s->device, work, found, capacity, p->fault) : 0;
+    if (s && !count)
+        fail(p->fault, STATUS_UNSUPPORTED, "%s %s",
+             work->matmul->is_pinned ? "the pinned algorithm does not suit"
+                                     : "cuBLASLt has no algorithm on this GPU for",
+             name);
+    if (grid_vote(p->grid, p->fault->status, NULL, 0).status != STATUS_OK)
+        fail(p->fault, STATUS_DECLINED, "another rank has failed");
+    return count;
+}
+
+/* Such numbers are in the order of their bits. */
+double pipeline_largest(pipeline *p, view element)
+{
+    double value = 0;
+    int64_t bits;
+    pipeline_fence(p); /* leaders must agree on what they hold, and each is about to run a task of its own */
+    copy_to_leader(p, on_team(element, p->teams->mine), &value);
+    value = fabs(value);
+    memcpy(&bits, &value, sizeof bits);
+    MPI_MUST(MPI_Allreduce, MPI_IN_PLACE, &bits, 1, MPI_INT64_T, MPI_MAX, p->grid->comm);
+    memcpy(&value, &bits, sizeof bits);
+    return value;
+}
+
+bool pipeline_has_failed(const pipeline *p)
+{
+    return failed(p->fault);
 }
 
 void *pipeline_allocate(pipeline *p, int64_t count, int64_t size)

@@ -34,31 +34,25 @@ whereabouts find_whereabouts(const void *address, bool may_be_on_device)
     return found;
 }
 
-static range local_rows(const view *v)
-{
-    return v->rows.coordinate < 0 ? (range){0, 0} : local_range(&v->rows, v->rows.coordinate);
-}
-
-static range local_cols(const view *v)
-{
-    return v->cols.coordinate < 0 ? (range){0, 0} : local_range(&v->cols, v->cols.coordinate);
-}
-
 int64_t local_bytes(const view *window)
 {
-    return view_is_empty(*window)
-               ? 0
-               : local_rows(window).length * local_cols(window).length * element_size(window->type);
+    if (view_is_empty(*window))
+        return 0;
+    view part = view_own_part(*window);
+    return view_rows(part) * view_cols(part) * element_size(window->type);
+}
+
+bool is_on_this_device(const whereabouts *where, int64_t backend, device_id device)
+{
+    return where->is_on_device &&
+           (where->segment.token ? backend == BACKEND_HOST : same_device(where->device, device));
 }
 
 static bool copy_window(const user_array *array, bool is_to_mirror, fault *fault)
 {
-    const view *v = &array->window;
-    int64_t height = local_rows(v).length * element_size(v->type), pitch = v->ld * element_size(v->type);
-    char *corner = local_element(v, local_rows(v).start, local_cols(v).start);
-    rectangle_copy copy =
-        is_to_mirror ? (rectangle_copy){array->mirror, corner, height, pitch, height, local_cols(v).length}
-                     : (rectangle_copy){corner, array->mirror, pitch, height, height, local_cols(v).length};
+    view part = view_own_part(array->window),
+         mirrored = view_own_part(view_stored_at(array->window, array->mirror));
+    rectangle_copy copy = is_to_mirror ? copy_between(&part, &mirrored) : copy_between(&mirrored, &part);
     if (!array->where.segment.token)
         return device_memory_operations()->copy(array->where.device, &copy, fault);
     copy_on_host(&copy);
@@ -68,7 +62,7 @@ static bool copy_window(const user_array *array, bool is_to_mirror, fault *fault
 bool mirror_open(user_array *array, buffer *space, fault *fault)
 {
     int64_t bytes = rounded_up(local_bytes(&array->window), MIRROR_ALIGNMENT);
-    if (!array->where.is_on_device || !bytes)
+    if (!array->where.is_on_device || array->stays_on_device || !bytes)
         return true;
     if (space->data && space->bytes < bytes)
         return fail(fault, STATUS_NO_HOST_MEMORY,
@@ -84,9 +78,9 @@ static view through_mirror(const user_array *array, view part)
 {
     if (!array->mirror)
         return part;
-    const view *v = &array->window;
-    part.ld = local_rows(v).length;
-    part.data = array->mirror - (local_rows(v).start + local_cols(v).start * part.ld) * element_size(v->type);
+    view whole = view_stored_at(array->window, array->mirror);
+    part.ld = whole.ld;
+    part.data = whole.data;
     return part;
 }
 

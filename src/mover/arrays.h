@@ -6,7 +6,7 @@
 #include "device/device.h"
 #include "mover/segment.h"
 
-enum { MAX_OPERANDS = 3, MIRROR_ALIGNMENT = 64 };
+enum { MAX_OPERANDS = 10, MIRROR_ALIGNMENT = 64 };
 
 typedef struct {
     bool is_on_device;
@@ -17,6 +17,8 @@ typedef struct {
 
 /* Looks for device memory only if asked, and never starts CUDA. */
 whereabouts find_whereabouts(const void *address, bool may_be_on_device);
+
+bool is_on_this_device(const whereabouts *where, int64_t backend, device_id device);
 
 /* For CUDA's memory. */
 const memory_operations *device_memory_operations(void);
@@ -29,13 +31,8 @@ typedef struct {
     usage usage;
     whereabouts where;
     char *mirror;
-    bool owns_mirror;
+    bool owns_mirror, stays_on_device;
 } user_array;
-
-typedef struct {
-    char *data;
-    int64_t bytes;
-} buffer;
 
 /* This rank's part of the window. */
 int64_t local_bytes(const view *window);

@@ -11,16 +11,15 @@ enum { LEAST_PINNED_CHUNKS = 8 };
 
 static bool is_on_own_device(const teams *teams, const whereabouts *where)
 {
-    return where->is_on_device && (where->segment.token ? teams->backend == BACKEND_HOST
-                                                        : same_device(where->device, teams->device));
+    return is_on_this_device(where, teams->backend, teams->device);
 }
 
 bool can_work_in_place(const teams *teams, const call_terms *terms)
 {
     bool can = teams->count == 1 && teams->largest == 1;
     for (const user_array *a = terms->arrays; a < terms->arrays + terms->array_count; a++)
-        can &=
-            is_on_own_device(teams, &a->where) && a->window.ld <= INT_MAX && view_cols(a->window) <= INT_MAX;
+        can &= is_on_own_device(teams, &a->where) && a->window.ld <= INT_MAX &&
+               a->window.cols.window.length <= INT_MAX;
     return can;
 }
 

@@ -50,6 +50,9 @@ pipeline *pipeline_open(const grid *grid, call_terms *terms, pipeline_request *r
 int64_t pipeline_measure(const grid *grid, const call_terms *terms, const pipeline_request *request,
                          fault *fault);
 
+/* Whether the grid is one rank, with all its arrays on its device and within the reach of BLAS's integers. */
+bool can_work_in_place(const teams *teams, const call_terms *terms);
+
 /* The operand as a tile, if the call works in place; else unchanged. */
 view pipeline_in_place(const pipeline *p, view operand);
 
@@ -106,6 +109,16 @@ void pipeline_run(pipeline *p, task work);
 enum { SOLVER_FAILED = -1 };
 int64_t pipeline_solve(pipeline *p, task work);
 
+/* Collective, and a fence. Each leader finds its device's algorithms for a matmul task, and has their number
+ * returned; other ranks get 0. If one finds none, the call fails as unsupported, with `name` in the message.
+ */
+int pipeline_list_algorithms(pipeline *p, const task *work, matmul_choice *found, int capacity,
+                             const char *name);
+
+/* Collective, and a fence. The largest of the teams' copies of one FP64 element, which is a NaN or not
+ * negative. */
+double pipeline_largest(pipeline *p, view element);
+
 /* Collective, and a fence. Gives every rank a short column of the first team, in memory that is not the
  * user's. Returns false if any rank has a fault. */
 bool pipeline_fetch(pipeline *p, view column, void *copy);
@@ -119,6 +132,9 @@ bool pipeline_decline(pipeline *p);
 
 /* For all ranks alike, before anything is written. The call fails where it cannot be forwarded. */
 void pipeline_refuse(pipeline *p, const char *reason);
+
+/* Whether this rank has a fault. After a collective step that failed, all have. */
+bool pipeline_has_failed(const pipeline *p);
 
 /* Later downloads of `team` reach memory after those recorded so far for `earlier_team`. */
 void pipeline_follow(pipeline *p, int team, int earlier_team);

@@ -210,7 +210,8 @@ static inline bool all_complete(int count, MPI_Request *requests)
 
 static inline share share_of_rank(const pipeline *p, const view *block, int rank)
 {
-    return chunk_share(block, rank / p->grid->cols, rank % p->grid->cols);
+    int row = rank / p->grid->cols, col = rank % p->grid->cols;
+    return block->is_row_major ? chunk_share(block, col, row) : chunk_share(block, row, col);
 }
 
 static inline bool is_reached(const pipeline *p, const view *host)
@@ -252,8 +253,6 @@ void await_gate(pipeline *p);
 /* Collective, around a call. */
 void transport_begin(pipeline *p);
 void transport_end(pipeline *p, verdict outcome);
-
-bool can_work_in_place(const teams *teams, const call_terms *terms);
 
 /* Collective. */
 void reach_arrays(pipeline *p);

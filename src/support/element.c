@@ -11,22 +11,6 @@
 #define NAMED(name) name##_double
 #include "support/element_loops.h"
 
-scalar scalar_load(element_type type, const void *element)
-{
-    const float *floats = element;
-    const double *doubles = element;
-    if (real_type(type) == TYPE_S)
-        return (scalar){floats[0], is_complex(type) ? floats[1] : 0};
-    return (scalar){doubles[0], is_complex(type) ? doubles[1] : 0};
-}
-
-void scalar_store(element_type type, scalar value, void *element)
-{
-    const float floats[2] = {(float)value.re, (float)value.im};
-    const double doubles[2] = {value.re, value.im};
-    memcpy(element, real_type(type) == TYPE_S ? (const void *)floats : doubles, (size_t)element_size(type));
-}
-
 /* Inlined with a constant size, the copy of one element is a single move. */
 static inline void gather(size_t size, int64_t count, const char *from, int64_t stride, char *to)
 {
@@ -38,6 +22,10 @@ static void copy_elements(int64_t size, int64_t count, const void *from, int64_t
 {
     if (stride == 1 && count > 4)
         memmove(to, from, (size_t)(count * size));
+    else if (size == 1)
+        gather(1, count, from, stride, to);
+    else if (size == 2)
+        gather(2, count, from, stride, to);
     else if (size == 4)
         gather(4, count, from, stride, to);
     else if (size == 8)

@@ -5,10 +5,30 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* Named by their BLAS letters. Integers are only ever copied. */
-typedef enum { TYPE_S, TYPE_D, TYPE_C, TYPE_Z, TYPE_I, TYPE_COUNT } element_type;
+/* For the functions that the CUDA kernels use too. */
+#ifdef __CUDACC__
+#define SHARED_FUNCTION __host__ __device__ static inline
+#else
+#define SHARED_FUNCTION static inline
+#endif
 
-/* Holds a value of any floating type exactly. */
+/* The first four have their BLAS letters, and are the standard ones. */
+typedef enum {
+    TYPE_S,
+    TYPE_D,
+    TYPE_C,
+    TYPE_Z,
+    TYPE_I,
+    TYPE_HALF,
+    TYPE_BFLOAT,
+    TYPE_E4M3,
+    TYPE_E5M2,
+    TYPE_I8,
+    TYPE_COMPLEX_I8,
+    TYPE_COUNT
+} element_type;
+
+/* Holds a value of any type exactly. */
 typedef struct {
     double re, im;
 } scalar;
@@ -17,32 +37,77 @@ typedef struct {
 #define ONE ((scalar){1, 0})
 #define MINUS_ONE ((scalar){-1, 0})
 
-static inline int64_t element_size(element_type type)
+SHARED_FUNCTION int64_t element_size(element_type type)
 {
-    return type == TYPE_Z ? 16 : type == TYPE_D || type == TYPE_C ? 8 : 4;
+    const unsigned char sizes[TYPE_COUNT] = {4, 8, 8, 16, 4, 2, 2, 1, 1, 1, 2};
+    return sizes[type];
+}
+
+static inline bool is_standard(element_type type)
+{
+    return type <= TYPE_Z;
 }
 
 static inline bool is_complex(element_type type)
 {
-    return type == TYPE_C || type == TYPE_Z;
+    return type == TYPE_C || type == TYPE_Z || type == TYPE_COMPLEX_I8;
 }
 
+static inline bool is_fp8(element_type type)
+{
+    return type == TYPE_E4M3 || type == TYPE_E5M2;
+}
+
+static inline bool is_fp16(element_type type)
+{
+    return type == TYPE_HALF || type == TYPE_BFLOAT;
+}
+
+/* The standard type of its scalars and sums. */
+static inline element_type widened(element_type type)
+{
+    return is_standard(type) ? type : is_complex(type) ? TYPE_C : TYPE_S;
+}
+
+const char *type_name(element_type type);
+
+/* Of a standard type. */
 static inline element_type real_type(element_type type)
 {
     return type == TYPE_C ? TYPE_S : type == TYPE_Z ? TYPE_D : type;
 }
 
-static inline bool scalar_is(scalar value, double real)
+SHARED_FUNCTION bool scalar_is(scalar value, double real)
 {
     return value.re == real && value.im == 0;
 }
 
-static inline scalar scalar_conjugate(scalar value)
+SHARED_FUNCTION scalar scalar_conjugate(scalar value)
 {
-    return (scalar){value.re, -value.im};
+    value.im = -value.im;
+    return value;
+}
+
+/* A real `a` scales each part of `b` alone. */
+SHARED_FUNCTION scalar scalar_product(scalar a, scalar b)
+{
+    scalar product = {a.re * b.re, a.re * b.im};
+    if (a.im != 0) {
+        product.re -= a.im * b.im;
+        product.im += a.im * b.re;
+    }
+    return product;
+}
+
+SHARED_FUNCTION scalar scalar_sum(scalar a, scalar b)
+{
+    scalar sum = {a.re + b.re, a.im + b.im};
+    return sum;
 }
 
 scalar scalar_load(element_type type, const void *element);
+
+/* Rounds to nearest even. FP8 and integers saturate, and a NaN becomes the integer 0. */
 void scalar_store(element_type type, scalar value, void *element);
 
 /* to = alpha from + beta to. A term with a zero factor is not read, so its NaNs do not spread. */
@@ -58,7 +123,8 @@ static inline bool is_plain_copy(const blend *how)
     return scalar_is(how->alpha, 1) && scalar_is(how->beta, 0) && !how->conjugate;
 }
 
-/* `to` is contiguous; `from` advances by `stride` elements. */
+/* `to` is contiguous; `from` advances by `stride` elements. Only standard types take more than a plain copy.
+ */
 void blend_elements(element_type type, const blend *how, int64_t count, const void *from, int64_t stride,
                     void *to);
 

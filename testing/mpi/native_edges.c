@@ -56,10 +56,6 @@ static const double one = 1, zero = 0;
 #define WHOLE(s, i) (s).x[i].data, 1, 1, &(s).layout
 #define MULTIPLY(s) \
     scalift_gemm((s).handle, 'n', 'N', N, N, N, &one, WHOLE(s, 0), WHOLE(s, 1), &zero, WHOLE(s, 2))
-#define EXPECT_FAILURE(status, words, call)                                                    \
-    EXPECT((call) == (status) && strstr(scalift_last_error(), words), "line %d: %s", __LINE__, \
-           scalift_last_error())
-#define EXPECT_INVALID(words, call) EXPECT_FAILURE(SCALIFT_INVALID_VALUE, words, call)
 
 static void bad_arguments(void)
 {

@@ -6,6 +6,8 @@
 
 #include "api/scalift.h"
 
+#include <string.h>
+
 /* Managed memory is plain device memory on the host back end. */
 typedef enum { IN_MALLOC, IN_SHARED, IN_DEVICE_MEMORY, IN_MANAGED, PLACES } place;
 
@@ -13,6 +15,10 @@ typedef enum { IN_MALLOC, IN_SHARED, IN_DEVICE_MEMORY, IN_MANAGED, PLACES } plac
 scalift_handle *test_handle(void);
 
 #define MUST_SUCCEED(call) EXPECT((call) == SCALIFT_SUCCESS, "%s", scalift_last_error())
+#define EXPECT_FAILURE(status, words, call)                                                    \
+    EXPECT((call) == (status) && strstr(scalift_last_error(), words), "line %d: %s", __LINE__, \
+           scalift_last_error())
+#define EXPECT_INVALID(words, call) EXPECT_FAILURE(SCALIFT_INVALID_VALUE, words, call)
 
 /* Returns the old data, for bring_back. */
 char *move_to(test_matrix *a, place where);

@@ -64,6 +64,11 @@ engine_tests() {
     check "$1/native/1-rank" launch 1 "$programs/native" 0 400
     check "$1/native/4-ranks" launch 4 "$programs/native" 10000 500
     scenarios "$1" 4 native_edges
+    check "$1/mixed/1-rank" launch 1 "$programs/mixed" 0 400
+    check "$1/mixed/4-ranks" launch 4 "$programs/mixed" 10000 300
+    check "$1/vectors/1-rank" launch 1 "$programs/vectors" 0 1500
+    check "$1/vectors/4-ranks" launch 4 "$programs/vectors" 10000 1000
+    scenarios "$1" 4 mixed_edges
     check "$1/stability" launch 4 "$programs/stability" 0 32
     check "$1/threads" launch 4 "$programs/threads"
     scenarios "$1" 16 edges

@@ -173,8 +173,17 @@ static bool launch(device *device, cudaStream_t stream, const task *work, fault 
         return cuda_trsm(device, work, fault);
     case TASK_PERMUTE:
         return permute(work, stream, fault);
+    case TASK_GEMM:
+    case TASK_TRMM:
+        return cuda_blas(device, work, fault);
+    case TASK_MAP:
+        return CUDA(kernel_map, (map_call[]){task_as_map(work)}, stream);
+    case TASK_MATMUL:
+        return cuda_matmul(device, work, fault);
+    case TASK_BATCH:
+        return cuda_batch(device, work, fault);
     default:
-        return is_solver(work) ? cuda_solve(device, work, fault) : cuda_blas(device, work, fault);
+        return (is_solver(work) ? cuda_solve : cuda_vector)(device, work, fault);
     }
 }
 
@@ -217,6 +226,8 @@ const backend scalift_backend = {.list = list,
                                  .begin_call = begin_call,
                                  .memory = &cuda_memory,
                                  .measure_workspace = cuda_measure_workspace,
+                                 .list_algorithms = cuda_list_algorithms,
+                                 .cache_capacity = cuda_cache_capacity,
                                  .submit = submit,
                                  .collect = collect,
                                  .quiesce = quiesce,

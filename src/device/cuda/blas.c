@@ -8,6 +8,13 @@
      : (type) == TYPE_C ? cublasC##name(__VA_ARGS__) \
                         : cublasZ##name(__VA_ARGS__))
 
+/* A norm's name has the type of its result too. */
+#define NORM(type, name, ...)                         \
+    ((type) == TYPE_S   ? cublasS##name(__VA_ARGS__)  \
+     : (type) == TYPE_D ? cublasD##name(__VA_ARGS__)  \
+     : (type) == TYPE_C ? cublasSc##name(__VA_ARGS__) \
+                        : cublasDz##name(__VA_ARGS__))
+
 bool cublas_ok(cublasStatus_t result, const char *call, fault *fault)
 {
     return result == CUBLAS_STATUS_SUCCESS ||
@@ -33,10 +40,19 @@ bool cuda_set_math(device *device, int64_t math, fault *fault)
         return fail(fault, STATUS_UNSUPPORTED, "emulation needs cuBLAS 13.1");
 #endif
     }
+    mode = (cublasMath_t)(mode | CUBLAS_MATH_DISALLOW_REDUCED_PRECISION_REDUCTION);
     return cublas_ok(cublasSetMathMode(device->blas, mode), "cublasSetMathMode", fault);
 }
 
-static cublasOperation_t operation(blas_operand x)
+cudaDataType cuda_type(element_type type)
+{
+    static const cudaDataType types[TYPE_COUNT] = {CUDA_R_32F,     CUDA_R_64F, CUDA_C_32F,  CUDA_C_64F,
+                                                   CUDA_R_32I,     CUDA_R_16F, CUDA_R_16BF, CUDA_R_8F_E4M3,
+                                                   CUDA_R_8F_E5M2, CUDA_R_8I,  CUDA_C_8I};
+    return types[type];
+}
+
+cublasOperation_t cuda_operation(blas_operand x)
 {
     return x.op == 'N' ? CUBLAS_OP_N : x.op == 'T' ? CUBLAS_OP_T : CUBLAS_OP_C;
 }
@@ -46,9 +62,9 @@ bool cuda_blas(device *device, const task *work, fault *fault)
     blas_call x = task_as_blas(work);
     element_type type = work->c.type;
     const void *alpha = x.alpha, *beta = x.beta;
-#define GEMM_ARGUMENTS                                                                                      \
-    device->blas, operation(x.a), operation(x.b), x.m, x.n, x.k, alpha, x.a.data, x.a.ld, x.b.data, x.b.ld, \
-        beta, x.c.data, x.c.ld
+#define GEMM_ARGUMENTS                                                                              \
+    device->blas, cuda_operation(x.a), cuda_operation(x.b), x.m, x.n, x.k, alpha, x.a.data, x.a.ld, \
+        x.b.data, x.b.ld, beta, x.c.data, x.c.ld
     if (work->kind == TASK_GEMM && device->uses_3m && is_complex(type))
         return cublas_ok(type == TYPE_C ? cublasCgemm3m(GEMM_ARGUMENTS) : cublasZgemm3m(GEMM_ARGUMENTS),
                          "cuBLAS gemm3m", fault);
@@ -58,11 +74,56 @@ bool cuda_blas(device *device, const task *work, fault *fault)
     cublasFillMode_t uplo = x.uplo == 'L' ? CUBLAS_FILL_MODE_LOWER : CUBLAS_FILL_MODE_UPPER;
     cublasDiagType_t diag = x.diag == 'U' ? CUBLAS_DIAG_UNIT : CUBLAS_DIAG_NON_UNIT;
     if (work->kind == TASK_TRSM)
-        return cublas_ok(TYPED(type, trsm, device->blas, side, uplo, operation(x.a), diag, x.m, x.n, alpha,
-                               x.a.data, x.a.ld, x.c.data, x.c.ld),
+        return cublas_ok(TYPED(type, trsm, device->blas, side, uplo, cuda_operation(x.a), diag, x.m, x.n,
+                               alpha, x.a.data, x.a.ld, x.c.data, x.c.ld),
                          "cuBLAS trsm", fault);
     /* cuBLAS documents passing the input again as the output, for BLAS's in-place behaviour. */
-    return cublas_ok(TYPED(type, trmm, device->blas, side, uplo, operation(x.a), diag, x.m, x.n, alpha,
+    return cublas_ok(TYPED(type, trmm, device->blas, side, uplo, cuda_operation(x.a), diag, x.m, x.n, alpha,
                            x.a.data, x.a.ld, x.c.data, x.c.ld, x.c.data, x.c.ld),
                      "cuBLAS trmm", fault);
+}
+
+#define BLAS(call, ...) cublas_ok(cublas##call(device->blas, __VA_ARGS__), "cublas" #call, fault)
+
+bool cuda_batch(device *device, const task *work, fault *fault)
+{
+    blas_call x = task_as_blas(work);
+    const batch_options *all = work->batch;
+    cublasComputeType_t compute = real_type(x.c.type) == TYPE_D ? CUBLAS_COMPUTE_64F : CUBLAS_COMPUTE_32F;
+#define SHAPE cuda_operation(x.a), cuda_operation(x.b), x.m, x.n, x.k, x.alpha
+#define MATRIX(x) (x).data, cuda_type((x).type), (x).ld
+    if (all->are_listed)
+        return BLAS(GemmBatchedEx, SHAPE, MATRIX(x.a), MATRIX(x.b), x.beta, MATRIX(x.c), (int)all->count,
+                    compute, CUBLAS_GEMM_DEFAULT);
+    if (all->count == 1)
+        return BLAS(GemmEx, SHAPE, MATRIX(x.a), MATRIX(x.b), x.beta, MATRIX(x.c), compute,
+                    CUBLAS_GEMM_DEFAULT);
+    return BLAS(GemmStridedBatchedEx, SHAPE, MATRIX(x.a), work->c.transposed ? all->b_stride : all->a_stride,
+                MATRIX(x.b), work->c.transposed ? all->a_stride : all->b_stride, x.beta, MATRIX(x.c),
+                all->c_stride, (int)all->count, compute, CUBLAS_GEMM_DEFAULT);
+}
+
+bool cuda_vector(device *device, const task *work, fault *fault)
+{
+#define VECTOR(v) view_corner(&(v)), cuda_type((v).type), strided_of(&(v)).row_step
+    int64_t n = view_rows(work->a), step = strided_of(&work->a).row_step;
+    const void *x = view_corner(&work->a);
+    cudaDataType wide = cuda_type(widened(work->a.type)), of_result = cuda_type(work->c.type);
+    void *result = work->c.data;
+    scalar alpha;
+    scalar_store(widened(work->a.type), work->alpha, &alpha);
+    switch (work->kind) {
+    case TASK_DOT:
+        return work->a.conjugated
+                   ? BLAS(DotcEx_64, n, VECTOR(work->a), VECTOR(work->b), result, of_result, wide)
+                   : BLAS(DotEx_64, n, VECTOR(work->a), VECTOR(work->b), result, of_result, wide);
+    case TASK_NRM2:
+        return cublas_ok(NORM(work->a.type, nrm2_64, device->blas, n, x, step, result), "cuBLAS nrm2", fault);
+    case TASK_ASUM:
+        return cublas_ok(NORM(work->a.type, asum_64, device->blas, n, x, step, result), "cuBLAS asum", fault);
+    case TASK_IAMAX:
+        return BLAS(IamaxEx_64, n, VECTOR(work->a), result);
+    default:
+        return BLAS(AxpyEx_64, n, &alpha, wide, VECTOR(work->a), VECTOR(work->c), wide);
+    }
 }

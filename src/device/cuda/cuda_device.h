@@ -75,6 +75,14 @@ bool cuda_is_pinned(device *device, const void *memory, int64_t bytes);
 bool cuda_copy(const rectangle_copy *copy, cudaStream_t stream, fault *fault);
 bool cuda_set_math(device *device, int64_t math, fault *fault);
 
+cudaDataType cuda_type(element_type type);
+cublasOperation_t cuda_operation(blas_operand x);
+
+int cuda_list_algorithms(device *device, const task *work, matmul_choice *found, int capacity, fault *fault);
+int64_t cuda_cache_capacity(int64_t wanted, fault *fault);
+bool cuda_matmul(device *device, const task *work, fault *fault);
+bool cuda_batch(device *device, const task *work, fault *fault);
+bool cuda_vector(device *device, const task *work, fault *fault);
 bool cuda_blas(device *device, const task *work, fault *fault);
 bool cuda_trsm(device *device, const task *work, fault *fault);
 

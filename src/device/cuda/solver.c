@@ -69,17 +69,9 @@ static bool open_solver(device *device, fault *fault)
     return false;
 }
 
-static cudaDataType data_type(element_type type)
-{
-    return type == TYPE_S   ? CUDA_R_32F
-           : type == TYPE_D ? CUDA_R_64F
-           : type == TYPE_C ? CUDA_C_32F
-                            : CUDA_C_64F;
-}
-
 /* The leading arguments, which each solver shares with its query. */
-#define MATRIX(c) data_type((c).type), view_corner(&(c)), (c).ld
-#define POTRF(c) s->handle, s->params, CUBLAS_FILL_MODE_LOWER, view_rows(c), MATRIX(c), data_type((c).type)
+#define MATRIX(c) cuda_type((c).type), view_corner(&(c)), (c).ld
+#define POTRF(c) s->handle, s->params, CUBLAS_FILL_MODE_LOWER, view_rows(c), MATRIX(c), cuda_type((c).type)
 #define TRTRI(c)                       \
     s->handle, CUBLAS_FILL_MODE_LOWER, \
         (c).form == FORM_UNIT_DIAGONAL ? CUBLAS_DIAG_UNIT : CUBLAS_DIAG_NON_UNIT, view_rows(c), MATRIX(c)
@@ -88,7 +80,7 @@ static cudaDataType data_type(element_type type)
     s->handle, s->params,                                                                          \
         (work)->kind == TASK_EIGENVECTORS ? CUSOLVER_EIG_MODE_VECTOR : CUSOLVER_EIG_MODE_NOVECTOR, \
         CUBLAS_FILL_MODE_LOWER, view_rows((work)->c), MATRIX((work)->c),                           \
-        data_type(real_type((work)->c.type)), view_corner(&(work)->b), data_type((work)->c.type)
+        cuda_type(real_type((work)->c.type)), view_corner(&(work)->b), cuda_type((work)->c.type)
 
 static bool query(const cuda_solver *s, const task *work, size_t *on_device, size_t *on_host, fault *fault)
 {
@@ -98,7 +90,7 @@ static bool query(const cuda_solver *s, const task *work, size_t *on_device, siz
     case TASK_TRTRI:
         return SOLVER(Xtrtri_bufferSize, TRTRI(work->c), on_device, on_host);
     case TASK_GETRF:
-        return SOLVER(Xgetrf_bufferSize, GETRF(work->c), data_type(work->c.type), on_device, on_host);
+        return SOLVER(Xgetrf_bufferSize, GETRF(work->c), cuda_type(work->c.type), on_device, on_host);
     default:
         return SOLVER(Xsyevd_bufferSize, SYEVD(work), on_device, on_host);
     }
@@ -146,7 +138,7 @@ bool cuda_solve(device *device, const task *work, fault *fault)
     case TASK_TRTRI:
         return SOLVER(Xtrtri, TRTRI(work->c), WORKSPACES);
     case TASK_GETRF:
-        return SOLVER(Xgetrf, GETRF(work->c), view_corner(&work->b), data_type(work->c.type), WORKSPACES);
+        return SOLVER(Xgetrf, GETRF(work->c), view_corner(&work->b), cuda_type(work->c.type), WORKSPACES);
     default:
         return SOLVER(Xsyevd, SYEVD(work), WORKSPACES);
     }

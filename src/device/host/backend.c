@@ -133,8 +133,17 @@ static void run(const task *work)
     case TASK_PERMUTE:
         host_permute(work);
         break;
+    case TASK_MAP:
+        host_map(work);
+        break;
+    case TASK_MATMUL:
+        host_matmul(work);
+        break;
+    case TASK_BATCH:
+        host_batch(work);
+        break;
     default:
-        host_solve(work);
+        (is_solver(work) ? host_solve : host_vector)(work);
     }
 }
 
@@ -166,6 +175,8 @@ const backend scalift_backend = {.list = list,
                                  .unpin = unpin,
                                  .is_pinned = is_pinned,
                                  .measure_workspace = measure_workspace,
+                                 .list_algorithms = host_list_algorithms,
+                                 .cache_capacity = host_cache_capacity,
                                  .submit = submit,
                                  .collect = collect,
                                  .quiesce = do_nothing,

@@ -16,6 +16,14 @@
 
 void host_transform(const task *work);
 void host_permute(const task *work);
+scalar host_load(const strided *s, int64_t i, int64_t j);
+void host_store(const strided *s, int64_t i, int64_t j, scalar value);
+void host_map(const task *work);
+void host_vector(const task *work);
+void host_matmul(const task *work);
+void host_batch(const task *work);
+int host_list_algorithms(device *device, const task *work, matmul_choice *found, int capacity, fault *fault);
+int64_t host_cache_capacity(int64_t wanted, fault *fault);
 void host_blas(const task *work);
 bool host_measure_workspace(const task *work, int64_t *bytes, fault *fault);
 void host_solve(const task *work);

@@ -15,6 +15,12 @@ void Cblacs_gridexit(int context);
 _Noreturn void quit(const char *format, ...) __attribute__((format(printf, 1, 2)));
 void *allocate_or_quit(size_t bytes);
 
+/* Sorts them. */
+double median_of(double *values, int count);
+
+/* In lower case, without spaces, and cut to fit. */
+void normalize_case(const char *text, char *lower, size_t size);
+
 typedef struct {
     int context, rows, cols, row, col;
 } process_grid;
@@ -42,6 +48,7 @@ size_t type_size(char type);
 bool type_is_complex(char type);
 bool type_is_single(char type);
 void store_element(char type, void *array, size_t index, double complex value);
+double complex load_element(char type, const void *array, size_t index);
 
 matrix matrix_create(char type, process_grid grid, int m, int n, int block, int offset, bool is_shared);
 void matrix_free(matrix *a);
@@ -100,6 +107,17 @@ void problem_free(problem *p);
 
 /* One call of cuBLAS on a lone rank's device operands; 0 for routines other than dgemm, dtrsm and dsyrk. */
 double time_cublas(problem *p);
+
+/* A case for the native interface. It runs on the first rank, and prints its own line. */
+typedef struct {
+    char routine[8], type[8];
+    long n;
+    bool has_amax;
+} native_problem;
+
+bool is_native_case(const char *text);
+const char *native_parse(native_problem *p, const char *text);
+bool native_run(const char *text, const native_problem *p, int repeats);
 
 /* Collective. Each gives 0 unless all ranks are on one node with a GPU. */
 double resident_flops(char type);

@@ -21,6 +21,8 @@ static const char usage[] =
     "A case is ROUTINE[:LETTERS]:SIZES, as in dgemm:NT:1000x2000x3000, dtrsm:LLNN:8192 or dtran:4096.\n"
     "Routines: gemm symm hemm trsm trmm syrk herk syr2k her2k geadd tran tranu tranc gemr2d,\n"
     "          potrf gesv syevd heevd.\n"
+    "These run on the first rank's GPU, against cuBLASLt or the card's copy bandwidth:\n"
+    "          matmul:bf16|e4m3[:amax]:N, axpy:fp32|fp64:N, dot:fp32|fp64:N.\n"
     "Options apply to the cases after them:\n"
     "  --grid PxQ    the process grid (default: as square as possible)\n"
     "  --block N     the block size (64)\n"
@@ -111,6 +113,12 @@ static int by_size(const void *a, const void *b)
     return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
 }
 
+double median_of(double *values, int count)
+{
+    qsort(values, (size_t)count, sizeof *values, by_size);
+    return values[count / 2];
+}
+
 /* An empty entry stands for cuBLAS. */
 static double median_time(problem *p, entry routine, int repeats, double first)
 {
@@ -121,8 +129,7 @@ static double median_time(problem *p, entry routine, int repeats, double first)
     double *seconds = allocate_or_quit((size_t)repeats * sizeof *seconds);
     for (int i = 0; i < repeats; i++)
         seconds[i] = routine.fortran_form || routine.c_form ? time_calls(p, routine, batch) : time_cublas(p);
-    qsort(seconds, (size_t)repeats, sizeof *seconds, by_size);
-    double median = repeats ? seconds[repeats / 2] : first;
+    double median = repeats ? median_of(seconds, repeats) : first;
     free(seconds);
     return median;
 }
@@ -249,6 +256,18 @@ static memory_kind memory_named(const char *text)
     return kind;
 }
 
+static bool follow_case(const char *text, const options *given, bool runs)
+{
+    problem p;
+    native_problem native;
+    bool is_native = is_native_case(text);
+    const char *complaint = is_native ? native_parse(&native, text) : problem_parse(&p, text);
+    if (complaint)
+        refuse(text, complaint);
+    return !runs ||
+           (is_native ? rank || native_run(text, &native, given->repeats) : run_case(text, &p, given));
+}
+
 /* Returns whether all results were right. Without `runs`, it only refuses what it cannot read. */
 static bool follow_arguments(int argc, char **argv, bool runs)
 {
@@ -264,11 +283,7 @@ static bool follow_arguments(int argc, char **argv, bool runs)
     opterr = optind = 0;
     for (int option; (option = argc > 1 ? getopt_long(argc, argv, "-h", known, NULL) : 'h') != -1;) {
         if (option == 1) {
-            problem p;
-            const char *complaint = problem_parse(&p, optarg);
-            if (complaint)
-                refuse(optarg, complaint);
-            all_right &= !runs || run_case(optarg, &p, &given);
+            all_right &= follow_case(optarg, &given, runs);
         } else if (option == 'g') {
             change_grid(&given, optarg);
         } else if (option == 'b') {

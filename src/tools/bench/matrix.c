@@ -43,7 +43,7 @@ void store_element(char type, void *array, size_t index, double complex value)
         ((float complex *)array)[index] = (float complex)value;
 }
 
-static double complex load_element(char type, const void *array, size_t index)
+double complex load_element(char type, const void *array, size_t index)
 {
     return type == 'd'   ? ((const double *)array)[index]
            : type == 's' ? ((const float *)array)[index]

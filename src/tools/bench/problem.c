@@ -179,12 +179,19 @@ static bool read_sizes(problem *p, const char *signature, const char *text)
     return !*at;
 }
 
+void normalize_case(const char *text, char *lower, size_t size)
+{
+    size_t length = 0;
+    for (; *text && length < size - 1; text++)
+        if (!isspace((unsigned char)*text))
+            lower[length++] = (char)tolower((unsigned char)*text);
+    lower[length] = '\0';
+}
+
 const char *problem_parse(problem *p, const char *text)
 {
-    char lower[80] = "", letters[8] = "", sizes[64];
-    for (size_t i = 0, length = 0; text[i] && length < sizeof lower - 1; i++)
-        if (!isspace((unsigned char)text[i]))
-            lower[length++] = (char)tolower((unsigned char)text[i]);
+    char lower[80], letters[8] = "", sizes[64];
+    normalize_case(text, lower, sizeof lower);
     *p = (problem){.has_floor = true};
     const char *name = lower + (lower[0] == 'p');
     if (sscanf(name, "%c%7[^:]:%7[a-z-]:%63s", &p->type, p->routine, letters, sizes) != 4 &&

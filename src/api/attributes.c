@@ -1,0 +1,130 @@
+/* A matmul's descriptor, and the cache of cuBLASLt's choices. */
+#include "api/objects.h"
+
+#include "engine/matmul.h"
+#include "support/arithmetic.h"
+#include "support/memory.h"
+
+#include <stddef.h>
+#include <stdlib.h>
+
+_Static_assert((int)SCALIFT_COMPUTE_32I_PEDANTIC == COMPUTE_32I_PEDANTIC &&
+                   (int)SCALIFT_ALGORITHM_NO_OVERLAP == SPLIT_WITHOUT_OVERLAP &&
+                   (int)SCALIFT_EPILOGUE_ALLREDUCE == EPILOGUE_ALLREDUCE &&
+                   (int)SCALIFT_SCALE_BLOCK128 == PER_BLOCK &&
+                   sizeof(scalift_candidate) == sizeof(matmul_choice),
+               "the attributes have the engine's numbers");
+
+const scalift_matmul_desc default_matmul_desc = {'N', 'N', .workspace_limit = 32 * MIB};
+
+#define FIELD(name)                                                          \
+    {                                                                        \
+        offsetof(scalift_matmul_desc, name), sizeof default_matmul_desc.name \
+    }
+
+/* In the order of scalift_matmul_attribute. */
+static const struct {
+    size_t offset, bytes;
+} fields[] = {FIELD(transa),          FIELD(transb),       FIELD(compute),      FIELD(algorithm),
+              FIELD(epilogue),        FIELD(bias),         FIELD(aux),          FIELD(scales[OF_A]),
+              FIELD(scales[OF_B]),    FIELD(scales[OF_C]), FIELD(scales[OF_D]), FIELD(amax),
+              FIELD(workspace_limit), FIELD(candidate)};
+
+scalift_status scalift_matmul_desc_create(scalift_matmul_desc **desc)
+{
+    REQUIRE_POINTER(desc);
+    fault fault = {0};
+    scalift_matmul_desc *made = allocate(1, sizeof *made, &fault);
+    if (made) {
+        *made = default_matmul_desc;
+        *desc = made;
+    }
+    return outcome_of(__func__, &fault);
+}
+
+scalift_status scalift_matmul_desc_destroy(scalift_matmul_desc *desc)
+{
+    free(desc);
+    return SCALIFT_SUCCESS;
+}
+
+static bool has_at_most_one(unsigned flags)
+{
+    return !(flags & (flags - 1));
+}
+
+static void check_attributes(call *c, const scalift_matmul_desc *d)
+{
+    unsigned epilogue = (unsigned)d->epilogue;
+    call_option(c, "transa", d->transa, "NTC");
+    call_option(c, "transb", d->transb, "NTC");
+    call_require(c, (unsigned)d->compute < COMPUTE_COUNT, "value is %d, which is no scalift_compute",
+                 d->compute);
+    call_require(c, (unsigned)d->algorithm < SPLIT_COUNT, "value is %d, which is no scalift_algorithm",
+                 d->algorithm);
+    call_require(c, epilogue < 2 * EPILOGUE_ALLREDUCE, "the epilogue %d has an unknown flag", d->epilogue);
+    call_require(c, has_at_most_one(epilogue & (ACTIVATIONS | DERIVATIVES)),
+                 "the epilogue has more than one of RELU, GELU, DRELU and DGELU");
+    call_require(c, has_at_most_one(epilogue & (EPILOGUE_BIAS | BIAS_GRADIENTS)),
+                 "the epilogue has more than one of BIAS, BGRAD, BGRADA and BGRADB");
+    call_require(c, !(epilogue & EPILOGUE_AUX) || epilogue & ACTIVATIONS,
+                 "the epilogue has AUX without RELU or GELU");
+    for (int i = 0; i < SCALED_OPERANDS; i++)
+        call_require(c, (unsigned)d->scales[i].mode < SCALE_MODES,
+                     "mode is %d, which is no scalift_scale_mode", d->scales[i].mode);
+    call_require(c, d->workspace_limit <= LARGEST_SIZE, "the workspace limit is over 2^40");
+}
+
+#define REQUIRE_ATTRIBUTE()                                                                                  \
+    REQUIRE_POINTER(desc);                                                                                   \
+    REQUIRE_POINTER(value);                                                                                  \
+    REQUIRE((unsigned)attribute < COUNT_OF(fields), "attribute is %d, which is no scalift_matmul_attribute", \
+            attribute);                                                                                      \
+    REQUIRE(bytes == fields[attribute].bytes, "bytes is %zu, and attribute %d has %zu", bytes, attribute,    \
+            fields[attribute].bytes)
+
+scalift_status scalift_matmul_desc_set(scalift_matmul_desc *desc, scalift_matmul_attribute attribute,
+                                       const void *value, size_t bytes)
+{
+    REQUIRE_ATTRIBUTE();
+    scalift_matmul_desc changed = *desc;
+    memcpy((char *)&changed + fields[attribute].offset, value, bytes);
+    call c = {0};
+    check_attributes(&c, &changed);
+    if (call_is_sound(&c))
+        *desc = changed;
+    return outcome_of(__func__, &c.fault);
+}
+
+scalift_status scalift_matmul_desc_get(const scalift_matmul_desc *desc, scalift_matmul_attribute attribute,
+                                       void *value, size_t bytes)
+{
+    REQUIRE_ATTRIBUTE();
+    memcpy(value, (const char *)desc + fields[attribute].offset, bytes);
+    return SCALIFT_SUCCESS;
+}
+
+static scalift_status cache_capacity(const char *function, const scalift_handle *handle, int64_t wanted,
+                                     size_t *capacity)
+{
+    fault fault = {0};
+    const backend *backend = backend_load(handle->backend, &fault);
+    int64_t found = backend ? backend->cache_capacity(wanted, &fault) : 0;
+    if (!failed(&fault))
+        *capacity = (size_t)found;
+    return outcome_of(function, &fault);
+}
+
+scalift_status scalift_set_heuristics_capacity(scalift_handle *handle, size_t capacity)
+{
+    REQUIRE_POINTER(handle);
+    REQUIRE(capacity <= INT32_MAX, "capacity is over 2^31 - 1");
+    return cache_capacity(__func__, handle, (int64_t)capacity, &capacity);
+}
+
+scalift_status scalift_get_heuristics_capacity(scalift_handle *handle, size_t *capacity)
+{
+    REQUIRE_POINTER(handle);
+    REQUIRE_POINTER(capacity);
+    return cache_capacity(__func__, handle, -1, capacity);
+}

@@ -1,0 +1,164 @@
+/* Batches of small products on one rank. A vector is a matrix with one row, so all of them are gemms. */
+#include "api/operation.h"
+
+#include "support/arithmetic.h"
+#include "support/memory.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+/* Of listed matrices, cuBLAS's fast kernels assume it without being able to check. */
+enum { ASSUMED_ALIGNMENT = 16 };
+
+typedef struct {
+    const char *name;
+    view first; /* whose data is the first matrix, or the list */
+    int64_t stride;
+} series;
+
+/* op(X) is m x n. */
+static series series_of(call *c, const char *name, const char *ld_name, const void *data, int64_t ld,
+                        int64_t stride, bool is_stored_transposed, int64_t m, int64_t n)
+{
+    int64_t height = is_stored_transposed ? n : m, width = is_stored_transposed ? m : n;
+    call_require(c, smaller(m, n) >= 0 && larger(m, n) <= INT32_MAX, "%s cannot be %" PRId64 " x %" PRId64,
+                 name, m, n);
+    call_require(c, ld >= larger(height, 1) && ld <= INT32_MAX,
+                 "%s must be from %" PRId64 " to 2^31 - 1, not %" PRId64, ld_name, larger(height, 1), ld);
+    call_require(c, stride >= 0 && stride <= LARGEST_SIZE, "stride_%s must be from 0 to 2^40", name);
+    view v = view_dense(c->type, IN_DEVICE, (void *)data, height, width, ld);
+    return (series){name, is_stored_transposed ? view_transposed(v) : v, stride};
+}
+
+static bool is_flipped(call *c, scalift_order order, const char *name, char trans)
+{
+    call_require(c, (unsigned)order <= SCALIFT_COLUMN_MAJOR, "order is %d, which is no scalift_order", order);
+    return (call_option(c, name, trans, "NTC") != 'N') != (order == SCALIFT_ROW_MAJOR);
+}
+
+static void require_on_device(call *c, const scalift_handle *handle, const char *name, const void *matrix)
+{
+    const user_array *array = call_array(c, (void *)matrix, READ);
+    if (call_require(c, matrix, "%s is null", name))
+        call_require(
+            c, handle->ranks_compute || is_on_this_device(&array->where, handle->backend, handle->device),
+            "%s is not in the memory of the handle's device", name);
+}
+
+/* Copies the list to the host. Asking where an address lies takes too long to do it for more than the two
+ * ends. */
+static bool list_is_aligned(call *c, const scalift_handle *handle, series *s, void **copy, int64_t count)
+{
+    uintptr_t bits = 0;
+    if (call_require(c, s->first.data, "%s is null", s->name))
+        copy_bytes(c, (void *)copy, s->first.data, count * (int64_t)sizeof *copy);
+    for (int64_t i = 0; i < count && call_require(c, copy[i], "%s[%" PRId64 "] is null", s->name, i); i++)
+        bits |= (uintptr_t)copy[i];
+    require_on_device(c, handle, s->name, copy[0]);
+    require_on_device(c, handle, s->name, copy[count - 1]);
+    return bits % ASSUMED_ALIGNMENT == 0;
+}
+
+/* `lists` holds the three of them, and is NULL for a strided batch. */
+static bool run_batch(call *c, task products, void **lists, bool is_one_by_one)
+{
+    int64_t count = products.batch->count, words = 3 * count * (int64_t)(sizeof *lists / sizeof(int));
+    if (!call_open_bench(c))
+        return false;
+    view *views[] = {&products.a, &products.b, &products.c},
+         all = view_dense(TYPE_I, IN_HOST, (void *)lists, words, 1, words);
+    if (lists && !is_one_by_one)
+        all = workbench_take(&c->bench, all, READ);
+    bool writes = call_is_sound(c);
+    for (int i = 0; writes && lists && i < 3; i++)
+        views[i]->data = all.data + i * count * (int64_t)sizeof *lists;
+    for (int64_t i = 0; writes && i < (is_one_by_one ? count : 1); i++)
+        workbench_run(&c->bench, is_one_by_one ? batch_member(&products, i) : products);
+    return call_close_bench(c, writes);
+}
+
+/* c = alpha a b + beta c for the three series. */
+static bool multiply(call *c, const scalift_handle *handle, const void *alpha, scalar beta, series s[3],
+                     int64_t count, bool are_listed)
+{
+    batch_options options = {count, are_listed, s[0].stride, s[1].stride, s[2].stride};
+    task products = {TASK_BATCH,
+                     fetch_scalar(c, "alpha", widened(c->type), alpha),
+                     beta,
+                     s[0].first,
+                     s[1].first,
+                     s[2].first,
+                     .batch = &options};
+    call_require(c, c->type == TYPE_S || c->type == TYPE_D || is_fp16(c->type),
+                 "type is %s, which batches do not take", type_name(c->type));
+    call_require(c, count >= 0 && count <= INT32_MAX, "count must be from 0 to 2^31 - 1, not %" PRId64,
+                 count);
+    call_require(c, are_listed || s[2].stride || count <= 1, "stride_c is 0, so the results would overlap");
+    if (!call_is_sound(c) || !count || view_is_empty(products.c) || c->only_measures)
+        return call_join_grid(c);
+    void **lists = are_listed ? (void **)allocate(3 * count, sizeof *lists, &c->fault) : NULL;
+    bool is_aligned = true;
+    for (int i = view_cols(products.a) ? 0 : 2; i < 3 && call_is_sound(c); i++)
+        if (lists)
+            is_aligned &= list_is_aligned(c, handle, &s[i], lists + i * count, count);
+        else
+            require_on_device(c, handle, s[i].name, s[i].first.data);
+    bool has_fast_kernels = is_fp16(c->type) || c->terms.math != SCALIFT_MATH_NATIVE;
+    bool is_served = run_batch(c, products, lists, !is_aligned && has_fast_kernels);
+    free((void *)lists);
+    return is_served;
+}
+
+#define BEGIN_BATCH BEGIN_WIDE((&(scalift_matrix){.type = type}), "", true)
+#define MATRICES(a, stride, trans, m, n) \
+    series_of(&self, #a, "ld" #a, a, ld##a, stride, is_flipped(&self, order, "trans" #a, trans), m, n)
+#define COLUMNS(x, n) series_of(&self, #x, "inc" #x, x, inc##x, 0, true, n, 1)
+#define FINISH(beta, are_listed) \
+    operation_end(&self, handle, multiply(&self, handle, alpha, beta, all, count, are_listed))
+#define BETA fetch_scalar(&self, "beta", widened(self.type), beta)
+
+scalift_status scalift_gemm_batched(scalift_handle *handle, scalift_order order, scalift_type type,
+                                    char transa, char transb, int64_t m, int64_t n, int64_t k,
+                                    const void *alpha, const void *const *a, int64_t lda,
+                                    const void *const *b, int64_t ldb, const void *beta, void *const *c,
+                                    int64_t ldc, int64_t count)
+{
+    BEGIN_BATCH;
+    series all[] = {MATRICES(a, 0, transa, m, k), MATRICES(b, 0, transb, k, n), MATRICES(c, 0, 'N', m, n)};
+    return FINISH(BETA, true);
+}
+
+scalift_status scalift_gemm_strided(scalift_handle *handle, scalift_order order, scalift_type type,
+                                    char transa, char transb, int64_t m, int64_t n, int64_t k,
+                                    const void *alpha, const void *a, int64_t lda, int64_t stride_a,
+                                    const void *b, int64_t ldb, int64_t stride_b, const void *beta, void *c,
+                                    int64_t ldc, int64_t stride_c, int64_t count)
+{
+    BEGIN_BATCH;
+    series all[] = {MATRICES(a, stride_a, transa, m, k), MATRICES(b, stride_b, transb, k, n),
+                    MATRICES(c, stride_c, 'N', m, n)};
+    return FINISH(BETA, false);
+}
+
+scalift_status scalift_gemv_batched(scalift_handle *handle, scalift_order order, scalift_type type,
+                                    char trans, int64_t m, int64_t n, const void *alpha, const void *const *a,
+                                    int64_t lda, const void *const *x, int64_t incx, const void *beta,
+                                    void *const *y, int64_t incy, int64_t count)
+{
+    BEGIN_BATCH;
+    bool is_plain = call_option(&self, "trans", trans, "NTC") == 'N';
+    int64_t rows = is_plain ? m : n, cols = is_plain ? n : m;
+    series all[] = {MATRICES(a, 0, trans, rows, cols), COLUMNS(x, cols), COLUMNS(y, rows)};
+    return FINISH(BETA, true);
+}
+
+scalift_status scalift_ger_batched(scalift_handle *handle, scalift_order order, scalift_type type, int64_t m,
+                                   int64_t n, const void *alpha, const void *const *x, int64_t incx,
+                                   const void *const *y, int64_t incy, void *const *a, int64_t lda,
+                                   int64_t count)
+{
+    BEGIN_BATCH;
+    series all[] = {COLUMNS(x, m), COLUMNS(y, n), MATRICES(a, 0, 'N', m, n)};
+    all[1].first = view_transposed(all[1].first);
+    return FINISH(ONE, true);
+}

@@ -1,0 +1,63 @@
+/* What a mixed-precision product, or a batch of products, needs besides its three views. */
+#ifndef SCALIFT_PRODUCTS_H
+#define SCALIFT_PRODUCTS_H
+
+#include "device/map_call.h"
+
+typedef struct {
+    char *data;
+    int64_t bytes;
+} buffer;
+
+typedef enum {
+    COMPUTE_AUTO,
+    COMPUTE_16F,
+    COMPUTE_16F_PEDANTIC,
+    COMPUTE_32F,
+    COMPUTE_32F_PEDANTIC,
+    COMPUTE_32F_FAST_16F,
+    COMPUTE_32F_FAST_16BF,
+    COMPUTE_32F_FAST_TF32,
+    COMPUTE_64F,
+    COMPUTE_64F_PEDANTIC,
+    COMPUTE_32I,
+    COMPUTE_32I_PEDANTIC,
+    COMPUTE_COUNT
+} compute_type;
+
+/* In which sums over k are kept. */
+static inline element_type sum_type(compute_type compute, element_type factor)
+{
+    return compute >= COMPUTE_32I ? TYPE_I : compute <= COMPUTE_16F_PEDANTIC ? TYPE_HALF : widened(factor);
+}
+
+/* One of cuBLASLt's algorithms. */
+typedef struct {
+    uint64_t opaque[8];
+    int64_t workspace_bytes;
+    float waves;
+    int32_t id, tile, stages, splits, reduction, swizzle, option, inner_shape, cluster_shape;
+} matmul_choice;
+
+/* c = activation(alpha a b + beta addend + bias) */
+typedef struct {
+    compute_type compute;
+    const view *addend; /* stored as c is; NULL for c itself */
+    const void *bias;   /* a column of c's type, or NULL */
+    formula activation; /* MAP_SUM for none */
+    /* NULL, or for each row of a, and each column of b, a scale for each SCALE_BLOCK of k. Column-major, no
+     * gaps. */
+    const float *a_scales, *b_scales;
+    buffer workspace;
+    bool is_pinned;
+    matmul_choice choice;
+} matmul_options;
+
+/* The views are of the first matrices. Where the matrices are listed, their data are the lists instead. */
+typedef struct {
+    int64_t count;
+    bool are_listed;
+    int64_t a_stride, b_stride, c_stride;
+} batch_options;
+
+#endif

@@ -1,0 +1,67 @@
+/* The mixed-precision product with scales and an epilogue. */
+#ifndef SCALIFT_MATMUL_H
+#define SCALIFT_MATMUL_H
+
+#include "mover/pipeline.h"
+
+enum {
+    EPILOGUE_RELU = 1,
+    EPILOGUE_GELU = 2,
+    EPILOGUE_DRELU = 4,
+    EPILOGUE_DGELU = 8,
+    EPILOGUE_AUX = 16,
+    EPILOGUE_BIAS = 32,
+    EPILOGUE_BGRAD = 64,
+    EPILOGUE_BGRADA = 128,
+    EPILOGUE_BGRADB = 256,
+    EPILOGUE_ALLREDUCE = 512,
+    ACTIVATIONS = EPILOGUE_RELU | EPILOGUE_GELU,
+    DERIVATIVES = EPILOGUE_DRELU | EPILOGUE_DGELU,
+    BIAS_GRADIENTS = EPILOGUE_BGRAD | EPILOGUE_BGRADA | EPILOGUE_BGRADB
+};
+
+typedef enum { SPLIT_AUTO, SPLIT_RESULT, SPLIT_DEPTH, SPLIT_WITHOUT_OVERLAP, SPLIT_COUNT } matmul_split;
+
+typedef enum { PER_TENSOR, PER_ROW, PER_COLUMN, PER_RUN, PER_BLOCK, SCALE_MODES } scale_mode;
+
+/* Scales per tensor are part of alpha, beta and d_factor, and have no values here. Those per row are a
+ * column, and those per column a row. Those for runs and blocks have a column for each SCALE_BLOCK of k, also
+ * for b. */
+typedef struct {
+    scale_mode mode;
+    view values;
+} scales;
+
+enum { OF_A, OF_B, OF_C, OF_D, SCALED_OPERANDS };
+
+/* d = d_factor epilogue(alpha a b + beta c). Views that are not used are empty; d is not. */
+typedef struct {
+    compute_type compute;
+    matmul_split split;
+    unsigned epilogue;
+    scalar alpha, beta, d_factor;
+    view a, b, c, d;
+    view bias; /* a column; it receives a bias gradient */
+    view aux;
+    scales scales[SCALED_OPERANDS];
+    bool wants_largest;
+    int64_t workspace_limit;
+    bool is_pinned;
+    matmul_choice pinned;
+    const char *name; /* of the combination, for messages */
+} matmul;
+
+static inline bool has_block_scales(const matmul *x)
+{
+    return x->scales[OF_A].mode >= PER_RUN || x->scales[OF_B].mode >= PER_RUN;
+}
+
+pipeline_request matmul_request(const matmul *x, int teams);
+
+/* Returns the largest magnitude before d's scales, if that is wanted. */
+double engine_matmul(pipeline *p, const matmul *x);
+
+/* Computes nothing. Gives each leader the algorithms for the one product that its device would repeat. */
+int engine_matmul_algorithms(pipeline *p, const matmul *x, matmul_choice *found, int capacity);
+
+#endif

@@ -1,0 +1,71 @@
+/* How a matmul is cut up, and the tiles that it takes.
+ *
+ * In each round every team finishes one block of d. Where k is split, the blocks of a round lie side by side,
+ * and each team first sums its own layer of k for all of them. Blocks and panels are padded to one size, so
+ * that a call needs only one of cuBLASLt's algorithms, and knows before it starts whether there is any. */
+#ifndef SCALIFT_MATMUL_PLAN_H
+#define SCALIFT_MATMUL_PLAN_H
+
+#include "engine/matmul.h"
+
+typedef struct {
+    int64_t rows, cols, depth; /* of a block, and of a panel */
+    int64_t layers, layer_depth;
+    int64_t blocks_across, rounds;
+    int64_t workspace_bytes;
+} matmul_plan;
+
+typedef struct {
+    view a[2], b[2];  /* panels take turns */
+    view sums, inbox; /* in the compute type; `sums` has a block for each layer */
+    view work;        /* in which the epilogue is applied; may be `sums` */
+    view c, d, bias, aux;
+    view scales[SCALED_OPERANDS]; /* as they arrive */
+    view expanded[2];             /* block scales, as cuBLASLt takes them */
+    view gradient, gradient_inbox,
+        largest; /* a team's running results. The gradient has a column for each team */
+    view workspace;
+} matmul_tiles;
+
+matmul_plan plan_matmul(const matmul *x, int teams, int64_t room);
+matmul_tiles allot_matmul_tiles(pipeline *p, const matmul *x, const matmul_plan *plan);
+
+typedef struct {
+    int team;
+    range rows, cols; /* of the block that it finishes, which may lie beyond d */
+    range span, k;    /* the columns that it multiplies, and its layer */
+} matmul_job;
+
+matmul_job matmul_job_at(const matmul_plan *plan, int teams, int64_t round, int team);
+
+/* A matmul in progress. */
+typedef struct {
+    pipeline *pipeline;
+    const matmul *x;
+    matmul_plan plan;
+    matmul_tiles tiles;
+    matmul_options options;
+    int64_t round, panel, panels_so_far;
+    int input;    /* of the epilogue, that is being loaded */
+    int distance; /* from a team to the one whose block it is multiplying */
+} matmul_run;
+
+typedef void matmul_step(const matmul_run *r, const matmul_job *j);
+
+/* All teams take each step together. */
+void take_matmul_step(const matmul_run *r, matmul_step *step);
+
+/* A team's sums for the block that `finisher` finishes. */
+view sums_for(const matmul_run *r, int team, int finisher);
+
+/* Sums in FP16 or integers leave alpha, and the epilogue, to a wider type. */
+bool is_alpha_in_sums(const matmul *x);
+
+void begin_epilogue(const matmul_run *r);
+void finish_blocks(matmul_run *r);
+double end_epilogue(const matmul_run *r);
+
+/* Adds the rows of `terms` to the team's bias gradient, from this index on. */
+void add_to_gradient(const matmul_run *r, view terms, int64_t start);
+
+#endif

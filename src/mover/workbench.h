@@ -1,0 +1,40 @@
+/* A rank's own use of its device, one task at a time, for work that stays where its data lies. */
+#ifndef SCALIFT_WORKBENCH_H
+#define SCALIFT_WORKBENCH_H
+
+#include "mover/pipeline.h"
+
+typedef struct toolkit toolkit;
+
+/* After a fault, all these functions do nothing, and the views that they give have no data. */
+typedef struct {
+    toolkit *kit;
+    const teams *teams;
+    const call_terms *terms;
+    fault *fault;
+    int used_buffers;
+    traffic moved;
+} workbench;
+
+/* The calling thread is on the team's device from the first use until the workbench is closed. */
+workbench workbench_open(const teams *teams, const call_terms *terms, fault *fault);
+void workbench_close(workbench *w);
+
+/* Scratch, stored in the same orientation as `like`. */
+view workbench_tile(workbench *w, view like, int64_t rows, int64_t cols);
+
+/* Whether an undivided view lies on the device: it is a tile, or part of an operand that is there. */
+bool workbench_holds(const workbench *w, view v);
+
+/* `part` itself if it does, and else a tile for it, which gets its elements unless it is to be replaced. */
+view workbench_take(workbench *w, view part, usage usage);
+
+/* For undivided views that are stored alike, in any memory. Does nothing if they are the same. */
+void workbench_copy(workbench *w, view from, view to);
+
+/* Returns when the task has finished. Skips one whose output is empty. */
+void workbench_run(workbench *w, task work);
+
+int workbench_list_algorithms(workbench *w, const task *work, matmul_choice *found, int capacity);
+
+#endif

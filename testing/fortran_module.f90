@@ -1,0 +1,137 @@
+! Calls what the examples leave out of the module, so that each interface is known to match scalift.h. One rank.
+program fortran_module
+    use mpi
+    use scalift
+    implicit none
+    integer(scalift_int), parameter :: o = 1, two = 2, none = 0
+    real(c_float), parameter :: values(2, 2) = reshape([1, 2, 3, 4], [2, 2])
+    type(scalift_handle) :: h
+    type(scalift_grid) :: grid
+    type(scalift_matrix) :: floats
+    integer :: status
+
+    call mpi_init(status)
+    call check(scalift_create(h, 0, c_null_ptr))
+    call check(scalift_grid_create(h, mpi_comm_world, 1, 1, scalift_row_major, grid))
+    floats = layout_of(scalift_float)
+    call mixed_precision()
+    call narrow_types()
+    call vectors("T")
+    call batches()
+    call check(scalift_grid_destroy(grid))
+    call check(scalift_destroy(h))
+    call mpi_finalize(status)
+
+contains
+
+    subroutine check(status)
+        integer, intent(in) :: status
+        if (status /= scalift_success) error stop scalift_last_error()
+    end subroutine
+
+    subroutine expect(name, got, wanted)
+        character(*), intent(in) :: name
+        real(c_float), intent(in) :: got(:)
+        integer, intent(in) :: wanted(:)
+        if (.not. all(abs(got - wanted) < 1e-4)) error stop name
+    end subroutine
+
+    type(scalift_matrix) function layout_of(element)
+        integer, intent(in) :: element
+        call check(scalift_matrix_init(layout_of, grid, element, two, two, two, two, 0, 0, none))
+    end function
+
+    subroutine mixed_precision()
+        type(scalift_matmul_desc) :: desc
+        type(scalift_matrix) :: by_rows
+        type(scalift_candidate) :: found(2)
+        type(scalift_operand) :: bias
+        type(scalift_scale) :: scale
+        real(c_float), target :: d(2, 2), biases(2), doubling
+        integer(c_size_t) :: capacity
+        integer(c_int) :: count, epilogue
+        biases = [-20, 0]
+        doubling = 2
+        bias = scalift_operand(c_loc(biases), o, o, floats)
+        scale = scalift_scale(scalift_scale_tensor, scalift_operand(c_loc(doubling)))
+        by_rows = floats
+        call check(scalift_matrix_set_order(by_rows, scalift_row_major, none))
+        call check(scalift_matmul_desc_create(desc))
+        call check(scalift_matmul_desc_set(desc, scalift_matmul_bias, bias, c_sizeof(bias)))
+        call check(scalift_matmul_desc_set(desc, scalift_matmul_a_scale, scale, c_sizeof(scale)))
+        call check(scalift_matmul_desc_set(desc, scalift_matmul_epilogue, scalift_epilogue_bias + scalift_epilogue_relu, &
+                                           c_sizeof(epilogue)))
+        call check(scalift_matmul_desc_get(desc, scalift_matmul_epilogue, epilogue, c_sizeof(epilogue)))
+        call check(scalift_matmul_candidates(h, desc, two, two, two, 1.0, values, o, o, floats, values, o, o, floats, &
+                                             0.0, values, o, o, floats, d, o, o, by_rows, size(found), found, count))
+        call check(scalift_matmul_desc_set(desc, scalift_matmul_candidate, found(count), c_sizeof(found(1))))
+        call check(scalift_matmul(h, desc, two, two, two, 1.0, values, o, o, floats, values, o, o, floats, 0.0, &
+                                  ic=o, jc=o, d=d, id=o, jd=o, descd=by_rows))
+        call check(scalift_matmul_desc_destroy(desc))
+        call check(scalift_set_heuristics_capacity(h, 5_c_size_t))
+        call check(scalift_get_heuristics_capacity(h, capacity))
+        call expect("matmul", [d, real(epilogue), real(capacity)], [0, 10, 20, 44, 33, 5])
+    end subroutine
+
+    subroutine narrow_types()
+        integer(c_int16_t) :: halves(2, 2), copy(2, 2)
+        real(c_float) :: c(2, 2)
+        type(scalift_matrix) :: half
+        half = layout_of(scalift_half)
+        call check(scalift_transform(h, "T", "N", two, two, 1.0, values, o, o, floats, -1.0, values, o, o, floats, &
+                                     halves, o, o, half))
+        call check(scalift_gemr2d(h, two, two, halves, o, o, half, copy, o, o, half, mpi_comm_world))
+        call check(scalift_gemm(h, "N", "N", two, two, two, 3.0, halves, o, o, half, copy, o, o, half, 0.0, c, o, o, floats))
+        call expect("narrow types", [c], [-3, 0, 0, -3])
+    end subroutine
+
+    subroutine vectors(trans)
+        character, intent(in) :: trans
+        type(scalift_vector) :: row, own, pair
+        real(c_float) :: a(2, 2), x(2), y(2)
+        complex(c_float) :: z(2), square(1, 1), sum
+        type(scalift_matrix) :: mine, one_by_one
+        integer(scalift_int) :: position
+        call check(scalift_vector_row(row, floats, two, o))
+        call check(scalift_iamax(h, two, values, row, position))
+        call check(scalift_vector_local(own, scalift_float, o))
+        call check(scalift_matrix_init(mine, scalift_grid(), scalift_float, two, two, two, two, 0, 0, none))
+        x = [1, 2]
+        y = [5, 7]
+        call check(scalift_swap(h, two, x, own, y, own))
+        call check(scalift_dgmm(h, "R", two, two, values, o, o, mine, y, own, a, o, o, mine))
+        call check(scalift_ger(h, two, two, 1.0, x, own, y, own, a, o, o, mine))
+        call check(scalift_gemv(h, trans, two, two, 1.0, values, o, o, mine, y, own, 1.0, x, own))
+        call expect("vectors", [a, x, real(position)], [6, 9, 16, 22, 10, 18, 2])
+        z = [(0, 1), (2, 0)]
+        square = 0
+        call check(scalift_vector_local(pair, scalift_complex_float, o))
+        call check(scalift_matrix_init(one_by_one, scalift_grid(), scalift_complex_float, o, o, o, o, 0, 0, none))
+        call check(scalift_dotc(h, two, z, pair, z, pair, sum))
+        call check(scalift_gerc(h, o, o, (1.0, 0.0), z, pair, z, pair, square, o, o, one_by_one))
+        call expect("complex vectors", [real(sum), real(square)], [5, 1])
+    end subroutine
+
+    ! Each step adds to c, from one matrix whose first column also serves as a vector.
+    subroutine batches()
+        type(c_ptr) :: a(1), c(1)
+        real(c_float), pointer, contiguous :: a_array(:, :), c_array(:, :)
+        real(c_float) :: result(2, 2)
+        call check(scalift_malloc(h, scalift_memory_device, c_sizeof(result), a(1)))
+        call check(scalift_malloc(h, scalift_memory_device, c_sizeof(result), c(1)))
+        call c_f_pointer(a(1), a_array, [2, 2])
+        call c_f_pointer(c(1), c_array, [2, 2])
+        call check(scalift_gemr2d(h, two, two, values, o, o, floats, a_array, o, o, floats, mpi_comm_world))
+        call check(scalift_gemm_strided(h, scalift_column_major, scalift_float, "N", "N", two, two, two, 1.0, &
+                                        a_array, two, none, a_array, two, none, 0.0, c_array, two, none, o))
+        call check(scalift_gemm_batched(h, scalift_column_major, scalift_float, "T", "N", two, two, two, 1.0, &
+                                        a, two, a, two, 1.0, c, two, o))
+        call check(scalift_gemv_batched(h, scalift_row_major, scalift_float, "N", two, two, 1.0, a, two, a, o, 1.0, c, o, o))
+        call check(scalift_ger_batched(h, scalift_column_major, scalift_float, two, two, 1.0, a, o, a, two, c, two, o))
+        call check(scalift_gemr2d(h, two, two, c_array, o, o, floats, result, o, o, floats, mpi_comm_world))
+        call expect("batches", [result], [18, 34, 29, 53])
+        call check(scalift_free(a(1)))
+        call check(scalift_free(c(1)))
+    end subroutine
+
+end program

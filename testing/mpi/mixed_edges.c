@@ -1,0 +1,229 @@
+/* What matmul, the vectors and the batches promise besides their results. Runs on 4 ranks. */
+#include "specimen.h"
+
+#include "support/report.h"
+
+#include <math.h>
+#include <string.h>
+
+enum { N = 128 };
+
+static const float one = 1, zero = 0;
+
+typedef struct {
+    dice dice;
+    habitat h;
+    specimen a, b, d;
+    scalift_matmul_desc *desc;
+} product;
+
+/* On a grid of so many rows, which is 1 x 1 or 2 x 2. False outside it. */
+static bool prepare(product *p, int side, element_type a, element_type b, element_type d, int k)
+{
+    *p = (product){{1}};
+    p->h = (habitat){
+        &p->dice,        "", grid_in_order("R", side, side), .common = IN_DEVICE_MEMORY, .is_plain = true,
+        .is_exact = true};
+    MUST_SUCCEED(scalift_grid_from_blacs(test_handle(), p->h.blacs.context, &p->h.grid));
+    if (!p->h.grid)
+        return false;
+    p->a = specimen_draw(&p->h, a, k, N, RANDOM, false);
+    p->b = specimen_draw(&p->h, b, k, N, RANDOM, false);
+    p->d = specimen_draw(&p->h, d, N, N, RANDOM, false);
+    MUST_SUCCEED(scalift_matmul_desc_create(&p->desc));
+    return MUST_SUCCEED(scalift_matmul_desc_set(p->desc, SCALIFT_MATMUL_TRANSA, "t", 1));
+}
+
+static void finish(product *p, bool has_multiplied)
+{
+    for (int e = 0; has_multiplied && e < N * N; e++) {
+        p->d.values[e] = 0;
+        for (int l = 0; l < p->a.m; l++)
+            p->d.values[e] += value_at(&p->a, 'T', e % N, l) * value_at(&p->b, 'N', l, e / N);
+    }
+    specimen_check(&p->h, &p->a, "a"), specimen_check(&p->h, &p->b, "b"), specimen_check(&p->h, &p->d, "d");
+    MUST_SUCCEED(scalift_matmul_desc_destroy(p->desc));
+    habitat_free(&p->h);
+}
+
+#define ARGUMENTS(p)                                                                                 \
+    test_handle(), (p).desc, N, N, (p).a.m, &one, PASS((p).a), PASS((p).b), &zero, NULL, 0, 0, NULL, \
+        PASS((p).d)
+#define SET(p, name, type, ...) \
+    scalift_matmul_desc_set((p).desc, SCALIFT_MATMUL_##name, &(type){__VA_ARGS__}, sizeof(type))
+#define EXPECT_UNSUPPORTED(words, call) EXPECT_FAILURE(SCALIFT_NOT_SUPPORTED, words, call)
+
+static void unsupported(void)
+{
+    product p;
+    prepare(&p, 2, TYPE_E5M2, TYPE_E5M2, TYPE_HALF, N);
+    EXPECT_UNSUPPORTED("E5M2 x E5M2 to FP16 in compute type 32F", scalift_matmul(ARGUMENTS(p)));
+    finish(&p, false);
+    prepare(&p, 2, TYPE_BFLOAT, TYPE_BFLOAT, TYPE_BFLOAT, N);
+    MUST_SUCCEED(SET(p, COMPUTE, int, SCALIFT_COMPUTE_16F));
+    EXPECT_UNSUPPORTED("BF16 x BF16 to BF16 in compute type 16F", scalift_matmul(ARGUMENTS(p)));
+    MUST_SUCCEED(SET(p, COMPUTE, int, SCALIFT_COMPUTE_32F));
+    MUST_SUCCEED(SET(p, A_SCALE, scalift_scale, SCALIFT_SCALE_VEC128, {p.a.local.data, 1, 1, p.a.layout}));
+    EXPECT_UNSUPPORTED("block scales with BF16", scalift_matmul(ARGUMENTS(p)));
+    finish(&p, false);
+    prepare(&p, 2, TYPE_C, TYPE_C, TYPE_C, N);
+    MUST_SUCCEED(SET(p, EPILOGUE, int, SCALIFT_EPILOGUE_RELU));
+    EXPECT_UNSUPPORTED("an epilogue", scalift_matmul(test_handle(), p.desc, N, N, N, (float[2]){1}, PASS(p.a),
+                                                     PASS(p.b), (float[2]){0}, NULL, 0, 0, NULL, PASS(p.d)));
+    finish(&p, false);
+}
+
+static void bad_arguments(void)
+{
+    product p;
+    prepare(&p, 2, TYPE_HALF, TYPE_HALF, TYPE_HALF, N);
+    scalift_handle *h = test_handle();
+    size_t limit = 0;
+    char letter = 0;
+    EXPECT_INVALID("transb", SET(p, TRANSB, char, 'x'));
+    EXPECT_INVALID("bytes is 4", SET(p, TRANSA, int, 'N'));
+    EXPECT_INVALID("scalift_compute", SET(p, COMPUTE, int, 99));
+    EXPECT_INVALID("more than one", SET(p, EPILOGUE, int, SCALIFT_EPILOGUE_RELU | SCALIFT_EPILOGUE_DGELU));
+    EXPECT_INVALID("AUX without", SET(p, EPILOGUE, int, SCALIFT_EPILOGUE_AUX));
+    EXPECT_INVALID("attribute is 77",
+                   scalift_matmul_desc_get(p.desc, (scalift_matmul_attribute)77, &limit, 1));
+    MUST_SUCCEED(scalift_matmul_desc_get(p.desc, SCALIFT_MATMUL_WORKSPACE_LIMIT, &limit, sizeof limit));
+    MUST_SUCCEED(scalift_matmul_desc_get(p.desc, SCALIFT_MATMUL_TRANSB, &letter, 1));
+    EXPECT(limit == 32 * MIB && letter == 'N', "wrong defaults");
+    MUST_SUCCEED(SET(p, EPILOGUE, int, my_rank == 2 ? SCALIFT_EPILOGUE_RELU : 0));
+    EXPECT_INVALID("different arguments", scalift_matmul(ARGUMENTS(p)));
+    MUST_SUCCEED(SET(p, EPILOGUE, int, SCALIFT_EPILOGUE_BIAS));
+    EXPECT_INVALID("the bias is not set", scalift_matmul(ARGUMENTS(p)));
+    MUST_SUCCEED(SET(p, EPILOGUE, int, SCALIFT_EPILOGUE_ALLREDUCE));
+    EXPECT_INVALID("d's leading dimension", scalift_matmul(ARGUMENTS(p)));
+    EXPECT_INVALID("descc is null", scalift_matmul(h, NULL, N, N, N, &one, PASS(p.a), PASS(p.b), &one, NULL,
+                                                   1, 1, NULL, PASS(p.d)));
+    EXPECT_INVALID("FP16, which this operation",
+                   scalift_syrk(h, 'L', 'N', N, N, &one, PASS(p.a), &zero, PASS(p.d)));
+
+    scalift_vector row, own;
+    MUST_SUCCEED(scalift_vector_row(&row, &p.d.layout, 1, 2));
+    MUST_SUCCEED(scalift_vector_local(&own, SCALIFT_HALF, 1));
+    EXPECT_INVALID("increment", scalift_vector_local(&own, SCALIFT_HALF, 0));
+    EXPECT_INVALID("x needs columns 2 to 129", scalift_scal(h, N, &zero, p.d.local.data, &row));
+    EXPECT_INVALID("descy's grid", scalift_copy(h, 2, p.a.local.data, &row, p.d.local.data, &own));
+    EXPECT_INVALID("result is null", scalift_nrm2(h, 2, p.a.local.data, &row, my_rank ? &limit : NULL));
+    EXPECT_INVALID("descx is null", scalift_scal(h, 2, &zero, p.d.local.data, NULL));
+    MUST_SUCCEED(scalift_matrix_set_order(&row.matrix, SCALIFT_ROW_MAJOR, 0));
+    EXPECT_INVALID("row-major", scalift_scal(h, 2, &zero, p.d.local.data, &row));
+
+    void *device = p.d.local.data, *list[] = {device, NULL, device};
+#define BATCH(type, lda, a, count)                                                                     \
+    scalift_gemm_strided(h, SCALIFT_ROW_MAJOR, type, 'N', 'N', 2, 2, 3, &one, a, lda, 0, device, 2, 0, \
+                         &zero, device, 2, 4, count)
+    EXPECT_INVALID("lda must be from 3", BATCH(SCALIFT_HALF, 2, device, 1));
+    EXPECT_INVALID("a is not in the memory", BATCH(SCALIFT_HALF, 3, &limit, 1));
+    EXPECT_INVALID("INT8, which batches", BATCH(SCALIFT_INT8, 3, device, 1));
+    EXPECT_INVALID("count", BATCH(SCALIFT_HALF, 3, device, -1));
+    EXPECT_INVALID("x[1] is null", scalift_ger_batched(h, SCALIFT_COLUMN_MAJOR, SCALIFT_HALF, 2, 2, &one,
+                                                       (void *)list, 1, (void *)list, 1, list, 2, 3));
+    finish(&p, false);
+}
+
+static void candidates(void)
+{
+    for (int side = 1; side <= 2; side++) {
+        product p;
+        scalift_candidate found[8];
+        int count = 0;
+        if (!prepare(&p, side, TYPE_BFLOAT, TYPE_BFLOAT, TYPE_BFLOAT, 512))
+            continue;
+        MUST_SUCCEED(SET(p, WORKSPACE_LIMIT, size_t, 4096));
+        MUST_SUCCEED(scalift_matmul_candidates(ARGUMENTS(p), COUNT_OF(found), found, &count));
+        EXPECT(count >= 1 && count <= COUNT_OF(found), "%d candidates", count);
+        for (int i = 0; i < count; i++) {
+            EXPECT(found[i].workspace_bytes <= 4096 && found[i].waves > 0, "candidate %d", i);
+            MUST_SUCCEED(scalift_matmul_desc_set(p.desc, SCALIFT_MATMUL_CANDIDATE, &found[i], sizeof *found));
+            MUST_SUCCEED(scalift_matmul(ARGUMENTS(p)));
+        }
+        MUST_SUCCEED(SET(p, CANDIDATE, scalift_candidate, {12345}));
+        EXPECT_UNSUPPORTED("the pinned algorithm does not suit BF16", scalift_matmul(ARGUMENTS(p)));
+        finish(&p, true);
+    }
+    size_t capacity = 0;
+    MUST_SUCCEED(scalift_set_heuristics_capacity(test_handle(), 17));
+    EXPECT(!scalift_get_heuristics_capacity(test_handle(), &capacity) && capacity == 17,
+           "the capacity is %zu", capacity);
+}
+
+static void own_workspace(void)
+{
+    for (int side = 1; side <= 2; side++) {
+        product p;
+        size_t device_bytes = 0, host_bytes = 0;
+        void *device = NULL;
+        if (!prepare(&p, side, TYPE_E4M3, TYPE_E4M3, TYPE_S, N))
+            continue;
+        MUST_SUCCEED(scalift_begin_workspace_query(test_handle()));
+        MUST_SUCCEED(scalift_matmul(ARGUMENTS(p)));
+        MUST_SUCCEED(scalift_end_workspace_query(test_handle(), &device_bytes, &host_bytes));
+        EXPECT((device_bytes > 0) == (my_rank == 0), "%zu bytes", device_bytes);
+        MUST_SUCCEED(scalift_malloc(test_handle(), SCALIFT_MEMORY_DEVICE, device_bytes, &device));
+        MUST_SUCCEED(scalift_set_workspace(test_handle(), device, device_bytes, NULL, 0));
+        MUST_SUCCEED(scalift_matmul(ARGUMENTS(p)));
+        MUST_SUCCEED(scalift_set_workspace(test_handle(), NULL, 0, NULL, 0));
+        MUST_SUCCEED(scalift_free(device));
+        finish(&p, true);
+    }
+}
+
+/* Each way of sharing the work, with a GPU for each rank, uses all of them and no bus. */
+static void fabric(void)
+{
+    test_settings.transport = TRANSPORT_NCCL;
+    test_settings.ranks_per_device = 1;
+    product p;
+    prepare(&p, 2, TYPE_BFLOAT, TYPE_BFLOAT, TYPE_BFLOAT, 1024);
+    int64_t received[4] = {0}, so_far = 0;
+    for (int algorithm = SCALIFT_ALGORITHM_AUTO; algorithm <= SCALIFT_ALGORITHM_NO_OVERLAP; algorithm++) {
+        MUST_SUCCEED(SET(p, ALGORITHM, int, algorithm));
+        MUST_SUCCEED(scalift_matmul(ARGUMENTS(p)));
+        const tally *counts = report_tallies();
+        received[algorithm] = counts->peer_bytes - so_far;
+        so_far = counts->peer_bytes;
+        EXPECT(received[algorithm] > 0 && !counts->bus_bytes, "algorithm %d", algorithm);
+    }
+    EXPECT(received[SCALIFT_ALGORITHM_AUTO] == received[SCALIFT_ALGORITHM_REDUCE_SCATTER] &&
+               received[SCALIFT_ALGORITHM_AUTO] < received[SCALIFT_ALGORITHM_ALL_GATHER],
+           "a deep product should split k");
+    finish(&p, true);
+}
+
+static void norms_do_not_overflow(void)
+{
+    test_grid blacs = grid_of_world();
+    scalift_grid *grid = NULL;
+    MUST_SUCCEED(scalift_grid_from_blacs(test_handle(), blacs.context, &grid));
+    static const struct {
+        element_type type;
+        double size;
+    } cases[] = {{TYPE_S, 0x1p120}, {TYPE_S, 0x1p-120}, {TYPE_D, 0x1p1000},  {TYPE_D, 0x1p-1000},
+                 {TYPE_C, 0x1p120}, {TYPE_Z, 0x1p1000}, {TYPE_HALF, 0x1p15}, {TYPE_BFLOAT, 0x1p120}};
+    for (int i = 0; i < COUNT_OF(cases); i++) {
+        element_type type = cases[i].type, real = real_type(widened(type));
+        double complex elements[64], norm = 0;
+        for (int e = 0; e < COUNT_OF(elements); e++)
+            encode(type, cases[i].size, (char *)elements + e * element_size(type));
+        scalift_matrix layout;
+        scalift_vector x;
+        MUST_SUCCEED(scalift_matrix_init(&layout, grid, (scalift_type)type, 64, 1, 8, 1, 0, 0, 0));
+        MUST_SUCCEED(scalift_vector_column(&x, &layout, 1, 1));
+        MUST_SUCCEED(scalift_nrm2(test_handle(), 64, elements, &x, &norm));
+        EXPECT(fabs(creal(decode(real, &norm)) / cases[i].size - 8) <= 16 * epsilon_of(real), "case %d", i);
+    }
+    MUST_SUCCEED(scalift_grid_destroy(grid));
+}
+
+int main(int argc, char **argv)
+{
+    static const scenario all[] = {
+        {"unsupported", unsupported}, {"bad-arguments", bad_arguments},
+        {"candidates", candidates},   {"own-workspace", own_workspace},
+        {"fabric", fabric},           {"norms-do-not-overflow", norms_do_not_overflow}};
+    return run_scenario(argc, argv, all, COUNT_OF(all), MPI_THREAD_SINGLE);
+}
