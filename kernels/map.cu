@@ -96,7 +96,7 @@ __device__ __forceinline__ void store(const strided &s, int64_t i, int64_t j, sc
     }
 }
 
-__global__ void __launch_bounds__(THREADS) map(const __grid_constant__ map_call x)
+__global__ void __launch_bounds__(THREADS, 4) map(const __grid_constant__ map_call x)
 {
     const int64_t first = int64_t(blockIdx.x) * THREADS * PER_THREAD + threadIdx.x;
     const bool keeps_c = x.how == MAP_PRODUCT && !scalar_is(x.beta, 0);

@@ -68,9 +68,9 @@ contains
         call check(scalift_matmul(h, desc, two, two, two, 1.0, values, o, o, floats, values, o, o, floats, 0.0, &
                                   ic=o, jc=o, d=d, id=o, jd=o, descd=by_rows))
         call check(scalift_matmul_desc_destroy(desc))
-        call check(scalift_set_heuristics_capacity(h, 5_c_size_t))
+        call check(scalift_set_heuristics_capacity(h, 32_c_size_t))
         call check(scalift_get_heuristics_capacity(h, capacity))
-        call expect("matmul", [d, real(epilogue), real(capacity)], [0, 10, 20, 44, 33, 5])
+        call expect("matmul", [d, real(epilogue), real(capacity)], [0, 10, 20, 44, 33, 32])
     end subroutine
 
     subroutine narrow_types()

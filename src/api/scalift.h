@@ -469,7 +469,8 @@ scalift_status scalift_matmul_candidates(scalift_handle *handle, const scalift_m
                                          void *d, int64_t id, int64_t jd, const scalift_matrix *descd,
                                          int capacity, scalift_candidate *candidates, int *count);
 
-/* Local. How many of its choices cuBLASLt remembers in this process, for the program's own calls too. */
+/* Local. How many of its choices cuBLASLt remembers in this process, for the program's own calls too. It may
+ * round the number up. */
 scalift_status scalift_set_heuristics_capacity(scalift_handle *handle, size_t capacity);
 scalift_status scalift_get_heuristics_capacity(scalift_handle *handle, size_t *capacity);
 

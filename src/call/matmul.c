@@ -110,9 +110,10 @@ static bool may_fuse(const call *c, const matmul *x, const task *product)
     for (int i = 0; i < SCALED_OPERANDS; i++)
         if (x->scales[i].mode != PER_TENSOR)
             return false;
-    return can_work_in_place(c->grid->teams, &c->terms) && !x->wants_largest && has_fusable_epilogue(x) &&
-           blas_can_express(product) && view_cols(x->a) && !scalar_is(x->alpha, 0) &&
-           is_exact_in(factor_type, product->alpha) && is_exact_in(factor_type, product->beta) &&
+    return can_work_in_place(c->grid->teams, &c->terms) && (!x->wants_largest || is_fp8(x->d.type)) &&
+           has_fusable_epilogue(x) && blas_can_express(product) && view_cols(x->a) &&
+           !scalar_is(x->alpha, 0) && is_exact_in(factor_type, product->alpha) &&
+           is_exact_in(factor_type, product->beta) &&
            (view_is_empty(x->c) || x->c.transposed == x->d.transposed);
 }
 
@@ -136,9 +137,10 @@ static bool try_fused(call *c, const matmul *x, matmul_answers *answers, bool *i
                                                             : MAP_SUM,
                               .is_pinned = x->is_pinned,
                               .choice = x->pinned};
+    scalar folded_in = x->wants_largest ? ONE : x->d_factor;
     task product = {TASK_MATMUL,
-                    scalar_product(x->d_factor, x->alpha),
-                    scalar_product(x->d_factor, x->beta),
+                    scalar_product(folded_in, x->alpha),
+                    scalar_product(folded_in, x->beta),
                     x->a,
                     x->b,
                     x->d,
@@ -146,6 +148,13 @@ static bool try_fused(call *c, const matmul *x, matmul_answers *answers, bool *i
     if (c->only_measures || !may_fuse(c, x, &product) || !call_open_bench(c))
         return false;
     options.workspace = fused_workspace(c, x->workspace_limit);
+    enum { D_SCALE, LARGEST = 4 }; /* both aligned */
+    float numbers[LARGEST + 1] = {[D_SCALE] = (float)x->d_factor.re};
+    view on_host =
+        view_dense(TYPE_S, IN_HOST, numbers, x->wants_largest ? COUNT_OF(numbers) : 0, 1, COUNT_OF(numbers));
+    view on_device = workbench_take(&c->bench, on_host, WRITTEN);
+    options.d_scale = (float *)on_device.data;
+    options.largest = on_device.data ? (float *)on_device.data + LARGEST : NULL;
     answers->count = answers->algorithms ? workbench_list_algorithms(&c->bench, &product, answers->algorithms,
                                                                      answers->capacity)
                                          : workbench_list_algorithms(&c->bench, &product, &options.choice, 1);
@@ -156,6 +165,8 @@ static bool try_fused(call *c, const matmul *x, matmul_answers *answers, bool *i
     bool writes = call_is_sound(c) && !answers->algorithms;
     if (writes)
         workbench_run(&c->bench, product);
+    workbench_copy(&c->bench, on_device, on_host);
+    answers->largest = numbers[LARGEST];
     *is_served = call_close_bench(c, writes);
     return true;
 }

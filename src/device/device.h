@@ -27,8 +27,8 @@ typedef struct {
     cpu_set_t near[MAX_DEVICES]; /* the processors closest to each; empty if unknown */
 } device_list;
 
-/* A queue runs its tasks in order; only gathers, which are independent, may overlap. Queues never wait for
- * each other: the caller submits a task only after it has seen its inputs finish. */
+/* A queue runs its tasks in order. Queues never wait for each other: the caller submits a task only
+ * after it has seen its inputs finish. */
 typedef enum {
     QUEUE_COPY_IN,
     QUEUE_ARRANGE,

@@ -48,6 +48,9 @@ typedef struct {
     /* NULL, or for each row of a, and each column of b, a scale for each SCALE_BLOCK of k. Column-major, no
      * gaps. */
     const float *a_scales, *b_scales;
+    /* Both or neither, for an FP8 c: it is scaled last, and its largest magnitude before that is stored. */
+    const float *d_scale;
+    float *largest;
     buffer workspace;
     bool is_pinned;
     matmul_choice choice;

@@ -15,6 +15,7 @@ typedef struct {
     habitat h;
     specimen a, b, d;
     scalift_matmul_desc *desc;
+    float beta;
 } product;
 
 /* On a grid of so many rows, which is 1 x 1 or 2 x 2. False outside it. */
@@ -34,13 +35,18 @@ static bool prepare(product *p, int side, element_type a, element_type b, elemen
     return MUST_SUCCEED(scalift_matmul_desc_set(p->desc, SCALIFT_MATMUL_TRANSA, "t", 1));
 }
 
+static double complex sum_for(const product *p, int e)
+{
+    double complex sum = p->beta * p->d.values[e];
+    for (int l = 0; l < p->a.m; l++)
+        sum += value_at(&p->a, 'T', e % N, l) * value_at(&p->b, 'N', l, e / N);
+    return sum;
+}
+
 static void finish(product *p, bool has_multiplied)
 {
-    for (int e = 0; has_multiplied && e < N * N; e++) {
-        p->d.values[e] = 0;
-        for (int l = 0; l < p->a.m; l++)
-            p->d.values[e] += value_at(&p->a, 'T', e % N, l) * value_at(&p->b, 'N', l, e / N);
-    }
+    for (int e = 0; has_multiplied && e < N * N; e++)
+        p->d.values[e] = sum_for(p, e);
     specimen_check(&p->h, &p->a, "a"), specimen_check(&p->h, &p->b, "b"), specimen_check(&p->h, &p->d, "d");
     MUST_SUCCEED(scalift_matmul_desc_destroy(p->desc));
     habitat_free(&p->h);
@@ -146,9 +152,35 @@ static void candidates(void)
         finish(&p, true);
     }
     size_t capacity = 0;
-    MUST_SUCCEED(scalift_set_heuristics_capacity(test_handle(), 17));
-    EXPECT(!scalift_get_heuristics_capacity(test_handle(), &capacity) && capacity == 17,
-           "the capacity is %zu", capacity);
+    MUST_SUCCEED(scalift_set_heuristics_capacity(test_handle(), 64));
+    MUST_SUCCEED(scalift_get_heuristics_capacity(test_handle(), &capacity));
+    EXPECT(capacity == 64, "the capacity is %zu", capacity);
+}
+
+/* Two cases in which cuBLASLt does more than multiply. */
+static void in_one_call(void)
+{
+    product p;
+    if (prepare(&p, 1, TYPE_BFLOAT, TYPE_BFLOAT, TYPE_BFLOAT, 2048)) {
+        p.beta = 1;
+        MUST_SUCCEED(scalift_gemm(test_handle(), 'T', 'N', N, N, p.a.m, &one, PASS(p.a), PASS(p.b), &p.beta,
+                                  PASS(p.d)));
+        finish(&p, true);
+    }
+    if (!prepare(&p, 1, TYPE_E4M3, TYPE_E4M3, TYPE_E4M3, N))
+        return;
+    float largest = -1, scale = 64;
+    double wanted = 0;
+    MUST_SUCCEED(SET(p, AMAX, void *, &largest));
+    MUST_SUCCEED(SET(p, D_SCALE, scalift_scale, SCALIFT_SCALE_TENSOR, {&scale}));
+    MUST_SUCCEED(scalift_matmul(ARGUMENTS(p)));
+    for (int e = 0; e < N * N; e++) {
+        wanted = fmax(wanted, cabs(sum_for(&p, e)));
+        p.d.values[e] = scale * sum_for(&p, e);
+    }
+    EXPECT(largest == wanted && scale * wanted > 448, "amax is %g, not %g, or nothing saturates", largest,
+           wanted);
+    finish(&p, false);
 }
 
 static void own_workspace(void)
@@ -221,9 +253,12 @@ static void norms_do_not_overflow(void)
 
 int main(int argc, char **argv)
 {
-    static const scenario all[] = {
-        {"unsupported", unsupported}, {"bad-arguments", bad_arguments},
-        {"candidates", candidates},   {"own-workspace", own_workspace},
-        {"fabric", fabric},           {"norms-do-not-overflow", norms_do_not_overflow}};
+    static const scenario all[] = {{"unsupported", unsupported},
+                                   {"bad-arguments", bad_arguments},
+                                   {"candidates", candidates},
+                                   {"in-one-call", in_one_call},
+                                   {"own-workspace", own_workspace},
+                                   {"fabric", fabric},
+                                   {"norms-do-not-overflow", norms_do_not_overflow}};
     return run_scenario(argc, argv, all, COUNT_OF(all), MPI_THREAD_SINGLE);
 }

@@ -48,15 +48,15 @@ static bool create_queues(device *device, fault *fault)
     for (int i = 0; i < QUEUE_COUNT; i++) {
         cuda_queue *q = &device->queues[i];
         /* The mover's short kernels must overtake a long gemm, or the bus would stand idle. */
-        for (; q->stream_count < (i == QUEUE_GATHER ? GATHER_STREAMS : 1); q->stream_count++)
-            if (!CUDA(cudaStreamCreateWithPriority, &q->streams[q->stream_count], cudaStreamNonBlocking,
-                      i == QUEUE_COMPUTE ? least : greatest))
-                return false;
+        if (!CUDA(cudaStreamCreateWithPriority, &q->stream, cudaStreamNonBlocking,
+                  i == QUEUE_COMPUTE ? least : greatest))
+            return false;
         for (int e = 0; e < QUEUE_DEPTH; e++)
             if (!CUDA(cudaEventCreateWithFlags, &q->after_task[e], cudaEventDisableTiming))
                 return false;
     }
-    return cublas_ok(cublasCreate(&device->blas), "cublasCreate", fault) &&
+    return CUDA(cudaMalloc, (void **)&device->factors, 2 * sizeof(scalar)) &&
+           cublas_ok(cublasCreate(&device->blas), "cublasCreate", fault) &&
            cublas_ok(cublasSetStream(device->blas, compute_stream(device)), "cublasSetStream", fault);
 }
 
@@ -65,13 +65,13 @@ static void close_device(device *device)
     fault ignored = {0};
     if (enter(device, &ignored)) {
         cuda_solver_close(device);
+        cuda_tolerate(cudaFree(device->factors));
         if (device->blas)
             cublas_ok(cublasDestroy(device->blas), "cublasDestroy", &ignored);
-        for (cuda_queue *q = device->queues; q < device->queues + QUEUE_COUNT; q++) {
+        for (cuda_queue *q = device->queues; q < device->queues + QUEUE_COUNT && q->stream; q++) {
             for (int e = 0; e < QUEUE_DEPTH && q->after_task[e]; e++)
                 cuda_tolerate(cudaEventDestroy(q->after_task[e]));
-            for (int i = 0; i < q->stream_count; i++)
-                cuda_tolerate(cudaStreamDestroy(q->streams[i]));
+            cuda_tolerate(cudaStreamDestroy(q->stream));
         }
         leave(device);
     }
@@ -190,9 +190,8 @@ static bool launch(device *device, cudaStream_t stream, const task *work, fault 
 static bool submit(device *device, queue_id queue, const task *work, fault *fault)
 {
     cuda_queue *q = &device->queues[queue];
-    cudaStream_t stream = q->streams[q->submitted % q->stream_count];
-    return launch(device, stream, work, fault) &&
-           CUDA(cudaEventRecord, q->after_task[q->submitted++ % QUEUE_DEPTH], stream);
+    return launch(device, q->stream, work, fault) &&
+           CUDA(cudaEventRecord, q->after_task[q->submitted++ % QUEUE_DEPTH], q->stream);
 }
 
 static bool collect(device *device, queue_id queue, int64_t *finished, fault *fault)
@@ -207,9 +206,8 @@ static bool collect(device *device, queue_id queue, int64_t *finished, fault *fa
 
 static void quiesce(device *device)
 {
-    for (const cuda_queue *q = device->queues; q < device->queues + QUEUE_COUNT; q++)
-        for (int i = 0; i < q->stream_count; i++)
-            cuda_tolerate(cudaStreamSynchronize(q->streams[i]));
+    for (int i = 0; i < QUEUE_COUNT; i++)
+        cuda_tolerate(cudaStreamSynchronize(device->queues[i].stream));
 }
 
 const backend scalift_backend = {.list = list,

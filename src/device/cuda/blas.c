@@ -85,22 +85,41 @@ bool cuda_blas(device *device, const task *work, fault *fault)
 
 #define BLAS(call, ...) cublas_ok(cublas##call(device->blas, __VA_ARGS__), "cublas" #call, fault)
 
-bool cuda_batch(device *device, const task *work, fault *fault)
+factor_addresses cuda_place_factors(device *device, const task *work, const blas_call *call, fault *fault)
+{
+    if (!must_hide_factors(work))
+        return (factor_addresses){call->alpha, call->beta};
+    CUDA(cudaMemcpyAsync, device->factors, call->alpha, sizeof call->alpha + sizeof call->beta,
+         cudaMemcpyHostToDevice, compute_stream(device));
+    return (factor_addresses){device->factors, device->factors + 1};
+}
+
+static bool multiply_batch(device *device, const task *work, fault *fault)
 {
     blas_call x = task_as_blas(work);
+    factor_addresses factors = cuda_place_factors(device, work, &x, fault);
+    if (failed(fault))
+        return false;
     const batch_options *all = work->batch;
     cublasComputeType_t compute = real_type(x.c.type) == TYPE_D ? CUBLAS_COMPUTE_64F : CUBLAS_COMPUTE_32F;
-#define SHAPE cuda_operation(x.a), cuda_operation(x.b), x.m, x.n, x.k, x.alpha
+#define SHAPE cuda_operation(x.a), cuda_operation(x.b), x.m, x.n, x.k, factors.alpha
 #define MATRIX(x) (x).data, cuda_type((x).type), (x).ld
     if (all->are_listed)
-        return BLAS(GemmBatchedEx, SHAPE, MATRIX(x.a), MATRIX(x.b), x.beta, MATRIX(x.c), (int)all->count,
-                    compute, CUBLAS_GEMM_DEFAULT);
+        return BLAS(GemmBatchedEx, SHAPE, MATRIX(x.a), MATRIX(x.b), factors.beta, MATRIX(x.c),
+                    (int)all->count, compute, CUBLAS_GEMM_DEFAULT);
     if (all->count == 1)
-        return BLAS(GemmEx, SHAPE, MATRIX(x.a), MATRIX(x.b), x.beta, MATRIX(x.c), compute,
+        return BLAS(GemmEx, SHAPE, MATRIX(x.a), MATRIX(x.b), factors.beta, MATRIX(x.c), compute,
                     CUBLAS_GEMM_DEFAULT);
     return BLAS(GemmStridedBatchedEx, SHAPE, MATRIX(x.a), work->c.transposed ? all->b_stride : all->a_stride,
-                MATRIX(x.b), work->c.transposed ? all->a_stride : all->b_stride, x.beta, MATRIX(x.c),
+                MATRIX(x.b), work->c.transposed ? all->a_stride : all->b_stride, factors.beta, MATRIX(x.c),
                 all->c_stride, (int)all->count, compute, CUBLAS_GEMM_DEFAULT);
+}
+
+bool cuda_batch(device *device, const task *work, fault *fault)
+{
+    if (BLAS(SetPointerMode, must_hide_factors(work) ? CUBLAS_POINTER_MODE_DEVICE : CUBLAS_POINTER_MODE_HOST))
+        multiply_batch(device, work, fault);
+    return BLAS(SetPointerMode, CUBLAS_POINTER_MODE_HOST) && !failed(fault);
 }
 
 bool cuda_vector(device *device, const task *work, fault *fault)

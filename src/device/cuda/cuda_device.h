@@ -7,13 +7,8 @@
 #include <cuda.h>
 #include <cuda_runtime_api.h>
 
-/* A kernel that follows another on its stream waits again for one of gemm's blocks to end, so gathers take
- * turns on several streams. */
-enum { GATHER_STREAMS = 8 };
-
 typedef struct {
-    cudaStream_t streams[GATHER_STREAMS];
-    int stream_count;
+    cudaStream_t stream;
     cudaEvent_t after_task[QUEUE_DEPTH];
     int64_t submitted, finished;
 } cuda_queue;
@@ -48,12 +43,13 @@ struct device {
     bool has_open_range, uses_3m;
     cuda_queue queues[QUEUE_COUNT];
     cublasHandle_t blas;
+    scalar *factors;     /* device memory for alpha and beta */
     cuda_solver *solver; /* NULL until needed */
 };
 
 static inline cudaStream_t compute_stream(const device *device)
 {
-    return device->queues[QUEUE_COMPUTE].streams[0];
+    return device->queues[QUEUE_COMPUTE].stream;
 }
 
 /* Each returns whether the call succeeded, and otherwise fills in the fault. */
@@ -77,6 +73,19 @@ bool cuda_set_math(device *device, int64_t math, fault *fault);
 
 cudaDataType cuda_type(element_type type);
 cublasOperation_t cuda_operation(blas_operand x);
+
+/* If cuBLAS sees that beta is 1, it may round the product to 16 bits before adding it to the result. It
+ * cannot see factors that lie on the device. */
+static inline bool must_hide_factors(const task *work)
+{
+    return is_fp16(work->c.type) && scalar_is(work->beta, 1);
+}
+
+typedef struct {
+    const void *alpha, *beta;
+} factor_addresses;
+
+factor_addresses cuda_place_factors(device *device, const task *work, const blas_call *call, fault *fault);
 
 int cuda_list_algorithms(device *device, const task *work, matmul_choice *found, int capacity, fault *fault);
 int64_t cuda_cache_capacity(int64_t wanted, fault *fault);

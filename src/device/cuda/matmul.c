@@ -71,6 +71,10 @@ static bool describe(problem *x, const task *work, fault *fault)
     return LT(MatmulDescInit, &x->product, computes[options->compute], cuda_type(call->factor_type)) &&
            SET(TRANSA, int32_t, cuda_operation(call->a)) && SET(TRANSB, int32_t, cuda_operation(call->b)) &&
            SET(EPILOGUE, uint32_t, epilogue ? epilogue : CUBLASLT_EPILOGUE_DEFAULT) &&
+           SET(POINTER_MODE, int32_t,
+               must_hide_factors(work) ? CUBLASLT_POINTER_MODE_DEVICE : CUBLASLT_POINTER_MODE_HOST) &&
+           SET(AMAX_D_POINTER, void *, options->largest) &&
+           SET(D_SCALE_POINTER, const void *, options->d_scale) &&
            SET(BIAS_POINTER, const void *, options->bias) && describe_scales(x, options, fault) &&
            lay_out(&x->a, call->a, call->m, call->k, fault) &&
            lay_out(&x->b, call->b, call->k, call->n, fault) &&
@@ -186,8 +190,11 @@ bool cuda_matmul(device *device, const task *work, fault *fault)
 {
     problem x;
     cublasLtMatmulAlgo_t algorithm = algorithm_of(work);
-    return describe(&x, work, fault) &&
-           LT(Matmul, handle_of(device), &x.product, x.blas.alpha, x.blas.a.data, &x.a, x.blas.b.data, &x.b,
-              x.blas.beta, x.addend.data, &x.c, x.blas.c.data, &x.d, &algorithm, work->matmul->workspace.data,
-              (size_t)work->matmul->workspace.bytes, compute_stream(device));
+    if (!describe(&x, work, fault))
+        return false;
+    factor_addresses factors = cuda_place_factors(device, work, &x.blas, fault);
+    return !failed(fault) &&
+           LT(Matmul, handle_of(device), &x.product, factors.alpha, x.blas.a.data, &x.a, x.blas.b.data, &x.b,
+              factors.beta, x.addend.data, &x.c, x.blas.c.data, &x.d, &algorithm,
+              work->matmul->workspace.data, (size_t)work->matmul->workspace.bytes, compute_stream(device));
 }

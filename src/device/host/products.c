@@ -28,7 +28,13 @@ static void multiply(const task *work, const matmul_options *options)
             scalar sum = scalar_is(work->alpha, 0) ? ZERO : sum_over_k(work, options, i, j);
             scalar value = map_value(&linear, sum, ZERO, host_load(&addend, i, j));
             value = bias.data ? scalar_sum(value, host_load(&bias, i, 0)) : value;
-            host_store(&c, i, j, map_value(&activation, value, ZERO, ZERO));
+            value = map_value(&activation, value, ZERO, ZERO);
+            if (options->largest) {
+                *options->largest =
+                    (float)folded(FOLD_LARGEST, (scalar){i || j ? *options->largest : 0, 0}, value).re;
+                value.re *= *options->d_scale;
+            }
+            host_store(&c, i, j, value);
         }
 }
 
