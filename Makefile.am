@@ -30,7 +30,7 @@ noinst_LTLIBRARIES += libcore.la
 libcore_la_LIBADD = libbasics.la
 libcore_la_SOURCES = \
 	src/support/logger.c src/support/logger.h \
-	src/support/module.c src/support/module.h \
+	src/support/module.h \
 	src/support/report.c src/support/report.h \
 	src/support/settings.c src/support/settings.h \
 	src/support/threads.c src/support/threads.h \
@@ -81,7 +81,7 @@ libcore_la_SOURCES = \
 	src/engine/triangular.c src/engine/triangular.h \
 	src/engine/vector.c src/engine/vector.h \
 	src/call/agreement.c \
-	src/call/blacs.c src/call/blacs.h \
+	src/call/blacs.h \
 	src/call/call.c src/call/call.h \
 	src/call/copies.c \
 	src/call/cost.c src/call/cost.h \
@@ -90,6 +90,7 @@ libcore_la_SOURCES = \
 	src/call/level3.c \
 	src/call/matmul.c \
 	src/call/next.c src/call/next.h \
+	src/call/program.c src/call/program.h \
 	src/call/routines.h \
 	src/call/solvers.c \
 	src/call/sums.c \
@@ -98,6 +99,7 @@ libcore_la_SOURCES = \
 	src/api/copies.c \
 	src/api/errors.c \
 	src/api/handle.c \
+	src/api/info.c \
 	src/api/layouts.c \
 	src/api/level3.c \
 	src/api/matmul.c \
@@ -105,23 +107,31 @@ libcore_la_SOURCES = \
 	src/api/operation.c src/api/operation.h \
 	src/api/solvers.c \
 	src/api/vectors.c \
-	src/shim/cholesky.c \
 	src/shim/driver.c src/shim/driver.h \
-	src/shim/eigen.c \
 	src/shim/entry.c src/shim/entry.h \
+	src/shim/work_arrays.c src/shim/work_arrays.h
+
+# What names ScaLAPACK's symbols, or finds the modules, is compiled again for the static archive.
+noinst_LTLIBRARIES += libinterposed.la libwrapped.la
+libinterposed_la_SOURCES = \
+	src/support/module.c \
+	src/call/blacs.c \
+	src/shim/cholesky.c \
+	src/shim/eigen.c \
 	src/shim/inverses.c \
 	src/shim/lu.c \
 	src/shim/pblas.c \
 	src/shim/redistribution.c \
-	src/shim/reductions.c \
-	src/shim/work_arrays.c src/shim/work_arrays.h
+	src/shim/reductions.c
+libwrapped_la_SOURCES = $(libinterposed_la_SOURCES)
+libwrapped_la_CPPFLAGS = $(AM_CPPFLAGS) -DSCALIFT_WRAP
 
 lib_LTLIBRARIES = libscalift.la
 include_HEADERS = src/api/scalift.h
 libscalift_la_SOURCES =
-libscalift_la_LIBADD = libcore.la
-libscalift_la_LDFLAGS = -version-info 0:0:0 \
-	-export-symbols-regex '^(scalift_.*|C?p[sdczi][a-z2]+_*|P[SDCZI][A-Z2]+_*)$$'
+libscalift_la_LIBADD = libcore.la libinterposed.la
+libscalift_la_LDFLAGS = -version-info 0:0:0 -Wl,--version-script=$(srcdir)/packaging/exports.map
+EXTRA_libscalift_la_DEPENDENCIES = packaging/exports.map
 
 # The modules lie beside the library, which finds them there.
 MODULE_LDFLAGS = -module -avoid-version -export-symbols-regex '^scalift_'
@@ -176,8 +186,9 @@ libscalift_openmp_la_SOURCES = src/support/openmp.c
 libscalift_openmp_la_CFLAGS = $(AM_CFLAGS) $(OPENMP_CFLAGS)
 libscalift_openmp_la_LDFLAGS = $(MODULE_LDFLAGS)
 
-# The benchmark names no routine of the library, so the linker must be told to keep it.
-bin_PROGRAMS = scalift-bench
+# The tools find the library wherever the installation is moved, and keep a ScaLAPACK that it hides.
+TOOL_LINKING = -Wl,--no-as-needed -Wl,-rpath,'$$ORIGIN'/$(call relative,$(bindir),$(libdir))
+bin_PROGRAMS = scalift-bench scalift-info
 scalift_bench_SOURCES = \
 	src/tools/bench/bench.h \
 	src/tools/bench/ceilings.c \
@@ -187,15 +198,23 @@ scalift_bench_SOURCES = \
 	src/tools/bench/native.c \
 	src/tools/bench/problem.c
 scalift_bench_CPPFLAGS = $(AM_CPPFLAGS) $(CUDA_CPPFLAGS)
-scalift_bench_LDFLAGS = -Wl,--no-as-needed
+scalift_bench_LDFLAGS = $(TOOL_LINKING)
 scalift_bench_LDADD = libscalift.la $(SCALAPACK_LIBS) -lm
 if HAVE_CUDA
 scalift_bench_LDADD += $(CUDA_LIBS)
 endif
 
+scalift_info_SOURCES = src/tools/info.c
+scalift_info_LDFLAGS = $(TOOL_LINKING)
+scalift_info_LDADD = libscalift.la $(SCALAPACK_LIBS) -lm
+
+dist_man_MANS = man/scalift-bench.1 man/scalift-info.1 man/scalift-run.1
+
+CLEANFILES =
 EXTRA_DIST = README.md docs .clang-format .clang-tidy build-aux/build build-aux/install-packages build-aux/lint \
-	examples/quickstart testing/run testing/suite testing/suites
+	examples/CMakeLists.txt examples/preloaded.c examples/quickstart
 
 include build-aux/cuda.am
 include fortran/fortran.am
+include packaging/packaging.am
 include testing/tests.am

@@ -12,15 +12,21 @@ dnl The loops that blend elements rely on the vectorizer.
 AC_PROG_CC([mpicc])
 AC_PROG_FC([mpifort mpif90])
 AM_PROG_AR
+AC_CHECK_TOOL([OBJCOPY], [objcopy], [false])
 LT_INIT([disable-static dlopen])
 AC_FC_WRAPPERS
 AC_OPENMP
 AM_CONDITIONAL([HAVE_OPENMP], [test -n "$OPENMP_CFLAGS"])
 
 AC_CHECK_FUNC([MPI_Improbe], [],
-  [AC_MSG_ERROR([$CC cannot link an MPI 3 program; install Open MPI or set CC to an MPI compiler wrapper])])
+  [AC_MSG_ERROR([$CC cannot link an MPI 3 program; install Open MPI or MPICH, or set CC to an MPI compiler wrapper])])
 AC_SEARCH_LIBS([dladdr], [dl])
 AC_SEARCH_LIBS([pthread_once], [pthread])
+
+AC_CHECK_DECL([OPEN_MPI], [mpi_family=openmpi], [mpi_family=mpich], [@%:@include <mpi.h>])
+AC_SUBST([MPI_FAMILY], [$mpi_family])
+AC_ARG_VAR([MPIEXEC], [the launcher that goes with CC, for the tests])
+AC_CHECK_PROGS([MPIEXEC], [mpirun.$mpi_family mpirun mpiexec], [mpirun])
 
 SCALIFT_LINEAR_ALGEBRA
 SCALIFT_CUDA
@@ -31,20 +37,25 @@ AM_CONDITIONAL([HAVE_CHECK], [test "$have_check" = yes])
 AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [treat compiler warnings as errors])])
 AM_CONDITIONAL([WERROR], [test "$enable_werror" = yes])
 
+summary="\
+  compiler   $CC $CFLAGS
+  Fortran    $FC ($ac_cv_fc_mangling)
+  ScaLAPACK  $SCALAPACK_LIBS
+  LAPACK     $LAPACK_LIBS
+  CUDA       $cuda_summary
+  NCCL       $have_nccl
+  hwloc      $have_hwloc
+  OpenMP     ${OPENMP_CFLAGS:-no}"
+summary_in_c=$(printf '%s\n' "$summary" | sed 's/@<:@\\"@:>@/\\&/g; s/$/\\n/' | tr -d '\n')
+AC_DEFINE_UNQUOTED([BUILD_SUMMARY], ["$summary_in_c"], [What configure found, for scalift-info.])
+
 AC_CONFIG_FILES([Makefile])
 AC_OUTPUT
 
 AC_MSG_NOTICE([
 
 Scalift $PACKAGE_VERSION
-  prefix         $prefix
-  C compiler     $CC $CFLAGS
-  Fortran        $FC ($ac_cv_fc_mangling)
-  ScaLAPACK      $SCALAPACK_LIBS
-  BLAS, LAPACK   $LAPACK_LIBS
-  CUDA           $cuda_summary
-  NCCL           $have_nccl
-  hwloc          $have_hwloc
-  OpenMP         ${OPENMP_CFLAGS:-no}
-  Check          $have_check
+  prefix     $prefix
+$summary
+  Check      $have_check
 ])

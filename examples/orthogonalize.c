@@ -1,7 +1,7 @@
 /* Makes the columns of a tall matrix orthonormal by Cholesky QR. The matrix goes to the GPU once, and only
  * the small Gram matrix that checks the result comes back.
  *
- *   mpicc orthogonalize.c -lscalift -lm && mpirun -np 4 ./a.out */
+ *   mpicc orthogonalize.c $(pkg-config --cflags --libs scalift) -lm && mpirun -np 4 ./a.out */
 #include <scalift.h>
 
 #include <math.h>

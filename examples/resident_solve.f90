@@ -1,7 +1,7 @@
 ! Forms A A' + A, which is positive definite, and solves a system with it, all on the GPU. The layout comes from a
 ! BLACS grid, and ScaLAPACK's own pdlaset fills the host arrays.
 !
-!   mpifort resident_solve.f90 -IDIR/include -LDIR/lib -lscalift-fortran -lscalift -lscalapack-openmpi
+!   mpifort resident_solve.f90 $(pkg-config --cflags --libs scalift-fortran)
 program resident_solve
     use scalift
     implicit none

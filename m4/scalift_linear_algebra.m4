@@ -22,5 +22,5 @@ dnl program's own at run time.
 AC_DEFUN([SCALIFT_LINEAR_ALGEBRA], [
   SCALIFT_FIND_LIBRARY([LAPACK_LIBS], [dsyevd], [BLAS and LAPACK], ["-llapack -lblas" -lopenblas])
   SCALIFT_FIND_LIBRARY([SCALAPACK_LIBS], [pdgemm], [ScaLAPACK],
-    [-lscalapack-openmpi -lscalapack "-lscalapack $LAPACK_LIBS"])
+    [-lscalapack-$mpi_family -lscalapack "-lscalapack $LAPACK_LIBS"])
 ])

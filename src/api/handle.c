@@ -1,6 +1,7 @@
 /* Handles, their workspace, and memory for the caller. */
 #include "api/objects.h"
 
+#include "call/program.h"
 #include "grid/assignment.h"
 #include "support/memory.h"
 #include "support/settings.h"
@@ -13,6 +14,12 @@ scalift_status scalift_create(scalift_handle **handle, int device, void *stream)
 {
     REQUIRE_POINTER(handle);
     REQUIRE(device >= SCALIFT_DEVICE_CPU, "device is %d", device);
+    const char *mismatch = mpi_mismatch();
+    /* The host back end would bind to the BLAS that comes with such a ScaLAPACK. */
+    if (!mismatch && (device == SCALIFT_DEVICE_CPU || settings_get()->backend == BACKEND_HOST))
+        mismatch = scalapack_mismatch();
+    if (mismatch)
+        return refuse(SCALIFT_NOT_SUPPORTED, __func__, "%s", mismatch);
     int has_started, has_ended;
     MPI_MUST(MPI_Initialized, &has_started);
     MPI_MUST(MPI_Finalized, &has_ended);

@@ -29,9 +29,7 @@ void operation_begin_on(call *c, tally *routine, scalift_handle *handle, grid *g
         c->stream_device = &handle->device;
     handle->next_math = NO_MATH;
     bool is_first = handle->alone && grid == handle->alone->grid ? world_rank() == 0 : grid->rank == 0;
-    report_call(routine, is_first);
-    if (is_first)
-        settings_warn();
+    journal_begin(c, is_first);
     call_note(c, c->type);
     call_require(
         c, is_known,
@@ -69,12 +67,13 @@ scalift_status operation_begin(call *c, tally *routine, scalift_handle *handle, 
 scalift_status operation_end(const call *c, scalift_handle *handle, bool is_served)
 {
     if (is_served)
-        call_log_path(c, true);
+        journal_served(c);
     if (is_served || (c->only_measures && c->outcome.status == STATUS_OK)) {
         handle->device_bytes = larger(handle->device_bytes, c->device_bytes);
         handle->host_bytes = larger(handle->host_bytes, c->host_bytes);
         return SCALIFT_SUCCESS;
     }
+    journal_refused(c);
     scalift_status status = share_failure(c->tally->name, c->grid->comm, c->outcome, &c->fault);
     return c->has_lost_output ? SCALIFT_OUTPUT_LOST : status;
 }

@@ -36,6 +36,10 @@ const char *scalift_status_string(scalift_status status);
 /* The cause of this thread's latest failure, naming the argument at fault. Valid until its next failure. */
 const char *scalift_last_error(void);
 
+/* Collective. The first rank of `comm` writes what scalift-info shows: the build, the settings, the devices,
+ * and which of them each rank would use under ScaLAPACK's names. */
+scalift_status scalift_print_info(MPI_Comm comm, FILE *file);
+
 /* Handles */
 
 typedef struct scalift_handle scalift_handle;

@@ -6,12 +6,7 @@
 #include "support/log.h"
 #include "support/settings.h"
 
-/* The outermost call that ScaLAPACK is serving, though it would have gained from a device that had started.
- */
-static _Thread_local struct {
-    const call *call;
-    double saving, since;
-} forgone;
+#include <stdarg.h>
 
 static bool not_served(call *c, const char *reason)
 {
@@ -103,7 +98,7 @@ bool call_join_grid(call *c)
     /* ScaLAPACK lets a rank that holds all the operands make the call alone, so nobody can be waited for. */
     bool may_be_alone = c->terms.array_count && c->sole_owner >= 0 && ranks_in(c->place) > 1 && !c->is_forced;
     if (!c->is_collective && (c->is_invalid || may_be_alone))
-        return not_served(c, "one rank holds all the operands");
+        return not_served(c, c->is_invalid ? "an argument is invalid" : "one rank holds all the operands");
     if (!c->grid && !find_blacs_grid(c))
         return false;
     if (c->is_collective && !agree_on_arguments(c))
@@ -120,11 +115,7 @@ static bool form_teams(call *c)
     int64_t all_would_wait = !c->is_forced && !cost_justifies_start(saving);
     if (!call_passes(c, grid_vote(grid, c->fault.status, &all_would_wait, 1)))
         return false;
-    if (all_would_wait && !forgone.call) {
-        forgone.call = c;
-        forgone.saving = saving;
-        forgone.since = MPI_Wtime();
-    }
+    c->awaits_start = all_would_wait;
     if (all_would_wait)
         return not_served(c, "the calls so far would not have paid for starting CUDA");
     const whereabouts *own = own_device_array(c);
@@ -135,19 +126,11 @@ static bool form_teams(call *c)
     return call_passes(c, outcome);
 }
 
-void call_returned(const call *c)
-{
-    if (forgone.call != c)
-        return;
-    cost_add_forgone(MPI_Wtime() - forgone.since, forgone.saving);
-    forgone.call = NULL;
-}
-
 bool call_find_devices(call *c)
 {
     if (!call_join_grid(c))
         return false;
-    return c->grid->lacks_device ? not_served(c, "some rank has no usable GPU")
+    return c->grid->lacks_device ? not_served(c, status_text(STATUS_NO_DEVICE))
                                  : c->grid->teams || form_teams(c);
 }
 
@@ -177,17 +160,28 @@ bool call_open(call *c, pipeline_request *request)
     return call_passes(c, outcome);
 }
 
+void call_end_job(const call *c, const char *format, ...)
+{
+    char cause[400];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(cause, sizeof cause, format, arguments);
+    va_end(arguments);
+    if (c->outcome.rank == c->grid->rank)
+        log_line("error: %s %s. Ending the job.", c->tally->name, cause);
+    MPI_MUST(MPI_Barrier, c->grid->comm); /* nobody aborts before the message is out */
+    abort_job();
+}
+
 /* Under a ScaLAPACK name there is no way to report this, and the call cannot be repeated. */
 static bool lose_output(call *c, verdict outcome)
 {
     c->has_lost_output = true;
-    if (c->is_native)
-        return call_passes(c, outcome);
-    if (outcome.rank == c->grid->rank)
-        log_line("error: %s failed on rank %d after it began to write its result: %s (%s). Ending the job.",
-                 c->tally->name, world_rank(), status_text(outcome.status), c->fault.detail);
-    MPI_MUST(MPI_Barrier, c->grid->comm); /* nobody aborts before the message is out */
-    abort_job();
+    c->outcome = outcome;
+    if (!c->is_native)
+        call_end_job(c, "failed on rank %d after it began to write its result: %s (%s)", world_rank(),
+                     status_text(outcome.status), c->fault.detail);
+    return false;
 }
 
 bool call_close(call *c)

@@ -23,6 +23,9 @@ static inline int rank_at(blacs_place place)
 
 bool blacs_is_loaded(void);
 
+/* The two functions below must not be called if it has. */
+bool scalapack_has_wide_integers(void);
+
 /* Safe on any integer. All fields are -1 unless this rank is in a live grid with that number. */
 blacs_place blacs_place_in(int context);
 

@@ -1,7 +1,9 @@
 /* A call's arguments, and whether it seems worth serving. Nothing here communicates. */
 #include "call/call.h"
 
+#include "call/journal.h"
 #include "support/settings.h"
+#include "support/text.h"
 
 #include <assert.h>
 #include <ctype.h>
@@ -21,10 +23,7 @@ bool call_start(call *c, tally *routine, element_type type, int context)
                 .is_collective = chosen->device_pointers,
                 .may_be_on_device = chosen->device_pointers,
                 .reason = "this rank is not in the grid"};
-    bool is_first = c->place.row == 0 && c->place.col == 0;
-    report_call(routine, is_first);
-    if (is_first)
-        settings_warn();
+    journal_begin(c, c->place.row == 0 && c->place.col == 0);
     return c->place.row >= 0;
 }
 
@@ -79,8 +78,7 @@ void call_note(call *c, int64_t value)
 
 char call_option(call *c, const char *name, char letter, const char *allowed)
 {
-    /* Not toupper, which follows the program's locale. */
-    char upper = (char)(letter >= 'a' && letter <= 'z' ? letter - 'a' + 'A' : letter);
+    char upper = ascii_upper(letter);
     call_require(c, upper && strchr(allowed, upper), "%s must be one of the letters %s, not '%c'", name,
                  allowed, isprint((unsigned char)letter) ? letter : '?');
     call_note(c, upper);

@@ -37,14 +37,14 @@ typedef struct {
     fault fault;        /* on this rank */
     verdict outcome;    /* of the vote that stopped it */
     const char *reason; /* where there was no such vote */
+    bool awaits_start;  /* it would have gained from a device that had started */
     bool has_lost_output;
+
+    double began; /* only if something needs its time */
 } call;
 
 /* For a ScaLAPACK name. Counts the call; false if this rank is not in the grid. */
 bool call_start(call *c, tally *routine, element_type type, int context);
-
-/* After ScaLAPACK has served the call. */
-void call_returned(const call *c);
 
 /* Whether to go on. Uses global arguments alone, so that all ranks agree without communicating. */
 bool call_is_worth_a_device(call *c, workload work);
@@ -71,6 +71,9 @@ bool call_join_grid(call *c);
 
 /* Takes the outcome of a vote. Warns if the call is forwarded for a cause on this rank. */
 bool call_passes(call *c, verdict outcome);
+
+/* Collective. The rank named in c->outcome gives the message, which follows the routine's name. */
+_Noreturn void call_end_job(const call *c, const char *format, ...) __attribute__((format(printf, 2, 3)));
 
 /* Collective. Whether no rank has a fault. */
 bool call_vote(call *c);

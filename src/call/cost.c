@@ -1,6 +1,7 @@
 #include "call/cost.h"
 
 #include "support/arithmetic.h"
+#include "support/report.h"
 
 #include <stdatomic.h>
 
@@ -9,7 +10,6 @@
 #define RANK_BYTES_PER_SECOND 4e9
 #define BUS_BYTES_PER_SECOND 25e9
 #define CALL_SECONDS 3e-4
-#define START_SECONDS 0.5
 #define RANKS_PER_DEVICE 16
 
 /* Below these, the mover's messages and runs are too short to beat ScaLAPACK's. */
@@ -25,16 +25,30 @@ static const struct {
              [LIKE_LU] = {1.5, 8e12, 4e-6, true},
              [LIKE_EIGENSOLVER] = {4, 2.5e12, 15e-6, true}};
 
-double cost_saving(element_type type, workload work, int ranks, int devices)
+double cost_flops(element_type type, workload work)
+{
+    return work.multiply_adds * (is_complex(type) ? 8 : 2);
+}
+
+static double in_double_precision(element_type type, workload work)
+{
+    return cost_flops(type, work) * (real_type(type) == TYPE_S ? 0.5 : 1);
+}
+
+double cost_on_devices(element_type type, workload work, int ranks, int devices)
 {
     devices = kinds[work.kind].is_on_one_device ? 1 : devices;
-    double flops = work.multiply_adds * (is_complex(type) ? 8 : 2) * (real_type(type) == TYPE_S ? 0.5 : 1);
     double bytes = work.elements_moved * (double)element_size(type);
     double packing = ranks * RANK_BYTES_PER_SECOND, bus = devices * BUS_BYTES_PER_SECOND;
-    double on_cpu = flops * kinds[work.kind].cpu_handicap / (ranks * CORE_FLOPS);
-    double on_device = flops / (devices * kinds[work.kind].device_flops) +
-                       work.columns * kinds[work.kind].device_seconds_per_column;
-    return on_cpu - (CALL_SECONDS + bytes / (packing < bus ? packing : bus) + on_device);
+    return CALL_SECONDS + bytes / (packing < bus ? packing : bus) +
+           in_double_precision(type, work) / (devices * kinds[work.kind].device_flops) +
+           work.columns * kinds[work.kind].device_seconds_per_column;
+}
+
+double cost_saving(element_type type, workload work, int ranks, int devices)
+{
+    return in_double_precision(type, work) * kinds[work.kind].cpu_handicap / (ranks * CORE_FLOPS) -
+           cost_on_devices(type, work, ranks, devices);
 }
 
 int likely_devices(int ranks)

@@ -14,6 +14,9 @@ typedef struct {
     double columns; /* that a factorization eliminates one after the other */
 } workload;
 
+double cost_flops(element_type type, workload work);
+double cost_on_devices(element_type type, workload work, int ranks, int devices);
+
 /* Seconds that a device would save; negative for a loss. Depends on its arguments alone. */
 double cost_saving(element_type type, workload work, int ranks, int devices);
 

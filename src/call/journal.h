@@ -1,13 +1,20 @@
-/* What the log says of a call. */
+/* What the log, the report and the cost model learn of a call. */
 #ifndef SCALIFT_JOURNAL_H
 #define SCALIFT_JOURNAL_H
 
 #include "call/call.h"
 
+void journal_begin(call *c, bool is_first_in_grid);
+
 /* Why the call was not served, as far as this rank knows. */
 void call_explain(const call *c, char *text, size_t size);
 
-/* The path that the call took, and why. */
-void call_log_path(const call *c, bool is_served);
+/* One of these follows. A call that fails under ScaLAPACK's names logs that as one that is forwarded. */
+void journal_served(const call *c);
+void journal_refused(const call *c);
+void journal_forwarding(call *c);
+
+/* After ScaLAPACK has served a forwarded call. */
+void journal_returned(const call *c);
 
 #endif

@@ -195,6 +195,8 @@ bool serve_matmul(call *c, matmul x, matmul_answers *answers)
     const char *objection = objection_to(&x);
     if (objection)
         fail(&c->fault, STATUS_UNSUPPORTED, "cuBLASLt does not take %s %s", objection, name);
+    c->work.multiply_adds =
+        answers->algorithms ? 0 : (double)view_rows(x.d) * (double)view_cols(x.d) * (double)view_cols(x.a);
     bool is_served = call_join_grid(c);
     if (!is_served || view_is_empty(x.d))
         return is_served;

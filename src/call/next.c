@@ -1,6 +1,8 @@
 #include "call/next.h"
 
+#include "support/arithmetic.h"
 #include "support/log.h"
+#include "support/text.h"
 
 #include <dlfcn.h>
 #include <limits.h>
@@ -49,26 +51,46 @@ static void *search_loaded_objects(const char *symbol)
     }
 }
 
-void *next_symbol(const char *symbol)
+static void *find_symbol(const char *symbol)
 {
     void *address = dlsym(RTLD_NEXT, symbol);
     return is_foreign(address) ? address : search_loaded_objects(symbol);
 }
 
-any_function *next_function(any_function *_Atomic *cache, const char *symbol)
+/* The usual spelling comes first. MKL's others lead back to that one, and so to this library. */
+static void *find_spelling(const char *name)
+{
+    static const char *const endings[] = {"_", "", "__"};
+    char symbol[32];
+    void *address = *name == 'C' ? find_symbol(name) : NULL;
+    for (int i = 0; !address && i < COUNT_OF(endings); i++) {
+        snprintf(symbol, sizeof symbol, "%s%s", name, endings[i]);
+        address = find_symbol(symbol);
+    }
+    snprintf(symbol, sizeof symbol, "%s", name);
+    for (char *letter = symbol; *letter; letter++)
+        *letter = ascii_upper(*letter);
+    return address ? address : find_symbol(symbol);
+}
+
+any_function *next_if_any(any_function *_Atomic *cache, const char *name)
 {
     any_function *function = *cache;
+    if (!function) {
+        *(void **)&function = find_spelling(name);
+        *cache = function;
+    }
+    return function;
+}
+
+any_function *next_function(any_function *_Atomic *cache, const char *name)
+{
+    any_function *function = next_if_any(cache, name);
     if (function)
         return function;
-    void *address = next_symbol(symbol);
-    if (!address) {
-        log_line(
-            "error: no ScaLAPACK provides %s in this program. Link a shared ScaLAPACK with its BLACS after "
-            "Scalift, for example: -lscalift -Wl,--no-as-needed -lscalapack-openmpi -Wl,--as-needed",
-            symbol);
-        abort();
-    }
-    *(void **)&function = address;
-    *cache = function;
-    return function;
+    log_line("error: no ScaLAPACK provides %s in this program. Link with `pkg-config --libs scalift`, which "
+             "keeps a shared "
+             "ScaLAPACK with --no-as-needed, or with scalift-wrap for a static one",
+             name);
+    abort();
 }

@@ -133,14 +133,15 @@ static void add_slab(workplace *w, range slab, int64_t width, bool is_last)
     }
 }
 
-/* Slabs start thin, because nothing overlaps the first one's upload. Those of a large block grow deep, since
- * its uploads run far ahead. */
+/* Slabs start thin, because nothing overlaps the first one's upload. They grow as the uploads gain a lead,
+ * and those of a large block grow deep. */
 static void add_slabs(workplace *w, int64_t depth, int64_t slab_depth)
 {
     int64_t deepest =
-        larger(slab_depth, rounded_down(smaller(w->jobs.plan.rows, w->jobs.plan.cols) / 16, FAST_DEPTH));
+        larger(slab_depth, rounded_down(smaller(w->jobs.plan.rows, w->jobs.plan.cols) / 8, FAST_DEPTH));
+    int64_t thinnest = rounded_up(slab_depth / 4, CUT), step = rounded_up(slab_depth / 8, CUT);
     for (int64_t k = 0, length; k < depth; k += length) {
-        length = w->round ? deepest : clamped(w->pass.start + k, rounded_up(slab_depth / 4, CUT), deepest);
+        length = w->round ? deepest : clamped(rounded_down((w->pass.start + k) / 2, step), thinnest, deepest);
         length = smaller(length, depth - k);
         add_slab(w, (range){k, length}, w->jobs.plan.cols, false);
     }
@@ -149,7 +150,7 @@ static void add_slabs(workplace *w, int64_t depth, int64_t slab_depth)
 /* So many slabs' arithmetic takes about as long as the result's download. */
 static int64_t slabs_in_tail(element_type type)
 {
-    return type == TYPE_D ? 5 : type == TYPE_C ? 2 : 3;
+    return type == TYPE_D ? 6 : type == TYPE_C ? 2 : 3;
 }
 
 static void run_round(workplace *w)

@@ -166,18 +166,24 @@ bool assign_device(MPI_Comm node, int64_t backend, const device_id *wanted, devi
     return has_device || fail(fault, found.fault.status, "%s", found.fault.detail);
 }
 
-int pick_device(int64_t backend, int ordinal, device_id *chosen, fault *fault)
+device_list visible_devices(int64_t backend, fault *fault)
 {
     survey found = own_survey(backend);
     if (failed(&found.fault))
         fail(fault, found.fault.status, "%s", found.fault.detail);
-    else if (ordinal >= found.devices.count)
-        fail(fault, STATUS_DECLINED, "device is %d, and there are %d", ordinal, found.devices.count);
+    return found.devices;
+}
+
+int pick_device(int64_t backend, int ordinal, device_id *chosen, fault *fault)
+{
+    device_list devices = visible_devices(backend, fault);
+    if (!failed(fault) && ordinal >= devices.count)
+        fail(fault, STATUS_DECLINED, "device is %d, and there are %d", ordinal, devices.count);
     if (failed(fault))
         return -1;
-    applicant me = {near_devices(&found.devices), (int)rank_on_node(), ordinal < 0 ? -1 : ordinal};
-    match_devices(&me, 1, found.devices.count);
-    *chosen = found.devices.ids[me.device];
+    applicant me = {near_devices(&devices), (int)rank_on_node(), ordinal < 0 ? -1 : ordinal};
+    match_devices(&me, 1, devices.count);
+    *chosen = devices.ids[me.device];
     return me.device;
 }
 

@@ -9,6 +9,9 @@
  * every grid, so that it holds only one context. */
 bool assign_device(MPI_Comm node, int64_t backend, const device_id *wanted, device_id *chosen, fault *fault);
 
+/* Local. */
+device_list visible_devices(int64_t backend, fault *fault);
+
 /* Local. The device with this number, or for a negative one the device that this rank would choose alone.
  * Returns its number, or -1 with a fault. */
 int pick_device(int64_t backend, int ordinal, device_id *chosen, fault *fault);

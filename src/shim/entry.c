@@ -1,7 +1,5 @@
 #include "shim/entry.h"
 
-#include "call/journal.h"
-#include "support/log.h"
 #include "support/logger.h"
 
 #include <string.h>
@@ -56,17 +54,16 @@ void entry_log_arguments(const tally *routine, element_type type, const char *pa
     logger_write(LOG_ARGUMENTS, routine->name, "%s", line);
 }
 
-bool entry_settle(const call *c, bool is_served)
+bool entry_settle(call *c, bool is_served)
 {
-    call_log_path(c, is_served);
-    if (is_served || !c->terms.cannot_forward)
-        return is_served;
+    if (is_served) {
+        journal_served(c);
+        return true;
+    }
+    journal_forwarding(c);
+    if (!c->terms.cannot_forward)
+        return false;
     char why[sizeof c->fault.detail];
     call_explain(c, why, sizeof why);
-    if (c->grid->rank == c->outcome.rank)
-        log_line(
-            "error: %s has an array in device memory, and cannot be served on rank %d: %s. Ending the job.",
-            c->tally->name, world_rank(), why);
-    MPI_MUST(MPI_Barrier, c->grid->comm); /* nobody aborts before the message is out */
-    abort_job();
+    call_end_job(c, "has an array in device memory, and cannot be served on rank %d: %s", world_rank(), why);
 }

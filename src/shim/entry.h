@@ -4,7 +4,9 @@
 
 #include "config.h"
 
+#include "call/journal.h"
 #include "call/next.h"
+#include "call/program.h"
 #include "call/routines.h"
 #include "support/text.h"
 
@@ -18,6 +20,13 @@
 
 #define FORTRAN_NAME(x, X, name, NAME) FC_FUNC(p##x##name, P##X##NAME)
 
+/* Exports the function `entry` under each name that a Fortran compiler may give p<x><name>. */
+#define SPELLINGS(x, X, name, NAME, entry)                                            \
+    extern __typeof__(entry) EXPORTED(p##x##name##_) __attribute__((alias(#entry)));  \
+    extern __typeof__(entry) EXPORTED(p##x##name) __attribute__((alias(#entry)));     \
+    extern __typeof__(entry) EXPORTED(p##x##name##__) __attribute__((alias(#entry))); \
+    extern __typeof__(entry) EXPORTED(P##X##NAME) __attribute__((alias(#entry)));
+
 /* A matrix argument: as parameters, as arguments to pass on, and as an `operand`. */
 #define MATRIX_PARAMETERS(a) void *a, const int *i##a, const int *j##a, const int *desc##a
 #define MATRIX_ARGUMENTS(a) a, i##a, j##a, desc##a
@@ -30,26 +39,30 @@ void entry_log_arguments(const tally *routine, element_type type, const char *pa
                          const void *const *arguments);
 
 /* Logs the path, and ends the job if a call that was not served cannot be forwarded. Returns `is_served`. */
-bool entry_settle(const call *c, bool is_served);
+bool entry_settle(call *c, bool is_served);
 
 /* Defines p<x><name>. `attempt` may use the call `self`; if it is false, the call goes on to ScaLAPACK.
  * Routines written in Fortran then get the hidden lengths of up to three letters, which callers in C often
  * omit. */
-#define ENTRY_POINT(x, X, name, NAME, parameters, attempt, arguments)                                   \
-    void FORTRAN_NAME(x, X, name, NAME) parameters;                                                     \
-    void FORTRAN_NAME(x, X, name, NAME) parameters                                                      \
-    {                                                                                                   \
-        typedef void signature(UNWRAPPED parameters, size_t, size_t, size_t);                           \
-        static tally counts = {"p" #x #name};                                                           \
-        static any_function *_Atomic next;                                                              \
-        entry_log_arguments(&counts, TYPE_##X, EXPANDED_TEXT parameters,                                \
-                            (const void *[]){UNWRAPPED arguments});                                     \
-        call self;                                                                                      \
-        if (entry_settle(&self,                                                                         \
-                         call_start(&self, &counts, TYPE_##X, desca[DESCRIPTOR_CONTEXT]) && (attempt))) \
-            return;                                                                                     \
-        ((signature *)next_function(&next, __func__))(UNWRAPPED arguments, 1, 1, 1);                    \
-        call_returned(&self);                                                                           \
-    }
+#define ENTRY_POINT(x, X, name, NAME, parameters, attempt, arguments)                                       \
+    static void x##name##_entry parameters                                                                  \
+    {                                                                                                       \
+        typedef void signature(UNWRAPPED parameters, size_t, size_t, size_t);                               \
+        static tally counts = {"p" #x #name};                                                               \
+        NEXT_CACHE(next, WRAPPED(FORTRAN_NAME(x, X, name, NAME)));                                          \
+        call self;                                                                                          \
+        bool is_read = program_is_compatible();                                                             \
+        if (is_read) {                                                                                      \
+            entry_log_arguments(&counts, TYPE_##X, EXPANDED_TEXT parameters,                                \
+                                (const void *[]){UNWRAPPED arguments});                                     \
+            if (entry_settle(&self,                                                                         \
+                             call_start(&self, &counts, TYPE_##X, desca[DESCRIPTOR_CONTEXT]) && (attempt))) \
+                return;                                                                                     \
+        }                                                                                                   \
+        ((signature *)next_function(&next, "p" #x #name))(UNWRAPPED arguments, 1, 1, 1);                    \
+        if (is_read)                                                                                        \
+            journal_returned(&self);                                                                        \
+    }                                                                                                       \
+    SPELLINGS(x, X, name, NAME, x##name##_entry)
 
 #endif

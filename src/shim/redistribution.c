@@ -11,8 +11,8 @@ static copy_end end_of(operand x)
 }
 
 /* `uplo` and `diag` are NULL for a rectangle. */
-static bool try_copy(tally *counts, element_type type, const char *uplo, const char *diag, int m, int n,
-                     operand a, operand b, int context)
+static bool try_copy(call *c, tally *counts, element_type type, const char *uplo, const char *diag, int m,
+                     int n, operand a, operand b, int context)
 {
     int ia = (int)a.i, ja = (int)a.j, ib = (int)b.i, jb = (int)b.j;
     const void *arguments[] = {uplo,         diag,   &m,  &n,  a.data,       &ia,     &ja,
@@ -21,48 +21,55 @@ static bool try_copy(tally *counts, element_type type, const char *uplo, const c
                         uplo ? EXPANDED_TEXT(const char *uplo, const char *diag, BY_ADDRESS)
                              : EXPANDED_TEXT(BY_ADDRESS),
                         arguments + (uplo ? 0 : 2));
-    call c;
-    return entry_settle(&c, call_start(&c, counts, type, context) &&
-                                serve_copy(&c, uplo, diag, m, n, end_of(a), end_of(b)));
+    return entry_settle(c, call_start(c, counts, type, context) &&
+                               serve_copy(c, uplo, diag, m, n, end_of(a), end_of(b)));
 }
 
 /* ScaLAPACK's Fortran form calls its C form, which arrives here a second time. */
 static _Thread_local bool is_forwarding;
 
-#define BY_VALUE                                                                                        \
-    int m, int n, void *a, int ia, int ja, const int *desca, void *b, int ib, int jb, const int *descb, \
-        int context
+/* Whole registers are passed on, in case this ScaLAPACK's integers are that wide. Only their low halves are
+ * read. */
+#define BY_VALUE                                                                            \
+    long m, long n, void *a, long ia, long ja, const int *desca, void *b, long ib, long jb, \
+        const int *descb, long context
 #define COPY_ARGUMENTS m, n, MATRIX_ARGUMENTS(a), MATRIX_ARGUMENTS(b), context
 
-#define COPY_FUNCTION(symbol, parameters, attempt, arguments)    \
-    void symbol parameters;                                      \
-    void symbol parameters                                       \
-    {                                                            \
-        typedef void signature parameters;                       \
-        static any_function *_Atomic next;                       \
-        bool was_forwarding = is_forwarding;                     \
-        if (!was_forwarding && (attempt))                        \
-            return;                                              \
-        is_forwarding = true;                                    \
-        ((signature *)next_function(&next, __func__)) arguments; \
-        is_forwarding = was_forwarding;                          \
+#define COPY_FUNCTION(entry, symbol, name, parameters, attempt, arguments)                         \
+    static void entry parameters                                                                   \
+    {                                                                                              \
+        typedef void signature parameters;                                                         \
+        NEXT_CACHE(next, WRAPPED(symbol));                                                         \
+        call self;                                                                                 \
+        bool was_forwarding = is_forwarding, is_read = !was_forwarding && program_is_compatible(); \
+        if (is_read && (attempt))                                                                  \
+            return;                                                                                \
+        is_forwarding = true;                                                                      \
+        ((signature *)next_function(&next, name)) arguments;                                       \
+        is_forwarding = was_forwarding;                                                            \
+        if (is_read)                                                                               \
+            journal_returned(&self);                                                               \
     }
 
-#define TRY_BY_ADDRESS(self, X, uplo, diag) \
-    try_copy(&(self), TYPE_##X, uplo, diag, *m, *n, OPERAND(a), OPERAND(b), *context)
-#define TRY_BY_VALUE(self, X, uplo, diag)                                           \
-    try_copy(&(self), TYPE_##X, uplo, diag, m, n, (operand){"a", a, ia, ja, desca}, \
-             (operand){"b", b, ib, jb, descb}, context)
+/* `letters` are the first parameters, `passed` those as arguments, and `shape` what try_copy takes for them.
+ */
+#define COPY_ENTRIES(x, X, name, NAME, letters, passed, shape)                                          \
+    static tally x##name = {"p" #x #name};                                                              \
+    COPY_FUNCTION(                                                                                      \
+        x##name##_entry, FORTRAN_NAME(x, X, name, NAME), "p" #x #name, (UNWRAPPED letters BY_ADDRESS),  \
+        try_copy(&self, &x##name, TYPE_##X, UNWRAPPED shape, *m, *n, OPERAND(a), OPERAND(b), *context), \
+        (UNWRAPPED passed COPY_ARGUMENTS))                                                              \
+    SPELLINGS(x, X, name, NAME, x##name##_entry)                                                        \
+    COPY_FUNCTION(x##name##_c_entry, Cp##x##name, "Cp" #x #name, (UNWRAPPED letters BY_VALUE),          \
+                  try_copy(&self, &x##name, TYPE_##X, UNWRAPPED shape, (int)m, (int)n,                  \
+                           (operand){"a", a, (int)ia, (int)ja, desca},                                  \
+                           (operand){"b", b, (int)ib, (int)jb, descb}, (int)context),                   \
+                  (UNWRAPPED passed COPY_ARGUMENTS))                                                    \
+    extern __typeof__(x##name##_c_entry) EXPORTED(Cp##x##name) __attribute__((alias(#x #name "_c_entry")));
 
-#define COPY_ENTRIES(x, X, unused)                                                                      \
-    static tally x##gemr2d = {"p" #x "gemr2d"}, x##trmr2d = {"p" #x "trmr2d"};                          \
-    COPY_FUNCTION(FORTRAN_NAME(x, X, gemr2d, GEMR2D), (BY_ADDRESS),                                     \
-                  TRY_BY_ADDRESS(x##gemr2d, X, NULL, NULL), (COPY_ARGUMENTS))                           \
-    COPY_FUNCTION(Cp##x##gemr2d, (BY_VALUE), TRY_BY_VALUE(x##gemr2d, X, NULL, NULL), (COPY_ARGUMENTS))  \
-    COPY_FUNCTION(FORTRAN_NAME(x, X, trmr2d, TRMR2D), (const char *uplo, const char *diag, BY_ADDRESS), \
-                  TRY_BY_ADDRESS(x##trmr2d, X, uplo, diag), (uplo, diag, COPY_ARGUMENTS))               \
-    COPY_FUNCTION(Cp##x##trmr2d, (const char *uplo, const char *diag, BY_VALUE),                        \
-                  TRY_BY_VALUE(x##trmr2d, X, uplo, diag), (uplo, diag, COPY_ARGUMENTS))
+#define BOTH_COPIES(x, X, unused)                            \
+    COPY_ENTRIES(x, X, gemr2d, GEMR2D, (), (), (NULL, NULL)) \
+    COPY_ENTRIES(x, X, trmr2d, TRMR2D, (const char *uplo, const char *diag, ), (uplo, diag, ), (uplo, diag))
 
-FOR_ALL_TYPES(COPY_ENTRIES, )
-COPY_ENTRIES(i, I, )
+FOR_ALL_TYPES(BOTH_COPIES, )
+BOTH_COPIES(i, I, )

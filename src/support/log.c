@@ -4,16 +4,20 @@
 #include <stdarg.h>
 #include <stdio.h>
 
+void make_printable(char *text)
+{
+    for (; *text; text++)
+        if (iscntrl((unsigned char)*text))
+            *text = '?';
+}
+
 void log_line(const char *format, ...)
 {
-    char line[600];
+    char line[800];
     va_list arguments;
     va_start(arguments, format);
     vsnprintf(line, sizeof line, format, arguments);
     va_end(arguments);
-    /* Quoted text from the user must not start a line of its own or drive the terminal. */
-    for (char *c = line; *c; c++)
-        if (iscntrl((unsigned char)*c))
-            *c = '?';
+    make_printable(line);
     fprintf(stderr, "scalift: %s\n", line);
 }

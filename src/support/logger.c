@@ -3,7 +3,6 @@
 #include "support/log.h"
 #include "support/settings.h"
 
-#include <ctype.h>
 #include <errno.h>
 #include <pthread.h>
 #include <stdarg.h>
@@ -54,8 +53,7 @@ void logger_write(int level, const char *routine, const char *format, ...)
     va_start(arguments, format);
     vsnprintf(message, sizeof message, format, arguments);
     va_end(arguments);
-    for (char *at = message; *at; at++)
-        *at = (char)(iscntrl((unsigned char)*at) ? '?' : *at);
+    make_printable(message);
     logger_callback *callback = atomic_load(&chosen_callback);
     if (callback)
         callback(level, routine, message);

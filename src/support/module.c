@@ -6,20 +6,24 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* With its last slash. It stays empty in a program that links the static archive, whose run path then
+ * applies. */
 static char folder[PATH_MAX];
 
+#ifndef SCALIFT_WRAP
 /* At load time, because a relative LD_PRELOAD path stops working when the program changes directory. */
 __attribute__((constructor)) static void find_folder(void)
 {
     Dl_info self;
     if (dladdr(folder, &self) && realpath(self.dli_fname, folder))
-        *strrchr(folder, '/') = '\0';
+        strrchr(folder, '/')[1] = '\0';
 }
+#endif
 
 void *module_symbol(const char *name, const char *symbol)
 {
     char path[PATH_MAX + 32];
-    snprintf(path, sizeof path, "%s/libscalift-%s.so", folder, name);
+    snprintf(path, sizeof path, "%slibscalift-%s.so", folder, name);
     void *module = dlopen(path, RTLD_LAZY | RTLD_LOCAL);
     return module ? dlsym(module, symbol) : NULL;
 }

@@ -1,4 +1,4 @@
-/* Counts calls per routine, and prints them at exit if SCALIFT_REPORT asks. */
+/* Counts calls per routine, and writes them out at exit if the settings ask. */
 #ifndef SCALIFT_REPORT_H
 #define SCALIFT_REPORT_H
 
@@ -11,18 +11,42 @@ typedef struct {
     int64_t bus_bytes, peer_bytes;
 } traffic;
 
+/* What is kept of a call only for the report. */
+typedef struct {
+    double seconds, flops;
+    const char *reason; /* why it was not served, or NULL */
+    bool lacked_device;
+    double saving; /* the seconds that the cost model expects a device to save */
+} call_record;
+
+enum { MOST_REASONS = 6 };
+
 /* One static instance per routine; only the name is set by its owner. */
 typedef struct tally {
     const char *name;
     _Atomic int64_t calls, offloaded, device_calls, bus_bytes, peer_bytes;
+    double seconds, flops, saving;
+    struct {
+        char *text;
+        int64_t count;
+    } reasons[MOST_REASONS]; /* the last takes all that find no room */
     struct tally *_Atomic next;
 } tally;
 
-/* Only a rank that was first in some grid prints. */
-void report_call(tally *routine, bool first_in_grid);
+void report_call(tally *routine);
+
+/* Only a rank that was first in some grid reports. */
+bool report_has_author(void);
+void report_set_author(int world_rank);
 
 /* `moved` is NULL for a call that used no device. */
 void report_offloaded(tally *routine, const traffic *moved);
+
+bool report_is_wanted(void);
+void report_record(tally *routine, call_record record);
+
+/* Of starting CUDA, which the estimate takes off the savings. */
+#define START_SECONDS 0.5
 
 /* The routines called so far, in the order of their first calls. */
 const tally *report_tallies(void);

@@ -128,6 +128,7 @@ static const setting table[] = {
      "auto or a whole number from 1"},
     {"TRANSPORT", "auto", offsetof(settings, transport), parse_transport, "auto, mpi or nccl"},
     {"REPORT", "0", offsetof(settings, report), parse_switch, "0 or 1"},
+    {"REPORT_FILE", "", offsetof(settings, report_file), NULL, "a path"},
     {"DEVICE_POINTERS", "0", offsetof(settings, device_pointers), parse_switch, "0 or 1"},
     {"MATH", "native", offsetof(settings, math), parse_math,
      "native, 3m, tf32, emulated, emulated-performant or emulated-eager"},
@@ -222,6 +223,24 @@ void settings_warn(void)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, warn_of_environment);
+}
+
+void settings_describe(FILE *file)
+{
+    for (const setting *row = table; row < table + COUNT_OF(table); row++) {
+        char name[40], value[400];
+        snprintf(name, sizeof name, PREFIX "%s", row->name);
+        const char *given = getenv(name);
+        bool is_set = given && given[strspn(given, " \t\r\n")],
+             is_used = is_set && assign(&(settings){0}, row, given);
+        snprintf(value, sizeof value, "%s", is_used ? given : *row->preset ? row->preset : "none");
+        make_printable(value);
+        fprintf(file, "  %-25s %-8s (%s; takes %s)\n", name, value,
+                is_used  ? "set"
+                : is_set ? "default, since its value is bad"
+                         : "default",
+                row->help);
+    }
 }
 
 const char *backend_name(int64_t backend)

@@ -4,6 +4,7 @@
 
 #include <stdbool.h>
 #include <stdint.h>
+#include <stdio.h>
 
 enum { OFFLOAD_AUTO, OFFLOAD_ALWAYS, OFFLOAD_NEVER };
 enum { TRANSPORT_MPI, TRANSPORT_AUTO, TRANSPORT_NCCL }; /* where ranks differ, the least applies */
@@ -31,7 +32,7 @@ typedef struct {
     int64_t math;
     int64_t report;
     int64_t log_level;
-    const char *log_file; /* or NULL */
+    const char *log_file, *report_file; /* or NULL */
 } settings;
 
 /* Reads NAME=value strings. What it cannot use keeps its default and, if `warn`, gets a warning. */
@@ -42,6 +43,9 @@ const settings *settings_get(void);
 
 /* Prints the warnings for this process's environment, once. */
 void settings_warn(void);
+
+/* A line for each, with the value in effect. */
+void settings_describe(FILE *file);
 
 const char *backend_name(int64_t backend);
 

@@ -1,7 +1,5 @@
 /* An ordinary ScaLAPACK program, also built as a module that Python loads. It makes one pdgemm and one
  * pdgemr2d call, prints "right" if both worked, and ends in the way that its argument names. */
-#include "config.h"
-
 #include <mpi.h>
 #include <signal.h>
 #include <stdio.h>
@@ -9,8 +7,11 @@
 #include <string.h>
 #include <unistd.h>
 
-#define pdgemm FC_FUNC(pdgemm, PDGEMM)
-#define pdgemr2d FC_FUNC(pdgemr2d, PDGEMR2D)
+#ifndef SPELLED
+#define SPELLED(lower, upper) lower##_
+#endif
+#define pdgemm SPELLED(pdgemm, PDGEMM)
+#define pdgemr2d SPELLED(pdgemr2d, PDGEMR2D)
 #define MATRIX double *, int *, int *, int *
 
 void Cblacs_get(int, int, int *), Cblacs_gridinit(int *, const char *, int, int), Cblacs_exit(int);

@@ -119,7 +119,7 @@ char roll_letter(dice *d, const char *letters)
 void *find_symbol(library which, const char *symbol)
 {
     Dl_info scalapack;
-    dladdr(dlsym(RTLD_DEFAULT, "Cblacs_gridinfo"), &scalapack);
+    dladdr(dlsym(RTLD_DEFAULT, EXPANDED_TEXT(FC_FUNC(pdlaset, PDLASET))), &scalapack);
     void *address = dlsym(which == OURS ? RTLD_DEFAULT : dlopen(scalapack.dli_fname, RTLD_LAZY), symbol);
     if (!EXPECT(address, "no symbol %s", symbol))
         MPI_Abort(MPI_COMM_WORLD, EXIT_FAILURE);

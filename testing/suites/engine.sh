@@ -24,7 +24,7 @@ scenarios() {
 over_nccl() {
     # shellcheck disable=SC2016
     record launch "$1" SCALIFT_TRANSPORT=nccl NCCL_SOCKET_IFNAME=lo NCCL_IB_DISABLE=1 \
-        sh -c 'NCCL_HOSTID=rank$OMPI_COMM_WORLD_RANK exec "$@"' - "${@:2}"
+        sh -c 'NCCL_HOSTID=rank$OMPI_COMM_WORLD_RANK$PMI_RANK exec "$@"' - "${@:2}"
     local status=$?
     grep -qE 'built without NCCL|libnccl.so.2: cannot open' out && return "$SKIP"
     ((status == 0)) || ! cat out

@@ -8,7 +8,7 @@ load_privately='import ctypes, os, sys; sys.exit(ctypes.CDLL(sys.argv[1], os.RTL
 reports() {
     record launch 3 SCALIFT_REPORT=1 "${@:3}" || { cat out; return 1; }
     expect_line '^right$' && expect_line "^scalift: pdgemm calls=1 offloaded=$1 " &&
-        expect_line "^scalift: pdgemr2d calls=1 offloaded=$2 backend=none device_calls=0 bus_bytes=0 peer_bytes=0\$"
+        expect_line "^scalift: pdgemr2d calls=1 offloaded=$2 backend=none device_calls=0 bus_bytes=0 peer_bytes=0 "
 }
 
 readonly FORWARDED='0 backend=none device_calls=0'
@@ -50,6 +50,7 @@ linking_tests() {
     check "$1/linking/blacs-exit" ends_cleanly blacs_exit
     check "$1/linking/exit-without-finalize" ends_cleanly exit
     check "$1/linking/killed" ring_is_private_and_dies_with_the_job
+    [[ $1 = host ]] || check cuda/info launch 4 "$build/scalift-info" --require-gpu
     check "$1/bench" bench_checks_results
     check "$1/examples/orthogonalize" native_example orthogonalize syrk 'orthonormal to'
     check "$1/examples/resident_solve" native_example resident_solve syrk 'solution is right to'
@@ -102,13 +103,44 @@ explains_missing_scalapack() {
     ! record "$linking/orphan" && expect_line '^scalift: error: no ScaLAPACK provides .*--no-as-needed'
 }
 
+exported() { nm -D --defined-only "$1" | awk '$2 != "A" { print $3 }' | sort; }
+
+# Each name is public, or a spelling of one of ScaLAPACK's.
 exports_only_its_names() {
     local scalapack
     scalapack=$(ldd "$linking/plain" | awk '/scalapack/ { print $3; exit }')
-    exported() { nm -D --defined-only "$1" | awk '{ print $3 }' | sort; }
-    comm -23 <(exported "$library") <(exported "$scalapack") | grep -v '^scalift_' >out
-    expect_count 0 . && exported "$library" >out && expect_line '^Cpitrmr2d$' &&
-        readelf -d "$library" >out && expect_count 0 'NEEDED.*(cuda|cublas|scalapack)'
+    bare() { exported "$1" | sed 's/@.*//; s/_*$//' | tr '[:upper:]' '[:lower:]' | sort -u; }
+    comm -23 <(bare "$library") <(bare "$scalapack") | grep -v '^scalift_' >out
+    expect_count 0 . && readelf -d "$library" >out && expect_count 0 'NEEDED.*(cuda|cublas|scalapack)' &&
+        expect_line 'SONAME.*\[libscalift.so.0\]'
+}
+
+keeps_its_names() {
+    # shellcheck source=testing/suites/exports.sh
+    . "$source_dir/testing/suites/exports.sh"
+    diff <(released_names | sort) <(exported "$library")
+}
+
+# json EXPRESSION: about the `report`, and its first routine's entry `first`.
+json() {
+    python3 -c "import json, sys; report = json.load(open(sys.argv[1])); first = report['routines'][0]; assert $1, report" 'my "report"'
+}
+
+reports_in_json() {
+    launch 3 SCALIFT_BACKEND=host SCALIFT_OFFLOAD=always SCALIFT_REPORT_FILE="$PWD/my \"report\"" "$linking/relinked" &&
+        json "first['name'] == 'pdgemm' and first['device_calls'] == 1 and first['bus_bytes'] == 2 * 72 * 72 * 8" &&
+        json "abs(first['tflops'] * first['seconds'] * 1e12 / 72**3 - 2) < 1e-3 and report['estimated_saving_seconds'] is None" &&
+        record launch 3 SCALIFT_REPORT_FILE="$PWD/my \"report\"" "$linking/relinked" && [[ $(<out) = right ]] &&
+        json "first['not_served'] == {'it is too small to gain': 1}" &&
+        record launch 3 SCALIFT_REPORT_FILE="$PWD/absent/report" "$linking/relinked" &&
+        expect_line 'warning: .*cannot be written' && expect_line '^scalift: pdgemm calls=1 .* \[1 not served: it is too small to gain\]$'
+}
+
+estimates_without_gpu() {
+    launch 2 CUDA_VISIBLE_DEVICES= SCALIFT_OFFLOAD=always SCALIFT_REPORT=1 SCALIFT_REPORT_FILE='my "report"' LD_PRELOAD="$library" \
+        "$build/examples/four_routines" 500 >out 2>&1 && expect_line '^scalift: estimate: .* not a measurement' &&
+        json "first['not_served'] == {'no usable GPU': 1}" &&
+        json "0 <= report['estimated_saving_seconds'] <= sum(routine['seconds'] for routine in report['routines'])"
 }
 
 example_is_right() {
@@ -123,6 +155,9 @@ deviceless_tests() {
     check settings/warnings warns_of_bad_settings
     check settings/log logs_to_a_file
     check settings/silence is_silent_by_default
-    check symbols exports_only_its_names
+    check report/json reports_in_json
+    check report/estimate estimates_without_gpu
+    check symbols/only exports_only_its_names
+    check symbols/all keeps_its_names
     check example example_is_right
 }

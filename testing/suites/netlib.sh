@@ -2,7 +2,7 @@
 # Netlib's own testers under LD_PRELOAD. Their exit status is always 0, so their output is parsed.
 # Sourced by testing/suite.
 
-netlib_programs=${NETLIB_PROGRAMS:-$(echo /usr/lib/*/scalapack/openmpi-tests)}
+netlib_programs=${NETLIB_PROGRAMS:-$(echo /usr/lib/*/scalapack/"$mpi_family"-tests)}
 netlib_inputs=${NETLIB_INPUTS:-/usr/share/scalapack}
 
 run_tester() {

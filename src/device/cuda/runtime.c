@@ -6,6 +6,7 @@
 
 #include <dlfcn.h>
 #include <pthread.h>
+#include <stdio.h>
 #include <string.h>
 
 bool cuda_ok_as(status cause, cudaError_t result, const char *call, fault *fault)
@@ -54,13 +55,20 @@ static void count_devices(void)
 {
     fault *fault = &why_none;
     int count = 0;
-    if (cuda_ok_as(STATUS_NO_DEVICE, cudaGetDeviceCount(&count), "cudaGetDeviceCount", fault) &&
-        !(count && cuda_find_driver()))
+    if (!cuda_find_driver()) {
+        fail(fault, STATUS_NO_DEVICE, "there is no NVIDIA driver: libcuda.so.1 was not found");
+        return;
+    }
+    if (cuda_ok_as(STATUS_NO_DEVICE, cudaGetDeviceCount(&count), "cudaGetDeviceCount", fault) && !count)
         fail(fault, STATUS_NO_DEVICE, "CUDA sees no device");
     struct cudaDeviceProp properties;
     while (devices.count < count && devices.count < MAX_DEVICES &&
-           CUDA(cudaGetDeviceProperties, &properties, devices.count))
+           CUDA(cudaGetDeviceProperties, &properties, devices.count)) {
+        snprintf(devices.names[devices.count], sizeof *devices.names, "%.38s, sm_%d%d, %zu MiB",
+                 properties.name, properties.major % 100, properties.minor % 10,
+                 properties.totalGlobalMem >> 20 & 0xFFFFFF);
         memcpy(&devices.ids[devices.count++], &properties.uuid, sizeof(device_id));
+    }
 }
 
 const device_list *cuda_devices(fault *fault)

@@ -26,7 +26,7 @@ struct device {
 static bool list(device_list *found, fault *fault)
 {
     (void)fault;
-    *found = (device_list){.count = 1, .ids = {{"host"}}};
+    *found = (device_list){.count = 1, .ids = {{"host"}}, .names = {"the host back end, for tests"}};
     return true;
 }
 

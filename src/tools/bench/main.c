@@ -77,7 +77,7 @@ typedef struct {
 static entry find_entry(const problem *p, bool stock)
 {
     Dl_info scalapack;
-    dladdr(dlsym(RTLD_DEFAULT, "Cblacs_gridinfo"), &scalapack);
+    dladdr(dlsym(RTLD_DEFAULT, EXPANDED_TEXT(FC_FUNC(pdlaset, PDLASET))), &scalapack);
     void *library = stock ? dlopen(scalapack.dli_fname, RTLD_LAZY) : RTLD_DEFAULT;
     /* Stock's Fortran form of a redistribution would come back to Scalift's C form. */
     bool needs_c_form = stock && p->target_grid.context >= 0;

@@ -1,0 +1,50 @@
+"""Spack's recipe for Scalift, which builds from a tarball made by `make dist`."""
+
+import os
+
+from spack.package import conflicts, depends_on, license, variant, version
+from spack_repo.builtin.build_systems.autotools import AutotoolsPackage
+from spack_repo.builtin.build_systems.cuda import CudaPackage
+
+
+class Scalift(AutotoolsPackage, CudaPackage):
+    """Runs unmodified ScaLAPACK programs on NVIDIA GPUs."""
+
+    url = f"file://{os.getcwd()}/scalift-0.1.0.tar.gz"
+    manual_download = True
+
+    license("BSD-3-Clause")
+
+    version("0.1.0")
+
+    variant("cuda", default=True, description="Use NVIDIA GPUs")
+    variant("nccl", default=False, when="+cuda", description="Pass data between GPUs with NCCL")
+
+    depends_on("c", type="build")
+    depends_on("cxx", type="build", when="+cuda")
+    depends_on("fortran", type="build")
+    depends_on("pkgconfig", type="build")
+    depends_on("mpi@3:")
+    depends_on("blas")
+    depends_on("lapack")
+    depends_on("scalapack")
+    depends_on("cuda@13:", when="+cuda")
+    depends_on("hwloc@2:", when="+cuda")
+    depends_on("nccl@2.14:", when="+nccl")
+
+    conflicts("^openblas+ilp64", msg="Scalift needs 32-bit integers")
+    conflicts("^intel-oneapi-mkl+ilp64", msg="Scalift needs 32-bit integers")
+
+    def configure_args(self) -> list[str]:
+        spec = self.spec
+        lapack = spec["lapack"].libs + spec["blas"].libs
+        args = [
+            f"CC={spec['mpi'].mpicc}",
+            f"FC={spec['mpi'].mpifc}",
+            f"LAPACK_LIBS={lapack.ld_flags}",
+            f"SCALAPACK_LIBS={(spec['scalapack'].libs + lapack).ld_flags}",
+        ]
+        if spec.satisfies("~cuda"):
+            return [*args, "--without-cuda"]
+        architectures = ",".join(spec.variants["cuda_arch"].value).replace("none", "all")
+        return [*args, f"--with-cuda={spec['cuda'].prefix}", f"--with-cuda-arch={architectures}"]

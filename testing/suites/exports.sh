@@ -1,0 +1,24 @@
+# shellcheck shell=bash
+# Every name that the library exports, with its version. Add new ones; a name that has been released is never removed.
+
+released_names() {
+    local name
+    for name in version status_string last_error print_info create destroy set_stream get_stream get_device set_math \
+        get_math set_next_math begin_workspace_query end_workspace_query set_workspace malloc free register \
+        deregister grid_create grid_from_blacs grid_destroy grid_info matrix_init matrix_from_scalapack \
+        matrix_set_order numroc gemm symm hemm syrk herk syr2k her2k trsm trmm geadd tradd gemr2d trmr2d potrf \
+        potrs posv potri trtri getrf getrs gesv sygst syevd syevx sygvx matmul_desc_create matmul_desc_destroy \
+        matmul_desc_set matmul_desc_get matmul matmul_candidates set_heuristics_capacity get_heuristics_capacity \
+        transform vector_column vector_row vector_local dot dotc nrm2 asum iamax axpy scal copy swap gemv ger \
+        gerc dgmm gemm_batched gemm_strided gemv_batched ger_batched logger_set_level logger_set_mask \
+        logger_set_file logger_open_file logger_set_callback logger_force_disable grid_create_f gemr2d_f \
+        trmr2d_f; do
+        echo "scalift_$name@@SCALIFT_0.1"
+    done
+    for name in p{s,d,c,z}{gemm,symm,syrk,syr2k,trsm,trmm,geadd,tradd,potrf,potrs,posv,potri,trtri,getrf,getrs,gesv} \
+        p{s,d}{tran,syev,syevd,syevx,syevr,sygst,syngst,sygvx} p{s,d,c,z,i}{gemr2d,trmr2d} \
+        p{c,z}{hemm,herk,her2k,tranu,tranc,heev,heevd,heevx,heevr,hegst,hengst,hegvx}; do
+        printf '%s@@SCALIFT_SCALAPACK\n' "$name"{,_,__} "${name^^}"
+    done
+    printf '%s@@SCALIFT_SCALAPACK\n' Cp{s,d,c,z,i}{gemr2d,trmr2d}
+}

@@ -1,0 +1,172 @@
+# shellcheck shell=bash disable=SC2154
+# An installation that has been moved, and programs built against it as users build them. Sourced by testing/suite.
+
+home=$scratch/moved
+examples=$source_dir/examples
+read -ra scalapack_libs <<<"$(make_variable SCALAPACK_LIBS)"
+
+installs() {
+    make -C "$build" install DESTDIR="$scratch/staged" && mv "$scratch/staged$(make_variable prefix)" "$home"
+}
+
+# installed COMMAND...: with the environment that a user would set.
+installed() {
+    [[ -d $home ]] || installs >install.log 2>&1 || { cat install.log; return 1; }
+    PATH=$home/bin:$PATH PKG_CONFIG_PATH=$home/lib/pkgconfig SCALIFT_BACKEND=host "$@"
+}
+
+# compile CC|FC PACKAGE SOURCE [FLAG]...: makes ./program
+compile() {
+    # shellcheck disable=SC2046
+    $(make_variable "$1") -Wl,--as-needed -o program "$3" $([[ -z $2 ]] || pkg-config --cflags --libs "$2") "${@:4}"
+}
+
+runs() { record launch "$@" || { cat out; return 1; }; }
+
+# serves ROUTINE COMMAND...
+serves() {
+    runs 3 SCALIFT_REPORT=1 SCALIFT_OFFLOAD=always "${@:2}" && expect_line "^scalift: $1 calls=([0-9]+) offloaded=\\1 backend=host"
+}
+
+relinks_fortran() {
+    compile FC scalift "$examples/four_routines.f90" && serves pdtrsm ./program 200 &&
+        runs 3 SCALIFT_REPORT=1 SCALIFT_OFFLOAD=never ./program 200 && expect_line '^scalift: pdtrsm calls=1 offloaded=0'
+}
+
+uses_the_module() {
+    compile FC scalift-fortran "$examples/resident_solve.f90" && serves scalift_posv ./program
+}
+
+builds_with_cmake() {
+    command -v cmake >/dev/null || return "$SKIP"
+    cmake -S "$examples" -B . -DCMAKE_PREFIX_PATH="$home" -DCMAKE_EXE_LINKER_FLAGS=-Wl,--as-needed \
+        -DMPI_C_COMPILER="$(command -v "$(make_variable CC)")" -DMPI_Fortran_COMPILER="$(command -v "$(make_variable FC)")" &&
+        cmake --build . && serves pdgemm ./four_routines 200 && serves scalift_matmul ./tensor_parallel &&
+        serves scalift_gemv ./conjugate_gradient
+}
+
+preloads_under_c() {
+    compile CC '' "$examples/preloaded.c" "${scalapack_libs[@]}" &&
+        runs 3 scalift-run --report --offload ' Always' --device-memory=256K ./program 200 &&
+        expect_line 'square is right' && expect_line '^scalift: pdgemm calls=1 offloaded=1' && expect_count 0 warning
+}
+
+run_keeps_what_it_is_given() {
+    # shellcheck disable=SC2016
+    LD_PRELOAD=libm.so.6 record scalift-run --log-file 'a $(b); c' -- sh -c 'echo "$LD_PRELOAD|$SCALIFT_LOG_FILE|$1"; exit 7' - --help
+    (($? == 7)) && [[ $(<out) = "libm.so.6:$home/lib/libscalift.so|a \$(b); c|--help" ]] &&
+        record scalift-run --help && expect_line '^usage' &&
+        ! record scalift-run --reprot true && expect_line "unknown option '--reprot'" &&
+        ! record scalift-run --math && expect_line 'needs a value' &&
+        ! record scalift-run ./absent && expect_line "'./absent' was not found"
+}
+
+works_in_a_path_with_spaces() {
+    cp -a "$home" 'my tools' && ln -s 'my tools/bin/scalift-run' run && compile CC '' "$examples/preloaded.c" "${scalapack_libs[@]}" &&
+        serves pdgemm ./run ./program 200 && record ldd 'my tools/bin/scalift-info' && expect_line 'libscalift.so.0 => .*/my tools/'
+}
+
+wraps_a_static_scalapack() {
+    $(make_variable CC) -c "$source_dir/testing/linking/archived.c" -D_GNU_SOURCE && ar crs libarchived.a archived.o || return 1
+    compile CC '' "$source_dir/testing/linking/plain.c" libarchived.a "${scalapack_libs[@]}" && runs 3 scalift-run ./program &&
+        expect_line '^scalift-run: warning: .* linked statically.*scalift-wrap' || return 1
+    compile CC scalift-wrap "$source_dir/testing/linking/plain.c" libarchived.a "${scalapack_libs[@]}" &&
+        serves pdgemm ./program && expect_line '^right$' && expect_count 0 "archive's" &&
+        runs 3 SCALIFT_REPORT=1 ./program && expect_count 3 "archive's" && expect_line '^scalift: pdgemm calls=1 offloaded=0' &&
+        runs 3 scalift-run ./program && expect_count 0 warning &&
+        nm -g --defined-only "$home/lib/libscalift-wrap.a" >out && expect_count 0 ' [A-Z] ([^_s]|s[^c])'
+}
+
+takes_every_spelling() {
+    local spelling
+    for spelling in upper lower 'lower##__'; do
+        compile CC scalift "$source_dir/testing/linking/plain.c" "-DSPELLED(lower,upper)=$spelling" && serves pdgemm ./program &&
+            runs 3 SCALIFT_REPORT=1 ./program && expect_line '^right$' && expect_count 2 ' calls=1 offloaded=0' || return 1
+    done
+}
+
+finds_an_upper_case_scalapack() {
+    $(make_variable CC) -shared -fPIC -DLIBRARY -Dpdpotrf_=PDPOTRF -Dnumroc_=NUMROC -o libupper.so "$source_dir/testing/linking/wide.c" &&
+        compile CC '' "$source_dir/testing/linking/wide.c" -Dpdpotrf_=PDPOTRF "$PWD/libupper.so" && runs 1 scalift-run ./program &&
+        expect_line '64-bit integers' && expect_line '^potrf 5000000000$'
+}
+
+refuses_wide_integers() {
+    $(make_variable CC) -shared -fPIC -DLIBRARY -o libwide.so "$source_dir/testing/linking/wide.c" &&
+        compile CC '' "$source_dir/testing/linking/wide.c" "$PWD/libwide.so" &&
+        runs 2 scalift-run --offload always --log-level 3 ./program && expect_line '^scalift' &&
+        expect_line '^scalift: warning: all calls go to ScaLAPACK, because .* 64-bit integers' &&
+        expect_count 2 '^potrf 5000000000$' && expect_count 2 '^gemr2d 5000000000 5000000001$'
+}
+
+notices_another_mpi() {
+    local other=openmpi
+    [[ $mpi_family = mpich ]] || other=mpich
+    "mpicc.$other" -o program "$examples/preloaded.c" "-lscalapack-$other" || return "$SKIP"
+    export OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 SCALIFT_OFFLOAD=always
+    record timeout 60 "mpirun.$other" -np 1 scalift-run ./program 100 </dev/null && expect_line 'square is right' &&
+        expect_line '^scalift-run: warning: running without Scalift, .* another MPI' &&
+        record timeout 60 "mpirun.$other" -np 1 env LD_PRELOAD="$home/lib/libscalift.so" ./program 100 </dev/null &&
+        expect_line 'square is right' && expect_line '^scalift: warning: all calls go to ScaLAPACK, because .*MPI'
+}
+
+# over_mkl lp64|ilp64 SOURCE [FLAG]...
+over_mkl() {
+    local blacs=openmpi
+    [[ $mpi_family = openmpi ]] || blacs=intelmpi
+    compile FC '' "${@:2}" -L"$MKLROOT/lib" -Wl,-rpath,"$MKLROOT/lib" -Wl,--no-as-needed \
+        "-lmkl_scalapack_$1" "-lmkl_blacs_${blacs}_$1" "-lmkl_gf_$1" -lmkl_sequential -lmkl_core
+}
+
+runs_over_mkl() {
+    [[ -f ${MKLROOT:-}/lib/libmkl_scalapack_lp64.so ]] || return "$SKIP"
+    over_mkl lp64 "$examples/four_routines.f90" && serves pdtrsm scalift-run ./program 200 &&
+        runs 3 scalift-run --report ./program 100 && expect_count 4 '^scalift: pd.* calls=1 offloaded=0' &&
+        over_mkl ilp64 "$examples/four_routines.f90" -fdefault-integer-8 &&
+        runs 3 scalift-run --report --offload always ./program 100 && expect_line '^scalift' && expect_line '64-bit integers'
+}
+
+info_describes() {
+    runs 3 SCALIFT_RANKS_PER_DEVICE=2 SCALIFT_MATH=fast scalift-info --check && expect_line '^Scalift [0-9]' &&
+        expect_line 'SCALIFT_RANKS_PER_DEVICE +2 +\(set' && expect_line 'SCALIFT_MATH +native +\(default, since' &&
+        expect_line '^  2 .* team 1, leader' && expect_count 3 ' right, NOT on a GPU \(served by host on 2' &&
+        expect_line 'self-test passed' &&
+        ! record launch 2 SCALIFT_BACKEND=cuda CUDA_VISIBLE_DEVICES= scalift-info --require-gpu &&
+        expect_line 'No GPU is usable: .' && expect_count 3 ' right, NOT on a GPU \(forwarded' && expect_line 'self-test FAILED'
+}
+
+loads_as_a_module() {
+    command -v modulecmd >/dev/null || return "$SKIP"
+    mkdir -p modules/scalift && ln -s "$home"/share/modulefiles/scalift/* modules/scalift/ || return 1
+    local path
+    for path in "$home/share/modulefiles" "$PWD/modules"; do
+        (PATH=${PATH#*:} PKG_CONFIG_PATH= && eval "$(MODULEPATH=$path modulecmd bash load scalift)" &&
+            [[ $(command -v scalift-run) = "$home/bin/scalift-run" ]] && pkg-config --exists scalift) || return 1
+    done
+}
+
+manuals_have_every_option() {
+    local tool option
+    for tool in run info bench; do
+        runs 1 "scalift-$tool" --help || return 1
+        while read -r option; do
+            grep -qF -- "${option//-/\\-}" "$home/share/man/man1/scalift-$tool.1" || { echo "scalift-$tool.1 lacks $option"; return 1; }
+        done < <(grep -oE -- '--[a-z-]+' out)
+    done
+}
+
+header_suits_c_plus_plus() {
+    echo '#include <scalift.h>' >user.cc
+    # shellcheck disable=SC2046
+    $(make_variable CC) -x c++ -DOMPI_SKIP_MPICXX -DMPICH_SKIP_MPICXX -Wall -Wextra -Werror -fsyntax-only $(pkg-config --cflags scalift) user.cc
+}
+
+installed_tests() {
+    local name
+    for name in relinks_fortran uses_the_module builds_with_cmake preloads_under_c run_keeps_what_it_is_given \
+        works_in_a_path_with_spaces wraps_a_static_scalapack takes_every_spelling finds_an_upper_case_scalapack \
+        refuses_wide_integers notices_another_mpi runs_over_mkl info_describes loads_as_a_module \
+        manuals_have_every_option header_suits_c_plus_plus; do
+        check "installed/${name//_/-}" installed "$name"
+    done
+}
