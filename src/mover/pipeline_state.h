@@ -203,8 +203,9 @@ static inline bool is_draining(const pipeline *p)
 
 static inline bool all_complete(int count, MPI_Request *requests)
 {
-    int complete;
-    MPI_MUST(MPI_Testall, count, requests, &complete, MPI_STATUSES_IGNORE);
+    int complete = true;
+    for (int i = 0; complete && i < count; i++)
+        MPI_MUST(MPI_Test, &requests[i], &complete, MPI_STATUS_IGNORE);
     return complete;
 }
 

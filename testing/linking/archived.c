@@ -17,6 +17,6 @@ void pdgemm_(ARGUMENTS(DECLARED))
 {
     void (*shared)(ARGUMENTS(DECLARED));
     *(void **)&shared = dlsym(RTLD_NEXT, "pdgemm_");
-    puts("the archive's pdgemm");
+    fputs("the archive's pdgemm\n", stdout); /* in one write */
     shared(ARGUMENTS(PASSED));
 }

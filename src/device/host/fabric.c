@@ -8,9 +8,12 @@
 #define MPI_OK(call, ...) \
     (call(__VA_ARGS__) == MPI_SUCCESS || fail(fault, STATUS_DEVICE_ERROR, #call " failed"))
 
+/* Clear of those that the pipeline uses, and within what every MPI allows. */
+enum { FIRST_TAG = 100, TAGS = 32000 };
+
 struct fabric {
     MPI_Comm comm;
-    int count;
+    int tag, count;
     MPI_Request requests[MAX_PARCELS];
     bool is_outgoing[MAX_PARCELS];
 };
@@ -31,12 +34,17 @@ static void disconnect(fabric *f)
 static fabric *connect(device *device, MPI_Comm leaders, fault *fault)
 {
     (void)device;
+    /* MPICH lets a new communicator receive an abandoned one's messages, unless the tags differ. */
+    static _Atomic int last_tag;
+    int tag = last_tag + 1;
     MPI_Comm comm;
-    if (!MPI_OK(MPI_Comm_dup, leaders, &comm))
+    if (!MPI_OK(MPI_Allreduce, MPI_IN_PLACE, &tag, 1, MPI_INT, MPI_MAX, leaders) ||
+        !MPI_OK(MPI_Comm_dup, leaders, &comm))
         return NULL;
+    last_tag = tag;
     fabric *f = allocate(1, sizeof *f, fault);
     if (f)
-        f->comm = comm;
+        *f = (fabric){comm, FIRST_TAG + tag % TAGS};
     else
         (void)MPI_OK(MPI_Comm_free, &comm);
     return f;
@@ -49,8 +57,8 @@ static bool start(fabric *f, const parcel *parcels, int count, fault *fault)
         MPI_Request *request = &f->requests[f->count];
         f->is_outgoing[f->count] = x->is_outgoing;
         if (!(x->is_outgoing
-                  ? MPI_OK(MPI_Issend, x->data, (int)x->bytes, MPI_BYTE, x->peer, 0, f->comm, request)
-                  : MPI_OK(MPI_Irecv, x->data, (int)x->bytes, MPI_BYTE, x->peer, 0, f->comm, request)))
+                  ? MPI_OK(MPI_Issend, x->data, (int)x->bytes, MPI_BYTE, x->peer, f->tag, f->comm, request)
+                  : MPI_OK(MPI_Irecv, x->data, (int)x->bytes, MPI_BYTE, x->peer, f->tag, f->comm, request)))
             return false;
     }
     return true;
@@ -58,8 +66,11 @@ static bool start(fabric *f, const parcel *parcels, int count, fault *fault)
 
 static bool has_finished(fabric *f, fault *fault)
 {
-    int complete;
-    return MPI_OK(MPI_Testall, f->count, f->requests, &complete, MPI_STATUSES_IGNORE) && complete;
+    int complete = true;
+    for (int i = 0; complete && i < f->count; i++)
+        if (!MPI_OK(MPI_Test, &f->requests[i], &complete, MPI_STATUS_IGNORE))
+            return false;
+    return complete;
 }
 
 const fabric_operations host_fabric = {connect, disconnect, start, has_finished};
