@@ -96,6 +96,8 @@ static bool multiply(call *c, const scalift_handle *handle, const void *alpha, s
     call_require(c, are_listed || s[2].stride || count <= 1, "stride_c is 0, so the results would overlap");
     if (!call_is_sound(c) || !count || view_is_empty(products.c) || c->only_measures)
         return call_join_grid(c);
+    c->work.multiply_adds = (double)count * (double)view_rows(products.c) * (double)view_cols(products.c) *
+                            (double)view_cols(products.a);
     void **lists = are_listed ? (void **)allocate(3 * count, sizeof *lists, &c->fault) : NULL;
     bool is_aligned = true;
     for (int i = view_cols(products.a) ? 0 : 2; i < 3 && call_is_sound(c); i++)

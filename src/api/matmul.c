@@ -27,6 +27,12 @@ static view view_of(call *c, argument x, usage usage, char op, int64_t m, int64_
     return view_with_layout(c, x, layout_on_grid(c, x.name, x.layout), usage, op, m, n);
 }
 
+static view result_view(call *c, argument x, bool is_replicated, usage usage, int64_t m, int64_t n)
+{
+    descriptor d = layout_on_grid(c, x.name, x.layout);
+    return view_with_layout(c, x, is_replicated ? replicated(d) : d, usage, 'N', m, n);
+}
+
 static view further_view(call *c, const char *name, const scalift_operand *x, usage usage, int64_t m,
                          int64_t n)
 {
@@ -86,18 +92,19 @@ static bool multiply(call *c, const scalift_matmul_desc *desc, int64_t m, int64_
 
     x.a = view_of(c, operands[OF_A], READ, call_option(c, "transa", desc->transa, "NTC"), m, k);
     x.b = view_of(c, operands[OF_B], READ, call_option(c, "transb", desc->transb, "NTC"), k, n);
-    descriptor d = layout_on_grid(c, operands[OF_D].name, operands[OF_D].layout);
-    x.d = view_with_layout(c, operands[OF_D], x.epilogue & EPILOGUE_ALLREDUCE ? replicated(d) : d, REPLACED,
-                           'N', m, n);
+    bool is_reduced = x.epilogue & EPILOGUE_ALLREDUCE;
+    x.d = result_view(c, operands[OF_D], is_reduced, REPLACED, m, n);
     m = view_rows(x.d), n = view_cols(x.d), k = view_cols(x.a);
-    element_type factor_type = matmul_factor_type(x.d.type);
+    element_type factor_type = x.d.type == TYPE_I ? TYPE_I : widened(x.d.type);
     x.alpha = fetch_scalar(c, "alpha", factor_type, alpha);
     x.beta = fetch_scalar(c, "beta", factor_type, beta);
     x.alpha = scalar_product(read_scales(c, desc, OF_A, m, k, k, &x), x.alpha);
     x.alpha = scalar_product(read_scales(c, desc, OF_B, k, n, k, &x), x.alpha);
+    call_note(c, scalar_survives_in(TYPE_S, x.alpha)); /* the plan depends on it */
     x.d_factor = read_scales(c, desc, OF_D, m, n, k, &x);
     if (!scalar_is(x.beta, 0)) {
-        x.c = view_of(c, operands[OF_C], READ, 'N', m, n);
+        bool is_in_d = operands[OF_C].data && operands[OF_C].data == operands[OF_D].data;
+        x.c = result_view(c, operands[OF_C], is_reduced && is_in_d, READ, m, n);
         x.beta = scalar_product(read_scales(c, desc, OF_C, m, n, k, &x), x.beta);
     }
     read_epilogue(c, desc, &x);

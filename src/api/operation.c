@@ -25,12 +25,15 @@ void operation_begin_on(call *c, tally *routine, scalift_handle *handle, grid *g
         .grid = grid,
         .reason = ""};
     /* Waiting for the default stream would make a context on a rank that may need none. */
-    if (handle->backend == BACKEND_CUDA && (handle->stream || handle->device_workspace.data))
-        c->stream_device = &handle->device;
+    if (handle->backend == BACKEND_CUDA && (handle->stream || handle->device_workspace.data)) {
+        c->awaited_device = &handle->device;
+        device_memory_operations()->wait(handle->device, c->stream, &c->fault);
+    }
     handle->next_math = NO_MATH;
     bool is_first = handle->alone && grid == handle->alone->grid ? world_rank() == 0 : grid->rank == 0;
     journal_begin(c, is_first);
     call_note(c, c->type);
+    call_note(c, c->only_measures);
     call_require(
         c, is_known,
         "the first operand's type is no scalift_type, or its Fortran array has another type or gaps");

@@ -52,7 +52,7 @@ enum {
 
 /* Local; MPI must be initialized. `device` is a CUDA ordinal or one of the above. `stream` is a cudaStream_t,
  * or null for the default stream. An operation starts after the work queued on that stream, and has finished
- * when it returns. It follows the default stream only on a rank with a device operand or workspace. */
+ * when it returns. It follows the default stream only for what lies in device memory. */
 scalift_status scalift_create(scalift_handle **handle, int device, void *stream);
 
 /* Null is allowed, here and for grids. */
@@ -82,7 +82,8 @@ scalift_status scalift_get_math(const scalift_handle *handle, scalift_math *math
 /* For the handle's next operation alone. */
 scalift_status scalift_set_next_math(scalift_handle *handle, scalift_math math);
 
-/* Workspace. Scalift allocates its own unless the caller supplies some. */
+/* Workspace. Scalift allocates its own unless the caller supplies some, and always for vectors and batches.
+ */
 
 /* Until the query ends, the handle's operations compute nothing, and their arrays may be null. They are still
  * collective, so all ranks query together. */
@@ -345,8 +346,8 @@ scalift_status scalift_sygvx(scalift_handle *handle, int ibtype, char jobz, char
 
 /* Mixed precision
  *
- * From here on, scalars and results may be in host or device memory. They are floats where the output has 16
- * bits or fewer, and otherwise have its type. */
+ * From here on, scalars and results may be in host or device memory. They have the output's type if that is
+ * one of the first four or INT32. Otherwise they are floats, complex for complex INT8. */
 
 typedef struct scalift_matmul_desc scalift_matmul_desc;
 
@@ -387,7 +388,8 @@ enum {
     SCALIFT_EPILOGUE_BGRAD = 64,   /* the bias becomes the m row sums of the epilogue's result */
     SCALIFT_EPILOGUE_BGRADA = 128, /* the m row sums of op(A), without its scales */
     SCALIFT_EPILOGUE_BGRADB = 256, /* the n column sums of op(B), likewise */
-    SCALIFT_EPILOGUE_ALLREDUCE = 512 /* every rank holds all of D, whatever its blocks and sources say */
+    SCALIFT_EPILOGUE_ALLREDUCE =
+        512 /* every rank holds all of D, whatever its blocks say, and of a C in D's array */
 };
 
 /* A further operand, of any real type. If the layout's grid is null, every rank holds all of it. */
@@ -436,7 +438,8 @@ typedef enum {
     /* void *: where every rank gets the largest magnitude in D, before D's scales and rounding. A double for
      * FP64, and else a float. */
     SCALIFT_MATMUL_AMAX = 11,
-    SCALIFT_MATMUL_WORKSPACE_LIMIT = 12, /* size_t: 32 MiB for cuBLASLt on each GPU; at most 2^40 */
+    SCALIFT_MATMUL_WORKSPACE_LIMIT =
+        12, /* size_t: 32 MiB for cuBLASLt on each GPU. It is given no more than 256 MiB */
     SCALIFT_MATMUL_CANDIDATE =
         13 /* scalift_candidate: pins it. All zero leaves the choice to the heuristic */
 } scalift_matmul_attribute;
@@ -479,7 +482,7 @@ scalift_status scalift_set_heuristics_capacity(scalift_handle *handle, size_t ca
 scalift_status scalift_get_heuristics_capacity(scalift_handle *handle, size_t *capacity);
 
 /* The m x n C = alpha op(A) + beta op(B), in any three types and orders, and rounded once. Scalars are floats
- * for an integer C. An operand whose scalar is 0 is not looked at, but A's descriptor is needed. */
+ * for an INT32 C too. An operand whose scalar is 0 is not looked at, but A's descriptor is needed. */
 scalift_status scalift_transform(scalift_handle *handle, char transa, char transb, int64_t m, int64_t n,
                                  const void *alpha, const void *a, int64_t ia, int64_t ja,
                                  const scalift_matrix *desca, const void *beta, const void *b, int64_t ib,

@@ -45,6 +45,7 @@ static bool cholesky(call *c, solver_steps steps, char uplo, int64_t n, int64_t 
     view lower = lower_of(c, a, steps & FACTORS ? WRITTEN : READ, uplo, n, FORM_HERMITIAN);
     view right = b ? matrix_of(c, *b, WRITTEN, n, nrhs) : (view){0};
     require_result(c, "info", info);
+    c->work = steps & FACTORS ? work_of_cholesky(n, nrhs) : work_of_solves(n, nrhs, false);
     int64_t result = 0;
     bool is_served;
     if (!is_trivial(c, steps == SOLVES ? right : lower, &is_served))
@@ -78,6 +79,7 @@ static bool invert(call *c, char uplo, const char *diag, int64_t n, operand a, i
     bool is_served, is_unit = diag && call_option(c, "diag", *diag, "NU") == 'U';
     view lower = lower_of(c, a, WRITTEN, uplo, n, is_unit ? FORM_UNIT_DIAGONAL : FORM_PLAIN);
     require_result(c, "info", info);
+    c->work = work_of_inverse(n, !diag);
     int64_t result = 0;
     if (!is_trivial(c, lower, &is_served))
         is_served = serve_inverse(c, !diag, lower, &result);
@@ -103,6 +105,7 @@ static bool factor_lu(call *c, int64_t m, int64_t n, int64_t nrhs, operand a, in
     if (m && n)
         require_result(c, "ipiv", ipiv);
     require_result(c, "info", info);
+    c->work = work_of_lu(m, n, nrhs);
     int64_t result = 0;
     bool is_served;
     if (!is_trivial(c, matrix, &is_served))
@@ -116,6 +119,7 @@ static bool solve_lu(call *c, char trans, int64_t n, int64_t nrhs, operand a, co
     char op = call_option(c, "trans", trans, "NTC");
     if (n)
         require_result(c, "ipiv", ipiv);
+    c->work = work_of_solves(n, nrhs, true);
     bool is_served;
     return is_trivial(c, right, &is_served) ? is_served
                                             : serve_lu_solve(c, view_with_op(factors, op), right, ipiv);
@@ -147,6 +151,7 @@ static bool reduce(call *c, int ibtype, char uplo, int64_t n, operand a, operand
          factor = lower_of(c, b, READ, uplo, n, FORM_PLAIN);
     bool is_served;
     require_problem_type(c, ibtype);
+    c->work = work_of_reduction(n);
     return is_trivial(c, matrix, &is_served) ? is_served : serve_reduction(c, ibtype, matrix, factor);
 }
 
@@ -183,6 +188,7 @@ static bool diagonalize(call *c, eigen_arguments x, operand a, const operand *b,
         require_result(c, "w", x.w);
     require_result(c, "count", x.count);
     require_result(c, "info", x.info);
+    c->work = work_of_eigenproblem(x.n, b, z && range == 'A');
     eigen_result result = {0};
     bool is_served;
     if (!is_trivial(c, problem.a, &is_served))

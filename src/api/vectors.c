@@ -45,9 +45,10 @@ static view column_of(call *c, const char *name, const void *data, const scalift
                         v && v->is_row ? 'T' : 'N', n, 1);
 }
 
-/* For level 2, which cuBLAS takes with 32-bit sizes. */
-static void require_small_parts(call *c)
+/* cuBLAS takes level 2 with 32-bit sizes. */
+static void judge_level_2(call *c, int64_t m, int64_t n)
 {
+    c->work.multiply_adds = (double)m * (double)n;
     for (const user_array *a = c->terms.arrays; a < c->terms.arrays + c->terms.array_count; a++) {
         view part = view_own_part(a->window);
         call_require(c, part.ld <= INT32_MAX && part.cols.window.length <= INT32_MAX,
@@ -160,7 +161,7 @@ scalift_status scalift_gemv(scalift_handle *handle, char trans, int64_t m, int64
     char op = call_option(&self, "trans", trans, "NTC");
     view matrix = view_with_op(call_operand(&self, OPERAND(a), READ, 'N', m, n), op);
     view from = COLUMN(x, READ, view_cols(matrix)), to = COLUMN(y, WRITTEN, view_rows(matrix));
-    require_small_parts(&self);
+    judge_level_2(&self, m, n);
     return WRITE_WITH(engine_gemv, factor, matrix, from, kept, to);
 }
 
@@ -169,7 +170,7 @@ scalift_status scalift_gemv(scalift_handle *handle, char trans, int64_t m, int64
     scalar factor = FACTOR(alpha);                                                                 \
     view left = COLUMN(x, READ, m), right = view_transposed(view_with_op(COLUMN(y, READ, n), op)); \
     view matrix = call_operand(&self, OPERAND(a), WRITTEN, 'N', m, n);                             \
-    require_small_parts(&self);                                                                    \
+    judge_level_2(&self, m, n);                                                                    \
     return WRITE_WITH(engine_ger, factor, left, right, matrix)
 
 scalift_status scalift_ger(scalift_handle *handle, int64_t m, int64_t n, const void *alpha, const void *x,

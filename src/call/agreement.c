@@ -55,9 +55,7 @@ static const whereabouts *own_device_array(const call *c)
 
 static void wait_for_program(call *c)
 {
-    const device_id *waited = c->stream_device;
-    if (waited)
-        device_memory_operations()->wait(*waited, c->stream, &c->fault);
+    const device_id *waited = c->awaited_device;
     for (const user_array *a = c->terms.arrays; a < c->terms.arrays + c->terms.array_count; a++)
         if (a->where.is_on_device && !a->where.segment.token &&
             !(waited && same_device(*waited, a->where.device))) {
@@ -198,6 +196,10 @@ bool call_open_bench(call *c)
 {
     if (!call_find_devices(c) || c->only_measures)
         return false;
+    for (const user_array *a = c->terms.arrays; a < c->terms.arrays + c->terms.array_count; a++)
+        call_require(
+            c, c->grid->teams->backend == BACKEND_CUDA || !a->where.is_on_device || a->where.segment.token,
+            "an operand is in a GPU's memory, and the handle has no GPU");
     c->bench = workbench_open(c->grid->teams, &c->terms, &c->fault);
     return true;
 }

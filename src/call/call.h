@@ -22,7 +22,7 @@ typedef struct {
     bool may_be_on_device; /* its arrays */
     bool only_measures;    /* the workspace that it would take */
     void *const *stream;   /* of the work that it must follow; NULL for all of the device's */
-    const device_id *stream_device; /* if the stream counts even without a device array */
+    const device_id *awaited_device; /* on which that work has already been waited for, or NULL */
 
     /* What is known of it so far. */
     workload work;

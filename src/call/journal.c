@@ -70,10 +70,10 @@ static const char *reason_for_report(const call *c)
 
 static void record(const call *c, const char *reason, double saving)
 {
+    bool has_run = !c->is_invalid && !(reason && c->terms.cannot_forward);
     if (report_is_wanted())
-        report_record(c->tally,
-                      (call_record){now() - c->began, c->is_invalid ? 0 : cost_flops(c->type, c->work),
-                                    reason, c->grid && c->grid->lacks_device, saving});
+        report_record(c->tally, (call_record){now() - c->began, has_run ? cost_flops(c->type, c->work) : 0,
+                                              reason, c->grid && c->grid->lacks_device, saving});
 }
 
 void journal_served(const call *c)

@@ -3,16 +3,13 @@
 
 #include "grid/teams.h"
 #include "support/arithmetic.h"
+#include "support/settings.h"
 
 #include <limits.h>
 #include <stdio.h>
 
-enum { WORKSPACE_ALIGNMENT = 256 };
-
-element_type matmul_factor_type(element_type d)
-{
-    return d == TYPE_I ? TYPE_I : widened(d);
-}
+/* Eight times what NVIDIA advises for the H100. */
+#define MOST_WORKSPACE_BYTES (256 * MIB)
 
 static compute_type usual_compute(const matmul *x)
 {
@@ -97,33 +94,26 @@ static bool has_fusable_epilogue(const matmul *x)
             (!(epilogue & EPILOGUE_BIAS) || (has_plain_bias && (uintptr_t)view_corner(&x->bias) % 16 == 0)));
 }
 
-static bool is_exact_in(element_type type, scalar factor)
-{
-    scalar stored;
-    scalar_store(type, factor, &stored);
-    return is_standard(type) || scalar_is(scalar_load(type, &stored), factor.re);
-}
-
 static bool may_fuse(const call *c, const matmul *x, const task *product)
 {
-    element_type factor_type = x->d.type == TYPE_I8 ? TYPE_S : sum_type(x->compute, x->a.type);
+    element_type factor_type = scalar_type(x->compute, x->a.type, x->d.type);
     for (int i = 0; i < SCALED_OPERANDS; i++)
         if (x->scales[i].mode != PER_TENSOR)
             return false;
     return can_work_in_place(c->grid->teams, &c->terms) && (!x->wants_largest || is_fp8(x->d.type)) &&
            has_fusable_epilogue(x) && blas_can_express(product) && view_cols(x->a) &&
-           !scalar_is(x->alpha, 0) && is_exact_in(factor_type, product->alpha) &&
-           is_exact_in(factor_type, product->beta) &&
+           !scalar_is(x->alpha, 0) && scalar_survives_in(factor_type, product->alpha) &&
+           scalar_survives_in(factor_type, product->beta) &&
            (view_is_empty(x->c) || x->c.transposed == x->d.transposed);
 }
 
-static buffer fused_workspace(call *c, int64_t limit)
+/* Without data unless the caller has supplied it. */
+static buffer offered_workspace(const call *c, int64_t limit)
 {
     buffer given = c->terms.device_workspace;
     int64_t skipped = smaller((int64_t)(-(uintptr_t)given.data % WORKSPACE_ALIGNMENT), given.bytes);
-    if (given.data)
-        return (buffer){given.data + skipped, smaller(limit, given.bytes - skipped)};
-    return (buffer){workbench_tile(&c->bench, (view){.type = TYPE_I8}, limit, 1).data, limit};
+    return given.data ? (buffer){given.data + skipped, smaller(limit, given.bytes - skipped)}
+                      : (buffer){NULL, smaller(limit, settings_get()->device_memory / 2)};
 }
 
 /* Says whether the call is over, and if so whether it was served. */
@@ -147,7 +137,7 @@ static bool try_fused(call *c, const matmul *x, matmul_answers *answers, bool *i
                     .matmul = &options};
     if (c->only_measures || !may_fuse(c, x, &product) || !call_open_bench(c))
         return false;
-    options.workspace = fused_workspace(c, x->workspace_limit);
+    options.workspace = offered_workspace(c, x->workspace_limit);
     enum { D_SCALE, LARGEST = 4 }; /* both aligned */
     float numbers[LARGEST + 1] = {[D_SCALE] = (float)x->d_factor.re};
     view on_host =
@@ -161,6 +151,10 @@ static bool try_fused(call *c, const matmul *x, matmul_answers *answers, bool *i
     if (!answers->count && call_is_sound(c)) {
         workbench_close(&c->bench);
         return false;
+    }
+    if (!options.workspace.data && !answers->algorithms) {
+        int64_t bytes = options.choice.workspace_bytes;
+        options.workspace = (buffer){workbench_tile(&c->bench, view_plain(TYPE_I8), bytes, 1).data, bytes};
     }
     bool writes = call_is_sound(c) && !answers->algorithms;
     if (writes)
@@ -191,6 +185,7 @@ bool serve_matmul(call *c, matmul x, matmul_answers *answers)
 {
     char name[100];
     x.compute = x.compute ? x.compute : usual_compute(&x);
+    x.workspace_limit = smaller(x.workspace_limit, MOST_WORKSPACE_BYTES);
     write_name(&x, name, sizeof name);
     const char *objection = objection_to(&x);
     if (objection)

@@ -56,9 +56,6 @@ typedef struct {
 /* Checks that the types, scales and epilogue go together, and supplies the name. */
 bool serve_matmul(call *c, matmul x, matmul_answers *answers);
 
-/* Of alpha and beta. */
-element_type matmul_factor_type(element_type d);
-
 typedef enum { FACTORS = 1, SOLVES = 2 } solver_steps;
 
 bool serve_cholesky(call *c, solver_steps steps, view a, view b, int64_t *info);

@@ -33,13 +33,15 @@ static bool keep_on_device(call *c, view from, view to)
 static void add_on_own_device(call *c, scalar alpha, view from, scalar beta, view to)
 {
     workbench w = workbench_open(c->grid->teams, &c->terms, &c->fault);
-    workbench_run(&w, (task){TASK_TRANSFORM, alpha, beta, .a = workbench_take(&w, view_own_part(from), READ),
-                             .c = workbench_take(&w, view_own_part(to), WRITTEN)});
+    view source = workbench_take(&w, view_own_part(from), READ),
+         target = workbench_take(&w, view_own_part(to), WRITTEN);
+    workbench_run(&w, map_task(MAP_SUM, alpha, source, beta, target, target));
     workbench_close(&w);
 }
 
 bool serve_sum(call *c, scalar alpha, view from, scalar beta, view to)
 {
+    from = scalar_is(alpha, 0) ? to : from;
     bool does_nothing = view_is_empty(to) || (scalar_is(alpha, 0) && scalar_is(beta, 1));
     bool is_local = does_nothing || scalar_is(alpha, 0) || views_are_aligned(from, to);
     call_note(c, does_nothing + is_local);

@@ -31,6 +31,14 @@ static inline element_type sum_type(compute_type compute, element_type factor)
     return compute >= COMPUTE_32I ? TYPE_I : compute <= COMPUTE_16F_PEDANTIC ? TYPE_HALF : widened(factor);
 }
 
+/* In which cuBLASLt takes alpha and beta. */
+static inline element_type scalar_type(compute_type compute, element_type factor, element_type result)
+{
+    return result == TYPE_I8 ? TYPE_S : sum_type(compute, factor);
+}
+
+enum { WORKSPACE_ALIGNMENT = 256 };
+
 /* One of cuBLASLt's algorithms. */
 typedef struct {
     uint64_t opaque[8];
@@ -62,5 +70,7 @@ typedef struct {
     bool are_listed;
     int64_t a_stride, b_stride, c_stride;
 } batch_options;
+
+static const batch_options ONE_PRODUCT = {.count = 1};
 
 #endif

@@ -39,18 +39,13 @@ bool blas_can_express(const task *work)
     return (a.transposed || !a.conjugated) && (b.transposed || !b.conjugated);
 }
 
-static element_type type_of_factors(const task *work)
-{
-    if (work->kind == TASK_MATMUL && work->c.type != TYPE_I8)
-        return sum_type(work->matmul->compute, work->a.type);
-    return widened(work->c.type);
-}
-
 blas_call task_as_blas(const task *work)
 {
     view c = relative_to(work->c, work->c), a = relative_to(work->a, work->c);
     blas_call call = {.m = (int)view_rows(c), .n = (int)view_cols(c), .a = operand_of(a), .c = operand_of(c)};
-    call.factor_type = type_of_factors(work);
+    call.factor_type = work->kind == TASK_MATMUL
+                           ? scalar_type(work->matmul->compute, work->a.type, work->c.type)
+                           : widened(work->c.type);
     scalar_store(call.factor_type, factor_for(work->alpha, work->c), call.alpha);
     scalar_store(call.factor_type, factor_for(work->beta, work->c), call.beta);
     if (work->kind != TASK_TRSM && work->kind != TASK_TRMM) {
@@ -115,11 +110,10 @@ map_call task_as_map(const task *work)
 
 task batch_member(const task *work, int64_t index)
 {
-    static const batch_options single = {.count = 1};
     const batch_options *all = work->batch;
     const int64_t strides[] = {all->a_stride, all->b_stride, all->c_stride};
     task one = *work;
-    one.batch = &single;
+    one.batch = &ONE_PRODUCT;
     view *views[] = {&one.a, &one.b, &one.c};
     for (int i = 0; i < 3; i++)
         views[i]->data = all->are_listed ? ((char **)views[i]->data)[index]

@@ -86,6 +86,12 @@ static inline task map_task(formula how, scalar alpha, view a, scalar beta, view
 
 #define NO_VIEW ((view){0})
 
+/* Has no elements. Tiles that are made like it are column-major. */
+static inline view view_plain(element_type type)
+{
+    return (view){.type = type};
+}
+
 /* c = alpha a, in c's type. */
 static inline task scaled_copy(scalar alpha, view a, view c)
 {

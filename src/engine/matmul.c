@@ -58,38 +58,19 @@ static view block_scales_of(const matmul_run *r, int which, range rows, range k)
                : view_block(s->values, coarsened(rows, s->mode == PER_BLOCK), coarsened(k, true));
 }
 
-static void load_factor(const matmul_run *r, const matmul_job *j, int which)
+static void load_factor(const matmul_run *r, const matmul_job *j)
 {
-    view panel = factor_panel(r, j, which), tile = factor_tile(r, which, j->team);
+    view panel = factor_panel(r, j, r->input), tile = factor_tile(r, r->input, j->team);
     pipeline_run(r->pipeline,
                  scaled_copy(ZERO, NO_VIEW, view_col_panel(tile, (range){view_cols(panel), r->plan.depth})));
     pipeline_upload(r->pipeline, panel, tile_for(panel, tile, j->team));
 }
 
-static void load_block_scales(const matmul_run *r, const matmul_job *j, int which)
+static void load_block_scales(const matmul_run *r, const matmul_job *j)
 {
+    int which = r->input;
     view values = block_scales_of(r, which, which == OF_A ? j->rows : j->span, panel_of(r, j));
     pipeline_upload(r->pipeline, values, tile_for(values, r->tiles.scales[which], j->team));
-}
-
-static void load_a(const matmul_run *r, const matmul_job *j)
-{
-    load_factor(r, j, OF_A);
-}
-
-static void load_b(const matmul_run *r, const matmul_job *j)
-{
-    load_factor(r, j, OF_B);
-}
-
-static void load_a_scales(const matmul_run *r, const matmul_job *j)
-{
-    load_block_scales(r, j, OF_A);
-}
-
-static void load_b_scales(const matmul_run *r, const matmul_job *j)
-{
-    load_block_scales(r, j, OF_B);
 }
 
 /* Each part of a factor counts once, in the first block that it reaches. */
@@ -144,12 +125,10 @@ static void add_inbox(const matmul_run *r, const matmul_job *j)
 /* In the last panel, each block of sums leaves for its finisher while the next is being multiplied. */
 static void add_panel(matmul_run *r, bool is_last)
 {
-    take_matmul_step(r, load_a);
-    take_matmul_step(r, load_b);
-    if (has_block_scales(r->x)) {
-        take_matmul_step(r, load_a_scales);
-        take_matmul_step(r, load_b_scales);
-    }
+    for (r->input = OF_A; r->input <= OF_B; r->input++)
+        take_matmul_step(r, load_factor);
+    for (r->input = OF_A; r->input <= OF_B && has_block_scales(r->x); r->input++)
+        take_matmul_step(r, load_block_scales);
     if (r->x->epilogue & (EPILOGUE_BGRADA | EPILOGUE_BGRADB))
         take_matmul_step(r, add_factor_to_gradient);
     for (r->distance = 0; r->distance <= r->plan.layers; r->distance++) {

@@ -4,14 +4,15 @@
 #include "support/arithmetic.h"
 
 /* What cuBLASLt demands of 8-bit factors. */
-enum { PADDED = 16, WORKSPACE_ALIGNMENT = 256 };
+enum { PADDED = 16 };
 
 /* Larger pieces are no faster, and leave less to overlap. */
 enum { LONGEST_BLOCK = 16384, DEEPEST_PANEL = 8192 };
 
 bool is_alpha_in_sums(const matmul *x)
 {
-    return is_standard(sum_type(x->compute, x->a.type));
+    element_type sum = sum_type(x->compute, x->a.type);
+    return is_standard(sum) && scalar_survives_in(sum, x->alpha);
 }
 
 /* Hands out tiles, or without a pipeline only adds up their sizes. */
@@ -29,11 +30,6 @@ static view allot(allotment *from, bool is_needed, view like, int64_t rows, int6
     return from->pipeline ? pipeline_tile(from->pipeline, like, rows, cols) : NO_VIEW;
 }
 
-static view plain(element_type type)
-{
-    return (view){.type = type};
-}
-
 /* cuBLASLt takes 8-bit factors only with k contiguous, and conjugates only what it transposes. */
 static view factor_like(view factor, bool is_left)
 {
@@ -43,7 +39,7 @@ static view factor_like(view factor, bool is_left)
 
 static view allot_scales(allotment *from, const scales *s, int64_t rows, int64_t cols, int64_t runs)
 {
-    return allot(from, s->mode != PER_TENSOR, plain(s->values.type), s->mode == PER_COLUMN ? 1 : rows,
+    return allot(from, s->mode != PER_TENSOR, view_plain(s->values.type), s->mode == PER_COLUMN ? 1 : rows,
                  s->mode == PER_COLUMN ? cols
                  : s->mode == PER_ROW  ? 1
                                        : runs);
@@ -56,28 +52,28 @@ static matmul_tiles lay_out(allotment *from, const matmul *x, const matmul_plan 
             runs = divided_up(plan->depth, SCALE_BLOCK);
     element_type sum = sum_type(x->compute, x->a.type);
     /* First, since it must be aligned best. */
-    t.workspace = allot(from, plan->workspace_bytes, plain(TYPE_I8), WORKSPACE_ALIGNMENT,
+    t.workspace = allot(from, plan->workspace_bytes, view_plain(TYPE_I8), WORKSPACE_ALIGNMENT,
                         plan->workspace_bytes / WORKSPACE_ALIGNMENT);
     for (int i = 0; i < 2; i++) {
         bool is_needed = i == 0 || plan->rounds > 1 || plan->depth < plan->layer_depth;
         t.a[i] = allot(from, is_needed, factor_like(x->a, true), rows, plan->depth);
         t.b[i] = allot(from, is_needed, factor_like(x->b, false), plan->depth, span);
-        t.expanded[i] = allot(from, has_block_scales(x), plain(TYPE_S), i == OF_A ? rows : cols, runs);
+        t.expanded[i] = allot(from, has_block_scales(x), view_plain(TYPE_S), i == OF_A ? rows : cols, runs);
     }
-    t.sums = allot(from, true, plain(sum), rows, span);
-    t.inbox = allot(from, plan->layers > 1, plain(sum), rows, cols);
-    t.work = allot(from, !is_standard(sum), plain(sum == TYPE_I ? TYPE_D : TYPE_S), rows, cols);
-    t.c = allot(from, !view_is_empty(x->c), plain(x->c.type), rows, cols);
-    t.d = allot(from, true, plain(x->d.type), rows, cols);
-    t.aux = allot(from, !view_is_empty(x->aux), plain(x->aux.type), rows, cols);
+    t.sums = allot(from, true, view_plain(sum), rows, span);
+    t.inbox = allot(from, plan->layers > 1, view_plain(sum), rows, cols);
+    t.work = allot(from, !is_alpha_in_sums(x), view_plain(sum == TYPE_I ? TYPE_D : widened(sum)), rows, cols);
+    t.c = allot(from, !view_is_empty(x->c), view_plain(x->c.type), rows, cols);
+    t.d = allot(from, true, view_plain(x->d.type), rows, cols);
+    t.aux = allot(from, !view_is_empty(x->aux), view_plain(x->aux.type), rows, cols);
     for (int i = 0; i < SCALED_OPERANDS; i++)
         t.scales[i] = allot_scales(from, &x->scales[i], i == OF_B ? span : rows, cols, runs);
     bool has_gradient = x->epilogue & BIAS_GRADIENTS;
     int64_t share = divided_up(view_rows(x->bias), teams);
-    t.bias = allot(from, !view_is_empty(x->bias), plain(x->bias.type), has_gradient ? share : rows, 1);
-    t.gradient = allot(from, has_gradient, plain(TYPE_D), share, teams);
-    t.gradient_inbox = allot(from, has_gradient, plain(TYPE_D), share, 1);
-    t.largest = allot(from, x->wants_largest, plain(TYPE_D), rows, 2);
+    t.bias = allot(from, !view_is_empty(x->bias), view_plain(x->bias.type), has_gradient ? share : rows, 1);
+    t.gradient = allot(from, has_gradient, view_plain(TYPE_D), share, teams);
+    t.gradient_inbox = allot(from, has_gradient, view_plain(TYPE_D), share, 1);
+    t.largest = allot(from, x->wants_largest, view_plain(TYPE_D), rows, 2);
     return t;
 }
 

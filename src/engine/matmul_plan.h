@@ -46,7 +46,7 @@ typedef struct {
     matmul_tiles tiles;
     matmul_options options;
     int64_t round, panel, panels_so_far;
-    int input;    /* of the epilogue, that is being loaded */
+    int input;    /* the factor, or input of the epilogue, that is being loaded */
     int distance; /* from a team to the one whose block it is multiplying */
 } matmul_run;
 
@@ -58,7 +58,8 @@ void take_matmul_step(const matmul_run *r, matmul_step *step);
 /* A team's sums for the block that `finisher` finishes. */
 view sums_for(const matmul_run *r, int team, int finisher);
 
-/* Sums in FP16 or integers leave alpha, and the epilogue, to a wider type. */
+/* Sums in FP16 or integers leave alpha, and the epilogue, to a wider type. So do floats, where the scales
+ * have taken alpha beyond their range. */
 bool is_alpha_in_sums(const matmul *x);
 
 void begin_epilogue(const matmul_run *r);

@@ -5,13 +5,6 @@
 
 #include <stdlib.h>
 
-static const batch_options single = {.count = 1};
-
-static view plain(element_type type)
-{
-    return (view){.type = type};
-}
-
 static bool all_are_well(const grid *grid, const workbench *w)
 {
     return grid_vote(grid, w->fault->status, NULL, 0).status == STATUS_OK;
@@ -89,7 +82,7 @@ static view beside(view a)
 
 static view copy_in_type(workbench *w, view tile, element_type type)
 {
-    view copy = workbench_tile(w, plain(type), view_rows(tile), view_cols(tile));
+    view copy = workbench_tile(w, view_plain(type), view_rows(tile), view_cols(tile));
     workbench_run(w, scaled_copy(ONE, tile, copy));
     return copy;
 }
@@ -189,10 +182,10 @@ bool engine_gemv(const grid *grid, workbench *w, scalar alpha, view a, view x, s
     partial.type = widened(a.type);
     partial.conjugated = false;
     view a_tile = own_tile(w, a, READ), x_tile = laid_like(grid, w, x, beside(view_transposed(a)));
-    view own = workbench_tile(w, plain(partial.type), view_rows(view_own_part(partial)), 1);
+    view own = workbench_tile(w, view_plain(partial.type), view_rows(view_own_part(partial)), 1);
     workbench_run(w, view_is_empty(a_tile)
                          ? scaled_copy(ZERO, NO_VIEW, own)
-                         : (task){TASK_BATCH, ONE, ZERO, a_tile, x_tile, own, .batch = &single});
+                         : (task){TASK_BATCH, ONE, ZERO, a_tile, x_tile, own, .batch = &ONE_PRODUCT});
 
     axis holder = axis_from(cols_of(&y)->layout, cols_of(&y)->window.start);
     holder.first = holder.block = AXIS_UNBOUNDED;
@@ -200,7 +193,7 @@ bool engine_gemv(const grid *grid, workbench *w, scalar alpha, view a, view x, s
     part.space = IN_DEVICE;
     view sums = part_laid_like(grid, w, partial, part, with_columns(y, holder, procs)), total = sums;
     if (procs > 1) {
-        total = workbench_tile(w, plain(partial.type), view_rows(sums), 1);
+        total = workbench_tile(w, view_plain(partial.type), view_rows(sums), 1);
         workbench_run(w, map_task(FOLD_SUM, ONE, sums, ZERO, NO_VIEW, total));
     }
     return update(grid, w, alpha, total, beta, y);
@@ -216,7 +209,8 @@ bool engine_ger(const grid *grid, workbench *w, scalar alpha, view x, view y, vi
         return false;
     if (!scalar_is(alpha, 0))
         write_own_part(
-            w, (task){TASK_BATCH, alpha, ONE, x_tile, view_transposed(y_tile), a_tile, .batch = &single}, a);
+            w, (task){TASK_BATCH, alpha, ONE, x_tile, view_transposed(y_tile), a_tile, .batch = &ONE_PRODUCT},
+            a);
     return true;
 }
 

@@ -1,6 +1,7 @@
 #include "mover/workbench.h"
 
 #include "grid/teams.h"
+#include "mover/station.h"
 #include "support/arithmetic.h"
 #include "support/memory.h"
 
@@ -110,7 +111,8 @@ void workbench_close(workbench *w)
 
 static char *scratch_of(workbench *w, int64_t bytes)
 {
-    if (!bytes || !is_ready(w))
+    w->used_bytes += bytes;
+    if (!bytes || !is_ready(w) || !budget_allows(w->used_bytes, w->fault))
         return NULL;
     assert(w->used_buffers < MOST_BUFFERS);
     buffer *scratch = &w->kit->scratch[w->used_buffers++];

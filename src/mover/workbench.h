@@ -13,6 +13,7 @@ typedef struct {
     const call_terms *terms;
     fault *fault;
     int used_buffers;
+    int64_t used_bytes;
     traffic moved;
 } workbench;
 

@@ -6,12 +6,7 @@
 static bool try_cholesky(call *c, solver_steps steps, const char *uplo, int n, int count, operand a,
                          operand b, int *info)
 {
-    double triangle = 0.5 * n * n, sides = (double)n * count;
-    workload work = {sides * n, triangle + 2 * sides};
-    if (steps & FACTORS)
-        work = (workload){work.multiply_adds + triangle * n / 3, work.elements_moved + triangle,
-                          LIKE_CHOLESKY, n};
-    if (!driver_start(c, work))
+    if (!driver_start(c, steps & FACTORS ? work_of_cholesky(n, count) : work_of_solves(n, count, false)))
         return false;
     view square = driver_matrix(c, a, steps & FACTORS ? WRITTEN : READ, n, n);
     view lower = view_as_lower(square, call_option(c, "uplo", *uplo, "UL"), FORM_HERMITIAN);

@@ -35,13 +35,10 @@ static bool is_query(const arguments *x)
     return *x->lwork == -1 || (x->lrwork && *x->lrwork == -1) || (x->liwork && *x->liwork == -1);
 }
 
-/* In units of n^3 multiply-adds: 2/3 to reach tridiagonal form, 5/3 more for vectors. */
 static workload workload_of(const arguments *x)
 {
-    double square = (double)*x->n * *x->n;
     bool has_vectors = *x->jobz == 'V' || *x->jobz == 'v', is_subset = x->range && !strchr("Aa", *x->range);
-    double thirds = has_vectors && !is_subset ? 7 : 2;
-    return (workload){thirds / 3 * square * *x->n, (x->ibtype ? 2.5 : 1.5) * square, LIKE_EIGENSOLVER, *x->n};
+    return work_of_eigenproblem(*x->n, x->ibtype, has_vectors && !is_subset);
 }
 
 /* Real syevd alone lets Z have another number of columns than A. */

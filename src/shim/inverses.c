@@ -6,8 +6,7 @@
 /* `diag` is NULL for potri. */
 static bool try_inverse(call *c, const char *uplo, const char *diag, int n, operand a, int *info)
 {
-    double square = (double)n * n;
-    if (!driver_start(c, (workload){square * n / (diag ? 6 : 3), square, LIKE_CHOLESKY, n}))
+    if (!driver_start(c, work_of_inverse(n, !diag)))
         return false;
     matrix_form form = diag && call_option(c, "diag", *diag, "NU") == 'U' ? FORM_UNIT_DIAGONAL : FORM_PLAIN;
     view whole = driver_matrix(c, a, WRITTEN, n, n);

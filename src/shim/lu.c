@@ -41,9 +41,7 @@ static view pivoted_sides(call *c, operand b, int n, int count, operand a)
 /* `b` is NULL for getrf. */
 static bool try_lu(call *c, int m, int n, int count, operand a, int *ipiv, const operand *b, int *info)
 {
-    double steps = (double)smaller(m, n), sides = (double)n * count;
-    if (!driver_start(c, (workload){steps * steps * ((double)larger(m, n) / 2 - steps / 6) + sides * n,
-                                    2.0 * m * n + 2 * sides, LIKE_LU, steps}))
+    if (!driver_start(c, work_of_lu(m, n, count)))
         return false;
     view matrix = driver_matrix(c, a, WRITTEN, m, n);
     view right = b ? pivoted_sides(c, *b, n, count, a) : (view){0};
@@ -64,8 +62,7 @@ static bool try_lu(call *c, int m, int n, int count, operand a, int *ipiv, const
 static bool try_getrs(call *c, const char *trans, int n, int count, operand a, int *ipiv, operand b,
                       int *info)
 {
-    double sides = (double)n * count;
-    if (!driver_start(c, (workload){sides * n, (double)n * n + 2 * sides}))
+    if (!driver_start(c, work_of_solves(n, count, true)))
         return false;
     view factors = driver_matrix(c, a, READ, n, n), right = pivoted_sides(c, b, n, count, a);
     char op = call_option(c, "trans", *trans, "NTC");

@@ -8,8 +8,7 @@
 static bool try_reduction(call *c, int problem, const char *uplo, int n, operand a, operand b, void *scale,
                           void *work, const int *lwork, int *info)
 {
-    double square = (double)n * n;
-    if (!driver_start(c, (workload){square * n / 2, 1.5 * square, LIKE_CHOLESKY, n}))
+    if (!driver_start(c, work_of_reduction(n)))
         return false;
     require_problem_type(c, problem);
     char triangle = call_option(c, "uplo", *uplo, "UL");

@@ -110,6 +110,9 @@ scalar scalar_load(element_type type, const void *element);
 /* Rounds to nearest even. FP8 and integers saturate, and a NaN becomes the integer 0. */
 void scalar_store(element_type type, scalar value, void *element);
 
+/* Whether storing keeps it: to the last bit or so in a standard type, and exactly in the others. */
+bool scalar_survives_in(element_type type, scalar value);
+
 /* to = alpha from + beta to. A term with a zero factor is not read, so its NaNs do not spread. */
 typedef struct {
     scalar alpha, beta;

@@ -1,6 +1,7 @@
 /* Single elements of every type, on the host. */
 #include "support/element.h"
 
+#include <float.h>
 #include <math.h>
 #include <string.h>
 
@@ -96,4 +97,13 @@ void scalar_store(element_type type, scalar value, void *element)
         as.bytes[0] = (int8_t)saturated(value.re, INT8_MAX),
         as.bytes[1] = (int8_t)saturated(value.im, INT8_MAX);
     memcpy(element, &as, (size_t)element_size(type));
+}
+
+bool scalar_survives_in(element_type type, scalar value)
+{
+    scalar stored;
+    scalar_store(type, value, &stored);
+    scalar kept = scalar_load(type, &stored);
+    double error = hypot(kept.re - value.re, kept.im - value.im);
+    return is_standard(type) ? !(error > FLT_EPSILON * hypot(value.re, value.im)) : error == 0;
 }

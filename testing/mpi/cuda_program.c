@@ -5,6 +5,7 @@
 
 #include <cuda_runtime_api.h>
 #include <dlfcn.h>
+#include <string.h>
 #include <unistd.h>
 
 static void *current_context(void)
@@ -130,14 +131,35 @@ static void follows_the_stream(void)
                "%s", scalift_last_error());
     }
     EXPECT(my_rank || sums[N * N - 1] == USED_RANKS * N, "the call overtook the stream");
+    scalift_vector own;
+    EXPECT(!cudaLaunchHostFunc(stream, pause_stream, NULL) && !cudaMemsetAsync(a, 0, sizeof ones, stream) &&
+               !cudaMemcpyAsync(ones, a, sizeof *ones, cudaMemcpyDefault, stream) &&
+               !scalift_vector_local(&own, SCALIFT_DOUBLE, 1) &&
+               !scalift_scal(handle, 1, ones, ones + 1, &own) && ones[1] == 0,
+           "a scalar on the host was read too soon");
     EXPECT(!scalift_deregister(handle, ones) && !scalift_grid_destroy(grid) && !scalift_destroy(handle), "%s",
            scalift_last_error());
+}
+
+static void handle_without_a_gpu(void)
+{
+    void *x = NULL;
+    scalift_handle *handle = NULL;
+    scalift_vector own;
+    if (my_rank)
+        return;
+    EXPECT(!cudaMalloc(&x, sizeof(double)) && !scalift_create(&handle, SCALIFT_DEVICE_CPU, NULL) &&
+               !scalift_vector_local(&own, SCALIFT_DOUBLE, 1) &&
+               scalift_nrm2(handle, 1, x, &own, &(double){0}) == SCALIFT_INVALID_VALUE &&
+               strstr(scalift_last_error(), "the handle has no GPU"),
+           "%s", scalift_last_error());
 }
 
 int main(int argc, char **argv)
 {
     static const scenario all[] = {{"keeps-state", keeps_state},
                                    {"follows-the-stream", follows_the_stream},
+                                   {"handle-without-a-gpu", handle_without_a_gpu},
                                    {"pinned-operand", pinned_operand},
                                    {"nearly-full-device", nearly_full_device}};
     return run_scenario(argc, argv, all, COUNT_OF(all), MPI_THREAD_SINGLE);

@@ -183,6 +183,77 @@ static void in_one_call(void)
     finish(&p, false);
 }
 
+static void generous_limit(void)
+{
+    for (int side = 1; side <= 2; side++) {
+        product p;
+        size_t device_bytes = 0, host_bytes = 0;
+        if (!prepare(&p, side, TYPE_HALF, TYPE_HALF, TYPE_S, N))
+            continue;
+        MUST_SUCCEED(SET(p, WORKSPACE_LIMIT, size_t, (size_t)1 << 40));
+        MUST_SUCCEED(scalift_begin_workspace_query(test_handle()));
+        MUST_SUCCEED(scalift_matmul(ARGUMENTS(p)));
+        MUST_SUCCEED(scalift_end_workspace_query(test_handle(), &device_bytes, &host_bytes));
+        EXPECT(device_bytes < 2048 * MIB, "%zu bytes", device_bytes);
+        MUST_SUCCEED(scalift_matmul(ARGUMENTS(p)));
+        finish(&p, true);
+    }
+}
+
+/* The product of the scales is too small for a float, and the result is not. */
+static void tiny_scales(void)
+{
+    for (int side = 1; side <= 2; side++) {
+        product p;
+        float large = 0x1p50F, scale = 0x1p-80F;
+        if (!prepare(&p, side, TYPE_S, TYPE_S, TYPE_S, N))
+            continue;
+        specimen *factors[] = {&p.a, &p.b};
+        for (int i = 0; i < 2; i++) {
+            MUST_SUCCEED(
+                scalift_geadd(test_handle(), 'N', N, N, &zero, PASS(p.d), &large, PASS(*factors[i])));
+            for (int e = 0; e < N * N; e++)
+                factors[i]->values[e] *= large;
+        }
+        MUST_SUCCEED(SET(p, A_SCALE, scalift_scale, SCALIFT_SCALE_TENSOR, {&scale}));
+        MUST_SUCCEED(SET(p, B_SCALE, scalift_scale, SCALIFT_SCALE_TENSOR, {&scale}));
+        MUST_SUCCEED(scalift_matmul(ARGUMENTS(p)));
+        for (int e = 0; e < N * N; e++)
+            p.d.values[e] = sum_for(&p, e) * scale * scale;
+        finish(&p, false);
+    }
+}
+
+/* D's descriptor says that it is distributed, and serves for C too. */
+static void all_reduce_in_place(void)
+{
+    product p;
+    prepare(&p, 2, TYPE_S, TYPE_S, TYPE_S, N);
+    specimen_check(&p.h, &p.d, "d");
+    p.d = specimen_draw(&p.h, TYPE_S, N, N, RANDOM, true);
+    p.beta = 1;
+    scalift_matrix dealt;
+    MUST_SUCCEED(scalift_matrix_init(&dealt, p.h.grid, SCALIFT_FLOAT, N, N, 4, 4, 0, 0, p.d.layout.ld));
+    MUST_SUCCEED(SET(p, EPILOGUE, int, SCALIFT_EPILOGUE_ALLREDUCE));
+    MUST_SUCCEED(scalift_matmul(test_handle(), p.desc, N, N, N, &one, PASS(p.a), PASS(p.b), &p.beta,
+                                p.d.local.data, 1, 1, &dealt, p.d.local.data, 1, 1, &dealt));
+    finish(&p, true);
+}
+
+static void vectors_keep_the_budget(void)
+{
+    product p;
+    prepare(&p, 2, TYPE_S, TYPE_S, TYPE_S, N);
+    static float on_host[N * N];
+    scalift_vector column;
+    MUST_SUCCEED(scalift_vector_column(&column, &p.d.layout, 1, 1));
+    test_settings.device_memory = 4 * KIB;
+    EXPECT_FAILURE(SCALIFT_OUT_OF_MEMORY, "SCALIFT_DEVICE_MEMORY",
+                   scalift_gemv(test_handle(), 'N', N, N, &one, on_host, 1, 1, &p.a.layout, p.b.local.data,
+                                &column, &zero, p.d.local.data, &column));
+    finish(&p, false);
+}
+
 static void own_workspace(void)
 {
     for (int side = 1; side <= 2; side++) {
@@ -257,6 +328,10 @@ int main(int argc, char **argv)
                                    {"bad-arguments", bad_arguments},
                                    {"candidates", candidates},
                                    {"in-one-call", in_one_call},
+                                   {"generous-limit", generous_limit},
+                                   {"tiny-scales", tiny_scales},
+                                   {"all-reduce-in-place", all_reduce_in_place},
+                                   {"vectors-keep-the-budget", vectors_keep_the_budget},
                                    {"own-workspace", own_workspace},
                                    {"fabric", fabric},
                                    {"norms-do-not-overflow", norms_do_not_overflow}};

@@ -86,6 +86,11 @@ static void bad_arguments(void)
                    scalift_geadd(h, 'T', my_rank ? N : 0, N, &one, WHOLE(s, 0), &zero, WHOLE(s, 2)));
     EXPECT_INVALID("different arguments",
                    scalift_syrk(h, 'L', 'N', N, N, my_rank ? &one : &zero, WHOLE(s, 0), &zero, WHOLE(s, 2)));
+    if (my_rank == 1)
+        MUST_SUCCEED(scalift_begin_workspace_query(h));
+    EXPECT_INVALID("different arguments", MULTIPLY(s));
+    if (my_rank == 1)
+        MUST_SUCCEED(scalift_end_workspace_query(h, &(size_t){0}, &(size_t){0}));
     EXPECT_INVALID("order", scalift_grid_create(h, MPI_COMM_WORLD, 2, 2, (scalift_order)(my_rank % 2),
                                                 &(scalift_grid *){0}));
     EXPECT_INVALID("2^56", scalift_matrix_init(&other, s.grid, SCALIFT_DOUBLE, INT64_C(1) << 32,
@@ -223,6 +228,20 @@ static void device_arrays_cross_the_fabric(void)
     }
 }
 
+/* With several teams each rank scales its own part of C, whatever A's layout, and reads no NaN for beta = 0.
+ */
+static void zero_alpha_on_several_teams(void)
+{
+    test_settings.ranks_per_device = 1;
+    test_grid grid = grid_of_world();
+    for (int i = 0; i < 12; i++) {
+        trial t = trial_plain(i % 3 ? "geadd" : "gemm", TYPE_D, 50, 40, 30);
+        t.alpha = 0, t.beta = i % 2 * 2, t.transa = "NNT"[i % 3], t.block = 0, t.seed = (uint64_t)i;
+        trial_result r = run_in(IN_DEVICE_MEMORY, t, grid);
+        EXPECT(r.is_correct && r.counted.offloaded == 1, "case %d: %s", i, r.mismatch);
+    }
+}
+
 static void small_device_arrays_are_served(void)
 {
     test_settings.offload = OFFLOAD_AUTO;
@@ -297,6 +316,7 @@ int main(int argc, char **argv)
                                    {"cover-of-a-blacs-grid", cover_of_a_blacs_grid},
                                    {"device-arrays-skip-the-bus", device_arrays_skip_the_bus},
                                    {"small-device-arrays-are-served", small_device_arrays_are_served},
+                                   {"zero-alpha-on-several-teams", zero_alpha_on_several_teams},
                                    {"fabric", device_arrays_cross_the_fabric},
                                    {"unservable", unservable},
                                    {"logger", logger},

@@ -140,7 +140,7 @@ loads_as_a_module() {
     mkdir -p modules/scalift && ln -s "$home"/share/modulefiles/scalift/* modules/scalift/ || return 1
     local path
     for path in "$home/share/modulefiles" "$PWD/modules"; do
-        (PATH=${PATH#*:} PKG_CONFIG_PATH= && eval "$(MODULEPATH=$path modulecmd bash load scalift)" &&
+        (PATH=${PATH#*:} && unset PKG_CONFIG_PATH && eval "$(MODULEPATH=$path modulecmd bash load scalift)" &&
             [[ $(command -v scalift-run) = "$home/bin/scalift-run" ]] && pkg-config --exists scalift) || return 1
     done
 }
