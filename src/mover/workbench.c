@@ -134,7 +134,7 @@ view workbench_tile(workbench *w, view like, int64_t rows, int64_t cols)
     return tile;
 }
 
-bool workbench_holds(const workbench *w, view v)
+static bool holds(const workbench *w, view v)
 {
     return v.space == IN_DEVICE || (v.operand && is_on_this_device(&w->terms->arrays[v.operand - 1].where,
                                                                    w->teams->backend, w->teams->device));
@@ -142,7 +142,7 @@ bool workbench_holds(const workbench *w, view v)
 
 view workbench_take(workbench *w, view part, usage usage)
 {
-    if (workbench_holds(w, part)) {
+    if (holds(w, part)) {
         part.space = IN_DEVICE;
         return part;
     }
@@ -157,7 +157,7 @@ void workbench_copy(workbench *w, view from, view to)
     if (view_is_empty(to) || failed(w->fault) || view_corner(&from) == view_corner(&to))
         return;
     rectangle_copy copy = copy_between(&from, &to);
-    if (workbench_holds(w, from) != workbench_holds(w, to))
+    if (holds(w, from) != holds(w, to))
         w->moved.bus_bytes += copy.height * copy.width;
     workbench_run(w, (task){TASK_COPY_IN, .c = to, .copies = &copy, .copy_count = 1});
 }

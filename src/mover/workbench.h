@@ -24,10 +24,8 @@ void workbench_close(workbench *w);
 /* Scratch, stored in the same orientation as `like`. */
 view workbench_tile(workbench *w, view like, int64_t rows, int64_t cols);
 
-/* Whether an undivided view lies on the device: it is a tile, or part of an operand that is there. */
-bool workbench_holds(const workbench *w, view v);
-
-/* `part` itself if it does, and else a tile for it, which gets its elements unless it is to be replaced. */
+/* An undivided `part` itself if it lies on the device, and else a tile for it, which gets its elements unless
+ * it is to be replaced. */
 view workbench_take(workbench *w, view part, usage usage);
 
 /* For undivided views that are stored alike, in any memory. Does nothing if they are the same. */

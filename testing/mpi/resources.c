@@ -145,17 +145,18 @@ static holdings current_holdings(void)
     return now;
 }
 
-/* MPICH 4.0 itself loses 64 bytes with each strided datatype, which only messages between teams need. Its
- * handles do not count communicators, but it runs out of them after 2048. */
+/* MPICH 4.0 loses 64 bytes with each strided datatype, and stock's BLACS makes thousands for the reference
+ * results, so the heap says nothing there. Nor do its handles count communicators, but it runs out after
+ * 2048. */
 #ifdef OPEN_MPI
-enum { SMALLEST_TEAM = 1, HANDLES_ARE_IN_ORDER = true };
+enum { MPI_KEEPS_TIDY = true };
 #else
-enum { SMALLEST_TEAM = 4, HANDLES_ARE_IN_ORDER = false };
+enum { MPI_KEEPS_TIDY = false };
 #endif
 
 static void small_calls_on_a_new_grid(dice *d, bool frees_grid)
 {
-    test_settings.ranks_per_device = roll(d, SMALLEST_TEAM, 4);
+    test_settings.ranks_per_device = roll(d, 1, 4);
     test_grid grid = grid_at_random(d);
     for (int call = 0; call < 4; call++) {
         trial t = trial_draw(d, NULL);
@@ -178,12 +179,12 @@ static void soak(void)
         small_calls_on_a_new_grid(&d, true);
     }
     holdings after = current_holdings();
-    EXPECT(after.heap_bytes - before.heap_bytes < (int64_t)GRIDS * 32, "the heap grew by %ld bytes",
-           (long)(after.heap_bytes - before.heap_bytes));
+    EXPECT(!MPI_KEEPS_TIDY || after.heap_bytes - before.heap_bytes < (int64_t)GRIDS * 32,
+           "the heap grew by %ld bytes", (long)(after.heap_bytes - before.heap_bytes));
     EXPECT(after.descriptors == before.descriptors, "file descriptors leak");
     EXPECT(after.mappings == before.mappings, "rings leak");
-    EXPECT(!HANDLES_ARE_IN_ORDER || after.next_communicator == before.next_communicator,
-           "%ld communicators leak", (long)(after.next_communicator - before.next_communicator));
+    EXPECT(!MPI_KEEPS_TIDY || after.next_communicator == before.next_communicator, "%ld communicators leak",
+           (long)(after.next_communicator - before.next_communicator));
 
     for (int round = 0; round < 100; round++)
         small_calls_on_a_new_grid(&d, false);

@@ -213,7 +213,8 @@ double complex value_at(const specimen *s, char op, int i, int j)
 
 number number_draw(const habitat *h, element_type type, double complex value)
 {
-    number x = {type, {.bytes = sizeof value, .data = calloc(1, sizeof value)}};
+    size_t bytes = sizeof value;
+    number x = {type, {.bytes = bytes, .data = calloc(1, bytes)}};
     encode(type, value, x.cell.data);
     x.on_host = move_to(&x.cell, roll(h->dice, 0, 1) ? IN_MALLOC : IN_DEVICE_MEMORY);
     return x;

@@ -219,7 +219,8 @@ static void run_batch(const habitat *h)
     double complex alpha = draw_factor(d, widened(type)),
                    beta = which == GER ? 1 : draw_factor(d, widened(type));
     number first = number_draw(h, widened(type), alpha), second = number_draw(h, widened(type), beta);
-    series all[3] = {draw_series(h, m, k, which == GER || by_rows != (opa == 'T'), count, RANDOM)};
+    series all[3];
+    all[0] = draw_series(h, m, k, which == GER || by_rows != (opa == 'T'), count, RANDOM);
     all[1] = draw_series(h, k, n, which == GEMV || (which != GER && by_rows != (opb == 'T')), count, RANDOM);
     all[2] = draw_series(h, m, n, which == GEMV || by_rows, count, beta == 0 ? POISON : RANDOM);
     series *a = &all[0], *b = &all[1], *c = &all[2];
