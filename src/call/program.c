@@ -4,6 +4,7 @@
 #include "support/arithmetic.h"
 #include "support/log.h"
 
+#include <dlfcn.h>
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
@@ -44,6 +45,25 @@ static bool is_first_process(void)
             return strcmp(rank, "0") == 0;
     }
     return true;
+}
+
+/* A program that reaches its MPI only through ScaLAPACK is given this library's MPI, which the loader finds
+ * first. If their families differ it crashes before any call comes here, so the cause is named at once. */
+__attribute__((constructor)) static void warn_of_hidden_mpi(void)
+{
+#ifdef OPEN_MPI
+    const void *of_other_family = dlsym(RTLD_DEFAULT, "MPIR_Dup_fn");
+#else
+    const void *of_other_family = dlsym(RTLD_DEFAULT, "OMPI_C_MPI_COMM_DUP_FN");
+#endif
+    Dl_info other, used;
+    if (of_other_family && dladdr(of_other_family, &other) &&
+        dladdr(dlsym(RTLD_DEFAULT, "PMPI_Init"), &used) && other.dli_fbase != used.dli_fbase &&
+        is_first_process())
+        log_line("warning: the program is likely to crash, because it needs another MPI, %s, which %s hides. "
+                 "Build "
+                 "Scalift with the program's mpicc.",
+                 other.dli_fname, used.dli_fname);
 }
 
 static const char *mismatch;

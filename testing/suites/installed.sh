@@ -58,6 +58,7 @@ run_keeps_what_it_is_given() {
         record scalift-run --help && expect_line '^usage' &&
         ! record scalift-run --reprot true && expect_line "unknown option '--reprot'" &&
         ! record scalift-run --math && expect_line 'needs a value' &&
+        ! record scalift-run --report-file --report true && expect_line 'needs a value' &&
         ! record scalift-run ./absent && expect_line "'./absent' was not found"
 }
 
@@ -107,7 +108,12 @@ notices_another_mpi() {
     record timeout 60 "mpirun.$other" -np 1 scalift-run ./program 100 </dev/null && expect_line 'square is right' &&
         expect_line '^scalift-run: warning: running without Scalift, .* another MPI' &&
         record timeout 60 "mpirun.$other" -np 1 env LD_PRELOAD="$home/lib/libscalift.so" ./program 100 </dev/null &&
-        expect_line 'square is right' && expect_line '^scalift: warning: all calls go to ScaLAPACK, because .*MPI'
+        expect_line 'square is right' && expect_line '^scalift: warning: all calls go to ScaLAPACK, because .*MPI' &&
+        expect_count 0 'likely to crash' || return 1
+    # This one needs its MPI only through ScaLAPACK.
+    echo 'int numroc_(void); int main(int argc, char **argv) { return argc > 1 && numroc_(); }' >indirect.c &&
+        cc indirect.c -o indirect "-lscalapack-$other" && LD_PRELOAD="$home/lib/libscalift.so" record ./indirect &&
+        expect_line '^scalift: warning: the program is likely to crash, because it needs another MPI'
 }
 
 # over_mkl lp64|ilp64 SOURCE [FLAG]...

@@ -248,6 +248,9 @@ static bool run_vector(contest *c, int repeats)
 bool native_run(const char *text, const native_problem *p, int repeats)
 {
     contest c = {p};
+    cudaError_t started = cudaSetDevice(0);
+    if (started)
+        quit("%s needs a GPU: %s", text, cudaGetErrorString(started));
     SCALIFT(scalift_create(&c.handle, 0, NULL));
     printf("%-28s ", text);
     bool is_right = (strcmp(p->routine, "matmul") == 0 ? run_matmul : run_vector)(&c, repeats);
