@@ -174,6 +174,9 @@ static void soak(void)
     dice d = {7};
     holdings before = {0};
     for (int round = 0; round < WARM_UP + GRIDS; round++) {
+        /* CUDA's libraries take heap when they first meet a kind of call, so they get the warm-up's again. */
+        if (round % WARM_UP == 0 && test_settings.backend == BACKEND_CUDA)
+            d = (dice){7};
         if (round == WARM_UP)
             before = current_holdings();
         small_calls_on_a_new_grid(&d, true);
