@@ -10,12 +10,6 @@
 #include <pthread.h>
 #include <stdlib.h>
 
-static scalift_status refuse_program(const char *function)
-{
-    const char *mismatch = mpi_mismatch();
-    return refuse(SCALIFT_NOT_SUPPORTED, function, "%s", mismatch ? mismatch : scalapack_mismatch());
-}
-
 /* The ranks of `parent` vote, since one's mistake would leave the others waiting. */
 static scalift_status make_grid(const char *function, const scalift_handle *handle, MPI_Comm parent,
                                 blacs_place place, scalift_order order, fault *fault, scalift_grid **made)
@@ -83,7 +77,7 @@ scalift_status scalift_grid_from_blacs(scalift_handle *handle, int context, scal
 {
     REQUIRE(blacs_is_loaded(), "context cannot be valid, since this program has no BLACS");
     if (!program_is_compatible())
-        return refuse_program(__func__);
+        return refuse(SCALIFT_NOT_SUPPORTED, __func__, "%s", program_mismatch());
     blacs_place place = blacs_place_in(context);
     if (place.row >= 0)
         return make_grid(__func__, handle, blacs_communicator(context), place, SCALIFT_ROW_MAJOR, &(fault){0},
@@ -171,7 +165,7 @@ scalift_status scalift_matrix_from_scalapack(scalift_matrix *matrix, scalift_gri
 {
     REQUIRE_POINTER(descriptor);
     if (!program_is_compatible())
-        return refuse_program(__func__);
+        return refuse(SCALIFT_NOT_SUPPORTED, __func__, "%s", program_mismatch());
     int form = descriptor[DESCRIPTOR_TYPE];
     REQUIRE(!grid || form == 1 || form == 2, "descriptor has type %d, not 1 or 2", form);
     return describe(__func__, matrix, grid, type, descriptor_read(descriptor, grid && form == 2));

@@ -89,8 +89,7 @@ any_function *next_function(any_function *_Atomic *cache, const char *name)
     if (function)
         return function;
     log_line("error: no ScaLAPACK provides %s in this program. Link with `pkg-config --libs scalift`, which "
-             "keeps a shared "
-             "ScaLAPACK with --no-as-needed, or with scalift-wrap for a static one",
+             "keeps a shared ScaLAPACK with --no-as-needed, or with scalift-wrap for a static one",
              name);
     abort();
 }

@@ -61,8 +61,7 @@ __attribute__((constructor)) static void warn_of_hidden_mpi(void)
         dladdr(dlsym(RTLD_DEFAULT, "PMPI_Init"), &used) && other.dli_fbase != used.dli_fbase &&
         is_first_process())
         log_line("warning: the program is likely to crash, because it needs another MPI, %s, which %s hides. "
-                 "Build "
-                 "Scalift with the program's mpicc.",
+                 "Build Scalift with the program's mpicc.",
                  other.dli_fname, used.dli_fname);
 }
 
@@ -76,9 +75,9 @@ static void examine(void)
         log_line("warning: all calls go to ScaLAPACK, because %s.", mismatch);
 }
 
-bool program_is_compatible(void)
+const char *program_mismatch(void)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, examine);
-    return !mismatch;
+    return mismatch;
 }

@@ -8,7 +8,12 @@
 const char *mpi_mismatch(void);
 const char *scalapack_mismatch(void);
 
-/* For ScaLAPACK's names, which forward every call unread if it is not. Warns once. */
-bool program_is_compatible(void);
+/* The first of those. It is found once, with a warning that ScaLAPACK's names forward every call unread. */
+const char *program_mismatch(void);
+
+static inline bool program_is_compatible(void)
+{
+    return !program_mismatch();
+}
 
 #endif

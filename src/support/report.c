@@ -123,8 +123,7 @@ static void print_report(void)
         print_routine(routine);
     if (estimated_saving() >= 0)
         log_line("estimate: no call used a GPU. One for every 16 ranks might save %.3g s, after %.1f s to "
-                 "start it. This is an "
-                 "estimate from a cost model, not a measurement.",
+                 "start it. This is an estimate from a cost model, not a measurement.",
                  estimated_saving(), START_SECONDS);
 }
 
