@@ -52,17 +52,17 @@ linking_tests() {
     check "$1/linking/killed" ring_is_private_and_dies_with_the_job
     [[ $1 = host ]] || check cuda/info launch 4 "$build/scalift-info" --require-gpu
     check "$1/bench" bench_checks_results
-    check "$1/examples/orthogonalize" native_example orthogonalize syrk 'orthonormal to'
-    check "$1/examples/resident_solve" native_example resident_solve syrk 'solution is right to'
-    check "$1/examples/conjugate_gradient" native_example conjugate_gradient gemv 'solution is right to'
-    check "$1/examples/tensor_parallel" native_example tensor_parallel matmul 'output is right to'
+    check "$1/examples/orthogonalize" native_example orthogonalize syrk 1 'orthonormal to'
+    check "$1/examples/resident_solve" native_example resident_solve syrk 1 'solution is right to'
+    check "$1/examples/conjugate_gradient" native_example conjugate_gradient gemv '[0-9]+' 'solution is right to'
+    check "$1/examples/tensor_parallel" native_example tensor_parallel matmul 2 'output is right to'
     check "$1/fortran-module" launch 1 "$build/testing/fortran_module"
 }
 
-# native_example PROGRAM OPERATION TEXT
+# native_example PROGRAM OPERATION CALLS TEXT
 native_example() {
     record launch 3 SCALIFT_REPORT=1 "$build/examples/$1" || { cat out; return 1; }
-    expect_line "$3" && expect_line "^scalift: scalift_$2 calls=([0-9]+) offloaded=\\1 backend=$SCALIFT_BACKEND"
+    expect_line "$4" && expect_line "^scalift: scalift_$2 calls=($3) offloaded=\\1 backend=$SCALIFT_BACKEND"
 }
 
 bench_checks_results() {
