@@ -2,12 +2,12 @@ ACLOCAL_AMFLAGS = -I m4
 
 AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir)/src
 AM_CFLAGS = -std=c11 $(WARNINGS)
-AM_FCFLAGS = -std=f2018 -Wall -Wextra
+AM_FCFLAGS = $(FORTRAN_WARNINGS)
 WARNINGS = -Wall -Wextra -Wpedantic -Wstrict-prototypes -Wmissing-prototypes -Wvla \
 	-Wno-missing-field-initializers
 if WERROR
 WARNINGS += -Werror
-AM_FCFLAGS += -Werror
+AM_FCFLAGS += $(FORTRAN_WERROR)
 endif
 
 # What the library and its modules both use.
@@ -15,7 +15,11 @@ noinst_LTLIBRARIES = libbasics.la
 libbasics_la_LIBADD = -lm
 libbasics_la_SOURCES = \
 	src/support/arithmetic.h \
+	src/support/clock.c src/support/clock.h \
+	src/support/complex.h \
 	src/support/element.c src/support/element.h src/support/element_loops.h \
+	src/support/hash.h \
+	src/support/launcher.c src/support/launcher.h \
 	src/support/log.c src/support/log.h \
 	src/support/memory.c src/support/memory.h \
 	src/support/scalar.c \
@@ -29,6 +33,8 @@ libbasics_la_SOURCES = \
 noinst_LTLIBRARIES += libcore.la
 libcore_la_LIBADD = libbasics.la
 libcore_la_SOURCES = \
+	src/support/bypass.h \
+	src/support/loaded.c src/support/loaded.h \
 	src/support/logger.c src/support/logger.h \
 	src/support/module.h \
 	src/support/report.c src/support/report.h \
@@ -40,6 +46,7 @@ libcore_la_SOURCES = \
 	src/grid/teams.c src/grid/teams.h \
 	src/mover/answers.c \
 	src/mover/arrays.c src/mover/arrays.h \
+	src/mover/calibration.c src/mover/calibration.h \
 	src/mover/chunk.c src/mover/chunk.h \
 	src/mover/convoy.c \
 	src/mover/courier.c \
@@ -57,6 +64,7 @@ libcore_la_SOURCES = \
 	src/mover/runs.c src/mover/runs.h \
 	src/mover/segment.c src/mover/segment.h \
 	src/mover/sharing.c \
+	src/mover/startup.c src/mover/startup.h \
 	src/mover/station.c src/mover/station.h \
 	src/mover/stream_copy.c src/mover/stream_copy.h \
 	src/mover/tags.h \
@@ -83,17 +91,21 @@ libcore_la_SOURCES = \
 	src/call/agreement.c \
 	src/call/blacs.h \
 	src/call/call.c src/call/call.h \
+	src/call/choice.c src/call/choice.h \
 	src/call/copies.c \
 	src/call/cost.c src/call/cost.h \
 	src/call/descriptor.c src/call/descriptor.h \
+	src/call/history.c src/call/history.h \
 	src/call/journal.c src/call/journal.h \
 	src/call/level3.c \
 	src/call/matmul.c \
 	src/call/next.c src/call/next.h \
+	src/call/overlap.c \
 	src/call/program.c src/call/program.h \
 	src/call/routines.h \
 	src/call/solvers.c \
 	src/call/sums.c \
+	src/call/workload.c src/call/workload.h \
 	src/api/attributes.c \
 	src/api/batches.c \
 	src/api/copies.c \
@@ -113,7 +125,8 @@ libcore_la_SOURCES = \
 
 # What names ScaLAPACK's symbols, or finds the modules, is compiled again for the static archive.
 noinst_LTLIBRARIES += libinterposed.la libwrapped.la
-libinterposed_la_SOURCES = \
+libwrapped_la_SOURCES = \
+	src/support/bypass.c \
 	src/support/module.c \
 	src/call/blacs.c \
 	src/shim/cholesky.c \
@@ -122,8 +135,13 @@ libinterposed_la_SOURCES = \
 	src/shim/lu.c \
 	src/shim/pblas.c \
 	src/shim/redistribution.c \
-	src/shim/reductions.c
-libwrapped_la_SOURCES = $(libinterposed_la_SOURCES)
+	src/shim/reductions.c \
+	src/shim/spelling.c src/shim/spelling.h
+libinterposed_la_SOURCES = $(libwrapped_la_SOURCES) \
+	src/shim/cosma.c \
+	src/shim/elpa/entries.c \
+	src/shim/elpa/library.c src/shim/elpa/library.h \
+	src/shim/elpa/routines.c src/shim/elpa/routines.h
 libwrapped_la_CPPFLAGS = $(AM_CPPFLAGS) -DSCALIFT_WRAP
 
 lib_LTLIBRARIES = libscalift.la
@@ -188,7 +206,15 @@ libscalift_openmp_la_LDFLAGS = $(MODULE_LDFLAGS)
 
 # The tools find the library wherever the installation is moved, and keep a ScaLAPACK that it hides.
 TOOL_LINKING = -Wl,--no-as-needed -Wl,-rpath,'$$ORIGIN'/$(call relative,$(bindir),$(libdir))
-bin_PROGRAMS = scalift-bench scalift-info
+bin_PROGRAMS = scalift-bench scalift-info scalift-run
+
+# It must not load MPI, which the compiler's wrapper adds.
+scalift_run_SOURCES = src/tools/run.c
+scalift_run_CPPFLAGS = $(AM_CPPFLAGS) -DBIN_TO_LIB="\"$(call relative,$(bindir),$(libdir))\""
+scalift_run_LDFLAGS = -Wl,--as-needed
+scalift_run_LDADD = libbasics.la
+src/tools/scalift_run-run.$(OBJEXT): Makefile
+
 scalift_bench_SOURCES = \
 	src/tools/bench/bench.h \
 	src/tools/bench/ceilings.c \
@@ -196,7 +222,8 @@ scalift_bench_SOURCES = \
 	src/tools/bench/main.c \
 	src/tools/bench/matrix.c \
 	src/tools/bench/native.c \
-	src/tools/bench/problem.c
+	src/tools/bench/problem.c \
+	src/tools/bench/sweep.c
 scalift_bench_CPPFLAGS = $(AM_CPPFLAGS) $(CUDA_CPPFLAGS)
 scalift_bench_LDFLAGS = $(TOOL_LINKING)
 scalift_bench_LDADD = libscalift.la $(SCALAPACK_LIBS) -lm
@@ -211,7 +238,7 @@ scalift_info_LDADD = libscalift.la $(SCALAPACK_LIBS) -lm
 dist_man_MANS = man/scalift-bench.1 man/scalift-info.1 man/scalift-run.1
 
 CLEANFILES =
-EXTRA_DIST = README.md docs .clang-format .clang-tidy build-aux/build build-aux/install-packages build-aux/lint \
+EXTRA_DIST = README README.md docs .clang-format .clang-tidy build-aux/build build-aux/install-packages build-aux/lint \
 	examples/CMakeLists.txt examples/preloaded.c examples/quickstart
 
 include build-aux/cuda.am

@@ -10,12 +10,20 @@ AM_SILENT_RULES([yes])
 dnl The loops that blend elements rely on the vectorizer.
 : "${CFLAGS=-O3 -g}"
 AC_PROG_CC([mpicc])
+AC_ARG_ENABLE([fortran],
+  [AS_HELP_STRING([--disable-fortran], [leave out the Fortran module @<:@default: build it if there is a compiler@:>@])])
+AS_IF([test "$enable_fortran" = no], [FC=no])
 AC_PROG_FC([mpifort mpif90])
 AM_PROG_AR
 AC_CHECK_TOOL([OBJCOPY], [objcopy], [false])
 LT_INIT([disable-static dlopen])
-AC_FC_WRAPPERS
+PKG_PROG_PKG_CONFIG
+SCALIFT_FORTRAN
+dnl clang takes the flag even where its runtime is not installed.
 AC_OPENMP
+saved_CFLAGS=$CFLAGS CFLAGS="$CFLAGS $OPENMP_CFLAGS"
+AC_CHECK_HEADER([omp.h], [], [OPENMP_CFLAGS=])
+CFLAGS=$saved_CFLAGS
 AM_CONDITIONAL([HAVE_OPENMP], [test -n "$OPENMP_CFLAGS"])
 
 AC_CHECK_FUNC([MPI_Improbe], [],
@@ -39,7 +47,7 @@ AM_CONDITIONAL([WERROR], [test "$enable_werror" = yes])
 
 summary="\
   compiler   $CC $CFLAGS
-  Fortran    $FC ($ac_cv_fc_mangling)
+  Fortran    $fortran_summary
   ScaLAPACK  $SCALAPACK_LIBS
   LAPACK     $LAPACK_LIBS
   CUDA       $cuda_summary
@@ -57,5 +65,6 @@ AC_MSG_NOTICE([
 Scalift $PACKAGE_VERSION
   prefix     $prefix
 $summary
-  Check      $have_check
+  Check      $have_check (for tests)
+  ELPA       $have_elpa (for tests)
 ])

@@ -21,7 +21,8 @@ module scalift
 
     integer, parameter :: scalift_int = c_int64_t
     integer, parameter :: scalift_success = 0, scalift_invalid_value = 1, scalift_no_device = 2, &
-        scalift_out_of_memory = 3, scalift_not_supported = 4, scalift_device_error = 5, scalift_output_lost = 6
+        scalift_out_of_memory = 3, scalift_not_supported = 4, scalift_device_error = 5, scalift_output_lost = 6, &
+        scalift_no_convergence = 7
     integer, parameter :: scalift_device_auto = -1, scalift_device_cpu = -2
     integer, parameter :: scalift_math_native = 0, scalift_math_3m = 1, scalift_math_tf32 = 2, &
         scalift_math_emulated = 3, scalift_math_emulated_performant = 4, scalift_math_emulated_eager = 5

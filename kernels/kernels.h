@@ -38,6 +38,9 @@ typedef struct {
 
 cudaError_t kernel_permute(const kernel_permute_arguments *arguments, cudaStream_t stream);
 
+/* Fails if the kernels were not built for the current device. Launches nothing. */
+cudaError_t kernel_check_architecture(void);
+
 cudaError_t kernel_map(const map_call *call, cudaStream_t stream);
 
 /* The greatest order of a real triangle; half of it for a complex one. */

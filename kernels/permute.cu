@@ -27,3 +27,9 @@ cudaError_t kernel_permute(const kernel_permute_arguments *p, cudaStream_t strea
     kernel<<<blocks, THREADS, 0, stream>>>(*p);
     return cudaGetLastError();
 }
+
+cudaError_t kernel_check_architecture(void)
+{
+    cudaFuncAttributes attributes;
+    return cudaFuncGetAttributes(&attributes, permute<float>);
+}

@@ -5,7 +5,7 @@ AC_DEFUN([SCALIFT_CUDA], [
     [], [with_cuda=check])
   AC_ARG_WITH([cuda-arch],
     [AS_HELP_STRING([--with-cuda-arch=LIST],
-      [GPU architectures, such as 80,90 @<:@default: all from 75 that nvcc knows@:>@])],
+      [GPU architectures, such as 80,90 @<:@default: all from 70 that nvcc knows@:>@])],
     [], [with_cuda_arch=all])
   AC_ARG_VAR([NVCCFLAGS], [flags for nvcc])
 
@@ -19,7 +19,6 @@ AC_DEFUN([SCALIFT_CUDA], [
     [test "$with_cuda" != no && test "$with_cuda" != check],
     [AC_MSG_ERROR([--with-cuda was given, but nvcc was not found])])
   have_nccl=no have_hwloc=no
-  PKG_PROG_PKG_CONFIG
   AS_IF([test $have_cuda = 1], [SCALIFT_CUDA_ARCHITECTURES
     SCALIFT_CUDA_COMPANIONS])
   AM_CONDITIONAL([HAVE_NCCL], [test $have_nccl = yes])
@@ -28,13 +27,18 @@ AC_DEFUN([SCALIFT_CUDA], [
 ])
 
 AC_DEFUN([SCALIFT_CUDA_LIBRARIES], [
-  cuda_root=$(dirname "$(dirname "$(readlink -f "$NVCC")")")
-  dnl A distribution's own toolkit lies in the compiler's default paths.
-  AS_IF([test "$cuda_root" != /usr], [
-    CUDA_CPPFLAGS="-isystem $cuda_root/include"
-    cuda_libdir=$cuda_root/lib64
-    test -d "$cuda_libdir" || cuda_libdir=$cuda_root/lib
-    CUDA_LDFLAGS="-L$cuda_libdir -Wl,-rpath,$cuda_libdir"])
+  dnl nvcc knows where its toolkit keeps its files: under targets/ in conda's, and elsewhere in the HPC SDK's, which
+  dnl has the math libraries in a folder beside. A distribution's own lies in the compiler's default paths.
+  cuda_root=$("$NVCC" --dryrun -c -x cu conftest.cu 2>&1 | sed -n 's/^@%:@\$ TOP=//p' | head -n 1)
+  cuda_root=$(readlink -f "${cuda_root:-$(dirname "$NVCC")/..}")
+  cuda_math=$cuda_root/../../math_libs/$(basename "$cuda_root")
+  for cuda_folder in "$cuda_root" "$cuda_root/targets/$host_cpu-linux" "$cuda_root/targets/sbsa-linux" "$cuda_math"; do
+    AS_IF([test "$cuda_folder" != /usr && test -f "$cuda_folder/include/cuda_runtime_api.h" -o -f "$cuda_folder/include/cublas_v2.h"], [
+      cuda_libdir=$cuda_folder/lib64
+      test -d "$cuda_libdir" || cuda_libdir=$cuda_folder/lib
+      CUDA_CPPFLAGS="$CUDA_CPPFLAGS -isystem $cuda_folder/include"
+      CUDA_LDFLAGS="$CUDA_LDFLAGS -L$cuda_libdir -Wl,-rpath,$cuda_libdir"])
+  done
   CUDA_LIBS="$CUDA_LDFLAGS -lcublas -lcublasLt -lcudart_static -lstdc++ -lrt"
   AC_SUBST([CUDA_CPPFLAGS])
   AC_SUBST([CUDA_LIBS])
@@ -52,7 +56,7 @@ AC_DEFUN([SCALIFT_CUDA_LIBRARIES], [
 ])
 
 AC_DEFUN([SCALIFT_CUDA_ARCHITECTURES], [
-  cuda_known=$("$NVCC" --list-gpu-code | sed -n 's/^sm_\(@<:@0-9@:>@*\)$/\1/p' | sort -n | awk '$[]1 >= 75' | xargs)
+  cuda_known=$("$NVCC" --list-gpu-code | sed -n 's/^sm_\(@<:@0-9@:>@*\)$/\1/p' | sort -n | awk '$[]1 >= 70' | xargs)
   AS_IF([test "$with_cuda_arch" = all], [cuda_archs=$cuda_known],
     [cuda_archs=$(echo "$with_cuda_arch" | tr 'SM,;' 'sm  ' | sed 's/sm_*//g; s/\.//g' | xargs -n1 | sort -n | xargs)])
   AS_IF([test -z "$cuda_archs"], [AC_MSG_ERROR([no GPU architecture to build for; nvcc knows: $cuda_known])])

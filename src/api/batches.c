@@ -38,7 +38,7 @@ static bool is_flipped(call *c, scalift_order order, const char *name, char tran
 
 static void require_on_device(call *c, const scalift_handle *handle, const char *name, const void *matrix)
 {
-    const user_array *array = call_array(c, (void *)matrix, READ);
+    const user_array *array = call_array(c, name, (void *)matrix, READ);
     if (call_require(c, matrix, "%s is null", name))
         call_require(
             c, handle->ranks_compute || is_on_this_device(&array->where, handle->backend, handle->device),
@@ -105,13 +105,20 @@ static bool multiply(call *c, const scalift_handle *handle, const void *alpha, s
             is_aligned &= list_is_aligned(c, handle, &s[i], lists + i * count, count);
         else
             require_on_device(c, handle, s[i].name, s[i].first.data);
+    view firsts[3];
+    for (int i = 2; i >= 0 && call_is_sound(c); i--) {
+        firsts[i] = s[i].first;
+        firsts[i].data = lists ? lists[i * count] : firsts[i].data;
+        call_require(c, i == 2 || !parts_share_memory(&firsts[i], &firsts[2]), "%s and %s overlap in memory",
+                     s[i].name, s[2].name);
+    }
     bool has_fast_kernels = is_fp16(c->type) || c->terms.math != SCALIFT_MATH_NATIVE;
     bool is_served = run_batch(c, products, lists, !is_aligned && has_fast_kernels);
     free((void *)lists);
     return is_served;
 }
 
-#define BEGIN_BATCH BEGIN_WIDE((&(scalift_matrix){.type = type}), "", true)
+#define BEGIN_BATCH BEGIN_WIDE("", true, &(scalift_matrix){.type = type})
 #define MATRICES(a, stride, trans, m, n) \
     series_of(&self, #a, "ld" #a, a, ld##a, stride, is_flipped(&self, order, "trans" #a, trans), m, n)
 #define COLUMNS(x, n) series_of(&self, #x, "inc" #x, x, inc##x, 0, true, n, 1)

@@ -13,26 +13,28 @@ static scalift_status copy(tally *routine, scalift_handle *handle, const char *u
                            const scalift_matrix *desca, void *b, int64_t ib, int64_t jb,
                            const scalift_matrix *descb, MPI_Comm cover)
 {
-    const char *missing = !handle                  ? "handle"
-                          : !desca                 ? "desca"
-                          : !descb                 ? "descb"
-                          : cover == MPI_COMM_NULL ? "cover"
-                                                   : NULL;
-    if (missing)
-        return refuse(SCALIFT_INVALID_VALUE, routine->name, "%s is null", missing);
-    int size;
-    MPI_MUST(MPI_Comm_size, cover, &size);
-    call self;
-    if (desca->grid && desca->grid == descb->grid && desca->grid->grid->size == size) {
-        operation_begin_on(&self, routine, handle, desca->grid->grid, desca->type);
-        return operation_end(&self, handle,
-                             serve_copy_on_grid(&self, uplo, diag, m, n, OPERAND(a), OPERAND(b)));
-    }
+    if (cover == MPI_COMM_NULL)
+        return refuse(SCALIFT_INVALID_VALUE, routine->name, "cover is null");
     verdict outcome;
     fault fault = {0};
     grid *all = cover_of(cover, &outcome, &fault);
     if (!all)
         return share_failure(routine->name, cover, outcome, &fault);
+    /* The ranks must take the same way, whatever one of them was given. */
+    bool is_complete = handle && desca && descb;
+    if (!is_complete)
+        fail(&fault, STATUS_DECLINED, "%s is null", !handle ? "handle" : desca ? "descb" : "desca");
+    int64_t is_on_one_grid =
+        is_complete && desca->grid && desca->grid == descb->grid && desca->grid->grid->size == all->size;
+    outcome = grid_vote(all, fault.status, &is_on_one_grid, 1);
+    if (outcome.status != STATUS_OK || !is_complete)
+        return share_failure(routine->name, cover, outcome, &fault);
+    call self;
+    if (is_on_one_grid) {
+        operation_begin_on(&self, routine, handle, desca->grid->grid, desca->type);
+        return operation_end(&self, handle,
+                             serve_copy_on_grid(&self, uplo, diag, m, n, OPERAND(a), OPERAND(b)));
+    }
     operation_begin_on(&self, routine, handle, all, desca->type);
     call_require(&self, desca->type == descb->type,
                  "descb's type is not desca's, or its Fortran array has another type or gaps");

@@ -23,7 +23,8 @@ const char *scalift_status_string(scalift_status status)
                                         "out of memory",
                                         "not supported",
                                         "device error",
-                                        "device error after the output had begun to change"};
+                                        "device error after the output had begun to change",
+                                        "no convergence"};
     return (unsigned)status < COUNT_OF(texts) ? texts[status] : "unknown status";
 }
 
@@ -50,7 +51,7 @@ static scalift_status status_for(status cause)
         [STATUS_UNSUPPORTED] = SCALIFT_NOT_SUPPORTED,      [STATUS_DEVICE_BUSY] = SCALIFT_NOT_SUPPORTED,
         [STATUS_NO_HOST_MEMORY] = SCALIFT_OUT_OF_MEMORY,   [STATUS_NO_SHARED_MEMORY] = SCALIFT_OUT_OF_MEMORY,
         [STATUS_NO_PINNED_MEMORY] = SCALIFT_OUT_OF_MEMORY, [STATUS_NO_DEVICE_MEMORY] = SCALIFT_OUT_OF_MEMORY,
-        [STATUS_DEVICE_ERROR] = SCALIFT_DEVICE_ERROR};
+        [STATUS_DEVICE_ERROR] = SCALIFT_DEVICE_ERROR,      [STATUS_NO_CONVERGENCE] = SCALIFT_NO_CONVERGENCE};
     return statuses[cause];
 }
 

@@ -1,6 +1,7 @@
 /* Handles, their workspace, and memory for the caller. */
 #include "api/objects.h"
 
+#include "call/next.h"
 #include "call/program.h"
 #include "grid/assignment.h"
 #include "support/memory.h"
@@ -17,7 +18,7 @@ scalift_status scalift_create(scalift_handle **handle, int device, void *stream)
     const char *mismatch = mpi_mismatch();
     /* The host back end would bind to the BLAS that comes with such a ScaLAPACK. */
     if (!mismatch && (device == SCALIFT_DEVICE_CPU || settings_get()->backend == BACKEND_HOST))
-        mismatch = scalapack_mismatch();
+        mismatch = scalapack_mismatch(CALLER);
     if (mismatch)
         return refuse(SCALIFT_NOT_SUPPORTED, __func__, "%s", mismatch);
     int has_started, has_ended;
@@ -73,6 +74,16 @@ scalift_status scalift_get_device(const scalift_handle *handle, int *device)
 
 _Static_assert((int)SCALIFT_MATH_EMULATED_EAGER == MATH_EMULATED_EAGER,
                "the modes have the setting's numbers");
+
+_Static_assert((int)SCALIFT_OFFLOAD_REPEATABLE == OFFLOAD_REPEATABLE,
+               "the choices have the setting's numbers");
+
+scalift_status scalift_set_offload(scalift_offload when)
+{
+    REQUIRE((unsigned)when <= SCALIFT_OFFLOAD_REPEATABLE, "when is %d, which is no scalift_offload", when);
+    settings_set_offload(when);
+    return SCALIFT_SUCCESS;
+}
 
 scalift_status scalift_set_math(scalift_handle *handle, scalift_math math)
 {

@@ -1,6 +1,7 @@
 /* Grids and matrix descriptors. */
 #include "api/objects.h"
 
+#include "call/next.h"
 #include "call/program.h"
 #include "grid/teams.h"
 #include "support/arithmetic.h"
@@ -75,13 +76,13 @@ scalift_status scalift_grid_create_f(scalift_handle *handle, MPI_Fint comm, int 
 
 scalift_status scalift_grid_from_blacs(scalift_handle *handle, int context, scalift_grid **grid)
 {
-    REQUIRE(blacs_is_loaded(), "context cannot be valid, since this program has no BLACS");
-    if (!program_is_compatible())
-        return refuse(SCALIFT_NOT_SUPPORTED, __func__, "%s", program_mismatch());
-    blacs_place place = blacs_place_in(context);
+    REQUIRE(blacs_is_loaded(CALLER), "context cannot be valid, since this program has no BLACS");
+    if (program_mismatch(CALLER))
+        return refuse(SCALIFT_NOT_SUPPORTED, __func__, "%s", program_mismatch(CALLER));
+    blacs_place place = blacs_place_in(CALLER, context);
     if (place.row >= 0)
-        return make_grid(__func__, handle, blacs_communicator(context), place, SCALIFT_ROW_MAJOR, &(fault){0},
-                         grid);
+        return make_grid(__func__, handle, blacs_communicator(CALLER, context), place, SCALIFT_ROW_MAJOR,
+                         &(fault){0}, grid);
     REQUIRE_POINTER(grid);
     *grid = NULL;
     return SCALIFT_SUCCESS;
@@ -164,8 +165,8 @@ scalift_status scalift_matrix_from_scalapack(scalift_matrix *matrix, scalift_gri
                                              const int *descriptor)
 {
     REQUIRE_POINTER(descriptor);
-    if (!program_is_compatible())
-        return refuse(SCALIFT_NOT_SUPPORTED, __func__, "%s", program_mismatch());
+    if (program_mismatch(CALLER))
+        return refuse(SCALIFT_NOT_SUPPORTED, __func__, "%s", program_mismatch(CALLER));
     int form = descriptor[DESCRIPTOR_TYPE];
     REQUIRE(!grid || form == 1 || form == 2, "descriptor has type %d, not 1 or 2", form);
     return describe(__func__, matrix, grid, type, descriptor_read(descriptor, grid && form == 2));

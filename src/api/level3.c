@@ -12,7 +12,7 @@ scalift_status scalift_gemm(scalift_handle *handle, char transa, char transb, in
                             const scalift_matrix *descb, const void *beta, void *c, int64_t ic, int64_t jc,
                             const scalift_matrix *descc)
 {
-    BEGIN_WIDE(desca, "a", false);
+    BEGIN_WIDE("a", false, desca, descb, descc);
     if (is_plain(desca) && is_plain(descb) && is_plain(descc))
         return operation_end(&self, handle,
                              serve_gemm(&self, transa, transb, m, n, k, SCALAR(alpha), OPERAND(a), OPERAND(b),
@@ -29,7 +29,8 @@ scalift_status scalift_symm(scalift_handle *handle, char side, char uplo, int64_
                             const scalift_matrix *descc)
 {
     OPERATION(serve_symm(&self, FORM_SYMMETRIC, side, uplo, m, n, SCALAR(alpha), OPERAND(a), OPERAND(b),
-                         SCALAR(beta), OPERAND(c)));
+                         SCALAR(beta), OPERAND(c)),
+              desca, descb, descc);
 }
 
 scalift_status scalift_hemm(scalift_handle *handle, char side, char uplo, int64_t m, int64_t n,
@@ -39,7 +40,8 @@ scalift_status scalift_hemm(scalift_handle *handle, char side, char uplo, int64_
                             const scalift_matrix *descc)
 {
     OPERATION(serve_symm(&self, FORM_HERMITIAN, side, uplo, m, n, SCALAR(alpha), OPERAND(a), OPERAND(b),
-                         SCALAR(beta), OPERAND(c)));
+                         SCALAR(beta), OPERAND(c)),
+              desca, descb, descc);
 }
 
 scalift_status scalift_syrk(scalift_handle *handle, char uplo, char trans, int64_t n, int64_t k,
@@ -48,7 +50,8 @@ scalift_status scalift_syrk(scalift_handle *handle, char uplo, char trans, int64
                             const scalift_matrix *descc)
 {
     OPERATION(serve_rank_update(&self, FORM_SYMMETRIC, uplo, trans, n, k, SCALAR(alpha), OPERAND(a), NULL,
-                                SCALAR(beta), OPERAND(c)));
+                                SCALAR(beta), OPERAND(c)),
+              desca, descc);
 }
 
 scalift_status scalift_herk(scalift_handle *handle, char uplo, char trans, int64_t n, int64_t k,
@@ -57,7 +60,8 @@ scalift_status scalift_herk(scalift_handle *handle, char uplo, char trans, int64
                             const scalift_matrix *descc)
 {
     OPERATION(serve_rank_update(&self, FORM_HERMITIAN, uplo, trans, n, k, SCALAR(alpha), OPERAND(a), NULL,
-                                SCALAR(beta), OPERAND(c)));
+                                SCALAR(beta), OPERAND(c)),
+              desca, descc);
 }
 
 scalift_status scalift_syr2k(scalift_handle *handle, char uplo, char trans, int64_t n, int64_t k,
@@ -67,7 +71,8 @@ scalift_status scalift_syr2k(scalift_handle *handle, char uplo, char trans, int6
                              const scalift_matrix *descc)
 {
     OPERATION(serve_rank_update(&self, FORM_SYMMETRIC, uplo, trans, n, k, SCALAR(alpha), OPERAND(a),
-                                &OPERAND(b), SCALAR(beta), OPERAND(c)));
+                                &OPERAND(b), SCALAR(beta), OPERAND(c)),
+              desca, descb, descc);
 }
 
 scalift_status scalift_her2k(scalift_handle *handle, char uplo, char trans, int64_t n, int64_t k,
@@ -77,7 +82,8 @@ scalift_status scalift_her2k(scalift_handle *handle, char uplo, char trans, int6
                              const scalift_matrix *descc)
 {
     OPERATION(serve_rank_update(&self, FORM_HERMITIAN, uplo, trans, n, k, SCALAR(alpha), OPERAND(a),
-                                &OPERAND(b), SCALAR(beta), OPERAND(c)));
+                                &OPERAND(b), SCALAR(beta), OPERAND(c)),
+              desca, descb, descc);
 }
 
 scalift_status scalift_trsm(scalift_handle *handle, char side, char uplo, char trans, char diag, int64_t m,
@@ -86,7 +92,8 @@ scalift_status scalift_trsm(scalift_handle *handle, char side, char uplo, char t
                             const scalift_matrix *descb)
 {
     OPERATION(serve_triangular(&self, TASK_TRSM, side, uplo, trans, diag, m, n, SCALAR(alpha), OPERAND(a),
-                               OPERAND(b)));
+                               OPERAND(b)),
+              desca, descb);
 }
 
 scalift_status scalift_trmm(scalift_handle *handle, char side, char uplo, char trans, char diag, int64_t m,
@@ -95,14 +102,16 @@ scalift_status scalift_trmm(scalift_handle *handle, char side, char uplo, char t
                             const scalift_matrix *descb)
 {
     OPERATION(serve_triangular(&self, TASK_TRMM, side, uplo, trans, diag, m, n, SCALAR(alpha), OPERAND(a),
-                               OPERAND(b)));
+                               OPERAND(b)),
+              desca, descb);
 }
 
 scalift_status scalift_geadd(scalift_handle *handle, char trans, int64_t m, int64_t n, const void *alpha,
                              const void *a, int64_t ia, int64_t ja, const scalift_matrix *desca,
                              const void *beta, void *c, int64_t ic, int64_t jc, const scalift_matrix *descc)
 {
-    OPERATION(serve_addition(&self, NULL, trans, m, n, SCALAR(alpha), OPERAND(a), SCALAR(beta), OPERAND(c)));
+    OPERATION(serve_addition(&self, NULL, trans, m, n, SCALAR(alpha), OPERAND(a), SCALAR(beta), OPERAND(c)),
+              desca, descc);
 }
 
 scalift_status scalift_tradd(scalift_handle *handle, char uplo, char trans, int64_t m, int64_t n,
@@ -110,5 +119,6 @@ scalift_status scalift_tradd(scalift_handle *handle, char uplo, char trans, int6
                              const scalift_matrix *desca, const void *beta, void *c, int64_t ic, int64_t jc,
                              const scalift_matrix *descc)
 {
-    OPERATION(serve_addition(&self, &uplo, trans, m, n, SCALAR(alpha), OPERAND(a), SCALAR(beta), OPERAND(c)));
+    OPERATION(serve_addition(&self, &uplo, trans, m, n, SCALAR(alpha), OPERAND(a), SCALAR(beta), OPERAND(c)),
+              desca, descc);
 }

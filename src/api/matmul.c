@@ -131,7 +131,7 @@ scalift_status scalift_matmul(scalift_handle *handle, const scalift_matmul_desc 
                               int64_t jc, const scalift_matrix *descc, void *d, int64_t id, int64_t jd,
                               const scalift_matrix *descd)
 {
-    BEGIN_WIDE(desca, "a", false);
+    BEGIN_WIDE("a", false, desca, descb, descd);
     matmul_answers answers = {0};
     bool is_served = MULTIPLY(&answers);
     if (!desc || !desc->amax || !m || !n)
@@ -150,7 +150,7 @@ scalift_status scalift_matmul_candidates(scalift_handle *handle, const scalift_m
                                          void *d, int64_t id, int64_t jd, const scalift_matrix *descd,
                                          int capacity, scalift_candidate *candidates, int *count)
 {
-    BEGIN_WIDE(desca, "a", false);
+    BEGIN_WIDE("a", false, desca, descb, descd);
     matmul_choice found[MAX_ALGORITHMS];
     matmul_answers answers = {.algorithms = found, .capacity = capacity};
     call_require(&self, capacity >= 1 && capacity <= MAX_ALGORITHMS, "capacity must be from 1 to %d, not %d",
@@ -171,7 +171,7 @@ scalift_status scalift_transform(scalift_handle *handle, char transa, char trans
                                  int64_t jb, const scalift_matrix *descb, void *c, int64_t ic, int64_t jc,
                                  const scalift_matrix *descc)
 {
-    BEGIN_WIDE(desca, "a", false);
+    BEGIN_WIDE("a", false, desca, descc);
     conversion x = {.c = view_of(&self, ARGUMENT(c), REPLACED, 'N', m, n)};
     x.alpha = fetch_scalar(&self, "alpha", widened(x.c.type), alpha);
     x.beta = fetch_scalar(&self, "beta", widened(x.c.type), beta);

@@ -7,10 +7,13 @@
 
 void operation_begin_on(call *c, tally *routine, scalift_handle *handle, grid *grid, scalift_type type)
 {
-    bool is_known = (unsigned)type < TYPE_COUNT;
+    bool is_known = (unsigned)type < TYPE_COUNT, has_handle = handle;
+    static _Thread_local scalift_handle stand_in = {BACKEND_HOST};
+    handle = has_handle ? handle : &stand_in;
     *c = (call){
         .type = is_known ? (element_type)type : TYPE_S,
         .tally = routine,
+        .parent = MPI_COMM_NULL,
         .place = {grid->size / grid->cols, grid->cols, grid->rank / grid->cols, grid->rank % grid->cols},
         .terms = {routine->name, handle->next_math == NO_MATH ? handle->math : handle->next_math,
                   .insists = true, .cannot_forward = true, .device_workspace = handle->device_workspace,
@@ -32,6 +35,7 @@ void operation_begin_on(call *c, tally *routine, scalift_handle *handle, grid *g
     handle->next_math = NO_MATH;
     bool is_first = handle->alone && grid == handle->alone->grid ? world_rank() == 0 : grid->rank == 0;
     journal_begin(c, is_first);
+    call_require(c, has_handle, "handle is null");
     call_note(c, c->type);
     call_note(c, c->only_measures);
     call_require(
@@ -41,10 +45,13 @@ void operation_begin_on(call *c, tally *routine, scalift_handle *handle, grid *g
                  "handle has another device than the one that made the grid");
 }
 
-scalift_status operation_begin_wide(call *c, tally *routine, scalift_handle *handle,
-                                    const scalift_matrix *first, const char *first_name, bool may_be_local)
+scalift_status operation_begin_wide(call *c, tally *routine, scalift_handle *handle, descriptors given,
+                                    const char *first_name, bool may_be_local)
 {
-    if (!handle)
+    const scalift_matrix *first = given.all[0];
+    for (int i = 1; i < COUNT_OF(given.all) && !(first && (first->grid || may_be_local)); i++)
+        first = given.all[i] && given.all[i]->grid ? given.all[i] : first;
+    if (!handle && !(first && first->grid))
         return refuse(SCALIFT_INVALID_VALUE, routine->name, "handle is null");
     if (!first || (!first->grid && !may_be_local))
         return refuse(SCALIFT_INVALID_VALUE, routine->name, "desc%s%s is null", first_name,
@@ -58,9 +65,9 @@ scalift_status operation_begin_wide(call *c, tally *routine, scalift_handle *han
     return SCALIFT_SUCCESS;
 }
 
-scalift_status operation_begin(call *c, tally *routine, scalift_handle *handle, const scalift_matrix *first)
+scalift_status operation_begin(call *c, tally *routine, scalift_handle *handle, descriptors given)
 {
-    scalift_status status = operation_begin_wide(c, routine, handle, first, "a", false);
+    scalift_status status = operation_begin_wide(c, routine, handle, given, "a", false);
     if (!status)
         call_require(c, is_standard(c->type), "desca's type is %s, which this operation does not take",
                      type_name(c->type));
@@ -101,7 +108,9 @@ descriptor layout_on_grid(call *c, const char *name, const scalift_matrix *matri
     if (!call_require(c, matrix, "desc%s is null", name) || !matrix)
         return (descriptor){0};
     call_require(c, c->is_local ? !matrix->grid : matrix->grid && matrix->grid->grid == c->grid,
-                 "desc%s's grid is not the first operand's", name);
+                 matrix->grid || c->is_local ? "desc%s's grid is not the first operand's"
+                                             : "desc%s's grid is null",
+                 name);
     return c->is_local ? replicated(layout_of(matrix)) : layout_of(matrix);
 }
 

@@ -5,15 +5,20 @@
 #include "api/objects.h"
 #include "call/routines.h"
 
-/* On the grid of the first descriptor. On failure there is no grid to tell. */
-scalift_status operation_begin(call *c, tally *routine, scalift_handle *handle, const scalift_matrix *first);
+/* An operation's descriptors, of which any may be null. */
+typedef struct {
+    const scalift_matrix *all[4];
+} descriptors;
+
+/* On the grid of the first descriptor that has one. On failure there is no grid to tell. */
+scalift_status operation_begin(call *c, tally *routine, scalift_handle *handle, descriptors given);
 
 /* Likewise for an operation that takes every type. If it `may_be_local`, a null grid stands for this rank
  * alone. */
-scalift_status operation_begin_wide(call *c, tally *routine, scalift_handle *handle,
-                                    const scalift_matrix *first, const char *first_name, bool may_be_local);
+scalift_status operation_begin_wide(call *c, tally *routine, scalift_handle *handle, descriptors given,
+                                    const char *first_name, bool may_be_local);
 
-/* On any grid, which need have no teams. */
+/* On any grid, which need have no teams. A null handle makes the call invalid. */
 void operation_begin_on(call *c, tally *routine, scalift_handle *handle, grid *grid, scalift_type type);
 
 /* Collective if the call was not served. */
@@ -58,18 +63,19 @@ bool serve_mixed_gemm(call *c, char transa, char transb, int64_t m, int64_t n, i
 #define SCALAR(alpha) (require_on_host(&self, #alpha, alpha) ? alpha : &ONE)
 
 /* The start of an operation that takes every type. */
-#define BEGIN_WIDE(first, first_name, may_be_local)                                                         \
-    static tally counts = {__func__};                                                                       \
-    call self;                                                                                              \
-    scalift_status refusal = operation_begin_wide(&self, &counts, handle, first, first_name, may_be_local); \
-    if (refusal)                                                                                            \
+#define BEGIN_WIDE(first_name, may_be_local, ...)                                                       \
+    static tally counts = {__func__};                                                                   \
+    call self;                                                                                          \
+    scalift_status refusal = operation_begin_wide(&self, &counts, handle, (descriptors){{__VA_ARGS__}}, \
+                                                  first_name, may_be_local);                            \
+    if (refusal)                                                                                        \
     return refusal
 
-/* The body of an operation on standard types. */
-#define OPERATION(attempt)                                                  \
-    static tally counts = {__func__};                                       \
-    call self;                                                              \
-    scalift_status status = operation_begin(&self, &counts, handle, desca); \
+/* The body of an operation on standard types. Its descriptors follow the attempt. */
+#define OPERATION(attempt, ...)                                                                    \
+    static tally counts = {__func__};                                                              \
+    call self;                                                                                     \
+    scalift_status status = operation_begin(&self, &counts, handle, (descriptors){{__VA_ARGS__}}); \
     return status ? status : operation_end(&self, handle, attempt)
 
 #endif

@@ -27,8 +27,20 @@ typedef enum {
     SCALIFT_OUT_OF_MEMORY = 3,
     SCALIFT_NOT_SUPPORTED = 4,
     SCALIFT_DEVICE_ERROR = 5,
-    SCALIFT_OUTPUT_LOST = 6 /* a device error after the output had begun to change */
+    SCALIFT_OUTPUT_LOST = 6,   /* a device error after the output had begun to change */
+    SCALIFT_NO_CONVERGENCE = 7 /* of an eigensolver, or its eigenvalues overflow */
 } scalift_status;
+
+typedef enum {
+    SCALIFT_OFFLOAD_AUTO = 0,
+    SCALIFT_OFFLOAD_ALWAYS = 1,
+    SCALIFT_OFFLOAD_NEVER = 2,
+    SCALIFT_OFFLOAD_REPEATABLE = 3
+} scalift_offload;
+
+/* Takes the place of SCALIFT_OFFLOAD for this process's later calls under ScaLAPACK's and ELPA's names. No
+ * such call may be under way. */
+scalift_status scalift_set_offload(scalift_offload when);
 
 /* A short constant text. */
 const char *scalift_status_string(scalift_status status);

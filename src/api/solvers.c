@@ -56,21 +56,21 @@ static bool cholesky(call *c, solver_steps steps, char uplo, int64_t n, int64_t 
 scalift_status scalift_potrf(scalift_handle *handle, char uplo, int64_t n, void *a, int64_t ia, int64_t ja,
                              const scalift_matrix *desca, int64_t *info)
 {
-    OPERATION(cholesky(&self, FACTORS, uplo, n, 0, OPERAND(a), NULL, info));
+    OPERATION(cholesky(&self, FACTORS, uplo, n, 0, OPERAND(a), NULL, info), desca);
 }
 
 scalift_status scalift_potrs(scalift_handle *handle, char uplo, int64_t n, int64_t nrhs, const void *a,
                              int64_t ia, int64_t ja, const scalift_matrix *desca, void *b, int64_t ib,
                              int64_t jb, const scalift_matrix *descb)
 {
-    OPERATION(cholesky(&self, SOLVES, uplo, n, nrhs, OPERAND(a), &OPERAND(b), &(int64_t){0}));
+    OPERATION(cholesky(&self, SOLVES, uplo, n, nrhs, OPERAND(a), &OPERAND(b), &(int64_t){0}), desca, descb);
 }
 
 scalift_status scalift_posv(scalift_handle *handle, char uplo, int64_t n, int64_t nrhs, void *a, int64_t ia,
                             int64_t ja, const scalift_matrix *desca, void *b, int64_t ib, int64_t jb,
                             const scalift_matrix *descb, int64_t *info)
 {
-    OPERATION(cholesky(&self, FACTORS | SOLVES, uplo, n, nrhs, OPERAND(a), &OPERAND(b), info));
+    OPERATION(cholesky(&self, FACTORS | SOLVES, uplo, n, nrhs, OPERAND(a), &OPERAND(b), info), desca, descb);
 }
 
 /* `diag` is NULL for potri. */
@@ -89,13 +89,13 @@ static bool invert(call *c, char uplo, const char *diag, int64_t n, operand a, i
 scalift_status scalift_potri(scalift_handle *handle, char uplo, int64_t n, void *a, int64_t ia, int64_t ja,
                              const scalift_matrix *desca, int64_t *info)
 {
-    OPERATION(invert(&self, uplo, NULL, n, OPERAND(a), info));
+    OPERATION(invert(&self, uplo, NULL, n, OPERAND(a), info), desca);
 }
 
 scalift_status scalift_trtri(scalift_handle *handle, char uplo, char diag, int64_t n, void *a, int64_t ia,
                              int64_t ja, const scalift_matrix *desca, int64_t *info)
 {
-    OPERATION(invert(&self, uplo, &diag, n, OPERAND(a), info));
+    OPERATION(invert(&self, uplo, &diag, n, OPERAND(a), info), desca);
 }
 
 static bool factor_lu(call *c, int64_t m, int64_t n, int64_t nrhs, operand a, int64_t *ipiv, const operand *b,
@@ -128,21 +128,21 @@ static bool solve_lu(call *c, char trans, int64_t n, int64_t nrhs, operand a, co
 scalift_status scalift_getrf(scalift_handle *handle, int64_t m, int64_t n, void *a, int64_t ia, int64_t ja,
                              const scalift_matrix *desca, int64_t *ipiv, int64_t *info)
 {
-    OPERATION(factor_lu(&self, m, n, 0, OPERAND(a), ipiv, NULL, info));
+    OPERATION(factor_lu(&self, m, n, 0, OPERAND(a), ipiv, NULL, info), desca);
 }
 
 scalift_status scalift_getrs(scalift_handle *handle, char trans, int64_t n, int64_t nrhs, const void *a,
                              int64_t ia, int64_t ja, const scalift_matrix *desca, const int64_t *ipiv,
                              void *b, int64_t ib, int64_t jb, const scalift_matrix *descb)
 {
-    OPERATION(solve_lu(&self, trans, n, nrhs, OPERAND(a), ipiv, OPERAND(b)));
+    OPERATION(solve_lu(&self, trans, n, nrhs, OPERAND(a), ipiv, OPERAND(b)), desca, descb);
 }
 
 scalift_status scalift_gesv(scalift_handle *handle, int64_t n, int64_t nrhs, void *a, int64_t ia, int64_t ja,
                             const scalift_matrix *desca, int64_t *ipiv, void *b, int64_t ib, int64_t jb,
                             const scalift_matrix *descb, int64_t *info)
 {
-    OPERATION(factor_lu(&self, n, n, nrhs, OPERAND(a), ipiv, &OPERAND(b), info));
+    OPERATION(factor_lu(&self, n, n, nrhs, OPERAND(a), ipiv, &OPERAND(b), info), desca, descb);
 }
 
 static bool reduce(call *c, int ibtype, char uplo, int64_t n, operand a, operand b)
@@ -159,7 +159,7 @@ scalift_status scalift_sygst(scalift_handle *handle, int ibtype, char uplo, int6
                              int64_t ja, const scalift_matrix *desca, const void *b, int64_t ib, int64_t jb,
                              const scalift_matrix *descb)
 {
-    OPERATION(reduce(&self, ibtype, uplo, n, OPERAND(a), OPERAND(b)));
+    OPERATION(reduce(&self, ibtype, uplo, n, OPERAND(a), OPERAND(b)), desca, descb);
 }
 
 typedef struct {
@@ -197,7 +197,8 @@ static bool diagonalize(call *c, eigen_arguments x, operand a, const operand *b,
     return answer(c, is_served, result.bad_minor, x.info);
 }
 
-#define VECTORS (jobz == 'V' || jobz == 'v' ? &OPERAND(z) : NULL)
+#define WITH_VECTORS(pointer) (jobz == 'V' || jobz == 'v' ? (pointer) : NULL)
+#define VECTORS WITH_VECTORS(&OPERAND(z))
 #define UNWANTED (&(int64_t){0})
 
 scalift_status scalift_syevd(scalift_handle *handle, char jobz, char uplo, int64_t n, const void *a,
@@ -206,7 +207,8 @@ scalift_status scalift_syevd(scalift_handle *handle, char jobz, char uplo, int64
 {
     OPERATION(diagonalize(&self,
                           (eigen_arguments){jobz, 'A', uplo, n, NULL, NULL, 0, 0, UNWANTED, w, UNWANTED},
-                          OPERAND(a), NULL, VECTORS));
+                          OPERAND(a), NULL, VECTORS),
+              desca, WITH_VECTORS(descz));
 }
 
 scalift_status scalift_syevx(scalift_handle *handle, char jobz, char range, char uplo, int64_t n,
@@ -215,7 +217,8 @@ scalift_status scalift_syevx(scalift_handle *handle, char jobz, char range, char
                              void *z, int64_t iz, int64_t jz, const scalift_matrix *descz)
 {
     OPERATION(diagonalize(&self, (eigen_arguments){jobz, range, uplo, n, vl, vu, il, iu, count, w, UNWANTED},
-                          OPERAND(a), NULL, VECTORS));
+                          OPERAND(a), NULL, VECTORS),
+              desca, WITH_VECTORS(descz));
 }
 
 scalift_status scalift_sygvx(scalift_handle *handle, int ibtype, char jobz, char range, char uplo, int64_t n,
@@ -226,5 +229,6 @@ scalift_status scalift_sygvx(scalift_handle *handle, int ibtype, char jobz, char
 {
     OPERATION(diagonalize(&self,
                           (eigen_arguments){jobz, range, uplo, n, vl, vu, il, iu, count, w, info, ibtype},
-                          OPERAND(a), &OPERAND(b), VECTORS));
+                          OPERAND(a), &OPERAND(b), VECTORS),
+              desca, descb, WITH_VECTORS(descz));
 }

@@ -56,7 +56,7 @@ static void judge_level_2(call *c, int64_t m, int64_t n)
     }
 }
 
-#define BEGIN_WITH(x) BEGIN_WIDE(desc##x ? &desc##x->matrix : NULL, #x, true)
+#define LAYOUT(x) (desc##x ? &desc##x->matrix : NULL)
 #define COLUMN(x, usage, n) column_of(&self, #x, x, desc##x, usage, n)
 #define FACTOR(alpha) fetch_scalar(&self, #alpha, widened(self.type), alpha)
 
@@ -83,7 +83,7 @@ static scalift_status sum(call *c, scalift_handle *handle, task_kind kind, view 
 scalift_status scalift_dot(scalift_handle *handle, int64_t n, const void *x, const scalift_vector *descx,
                            const void *y, const scalift_vector *descy, void *result)
 {
-    BEGIN_WITH(x);
+    BEGIN_WIDE("x", true, LAYOUT(x), LAYOUT(y));
     view left = COLUMN(x, READ, n);
     return sum(&self, handle, TASK_DOT, left, COLUMN(y, READ, n), result);
 }
@@ -91,7 +91,7 @@ scalift_status scalift_dot(scalift_handle *handle, int64_t n, const void *x, con
 scalift_status scalift_dotc(scalift_handle *handle, int64_t n, const void *x, const scalift_vector *descx,
                             const void *y, const scalift_vector *descy, void *result)
 {
-    BEGIN_WITH(x);
+    BEGIN_WIDE("x", true, LAYOUT(x), LAYOUT(y));
     view left = COLUMN(x, READ, n);
     return sum(&self, handle, TASK_DOT, view_conjugated(left), COLUMN(y, READ, n), result);
 }
@@ -99,28 +99,28 @@ scalift_status scalift_dotc(scalift_handle *handle, int64_t n, const void *x, co
 scalift_status scalift_nrm2(scalift_handle *handle, int64_t n, const void *x, const scalift_vector *descx,
                             void *result)
 {
-    BEGIN_WITH(x);
+    BEGIN_WIDE("x", true, LAYOUT(x));
     return sum(&self, handle, TASK_NRM2, COLUMN(x, READ, n), NO_VIEW, result);
 }
 
 scalift_status scalift_asum(scalift_handle *handle, int64_t n, const void *x, const scalift_vector *descx,
                             void *result)
 {
-    BEGIN_WITH(x);
+    BEGIN_WIDE("x", true, LAYOUT(x));
     return sum(&self, handle, TASK_ASUM, COLUMN(x, READ, n), NO_VIEW, result);
 }
 
 scalift_status scalift_iamax(scalift_handle *handle, int64_t n, const void *x, const scalift_vector *descx,
                              int64_t *result)
 {
-    BEGIN_WITH(x);
+    BEGIN_WIDE("x", true, LAYOUT(x));
     return sum(&self, handle, TASK_IAMAX, COLUMN(x, READ, n), NO_VIEW, result);
 }
 
 scalift_status scalift_axpy(scalift_handle *handle, int64_t n, const void *alpha, const void *x,
                             const scalift_vector *descx, void *y, const scalift_vector *descy)
 {
-    BEGIN_WITH(x);
+    BEGIN_WIDE("x", true, LAYOUT(x), LAYOUT(y));
     scalar factor = FACTOR(alpha);
     view from = COLUMN(x, READ, n), to = COLUMN(y, WRITTEN, n);
     return WRITE_WITH(engine_vector_update, factor, from, ONE, to);
@@ -129,7 +129,7 @@ scalift_status scalift_axpy(scalift_handle *handle, int64_t n, const void *alpha
 scalift_status scalift_scal(scalift_handle *handle, int64_t n, const void *alpha, void *x,
                             const scalift_vector *descx)
 {
-    BEGIN_WITH(x);
+    BEGIN_WIDE("x", true, LAYOUT(x));
     scalar factor = FACTOR(alpha);
     view scaled = COLUMN(x, WRITTEN, n);
     return WRITE_WITH(engine_vector_update, ZERO, NO_VIEW, factor, scaled);
@@ -138,7 +138,7 @@ scalift_status scalift_scal(scalift_handle *handle, int64_t n, const void *alpha
 scalift_status scalift_copy(scalift_handle *handle, int64_t n, const void *x, const scalift_vector *descx,
                             void *y, const scalift_vector *descy)
 {
-    BEGIN_WITH(x);
+    BEGIN_WIDE("x", true, LAYOUT(x), LAYOUT(y));
     view from = COLUMN(x, READ, n), to = COLUMN(y, REPLACED, n);
     return WRITE_WITH(engine_vector_update, ONE, from, ZERO, to);
 }
@@ -146,8 +146,9 @@ scalift_status scalift_copy(scalift_handle *handle, int64_t n, const void *x, co
 scalift_status scalift_swap(scalift_handle *handle, int64_t n, void *x, const scalift_vector *descx, void *y,
                             const scalift_vector *descy)
 {
-    BEGIN_WITH(x);
+    BEGIN_WIDE("x", true, LAYOUT(x), LAYOUT(y));
     view one = COLUMN(x, WRITTEN, n), other = COLUMN(y, WRITTEN, n);
+    call_allow_in_place(&self, one, other);
     return WRITE_WITH(engine_vector_swap, one, other);
 }
 
@@ -156,7 +157,7 @@ scalift_status scalift_gemv(scalift_handle *handle, char trans, int64_t m, int64
                             const scalift_vector *descx, const void *beta, void *y,
                             const scalift_vector *descy)
 {
-    BEGIN_WIDE(desca, "a", true);
+    BEGIN_WIDE("a", true, desca, LAYOUT(x), LAYOUT(y));
     scalar factor = FACTOR(alpha), kept = FACTOR(beta);
     char op = call_option(&self, "trans", trans, "NTC");
     view matrix = view_with_op(call_operand(&self, OPERAND(a), READ, 'N', m, n), op);
@@ -166,7 +167,7 @@ scalift_status scalift_gemv(scalift_handle *handle, char trans, int64_t m, int64
 }
 
 #define RANK_ONE_UPDATE(op)                                                                        \
-    BEGIN_WITH(x);                                                                                 \
+    BEGIN_WIDE("x", true, LAYOUT(x), LAYOUT(y), desca);                                            \
     scalar factor = FACTOR(alpha);                                                                 \
     view left = COLUMN(x, READ, m), right = view_transposed(view_with_op(COLUMN(y, READ, n), op)); \
     view matrix = call_operand(&self, OPERAND(a), WRITTEN, 'N', m, n);                             \
@@ -192,10 +193,11 @@ scalift_status scalift_dgmm(scalift_handle *handle, char side, int64_t m, int64_
                             const scalift_vector *descx, void *c, int64_t ic, int64_t jc,
                             const scalift_matrix *descc)
 {
-    BEGIN_WIDE(desca, "a", true);
+    BEGIN_WIDE("a", true, desca, LAYOUT(x), descc);
     char op = call_option(&self, "side", side, "LR") == 'L' ? 'N' : 'T';
     view from = view_with_op(call_operand(&self, OPERAND(a), READ, 'N', m, n), op);
     view diagonal = COLUMN(x, READ, view_rows(from));
     view to = view_with_op(call_operand(&self, OPERAND(c), REPLACED, 'N', m, n), op);
+    call_allow_in_place(&self, from, to);
     return WRITE_WITH(engine_dgmm, diagonal, from, to);
 }

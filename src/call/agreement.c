@@ -1,7 +1,9 @@
 /* The steps of a call that all ranks take together. */
 #include "call/call.h"
 
+#include "call/choice.h"
 #include "grid/teams.h"
+#include "mover/startup.h"
 #include "support/arithmetic.h"
 #include "support/log.h"
 #include "support/settings.h"
@@ -30,17 +32,19 @@ bool call_vote(call *c)
     return call_passes(c, grid_vote(c->grid, c->fault.status, NULL, 0));
 }
 
-static bool find_blacs_grid(call *c)
+static bool find_grid(call *c)
 {
-    MPI_Comm comm = blacs_communicator(c->context);
+    MPI_Comm comm = c->parent == MPI_COMM_NULL ? blacs_communicator(c->caller, c->context) : c->parent;
     int size;
     MPI_MUST(MPI_Comm_size, comm, &size);
     if (size != ranks_in(c->place))
-        return not_served(c, "this BLACS does not give the grid's own communicator");
+        return not_served(c, "the program's library does not give the grid's own communicator");
     verdict outcome = {STATUS_OK, 0};
-    c->grid = grid_of(comm, c->place.cols, &outcome, &c->fault);
+    c->grid = c->parent == MPI_COMM_NULL
+                  ? grid_of(comm, c->place.cols, &outcome, &c->fault)
+                  : layout_over(comm, c->place.cols, rank_at(c->place), &outcome, &c->fault);
     if (c->grid && c->grid->rank != rank_at(c->place))
-        fail(&c->fault, STATUS_DECLINED, "this BLACS orders its ranks in another way");
+        fail(&c->fault, STATUS_DECLINED, "the program's library orders its ranks in another way");
     return call_passes(c, outcome);
 }
 
@@ -65,28 +69,34 @@ static void wait_for_program(call *c)
 }
 
 /* Comes before anything that depends on the arguments, so that all ranks go on to take the same steps. A rank
- * that owns nothing may pass no array, and learns here that the others' are on the device. */
-static bool agree_on_arguments(call *c)
+ * that owns nothing may pass no array, and learns here that the others' are on the device. A rank that is
+ * told not to offload still votes, because the others may have other settings. */
+static bool agree_on_call(call *c)
 {
-    enum { ALL_ON_HOST, LEAST_DIGEST, NEGATED_GREATEST_DIGEST };
+    enum { ALL_ON_HOST = BALLOT_SIZE, ALL_APART, ALL_CAN_FORWARD, LEAST_DIGEST, NEGATED_GREATEST_DIGEST };
     wait_for_program(c);
-    int64_t minima[] = {!own_device_array(c), c->terms.digest, -(int64_t)c->terms.digest};
+    int64_t minima[] = {[ALL_ON_HOST] = !own_device_array(c),
+                        !call_find_overlaps(c),
+                        !c->terms.cannot_forward,
+                        c->terms.digest,
+                        -(int64_t)c->terms.digest};
+    if (!c->is_native)
+        choice_fill_ballot(c, minima);
     verdict outcome = grid_vote(c->grid, c->fault.status, minima, COUNT_OF(minima));
     c->terms.has_device_array = !minima[ALL_ON_HOST];
-    if (c->terms.has_device_array)
-        c->is_forced = c->is_worthwhile = c->terms.insists = c->terms.cannot_forward = true;
+    c->terms.cannot_forward = c->terms.has_device_array || !minima[ALL_CAN_FORWARD];
+    if (c->terms.cannot_forward)
+        c->is_forced = c->is_worthwhile = c->terms.insists = true;
     if (outcome.status == STATUS_OK &&
         !call_require(c, minima[LEAST_DIGEST] == -minima[NEGATED_GREATEST_DIGEST],
                       "the ranks passed different arguments"))
         outcome.status = STATUS_DECLINED;
-    return call_passes(c, outcome);
-}
-
-/* A rank that is told not to offload still votes, because the others may have other settings. */
-static void apply_own_setting(call *c)
-{
-    if (settings_get()->offload == OFFLOAD_NEVER && !c->terms.cannot_forward)
-        fail(&c->fault, STATUS_DECLINED, "SCALIFT_OFFLOAD is never");
+    if (!call_passes(c, outcome) || !c->is_worthwhile)
+        return false;
+    if (c->terms.cannot_forward)
+        return true;
+    return minima[ALL_APART] ? choice_make(c, minima)
+                             : not_served(c, "an input overlaps an output in memory");
 }
 
 bool call_join_grid(call *c)
@@ -97,39 +107,34 @@ bool call_join_grid(call *c)
     bool may_be_alone = c->terms.array_count && c->sole_owner >= 0 && ranks_in(c->place) > 1 && !c->is_forced;
     if (!c->is_collective && (c->is_invalid || may_be_alone))
         return not_served(c, c->is_invalid ? "an argument is invalid" : "one rank holds all the operands");
-    if (!c->grid && !find_blacs_grid(c))
-        return false;
-    if (c->is_collective && !agree_on_arguments(c))
-        return false;
-    apply_own_setting(c);
-    return c->has_joined = c->is_worthwhile;
+    return c->has_joined = (c->grid || find_grid(c)) && !choice_is_foregone(c) && agree_on_call(c);
 }
 
-/* Looking for devices starts CUDA, so it waits until some rank finds that worth its cost. */
-static bool form_teams(call *c)
+/* All ranks remember that one has no device, where no other call can bring one. */
+static bool note_missing_device(call *c, verdict outcome)
 {
-    grid *grid = c->grid;
-    double saving = cost_saving(c->type, c->work, grid->size, likely_devices(grid->size));
-    int64_t all_would_wait = !c->is_forced && !cost_justifies_start(saving);
-    if (!call_passes(c, grid_vote(grid, c->fault.status, &all_would_wait, 1)))
-        return false;
-    c->awaits_start = all_would_wait;
-    if (all_would_wait)
-        return not_served(c, "the calls so far would not have paid for starting CUDA");
+    c->grid->lacks_device = c->misses_device = outcome.status == STATUS_NO_DEVICE && !c->terms.cannot_forward;
+    return call_passes(c, outcome);
+}
+
+bool call_form_teams(call *c)
+{
     const whereabouts *own = own_device_array(c);
     const settings *chosen = settings_get();
-    verdict outcome =
-        teams_form(grid, chosen->backend, own ? &own->device : NULL, chosen->ranks_per_device, &c->fault);
-    grid->lacks_device = outcome.status == STATUS_NO_DEVICE;
-    return call_passes(c, outcome);
+    return note_missing_device(c, teams_form(c->grid, chosen->backend, own ? &own->device : NULL,
+                                             chosen->ranks_per_device, &c->fault));
 }
 
 bool call_find_devices(call *c)
 {
     if (!call_join_grid(c))
         return false;
-    return c->grid->lacks_device ? not_served(c, status_text(STATUS_NO_DEVICE))
-                                 : c->grid->teams || form_teams(c);
+    if (c->grid->lacks_device && !c->terms.cannot_forward) {
+        c->misses_device = true;
+        return not_served(c, status_text(STATUS_NO_DEVICE));
+    }
+    startup_stop();
+    return c->grid->teams || call_form_teams(c);
 }
 
 /* As if every array needed a mirror. */
@@ -145,8 +150,6 @@ bool call_open(call *c, pipeline_request *request)
 {
     if (!call_find_devices(c))
         return false;
-    if (!c->is_forced && cost_saving(c->type, c->work, c->grid->size, c->grid->teams->count) <= 0)
-        return not_served(c, "it is too small to gain from these GPUs");
     if (c->only_measures) {
         c->device_bytes = call_is_sound(c) ? pipeline_measure(c->grid, &c->terms, request, &c->fault) : 0;
         c->host_bytes = c->grid->size > 1 ? mirror_bytes(c) : 0;
@@ -155,7 +158,7 @@ bool call_open(call *c, pipeline_request *request)
     }
     verdict outcome;
     c->pipeline = pipeline_open(c->grid, &c->terms, request, &outcome, &c->fault);
-    return call_passes(c, outcome);
+    return note_missing_device(c, outcome);
 }
 
 void call_end_job(const call *c, const char *format, ...)
@@ -215,7 +218,9 @@ bool call_close_bench(call *c, bool has_written)
 
 bool call_open_on_host(call *c)
 {
-    apply_own_setting(c);
+    if (!c->has_joined && settings_get()->offload == OFFLOAD_NEVER)
+        fail(&c->fault, STATUS_DECLINED, "SCALIFT_OFFLOAD is never");
+    call_decline_overlaps(c);
     if (!c->terms.cannot_forward)
         return c->has_joined || call_is_sound(c);
     buffer space = c->terms.host_workspace;

@@ -1,4 +1,5 @@
-/* What Scalift asks of the program's BLACS. All questions are local. */
+/* What Scalift asks of the BLACS that goes with `caller`, an address in the program. All questions are local.
+ */
 #ifndef SCALIFT_BLACS_H
 #define SCALIFT_BLACS_H
 
@@ -21,15 +22,15 @@ static inline int rank_at(blacs_place place)
     return place.row * place.cols + place.col;
 }
 
-bool blacs_is_loaded(void);
+bool blacs_is_loaded(const void *caller);
 
 /* The two functions below must not be called if it has. */
-bool scalapack_has_wide_integers(void);
+bool scalapack_has_wide_integers(const void *caller);
 
 /* Safe on any integer. All fields are -1 unless this rank is in a live grid with that number. */
-blacs_place blacs_place_in(int context);
+blacs_place blacs_place_in(const void *caller, int context);
 
 /* The grid's own communicator, which belongs to BLACS. */
-MPI_Comm blacs_communicator(int context);
+MPI_Comm blacs_communicator(const void *caller, int context);
 
 #endif

@@ -1,50 +1,47 @@
 /* A call's arguments, and whether it seems worth serving. Nothing here communicates. */
 #include "call/call.h"
 
+#include "call/cost.h"
 #include "call/journal.h"
+#include "support/hash.h"
 #include "support/settings.h"
 #include "support/text.h"
 
 #include <assert.h>
-#include <ctype.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
 
-bool call_start(call *c, tally *routine, element_type type, int context)
+bool call_start_at(call *c, tally *routine, element_type type, blacs_place place, MPI_Comm parent)
 {
     const settings *chosen = settings_get();
     *c = (call){.type = type,
                 .tally = routine,
-                .context = context,
-                .place = blacs_place_in(context),
+                .parent = parent,
+                .place = place,
                 .terms = {routine->name, chosen->math, .insists = chosen->offload == OFFLOAD_ALWAYS},
                 .is_forced = chosen->offload == OFFLOAD_ALWAYS,
-                .is_collective = chosen->device_pointers,
-                .may_be_on_device = chosen->device_pointers,
                 .reason = "this rank is not in the grid"};
-    journal_begin(c, c->place.row == 0 && c->place.col == 0);
-    return c->place.row >= 0;
+    journal_begin(c, place.row == 0 && place.col == 0);
+    return place.row >= 0;
+}
+
+bool call_start(call *c, tally *routine, element_type type, const void *caller, int context)
+{
+    bool is_in_grid = call_start_at(c, routine, type, blacs_place_in(caller, context), MPI_COMM_NULL);
+    c->caller = caller;
+    c->context = context;
+    c->is_collective = c->may_be_on_device = settings_get()->device_pointers;
+    return is_in_grid;
 }
 
 /* Device arrays are served at any size, and only the grid can tell whether there are any. */
-static bool judge(call *c, bool gains)
+bool call_may_gain(call *c, workload work)
 {
-    c->is_worthwhile = c->is_forced || gains;
+    c->work = work;
+    c->is_worthwhile = c->is_forced || !cost_is_negligible(c->type, work, ranks_in(c->place));
     c->reason = "it is too small to gain";
     return c->is_worthwhile || c->may_be_on_device;
-}
-
-bool call_is_worth_a_device(call *c, workload work)
-{
-    int ranks = ranks_in(c->place);
-    c->work = work;
-    return judge(c, cost_saving(c->type, work, ranks, likely_devices(ranks)) > 0);
-}
-
-bool call_is_worth_moving(call *c, int64_t m, int64_t n)
-{
-    return judge(c, cost_favours_mover(c->type, m, n, ranks_in(c->place)));
 }
 
 bool call_suits_mover(call *c, const view *from, const view *to)
@@ -80,15 +77,16 @@ char call_option(call *c, const char *name, char letter, const char *allowed)
 {
     char upper = ascii_upper(letter);
     call_require(c, upper && strchr(allowed, upper), "%s must be one of the letters %s, not '%c'", name,
-                 allowed, isprint((unsigned char)letter) ? letter : '?');
+                 allowed, letter >= ' ' && letter <= '~' ? letter : '?');
     call_note(c, upper);
+    c->variant = hash_number(c->variant, upper);
     return upper;
 }
 
-user_array *call_array(call *c, void *data, usage usage)
+user_array *call_array(call *c, const char *name, void *data, usage usage)
 {
     assert(c->terms.array_count < MAX_OPERANDS);
     user_array *array = &c->terms.arrays[c->terms.array_count++];
-    *array = (user_array){.usage = usage, .where = find_whereabouts(data, c->may_be_on_device)};
+    *array = (user_array){.usage = usage, .name = name, .where = find_whereabouts(data, c->may_be_on_device)};
     return array;
 }

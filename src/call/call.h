@@ -4,13 +4,16 @@
 #define SCALIFT_CALL_H
 
 #include "call/blacs.h"
-#include "call/cost.h"
+#include "call/history.h"
+#include "call/workload.h"
 #include "mover/workbench.h"
 
 typedef struct {
     element_type type;
     tally *tally;
+    const void *caller; /* an address in the program, which decides whose BLACS `context` belongs to */
     int context;
+    MPI_Comm parent; /* in place of a context: the grid's ranks in any order. Else MPI_COMM_NULL */
     blacs_place place;
     call_terms terms;
 
@@ -26,7 +29,10 @@ typedef struct {
 
     /* What is known of it so far. */
     workload work;
-    bool is_worthwhile, is_invalid, has_joined;
+    uint64_t variant; /* a digest of what its time depends on */
+    call_class class;
+    double chosen_at; /* when a library was chosen by the forecasts; else 0 */
+    bool is_worthwhile, is_invalid, is_query, has_joined;
     int sole_owner; /* the one rank that holds all operands so far, or -1 */
     grid *grid;
     pipeline *pipeline;
@@ -37,18 +43,19 @@ typedef struct {
     fault fault;        /* on this rank */
     verdict outcome;    /* of the vote that stopped it */
     const char *reason; /* where there was no such vote */
-    bool awaits_start;  /* it would have gained from a device that had started */
+    bool misses_device; /* it would have gained from one */
+    bool awaits_start;  /* and that had not started */
     bool has_lost_output;
 
     double began; /* only if something needs its time */
 } call;
 
-/* For a ScaLAPACK name. Counts the call; false if this rank is not in the grid. */
-bool call_start(call *c, tally *routine, element_type type, int context);
+/* For an intercepted name. Counts the call; false if this rank is not in the grid. */
+bool call_start(call *c, tally *routine, element_type type, const void *caller, int context);
+bool call_start_at(call *c, tally *routine, element_type type, blacs_place place, MPI_Comm parent);
 
 /* Whether to go on. Uses global arguments alone, so that all ranks agree without communicating. */
-bool call_is_worth_a_device(call *c, workload work);
-bool call_is_worth_moving(call *c, int64_t m, int64_t n);
+bool call_may_gain(call *c, workload work);
 bool call_suits_mover(call *c, const view *from, const view *to);
 
 /* Marks the call invalid unless the condition holds, and says whether it does. The first reason is kept. */
@@ -64,9 +71,21 @@ char call_option(call *c, const char *name, char letter, const char *allowed);
 void call_note(call *c, int64_t value);
 
 /* Registers an operand's array. */
-user_array *call_array(call *c, void *data, usage usage);
+user_array *call_array(call *c, const char *name, void *data, usage usage);
 
-/* Collective. Afterwards the program's earlier work on its device arrays has finished. */
+/* For an element-wise operation. Lets `from` be the very elements of `to`, unless ScaLAPACK could be asked.
+ */
+void call_allow_in_place(call *c, view from, view to);
+
+/* Marks the inputs that an output overwrites on this rank, and says whether there are any. Outputs that
+ * overlap are a fault. */
+bool call_find_overlaps(call *c);
+
+/* Leaves such a call to ScaLAPACK, where that is possible. Local. */
+void call_decline_overlaps(call *c);
+
+/* Collective. Compares the ranks' arguments, and chooses the library. Afterwards the program's earlier work
+ * on its device arrays has finished. */
 bool call_join_grid(call *c);
 
 /* Takes the outcome of a vote. Warns if the call is forwarded for a cause on this rank. */
@@ -79,6 +98,7 @@ _Noreturn void call_end_job(const call *c, const char *format, ...) __attribute_
 bool call_vote(call *c);
 
 /* Collective. Afterwards the grid has teams. */
+bool call_form_teams(call *c);
 bool call_find_devices(call *c);
 
 /* Collective. On success c->pipeline is open, until call_close. */

@@ -4,6 +4,7 @@
 
 #include "mover/redistribute.h"
 #include "support/arithmetic.h"
+#include "support/hash.h"
 #include "support/memory.h"
 
 #include <stdlib.h>
@@ -24,8 +25,8 @@ static bool axes_agree(descriptor_axis a, descriptor_axis b)
 
 static bool testimonies_agree(const testimony *a, const testimony *b)
 {
-    return a->i == b->i && a->j == b->j && axes_agree(a->layout.rows, b->layout.rows) &&
-           axes_agree(a->layout.cols, b->layout.cols);
+    return a->place.rows == b->place.rows && a->place.cols == b->place.cols && a->i == b->i && a->j == b->j &&
+           axes_agree(a->layout.rows, b->layout.rows) && axes_agree(a->layout.cols, b->layout.cols);
 }
 
 static view learn_view(call *c, testimony (*all)[2], int which, copy_end own, int64_t m, int64_t n)
@@ -96,14 +97,15 @@ static bool exchange(call *c, outline shape, int64_t m, int64_t n, const copy_en
 
 bool serve_copy(call *c, const char *uplo, const char *diag, int64_t m, int64_t n, copy_end from, copy_end to)
 {
-    if (!call_is_worth_moving(c, m, n))
+    if (!call_may_gain(c, work_of_copy((double)m * (double)n)))
         return false;
     outline shape = outline_of(c, uplo, diag);
-    call_array(c, from.place.row < 0 ? NULL : from.operand.data, READ);
-    call_array(c, to.place.row < 0 ? NULL : to.operand.data, WRITTEN);
+    call_array(c, from.operand.name, from.place.row < 0 ? NULL : from.operand.data, READ);
+    call_array(c, to.operand.name, to.place.row < 0 ? NULL : to.operand.data, WRITTEN);
     c->sole_owner = -1;
     call_note(c, m);
     call_note(c, n);
+    c->variant = hash_number(c->variant, ilogb(fabs((double)m) + 1));
     call_require(c, m >= 0 && n >= 0, "m or n is negative");
     if (c->is_collective && !call_join_grid(c))
         return false;
@@ -125,5 +127,6 @@ bool serve_copy_on_grid(call *c, const char *uplo, const char *diag, int64_t m, 
     outline shape = outline_of(c, uplo, diag);
     view source = call_operand(c, from, READ, 'N', m, n),
          target = call_operand(c, to, uplo ? WRITTEN : REPLACED, 'N', m, n);
-    return call_is_worth_moving(c, m, n) && serve_sum(c, ONE, source, ZERO, outlined(target, shape));
+    return call_may_gain(c, work_of_copy((double)m * (double)n)) &&
+           serve_sum(c, ONE, source, ZERO, outlined(target, shape));
 }

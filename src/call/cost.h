@@ -1,45 +1,31 @@
-/* Estimates whether a call gains from Scalift. The constants flatter the CPU, so that errors forward. */
+/* Formulas for the time of a call, before any like it has been measured. */
 #ifndef SCALIFT_COST_H
 #define SCALIFT_COST_H
 
-#include "layout/view.h"
-
-/* What limits the arithmetic. Factorizations wait for each column, on the CPU as on a device. */
-typedef enum { LIKE_GEMM, LIKE_CHOLESKY, LIKE_LU, LIKE_EIGENSOLVER } work_kind;
+#include "call/workload.h"
+#include "mover/startup.h"
 
 typedef struct {
-    double multiply_adds;
-    double elements_moved; /* up and down */
-    work_kind kind;
-    double columns; /* that a factorization eliminates one after the other */
-} workload;
+    int ranks, devices;
+    int cores;   /* that each rank's BLAS may use */
+    int copiers; /* the threads with which each rank copies */
+    device_rates rates;
+} machine;
 
-/* `sides` counts the right-hand sides that are solved for. */
-workload work_of_solves(int64_t n, int64_t sides, bool has_two_triangles);
-workload work_of_cholesky(int64_t n, int64_t sides);
-workload work_of_lu(int64_t m, int64_t n, int64_t sides);
-workload work_of_inverse(int64_t n, bool is_from_cholesky);
-workload work_of_reduction(int64_t n);
-workload work_of_eigenproblem(int64_t n, bool is_generalized, bool wants_all_vectors);
+/* One core for each rank, and a typical data-centre GPU for every 16. Needs nothing but the grid's size. */
+machine nominal_machine(int ranks);
 
-double cost_flops(element_type type, workload work);
-double cost_on_devices(element_type type, workload work, int ranks, int devices);
+/* In the program's own library, and in this one. */
+double cost_forwarded(element_type type, workload work, const machine *m);
+double cost_served(element_type type, workload work, const machine *m);
 
-/* Seconds that a device would save; negative for a loss. Depends on its arguments alone. */
-double cost_saving(element_type type, workload work, int ranks, int devices);
+/* Whether a call is too short to repay even a vote. Depends on its arguments alone. */
+bool cost_is_negligible(element_type type, workload work, int ranks);
 
-/* A guess for before the devices have been counted. */
-int likely_devices(int ranks);
+/* For an addition between aligned arrays, which involves no other rank. */
+bool cost_favours_local_sum(element_type type, view to, int ranks);
 
-/* Whether this saving, with what the process has forgone so far, reaches the cost of starting CUDA. Waiting
- * until then loses at most one start-up, however long or short the program is. */
-bool cost_justifies_start(double saving);
-
-/* For a call that ran on the CPU only because CUDA had not started: its time, and its estimated saving. */
-void cost_add_forgone(double measured, double estimated);
-
-/* For an m x n move between host layouts. */
-bool cost_favours_mover(element_type type, int64_t m, int64_t n, int ranks);
+/* Smaller blocks make the mover's runs too short to beat ScaLAPACK's. */
 bool cost_favours_blocks(const view *from, const view *to);
 
 #endif

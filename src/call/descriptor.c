@@ -1,6 +1,7 @@
 #include "call/descriptor.h"
 
 #include "support/arithmetic.h"
+#include "support/hash.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -104,6 +105,15 @@ view call_attach(call *c, user_array *array, view window)
     return array->window = window;
 }
 
+void call_narrow(call *c, view part)
+{
+    if (!part.operand)
+        return;
+    view *window = &c->terms.arrays[part.operand - 1].window;
+    window->rows = part.rows;
+    window->cols = part.cols;
+}
+
 static descriptor descriptor_of(call *c, operand x)
 {
     if (x.native)
@@ -133,7 +143,10 @@ view call_operand(call *c, operand x, usage usage, char op, int64_t m, int64_t n
                               d.cols.source};
     for (int i = 0; i < COUNT_OF(global); i++)
         call_note(c, global[i]);
-    view v = call_attach(c, call_array(c, x.data, usage),
+    const int64_t scales[] = {ilogb(fabs((double)m) + 1), ilogb(fabs((double)n) + 1), d.rows.block,
+                              d.cols.block};
+    c->variant = hash_bytes(c->variant, scales, sizeof scales);
+    view v = call_attach(c, call_array(c, x.name, x.data, usage),
                          checked_view(c, x, d, c->place, op == 'N' ? m : n, op == 'N' ? n : m));
     note_owner(c, &v);
     return view_with_op(v, op);

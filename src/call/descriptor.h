@@ -43,6 +43,9 @@ view call_operand(call *c, operand x, usage usage, char op, int64_t m, int64_t n
 /* Makes `window` the view of one of the call's arrays, and returns it with that array's numbers. */
 view call_attach(call *c, user_array *array, view window);
 
+/* Tells the call that it touches only this part of the part's operand. */
+void call_narrow(call *c, view part);
+
 /* The rows or columns of the whole matrix that this rank stores. */
 int64_t local_extent(const dimension *d, int64_t length);
 

@@ -1,36 +1,38 @@
 #include "call/journal.h"
 
+#include "call/choice.h"
+#include "call/cost.h"
 #include "grid/teams.h"
+#include "support/clock.h"
+#include "support/launcher.h"
 #include "support/logger.h"
 #include "support/settings.h"
-
-#include <time.h>
 
 /* The outermost call that ScaLAPACK is serving though a device would have gained. Its inner calls are part of
  * it. */
 static _Thread_local const call *forgone;
-
-/* Not MPI's, which a rank outside every grid need not have started. */
-static double now(void)
-{
-    struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC, &time);
-    return (double)time.tv_sec + 1e-9 * (double)time.tv_nsec;
-}
+static _Thread_local int forwarded_depth;
 
 void journal_begin(call *c, bool is_first_in_grid)
 {
     report_call(c->tally);
-    if (is_first_in_grid && !report_has_author()) {
+    settings_warn();
+    if (is_first_in_grid && !report_has_author())
         report_set_author(world_rank());
-        settings_warn();
-    }
-    c->began = report_is_wanted() ? now() : 0;
+    c->began = report_is_wanted() ? clock_seconds() : 0;
+}
+
+void journal_claim_report(void)
+{
+    if (launcher_rank() <= 0 && !report_has_author())
+        report_set_author(0);
 }
 
 void call_explain(const call *c, char *text, size_t size)
 {
-    if (failed(&c->fault))
+    if (c->is_query)
+        snprintf(text, size, "it is a workspace query");
+    else if (failed(&c->fault))
         snprintf(text, size, "%s", c->fault.detail);
     else if (c->outcome.status != STATUS_OK)
         snprintf(text, size, "%s on rank %d of the grid", status_text(c->outcome.status), c->outcome.rank);
@@ -70,14 +72,17 @@ static const char *reason_for_report(const call *c)
 
 static void record(const call *c, const char *reason, double saving)
 {
-    bool has_run = !c->is_invalid && !(reason && c->terms.cannot_forward);
+    bool has_run = !c->is_invalid && !c->is_query && !(reason && c->terms.cannot_forward);
     if (report_is_wanted())
-        report_record(c->tally, (call_record){now() - c->began, has_run ? cost_flops(c->type, c->work) : 0,
-                                              reason, c->grid && c->grid->lacks_device, saving});
+        report_record(c->tally,
+                      (call_record){clock_seconds() - c->began, has_run ? flops_of(c->type, c->work) : 0,
+                                    c->is_query ? NULL : reason, c->is_query,
+                                    c->grid && c->grid->lacks_device, forwarded_depth > 0, saving});
 }
 
 void journal_served(const call *c)
 {
+    choice_learn(c, SERVED);
     log_path(c, true);
     record(c, NULL, 0);
 }
@@ -87,31 +92,30 @@ void journal_refused(const call *c)
     record(c, reason_for_report(c), 0);
 }
 
-/* Whether only the lack of a running device keeps it on the CPU. */
-static bool misses_device(const call *c)
-{
-    return c->awaits_start || (c->has_joined && c->work.multiply_adds > 0 && !c->is_invalid &&
-                               (c->grid->lacks_device || settings_get()->offload == OFFLOAD_NEVER));
-}
-
 void journal_forwarding(call *c)
 {
     log_path(c, false);
-    if (!forgone && misses_device(c)) {
+    forwarded_depth++;
+    if (!forgone && c->misses_device && !c->is_invalid) {
         forgone = c;
-        c->began = now();
+        c->began = clock_seconds();
     }
+    if (c->has_joined &&
+        c->chosen_at != 0) /* an attempt to serve it is no part of the other library's time */
+        c->chosen_at = clock_seconds();
 }
 
 void journal_returned(const call *c)
 {
     double saving = 0;
+    forwarded_depth--;
+    choice_learn(c, FORWARDED);
     if (forgone == c) {
-        int ranks = ranks_in(c->place), devices = likely_devices(ranks);
-        double seconds = now() - c->began;
+        machine nominal = nominal_machine(ranks_in(c->place));
+        double seconds = clock_seconds() - c->began;
+        saving = fmax(0, seconds - cost_served(c->type, c->work, &nominal));
         if (c->awaits_start)
-            cost_add_forgone(seconds, cost_saving(c->type, c->work, ranks, devices));
-        saving = fmax(0, seconds - cost_on_devices(c->type, c->work, ranks, devices));
+            choice_note_forgone(saving);
         forgone = NULL;
     }
     record(c, reason_for_report(c), saving);

@@ -6,6 +6,9 @@
 
 void journal_begin(call *c, bool is_first_in_grid);
 
+/* For a call whose grid cannot be learnt. The job's first rank then reports. */
+void journal_claim_report(void);
+
 /* Why the call was not served, as far as this rank knows. */
 void call_explain(const call *c, char *text, size_t size);
 

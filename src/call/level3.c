@@ -1,10 +1,10 @@
 /* The products and triangular operations of level 3. */
 #include "call/routines.h"
 
-#include "engine/product.h"
 #include "engine/triangular.h"
+#include "mover/redistribute.h"
 
-static bool serve_product(call *c, product x)
+bool serve_product(call *c, product x)
 {
     term *first = &x.terms[0];
     call_note(c, scalar_is(first->alpha, 0));
@@ -34,7 +34,7 @@ bool serve_gemm(call *c, char transa, char transb, int64_t m, int64_t n, int64_t
 {
     scalar factor = scalar_load(c->type, alpha);
     double area = (double)m * (double)n;
-    if (!call_is_worth_a_device(
+    if (!call_may_gain(
             c, (workload){unless_zero(factor, area * (double)k), ((double)m + (double)n) * (double)k + area}))
         return false;
     view left = call_operand(c, a, READ, call_option(c, "transa", transa, "NTC"), m, k);
@@ -48,7 +48,7 @@ bool serve_gemm(call *c, char transa, char transb, int64_t m, int64_t n, int64_t
 static bool is_worth_a_square(call *c, bool on_left, int64_t m, int64_t n, scalar alpha, double density)
 {
     double order = (double)(on_left ? m : n), area = (double)m * (double)n;
-    return call_is_worth_a_device(
+    return call_may_gain(
         c, (workload){unless_zero(alpha, density * area * order), order * order / 2 + 2 * area});
 }
 
@@ -87,7 +87,7 @@ bool serve_rank_update(call *c, matrix_form form, char uplo, char trans, int64_t
     scalar factor = scalar_load(is_hermitian && !b ? real_type(c->type) : c->type, alpha);
     scalar kept = scalar_load(is_hermitian ? real_type(c->type) : c->type, beta);
     double inputs = terms * (double)n * (double)k;
-    if (!call_is_worth_a_device(
+    if (!call_may_gain(
             c, (workload){unless_zero(factor, inputs * (double)n / 2), inputs + (double)n * (double)n / 2}))
         return false;
     char op = call_option(c, "trans", trans, is_hermitian ? "NC" : is_complex(c->type) ? "NT" : "NTC");
@@ -118,5 +118,14 @@ bool serve_triangular(call *c, task_kind kind, char side, char uplo, char trans,
         return false;
     engine_triangular(c->pipeline, kind, factor, pipeline_in_place(c->pipeline, triangle),
                       pipeline_in_place(c->pipeline, target));
+    return call_close(c);
+}
+
+bool serve_triangular_product(call *c, view triangle, view b, view result)
+{
+    if (!call_open(c, &(pipeline_request){.wanted_tile_bytes = triangular_wanted_bytes(TASK_TRMM, result)}))
+        return false;
+    add_locally(ONE, b, ZERO, result);
+    engine_triangular(c->pipeline, TASK_TRMM, ONE, triangle, result);
     return call_close(c);
 }

@@ -192,6 +192,7 @@ bool serve_matmul(call *c, matmul x, matmul_answers *answers)
         fail(&c->fault, STATUS_UNSUPPORTED, "cuBLASLt does not take %s %s", objection, name);
     c->work.multiply_adds =
         answers->algorithms ? 0 : (double)view_rows(x.d) * (double)view_cols(x.d) * (double)view_cols(x.a);
+    call_allow_in_place(c, x.c, x.d);
     bool is_served = call_join_grid(c);
     if (!is_served || view_is_empty(x.d))
         return is_served;

@@ -1,30 +1,66 @@
-/* Finds the program's own ScaLAPACK and BLACS.
+/* Finds the definitions that this library's own hide, and the program's BLACS.
  *
  * The files that use these macros are compiled twice. With SCALIFT_WRAP, for programs that link ScaLAPACK
  * statically, the linker does the finding. */
 #ifndef SCALIFT_NEXT_H
 #define SCALIFT_NEXT_H
 
+#include "support/loaded.h"
+
 typedef void any_function(void);
 
+typedef struct binding binding;
+
+typedef struct {
+    const char *name;
+    bool is_fortran;               /* so `name` is in lower case, and is sought in each spelling */
+    any_function *_Atomic global;  /* what all callers get, if the whole program sees one definition */
+    const binding *_Atomic locals; /* else, what each object that has called gets */
+} next_symbol;
+
 #define JOINED(a, b) a##b
+
+/* The address that the calling function returns to. Plug-ins may each bring a ScaLAPACK of their own. */
+#define CALLER __builtin_return_address(0)
 
 #ifdef SCALIFT_WRAP
 #define EXPORTED(symbol) JOINED(__wrap_, symbol)
 #define WRAPPED(symbol) JOINED(__real_, symbol)
-#define NEXT_CACHE(cache, symbol) \
-    extern any_function symbol;   \
-    static any_function *_Atomic cache = symbol
+#define NEXT_SYMBOL(variable, symbol, name, is_fortran) \
+    extern any_function symbol;                         \
+    static next_symbol variable = {name, is_fortran, symbol}
 #else
 #define EXPORTED(symbol) symbol
-#define NEXT_CACHE(cache, symbol) static any_function *_Atomic cache
+#define NEXT_SYMBOL(variable, symbol, name, is_fortran) \
+    static next_symbol variable __attribute__((section("scalift_next"), aligned(8))) = {name, is_fortran}
 #endif
 
-/* The definition that this library's own hides, or BLACS's where it has none; NULL if there is none. `name`
- * is C's, or Fortran's in lower case, which is sought in each spelling. Keeps the answer in `cache`. */
-any_function *next_if_any(any_function *_Atomic *cache, const char *name);
+/* The definition that the caller would have been bound to without this library; or NULL. */
+any_function *next_for_caller(next_symbol *symbol, const void *caller);
+
+/* Likewise, but where the caller sees none, any that is loaded. */
+any_function *next_if_any(next_symbol *symbol, const void *caller);
 
 /* Likewise, but ends the program with advice if there is none. */
-any_function *next_function(any_function *_Atomic *cache, const char *name);
+any_function *next_function(next_symbol *symbol, const void *caller);
+
+/* Looks up what the whole program sees of every NEXT_SYMBOL, so that calls need not wait for the loader while
+ * another thread keeps it busy. */
+void next_find_all(void);
+
+/* Whether it defines ScaLAPACK's or BLACS's own routines. */
+bool is_scalapack(const loaded_object *object);
+
+static inline void *address_of(any_function *function)
+{
+    return *(void **)&function;
+}
+
+static inline any_function *function_at(void *address)
+{
+    any_function *function;
+    *(void **)&function = address;
+    return function;
+}
 
 #endif

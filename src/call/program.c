@@ -1,12 +1,12 @@
 #include "call/program.h"
 
 #include "call/blacs.h"
-#include "support/arithmetic.h"
+#include "support/launcher.h"
 #include "support/log.h"
 
 #include <dlfcn.h>
 #include <pthread.h>
-#include <stdlib.h>
+#include <stdatomic.h>
 #include <string.h>
 
 /* The two families' handles differ, so this is the only question that both understand. */
@@ -28,23 +28,12 @@ const char *mpi_mismatch(void)
     return NULL;
 }
 
-const char *scalapack_mismatch(void)
+const char *scalapack_mismatch(const void *caller)
 {
-    return scalapack_has_wide_integers() ? "the program's ScaLAPACK has 64-bit integers, which Scalift does "
-                                           "not support; link the 32-bit (LP64) one"
-                                         : NULL;
-}
-
-/* MPI cannot be asked. */
-static bool is_first_process(void)
-{
-    static const char *const variables[] = {"OMPI_COMM_WORLD_RANK", "PMI_RANK", "PMIX_RANK", "SLURM_PROCID"};
-    for (int i = 0; i < COUNT_OF(variables); i++) {
-        const char *rank = getenv(variables[i]);
-        if (rank)
-            return strcmp(rank, "0") == 0;
-    }
-    return true;
+    return scalapack_has_wide_integers(caller)
+               ? "the program's ScaLAPACK has 64-bit integers, which Scalift does "
+                 "not support; link the 32-bit (LP64) one"
+               : NULL;
 }
 
 /* A program that reaches its MPI only through ScaLAPACK is given this library's MPI, which the loader finds
@@ -59,25 +48,26 @@ __attribute__((constructor)) static void warn_of_hidden_mpi(void)
     Dl_info other, used;
     if (of_other_family && dladdr(of_other_family, &other) &&
         dladdr(dlsym(RTLD_DEFAULT, "PMPI_Init"), &used) && other.dli_fbase != used.dli_fbase &&
-        is_first_process())
+        launcher_rank() <= 0)
         log_line("warning: the program is likely to crash, because it needs another MPI, %s, which %s hides. "
                  "Build Scalift with the program's mpicc.",
                  other.dli_fname, used.dli_fname);
 }
 
-static const char *mismatch;
+static const char *known_mpi_mismatch;
 
-static void examine(void)
+static void examine_mpi(void)
 {
-    mismatch = mpi_mismatch();
-    mismatch = mismatch ? mismatch : scalapack_mismatch();
-    if (mismatch && is_first_process())
-        log_line("warning: all calls go to ScaLAPACK, because %s.", mismatch);
+    known_mpi_mismatch = mpi_mismatch();
 }
 
-const char *program_mismatch(void)
+const char *program_mismatch(const void *caller)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, examine);
+    static atomic_bool has_warned;
+    pthread_once(&once, examine_mpi);
+    const char *mismatch = known_mpi_mismatch ? known_mpi_mismatch : scalapack_mismatch(caller);
+    if (mismatch && !atomic_exchange(&has_warned, true) && launcher_rank() <= 0)
+        log_line("warning: all calls go to ScaLAPACK, because %s.", mismatch);
     return mismatch;
 }

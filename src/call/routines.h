@@ -7,6 +7,7 @@
 #include "engine/addition.h"
 #include "engine/eigen.h"
 #include "engine/matmul.h"
+#include "engine/product.h"
 
 /* These check their own arguments. */
 
@@ -42,6 +43,11 @@ bool serve_copy_on_grid(call *c, const char *uplo, const char *diag, int64_t m, 
                         operand to);
 
 /* These take views of the call's operands. Triangles are lower ones. */
+
+bool serve_product(call *c, product x);
+
+/* result = triangle b, which are laid out alike. `result` may have changed even if the call is not served. */
+bool serve_triangular_product(call *c, view triangle, view b, view result);
 
 bool serve_sum(call *c, scalar alpha, view from, scalar beta, view to);
 

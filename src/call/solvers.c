@@ -134,7 +134,8 @@ static void note_range(call *c, const eigenproblem *problem)
     const double bounds[] = {problem->above, problem->up_to};
     int64_t bits[2];
     memcpy(bits, bounds, sizeof bits);
-    const int64_t all[] = {problem->form, problem->indices.start, problem->indices.length, bits[0], bits[1]};
+    const int64_t all[] = {
+        problem->form, problem->treatment, problem->indices.start, problem->indices.length, bits[0], bits[1]};
     for (int i = 0; i < COUNT_OF(all); i++)
         call_note(c, all[i]);
 }
@@ -142,6 +143,8 @@ static void note_range(call *c, const eigenproblem *problem)
 bool serve_eigen(call *c, const eigenproblem *problem, void *values, eigen_result *result)
 {
     note_range(c, problem);
+    c->terms.arrays[problem->a.operand - 1].may_overlap = c->is_native; /* it is all read at the start */
+    call_narrow(c, view_col_panel(problem->z, (range){0, problem->indices.length}));
     if (!call_join_grid(c))
         return false;
     /* cuSOLVER promises nothing for a NaN or an infinity. */
@@ -151,17 +154,20 @@ bool serve_eigen(call *c, const eigenproblem *problem, void *values, eigen_resul
                      own_failing_column(c, problem->b, elements_are_finite) == INT64_MAX,
                  "b is not finite");
     int64_t bytes = eigen_bytes(problem), size = element_size(real_type(c->type));
-    char *all = call_is_sound(c) ? allocate(view_rows(problem->a), size, &c->fault) : NULL;
+    int64_t n = view_rows(problem->a);
+    char *all = call_is_sound(c) ? allocate(n, size + (int64_t)sizeof(int), &c->fault) : NULL;
     task solver = eigen_solver(problem);
     bool is_served =
         call_open(c, &(pipeline_request){bytes, bytes, .solver = &solver, .first_team_only = true});
     if (is_served) {
         assert(all);
-        *result = engine_eigen(c->pipeline, problem, all);
+        *result = engine_eigen(c->pipeline, problem, all, (int *)(all + n * size));
         is_served = call_close(c);
     }
-    if (is_served)
-        memcpy(values, all + result->wanted.start * size, (size_t)(result->wanted.length * size));
+    if (is_served) {
+        range returned = problem->wants_all_values ? (range){0, n} : result->wanted;
+        memcpy(values, all + returned.start * size, (size_t)(returned.length * size));
+    }
     free(all);
     return is_served;
 }

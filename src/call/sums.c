@@ -2,9 +2,12 @@
  */
 #include "call/routines.h"
 
+#include "call/cost.h"
 #include "engine/addition.h"
 #include "grid/teams.h"
 #include "mover/redistribute.h"
+#include "support/arithmetic.h"
+#include "support/text.h"
 
 static bool sum_on_device(call *c, scalar alpha, view from, scalar beta, view to)
 {
@@ -41,11 +44,18 @@ static void add_on_own_device(call *c, scalar alpha, view from, scalar beta, vie
 
 bool serve_sum(call *c, scalar alpha, view from, scalar beta, view to)
 {
-    from = scalar_is(alpha, 0) ? to : from;
+    range rows = view_stored_rows(to), cols = view_stored_cols(to); /* a trapezoid may leave out most */
+    to = view_block(to, rows, cols);
+    from = scalar_is(alpha, 0) ? to : view_block(from, rows, cols);
+    call_narrow(c, from), call_narrow(c, to);
+    if (from.operand != to.operand)
+        call_allow_in_place(c, from, to);
     bool does_nothing = view_is_empty(to) || (scalar_is(alpha, 0) && scalar_is(beta, 1));
     bool is_local = does_nothing || scalar_is(alpha, 0) || views_are_aligned(from, to);
     call_note(c, does_nothing + is_local);
-    if (c->is_collective && !call_join_grid(c))
+    if (is_local && !c->is_forced && !cost_favours_local_sum(c->type, to, ranks_in(c->place)))
+        c->is_worthwhile = false;
+    if (c->is_collective ? !call_join_grid(c) : !c->is_worthwhile)
         return false;
     if (!is_local && !(call_suits_mover(c, &from, &to) && call_join_grid(c)))
         return false;
@@ -71,7 +81,10 @@ bool serve_sum(call *c, scalar alpha, view from, scalar beta, view to)
 bool serve_addition(call *c, const char *uplo, char trans, int64_t m, int64_t n, const void *alpha, operand a,
                     const void *beta, operand result)
 {
-    if (!call_is_worth_moving(c, m, n))
+    double side = (double)smaller(m, n);
+    bool is_clipped = uplo && (ascii_upper(*uplo) == 'L' ? m < n : n < m);
+    if (!call_may_gain(c, work_of_copy((is_clipped ? side * side : (double)m * (double)n) -
+                                       (uplo ? side * side / 2 : 0))))
         return false;
     view source = call_operand(c, a, READ, call_option(c, "trans", trans, "NTC"), m, n);
     view target = call_operand(c, result, WRITTEN, 'N', m, n);
@@ -82,6 +95,8 @@ bool serve_addition(call *c, const char *uplo, char trans, int64_t m, int64_t n,
 
 bool serve_conversion(call *c, conversion x)
 {
+    call_allow_in_place(c, x.a, x.c);
+    call_allow_in_place(c, x.b, x.c);
     if (!call_join_grid(c))
         return false;
     if (view_is_empty(x.c))

@@ -28,6 +28,11 @@ typedef struct {
     cpu_set_t near[MAX_DEVICES]; /* the processors closest to each; empty if unknown */
 } device_list;
 
+/* Of gemm, and of the bus. Zero where unknown. */
+typedef struct {
+    double single_flops, double_flops, bytes_per_second;
+} device_rates;
+
 /* A queue runs its tasks in order. Queues never wait for each other: the caller submits a task only
  * after it has seen its inputs finish. */
 typedef enum {
@@ -102,6 +107,9 @@ typedef struct {
     /* The operations below run between these two, which keep the calling thread's own device state. */
     bool (*enter)(device *device, fault *fault);
     void (*leave)(device *device);
+    /* After `enter` has failed: whether the program has reset the device, which freed and unpinned
+     * everything. */
+    bool (*was_reset)(const device *device);
 
     /* Sets the math mode, and opens a profiler's range until `leave`. */
     bool (*begin_call)(device *device, const char *routine, int64_t math, fault *fault);
@@ -139,5 +147,8 @@ extern const backend scalift_backend;
 
 /* `which` is a value of the SCALIFT_BACKEND setting. */
 const backend *backend_load(int64_t which, fault *fault);
+
+/* Undoes one load of a back end that has no device. */
+void backend_unload(int64_t which);
 
 #endif

@@ -20,7 +20,7 @@ static int64_t factor_in_halves(pipeline *p, view a)
  * ask, the factor of the last good minor is left. */
 static void return_factor(pipeline *p, view tile, view host, int64_t info)
 {
-    if (info == SOLVER_FAILED || (info && pipeline_decline(p)))
+    if (info == SOLVER_FAILED || (info && pipeline_decline(p, NOT_FACTORABLE)))
         return;
     range good = {0, info ? info - 1 : view_rows(host)};
     move_out(p, view_block(tile, good, good), view_block(host, good, good));

@@ -170,5 +170,5 @@ double end_epilogue(const matmul_run *r)
     for (int team = 0; team < pipeline_teams(r->pipeline); team++)
         pipeline_run(r->pipeline, map_task(FOLD_LARGEST, ONE, view_transposed(by_row), ZERO, NO_VIEW,
                                            on_team(overall, team)));
-    return pipeline_largest(r->pipeline, overall);
+    return pipeline_largest(r->pipeline, overall, pipeline_teams(r->pipeline));
 }

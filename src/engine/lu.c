@@ -31,7 +31,7 @@ static int64_t swap_bytes(view a)
 
 int64_t lu_bytes(view a, view b)
 {
-    return column_bytes(swap_bytes(a)) + lu_solve_wanted_bytes(a, b);
+    return finiteness_bytes(a) + column_bytes(swap_bytes(a)) + lu_solve_wanted_bytes(a, b);
 }
 
 static bool are_in_range(const int64_t *swaps, int64_t count, int64_t rows)
@@ -97,7 +97,7 @@ static void substitute(pipeline *p, view factors, bool is_transposed, view b, pi
 void engine_lu_solve(pipeline *p, view factors, view b, pivots pivots)
 {
     if (!are_in_range(pivots.swaps, view_rows(b), view_rows(b))) {
-        pipeline_refuse(p, "ipiv has an entry out of range");
+        pipeline_refuse(p, STATUS_DECLINED, "ipiv has an entry out of range");
     } else if (should_move_in(p, factors, lu_solve_wanted_bytes(factors, b))) {
         view factors_tile = move_in(p, factors), b_tile = move_in(p, b);
         substitute(p, factors_tile, factors.transposed, b_tile, pivots);
@@ -107,14 +107,32 @@ void engine_lu_solve(pipeline *p, view factors, view b, pivots pivots)
     }
 }
 
+/* Where ScaLAPACK cannot be asked, a NaN or infinity spreads to every result. */
+static void return_nan(pipeline *p, view tile, view host)
+{
+    pipeline_run(p, scaled_copy((scalar){NAN, 0}, NO_VIEW, tile));
+    move_out(p, tile, host);
+}
+
 int64_t engine_lu(pipeline *p, view a, view b, pivots pivots)
 {
     view swaps = pipeline_column(p, swap_bytes(a)), a_tile = move_in(p, a), b_tile = move_in(p, b);
+    /* cuSOLVER can lose a NaN. */
+    if (!tile_is_finite(p, a_tile)) {
+        if (pipeline_decline(p, "a is not finite"))
+            return 0;
+        for (int64_t i = 0; i < smaller(view_rows(a), view_cols(a)); i++)
+            pivots.swaps[i] = i + 1;
+        return_nan(p, a_tile, a);
+        return_nan(p, b_tile, b);
+        return 0;
+    }
     int64_t info = pipeline_solve(p, (task){TASK_GETRF, .b = swaps, .c = a_tile});
-    if (info == SOLVER_FAILED || (info && pipeline_decline(p)) || !pipeline_fetch(p, swaps, pivots.swaps))
+    if (info == SOLVER_FAILED || (info && pipeline_decline(p, NOT_FACTORABLE)) ||
+        !pipeline_fetch(p, swaps, pivots.swaps))
         return info;
     if (!are_in_range(pivots.swaps, smaller(view_rows(a), view_cols(a)), view_rows(a))) {
-        pipeline_refuse(p, "A is not finite");
+        pipeline_refuse(p, STATUS_DECLINED, "the factors of a overflow");
         return info;
     }
     bool solves = !info && !view_is_empty(b);

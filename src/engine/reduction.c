@@ -7,9 +7,8 @@
 #include "engine/tiling.h"
 #include "engine/triangular.h"
 
-static void reduce_leaf(pipeline *p, task_kind kind, view a, view l)
+void apply_congruence(pipeline *p, task_kind kind, view on_left, view a)
 {
-    view on_left = kind == TASK_TRSM ? l : view_adjoint(l);
     mirror_tile(p, a, all_cols(a));
     engine_triangular(p, kind, ONE, on_left, view_general(a));
     engine_triangular(p, kind, ONE, on_left, view_adjoint(view_general(a)));
@@ -44,7 +43,7 @@ void engine_reduce(pipeline *p, task_kind kind, view a, view l)
 {
     l = view_with_form(l, FORM_PLAIN);
     if (is_leaf(a)) {
-        reduce_leaf(p, kind, a, l);
+        apply_congruence(p, kind, kind == TASK_TRSM ? l : view_adjoint(l), a);
     } else if (should_move_in(p, a, 2 * resident_bytes(a))) {
         int64_t room = pipeline_room(p);
         view a_tile = move_in(p, a), l_tile = move_in(p, l);

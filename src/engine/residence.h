@@ -10,6 +10,8 @@
 /* The largest block that a blocked algorithm does not halve. */
 enum { LEAF_ORDER = 1024 };
 
+#define NOT_FACTORABLE "the matrix is singular or not positive definite"
+
 int64_t resident_bytes(view v);
 
 /* Whether a problem that takes `bytes`, and of which `v` is a matrix, should move in now. */

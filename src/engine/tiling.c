@@ -63,3 +63,24 @@ void mirror_tile(pipeline *p, view lower, range cols)
 {
     copy_tile(p, view_col_panel(implied_upper(lower), cols), view_col_panel(view_general(lower), cols));
 }
+
+int64_t finiteness_bytes(view tile)
+{
+    return tile_bytes(TYPE_D, 2 * view_rows(tile) + 1, 1);
+}
+
+bool tile_is_finite(pipeline *p, view tile)
+{
+    int64_t room = pipeline_room(p), parts = is_complex(tile.type) ? 2 : 1, rows = parts * view_rows(tile);
+    view reals = view_dense(real_type(tile.type), IN_DEVICE, tile.data ? view_corner(&tile) : NULL, rows,
+                            view_cols(tile), parts * tile.ld);
+    reals.array = tile.array;
+    view scratch = pipeline_tile(p, view_plain(TYPE_D), rows + 1, 1);
+    view by_row = view_row_panel(scratch, (range){0, rows}),
+         largest = view_row_panel(scratch, (range){rows, 1});
+    pipeline_run(p, map_task(FOLD_LARGEST, ONE, reals, ZERO, NO_VIEW, by_row));
+    pipeline_run(p, map_task(FOLD_LARGEST, ONE, view_transposed(by_row), ZERO, NO_VIEW, largest));
+    bool is_finite = isfinite(pipeline_largest(p, largest, 1));
+    pipeline_release(p, room);
+    return is_finite;
+}

@@ -43,6 +43,11 @@ void mirror_tile(pipeline *p, view lower, range cols);
  */
 void clean_diagonal(pipeline *p, view lower);
 
+/* Collective, and a fence. Whether a general, column-major tile of the first team has no NaN and no infinity.
+ */
+bool tile_is_finite(pipeline *p, view tile);
+int64_t finiteness_bytes(view tile);
+
 /* The part above the diagonal that a symmetric or Hermitian lower triangle implies. */
 view implied_upper(view lower);
 

@@ -1,47 +1,59 @@
 #include "grid/assignment.h"
 
 #include "support/arithmetic.h"
+#include "support/hash.h"
+#include "support/launcher.h"
 #include "support/settings.h"
 #include "support/threads.h"
 
+#include <glob.h>
 #include <limits.h>
 #include <pthread.h>
 #include <stdatomic.h>
-#include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
-
-/* FNV-1a. */
-static uint64_t hashed(uint64_t hash, const void *data, size_t bytes)
-{
-    for (size_t i = 0; i < bytes; i++)
-        hash = (hash ^ ((const unsigned char *)data)[i]) * 0x100000001B3U;
-    return hash;
-}
+#include <unistd.h>
 
 MPI_Comm split_by_key(MPI_Comm comm, const void *key, size_t bytes)
 {
     MPI_Comm part;
-    MPI_MUST(MPI_Comm_split, comm, (int)(hashed(0xCBF29CE484222325U, key, bytes) % INT_MAX), 0, &part);
+    MPI_MUST(MPI_Comm_split, comm, (int)(hash_bytes(EMPTY_HASH, key, bytes) % INT_MAX), 0, &part);
     return part;
 }
 
-/* A digest of all that decides which devices this process sees. Batch systems hide them by cgroup. */
-static uint64_t outlook(int64_t backend)
+/* Batch systems hide devices by cgroup, which access() honours. The cgroups' names differ for each task, and
+ * say nothing. */
+static uint64_t hash_accessible(uint64_t hash, const char *pattern)
 {
-    uint64_t hash = 1 + (uint64_t)backend;
-    static const char *const variables[] = {"CUDA_VISIBLE_DEVICES", "CUDA_DEVICE_ORDER"};
-    for (int i = 0; i < COUNT_OF(variables); i++) {
-        const char *value = getenv(variables[i]);
-        hash = value ? hashed(hash, value, strlen(value) + 1) : hashed(hash, "unset", 5);
-    }
-    FILE *file = fopen("/proc/self/cgroup", "re");
-    if (file) {
-        char text[4096];
-        hash = hashed(hash, text, fread(text, 1, sizeof text, file));
-        fclose(file);
-    }
-    return hash;
+    glob_t files;
+    if (glob(pattern, GLOB_NOSORT, NULL, &files))
+        return hash;
+    uint64_t sum = 0;
+    for (size_t i = 0; i < files.gl_pathc; i++)
+        sum += access(files.gl_pathv[i], R_OK) == 0 ? hash_text(EMPTY_HASH, files.gl_pathv[i]) : 0;
+    globfree(&files);
+    return hash_bytes(hash, &sum, sizeof sum);
+}
+
+/* The ranks of the node that would see the same devices. Starting CUDA is slow, so the first looks for all.
+ */
+static MPI_Comm ranks_alike(MPI_Comm node, int64_t backend)
+{
+    uint64_t outlook = hash_number(EMPTY_HASH, backend);
+    outlook = hash_text(hash_text(outlook, getenv("CUDA_VISIBLE_DEVICES")), getenv("CUDA_DEVICE_ORDER"));
+    outlook = hash_accessible(hash_accessible(outlook, "/dev/nvidia[0-9]*"), "/dev/nvidia-caps/*");
+    return split_by_key(node, &outlook, sizeof outlook);
+}
+
+bool looks_for_devices(MPI_Comm comm, int64_t backend)
+{
+    MPI_Comm node;
+    MPI_MUST(MPI_Comm_split_type, comm, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node);
+    MPI_Comm alike = ranks_alike(node, backend);
+    int rank;
+    MPI_MUST(MPI_Comm_rank, alike, &rank);
+    MPI_MUST(MPI_Comm_free, &alike);
+    MPI_MUST(MPI_Comm_free, &node);
+    return rank == 0;
 }
 
 typedef struct {
@@ -58,8 +70,8 @@ static survey own_survey(int64_t which)
     survey *known = &surveys[which];
     if (!known->devices.count && !failed(&known->fault)) {
         const backend *backend = backend_load(which, &known->fault);
-        if (backend)
-            backend->list(&known->devices, &known->fault);
+        if (backend && !backend->list(&known->devices, &known->fault))
+            backend_unload(which);
     }
     survey copy = *known;
     pthread_mutex_unlock(&lock);
@@ -69,13 +81,8 @@ static survey own_survey(int64_t which)
 /* Among the whole job's ranks on this node, so that small concurrent grids spread over the devices too. */
 static int64_t rank_on_node(void)
 {
-    static const char *const variables[] = {"OMPI_COMM_WORLD_LOCAL_RANK", "MPI_LOCALRANKID", "SLURM_LOCALID"};
-    for (int i = 0; i < COUNT_OF(variables); i++) {
-        const char *value = getenv(variables[i]);
-        if (value)
-            return larger(0, strtol(value, NULL, 10));
-    }
-    return world_rank();
+    int rank = launcher_rank_on_node();
+    return rank >= 0 ? rank : world_rank();
 }
 
 static cpu_set_t own_processors(void)
@@ -151,9 +158,7 @@ static int choose_device(MPI_Comm alike, const device_list *devices, const devic
 
 bool assign_device(MPI_Comm node, int64_t backend, const device_id *wanted, device_id *chosen, fault *fault)
 {
-    /* Starting CUDA is slow, so one rank looks for all that would see the same. */
-    uint64_t mine = outlook(backend);
-    MPI_Comm alike = split_by_key(node, &mine, sizeof mine);
+    MPI_Comm alike = ranks_alike(node, backend);
     int rank;
     MPI_MUST(MPI_Comm_rank, alike, &rank);
     survey found = rank == 0 ? own_survey(backend) : (survey){0};
@@ -195,4 +200,26 @@ int assign_threads(MPI_Comm node)
     MPI_MUST(MPI_Comm_size, rivals, &count);
     MPI_MUST(MPI_Comm_free, &rivals);
     return threads_granted(count);
+}
+
+static int count_blas_threads(void)
+{
+    static const char *const variables[] = {"OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "OMP_NUM_THREADS"};
+    cpu_set_t allowed = own_processors();
+    int ranks = launcher_ranks_on_node();
+    if (ranks < 1)
+        MPI_MUST(MPI_Comm_size, MPI_COMM_WORLD, &ranks);
+    int64_t share = smaller(CPU_COUNT(&allowed), sysconf(_SC_NPROCESSORS_ONLN) / ranks);
+    for (int i = 0; i < COUNT_OF(variables); i++) {
+        const char *asked = getenv(variables[i]);
+        if (asked)
+            return (int)clamped(strtol(asked, NULL, 10), 1, share);
+    }
+    return (int)larger(share, 1);
+}
+
+int blas_threads(void)
+{
+    static atomic_int known;
+    return known ? known : (known = count_blas_threads());
 }

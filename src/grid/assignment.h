@@ -9,6 +9,9 @@
  * every grid, so that it holds only one context. */
 bool assign_device(MPI_Comm node, int64_t backend, const device_id *wanted, device_id *chosen, fault *fault);
 
+/* Collective. Whether assign_device will have this rank start CUDA. */
+bool looks_for_devices(MPI_Comm comm, int64_t backend);
+
 /* Local. */
 device_list visible_devices(int64_t backend, fault *fault);
 
@@ -18,6 +21,9 @@ int pick_device(int64_t backend, int ordinal, device_id *chosen, fault *fault);
 
 /* Collective over the ranks of one node. */
 int assign_threads(MPI_Comm node);
+
+/* Local. How many processors the program's BLAS is likely to keep busy on this rank. */
+int blas_threads(void);
 
 typedef struct {
     uint64_t near; /* a bit for each of the devices closest to the rank; 0 for no preference */

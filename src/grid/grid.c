@@ -1,11 +1,17 @@
 #include "grid/grid.h"
 
 #include "grid/teams.h"
+#include "support/clock.h"
 #include "support/log.h"
 #include "support/memory.h"
 
 #include <pthread.h>
 #include <stdlib.h>
+
+/* How long a grid's ranks wait for each other before they say so. */
+#define PATIENCE_SECONDS 20
+
+enum { MOST_LAYOUTS = 8 };
 
 void abort_job(void)
 {
@@ -42,14 +48,21 @@ verdict grid_vote(const grid *grid, status mine, int64_t *minima, int count)
     return (verdict){(status)(STATUS_COUNT - ballot[0] / grid->size), (int)(ballot[0] % grid->size)};
 }
 
+static void free_layouts(grid *first)
+{
+    for (grid *next; first; first = next) {
+        next = first->next_layout;
+        teams_free(first->teams);
+        MPI_MUST(MPI_Comm_free, &first->comm);
+        free(first);
+    }
+}
+
 /* Runs when the program frees the grid. Nothing here waits for another rank. */
 static int forget_grid(MPI_Comm comm, int key, void *value, void *unused)
 {
     (void)comm, (void)key, (void)unused;
-    grid *grid = value;
-    teams_free(grid->teams);
-    MPI_MUST(MPI_Comm_free, &grid->comm);
-    free(grid);
+    free_layouts(value);
     return MPI_SUCCESS;
 }
 
@@ -62,10 +75,28 @@ static void create_keys(void)
     MPI_MUST(MPI_Comm_create_keyval, MPI_COMM_NULL_COPY_FN, forget_grid, &cover_key, NULL);
 }
 
-static grid *create_grid(MPI_Comm comm, int key, int cols, verdict *outcome, fault *fault)
+/* A rank that runs without this library never comes. One that is merely late is still waited for. */
+static void await_all_ranks(MPI_Comm comm)
 {
-    grid made = {.cols = cols};
-    MPI_MUST(MPI_Comm_dup, comm, &made.comm);
+    MPI_Request request;
+    MPI_MUST(MPI_Ibarrier, comm, &request);
+    double deadline = clock_seconds() + PATIENCE_SECONDS;
+    int has_met = false;
+    while (!has_met && clock_seconds() < deadline)
+        MPI_MUST(MPI_Test, &request, &has_met, MPI_STATUS_IGNORE);
+    if (!has_met)
+        log_once_per_node(
+            "warning: some ranks have not joined a call in %d s. If the job hangs, Scalift is not "
+            "preloaded on all ranks, or SCALIFT_OFFLOAD=always or SCALIFT_DEVICE_POINTERS=1 reached only "
+            "some; start every rank through scalift-run.",
+            PATIENCE_SECONDS);
+    MPI_MUST(MPI_Wait, &request, MPI_STATUS_IGNORE);
+}
+
+/* Takes over the communicator. */
+static grid *create_grid(MPI_Comm own, int cols, verdict *outcome, fault *fault)
+{
+    grid made = {own, .cols = cols};
     MPI_MUST(MPI_Comm_set_errhandler, made.comm, MPI_ERRORS_RETURN);
     MPI_MUST(MPI_Comm_rank, made.comm, &made.rank);
     MPI_MUST(MPI_Comm_size, made.comm, &made.size);
@@ -77,7 +108,6 @@ static grid *create_grid(MPI_Comm comm, int key, int cols, verdict *outcome, fau
         return NULL;
     }
     *kept = made;
-    MPI_MUST(MPI_Comm_set_attr, comm, key, kept);
     return kept;
 }
 
@@ -88,7 +118,15 @@ static grid *find_grid(MPI_Comm comm, const int *key, int cols, verdict *outcome
     grid *known;
     int found;
     MPI_MUST(MPI_Comm_get_attr, comm, *key, &known, &found);
-    return found ? known : create_grid(comm, *key, cols, outcome, fault);
+    if (found)
+        return known;
+    MPI_Comm own;
+    await_all_ranks(comm);
+    MPI_MUST(MPI_Comm_dup, comm, &own);
+    known = create_grid(own, cols, outcome, fault);
+    if (known)
+        MPI_MUST(MPI_Comm_set_attr, comm, *key, known);
+    return known;
 }
 
 grid *grid_of(MPI_Comm comm, int cols, verdict *outcome, fault *fault)
@@ -99,4 +137,34 @@ grid *grid_of(MPI_Comm comm, int cols, verdict *outcome, fault *fault)
 grid *cover_of(MPI_Comm comm, verdict *outcome, fault *fault)
 {
     return find_grid(comm, &cover_key, 1, outcome, fault);
+}
+
+/* A rank can have the same place in two layouts, so all must recognize one. The newest comes first. */
+grid *layout_over(MPI_Comm comm, int cols, int rank, verdict *outcome, fault *fault)
+{
+    grid *cover = cover_of(comm, outcome, fault), *known[MOST_LAYOUTS] = {0};
+    if (!cover)
+        return NULL;
+    int64_t fits[MOST_LAYOUTS] = {0};
+    int count = 0;
+    for (grid *layout = cover->next_layout; layout; layout = layout->next_layout) {
+        fits[count] = layout->cols == cols && layout->rank == rank;
+        known[count++] = layout;
+    }
+    grid_vote(cover, STATUS_OK, fits, count);
+    for (int i = 0; i < count; i++)
+        if (fits[i])
+            return known[i];
+    if (count == MOST_LAYOUTS) {
+        free_layouts(known[count - 1]);
+        known[count - 2]->next_layout = NULL;
+    }
+    MPI_Comm own;
+    MPI_MUST(MPI_Comm_split, cover->comm, 0, rank, &own);
+    grid *made = create_grid(own, cols, outcome, fault);
+    if (made) {
+        made->next_layout = cover->next_layout;
+        cover->next_layout = made;
+    }
+    return made;
 }

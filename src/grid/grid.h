@@ -2,7 +2,7 @@
 #ifndef SCALIFT_GRID_H
 #define SCALIFT_GRID_H
 
-#include "support/status.h"
+#include "device/device.h"
 
 #include <mpi.h>
 #include <stdint.h>
@@ -15,11 +15,26 @@ int world_rank(void);
 
 typedef struct teams teams;
 
+/* A class of calls that is forwarded without a vote, so many more times. */
 typedef struct {
+    uint64_t key;
+    int calls;
+    const char *reason;
+} spared_class;
+
+typedef struct grid {
     MPI_Comm comm; /* private; rank = row * cols + col */
     int rank, size, cols;
     teams *teams;      /* NULL until a call first needs a device */
     bool lacks_device; /* some rank has none, and all know it */
+
+    /* For the choice of library. All but the role are the same on every rank. */
+    enum { ROLE_UNKNOWN, ROLE_LOOKS, ROLE_WAITS } role; /* in looking for devices */
+    int readiness;
+    device_rates rates;
+    spared_class spared[64];
+
+    struct grid *next_layout; /* of the same ranks */
 } grid;
 
 /* The outcome of a vote, the same on all ranks: the gravest status, and the first rank that reported it. */
@@ -35,7 +50,10 @@ grid *grid_of(MPI_Comm comm, int cols, verdict *outcome, fault *fault);
 /* Likewise as one column, apart from any grid of another shape that `comm` has. */
 grid *cover_of(MPI_Comm comm, verdict *outcome, fault *fault);
 
-enum { MAX_MINIMA = 5 };
+/* Collective. The ranks of `comm` as a grid with `cols` columns, in which this one has the given rank. */
+grid *layout_over(MPI_Comm comm, int cols, int rank, verdict *outcome, fault *fault);
+
+enum { MAX_MINIMA = 12 };
 
 /* Collective. Also replaces each of `minima` by its least value on any rank. */
 verdict grid_vote(const grid *grid, status mine, int64_t *minima, int count);

@@ -55,12 +55,12 @@ int pipeline_list_algorithms(pipeline *p, const task *work, matmul_choice *found
 }
 
 /* Such numbers are in the order of their bits. */
-double pipeline_largest(pipeline *p, view element)
+double pipeline_largest(pipeline *p, view element, int teams)
 {
     double value = 0;
     int64_t bits;
     pipeline_fence(p); /* leaders must agree on what they hold, and each is about to run a task of its own */
-    copy_to_leader(p, on_team(element, p->teams->mine), &value);
+    copy_to_leader(p, on_team(element, p->teams->mine < teams ? p->teams->mine : 0), &value);
     value = fabs(value);
     memcpy(&bits, &value, sizeof bits);
     MPI_MUST(MPI_Allreduce, MPI_IN_PLACE, &bits, 1, MPI_INT64_T, MPI_MAX, p->grid->comm);
@@ -84,17 +84,17 @@ void *pipeline_allocate(pipeline *p, int64_t count, int64_t size)
     return NULL;
 }
 
-void pipeline_refuse(pipeline *p, const char *reason)
+void pipeline_refuse(pipeline *p, status cause, const char *reason)
 {
     pipeline_fence(p);
-    fail(p->fault, STATUS_DECLINED, "%s", reason);
+    fail(p->fault, cause, "%s", reason);
 }
 
-bool pipeline_decline(pipeline *p)
+bool pipeline_decline(pipeline *p, const char *reason)
 {
     pipeline_fence(p);
     if (p->gate.state == GATE_OPEN || p->terms->cannot_forward)
         return false;
-    pipeline_refuse(p, "the matrix is singular or not positive definite");
+    pipeline_refuse(p, STATUS_DECLINED, reason);
     return true;
 }

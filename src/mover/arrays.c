@@ -42,6 +42,41 @@ int64_t local_bytes(const view *window)
     return view_rows(part) * view_cols(part) * element_size(window->type);
 }
 
+/* A column-major part, in bytes. */
+typedef struct {
+    int64_t start, height, pitch, cols;
+} footprint;
+
+static footprint footprint_of(const view *window)
+{
+    view part = view_own_part(*window);
+    int64_t size = element_size(part.type);
+    return (footprint){(intptr_t)part.data, part.rows.window.length * size, part.ld * size,
+                       part.cols.window.length};
+}
+
+static int64_t end_of(footprint x)
+{
+    return x.start + (x.cols - 1) * x.pitch + x.height;
+}
+
+bool parts_share_memory(const view *a, const view *b)
+{
+    if (!a->data || !b->data || !local_bytes(a) || !local_bytes(b))
+        return false;
+    footprint x = footprint_of(a), y = footprint_of(b);
+    /* With one pitch, the columns of x that y spans all meet it alike, but for those at the ends. */
+    int64_t first = larger(0, (y.start - x.start) / x.pitch - 1),
+            last = x.pitch == y.pitch ? first + 3 : x.cols;
+    for (int64_t j = first; j < smaller(last, x.cols) && x.start + j * x.pitch < end_of(y); j++) {
+        int64_t start = x.start + j * x.pitch;
+        int64_t reached = start < y.start + y.height ? 0 : (start - y.start - y.height) / y.pitch + 1;
+        if (reached < y.cols && y.start + reached * y.pitch < start + x.height)
+            return true;
+    }
+    return false;
+}
+
 bool is_on_this_device(const whereabouts *where, int64_t backend, device_id device)
 {
     return where->is_on_device &&
@@ -53,7 +88,7 @@ static bool copy_window(const user_array *array, bool is_to_mirror, fault *fault
     view part = view_own_part(array->window),
          mirrored = view_own_part(view_stored_at(array->window, array->mirror));
     rectangle_copy copy = is_to_mirror ? copy_between(&part, &mirrored) : copy_between(&mirrored, &part);
-    if (!array->where.segment.token)
+    if (array->where.is_on_device && !array->where.segment.token)
         return device_memory_operations()->copy(array->where.device, &copy, fault);
     copy_on_host(&copy);
     return true;
@@ -62,8 +97,10 @@ static bool copy_window(const user_array *array, bool is_to_mirror, fault *fault
 bool mirror_open(user_array *array, buffer *space, fault *fault)
 {
     int64_t bytes = rounded_up(local_bytes(&array->window), MIRROR_ALIGNMENT);
-    if (!array->where.is_on_device || array->stays_on_device || !bytes)
+    if (!(array->where.is_on_device || array->is_overwritten) || array->stays_on_device || !bytes)
         return true;
+    buffer none = {0};
+    space = array->is_overwritten ? &none : space; /* a workspace query cannot foresee it */
     if (space->data && space->bytes < bytes)
         return fail(fault, STATUS_NO_HOST_MEMORY,
                     "the host workspace is at least %" PRId64 " bytes too small", bytes - space->bytes);

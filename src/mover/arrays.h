@@ -1,5 +1,5 @@
-/* A rank's own arrays for a call's operands. An array in device memory that no leader can reach is served
- * from a *mirror* on the host. */
+/* A rank's own arrays for a call's operands. An array in device memory that no leader can reach, and an input
+ * that the call overwrites, is served from a *mirror* on the host. */
 #ifndef SCALIFT_ARRAYS_H
 #define SCALIFT_ARRAYS_H
 
@@ -30,12 +30,18 @@ typedef struct {
     view window; /* empty until the operand has been found valid */
     usage usage;
     whereabouts where;
+    const char *name;
+    bool may_overlap;    /* an output, since each element is read before it can be written */
+    bool is_overwritten; /* though it is an input, by an output on this rank; so it is read from a copy */
     char *mirror;
     bool owns_mirror, stays_on_device;
 } user_array;
 
 /* This rank's part of the window. */
 int64_t local_bytes(const view *window);
+
+/* Whether this rank's parts of the two windows have a byte in common. */
+bool parts_share_memory(const view *a, const view *b);
 
 /* Copies the window to the front of `space`, which shrinks; or to new memory if `space` has no data. */
 bool mirror_open(user_array *array, buffer *space, fault *fault);

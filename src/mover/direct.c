@@ -18,7 +18,7 @@ bool can_work_in_place(const teams *teams, const call_terms *terms)
 {
     bool can = teams->count == 1 && teams->largest == 1;
     for (const user_array *a = terms->arrays; a < terms->arrays + terms->array_count; a++)
-        can &= is_on_own_device(teams, &a->where) && a->window.ld <= INT_MAX &&
+        can &= is_on_own_device(teams, &a->where) && !a->is_overwritten && a->window.ld <= INT_MAX &&
                a->window.cols.window.length <= INT_MAX;
     return can;
 }
@@ -31,7 +31,8 @@ view pipeline_in_place(const pipeline *p, view operand)
 
 static passport own_passport(const pipeline *p, const user_array *a)
 {
-    passport own = {a->where, !local_bytes(&a->window), .ld = a->window.ld, .data = a->window.data};
+    passport own = {a->where, !local_bytes(&a->window), a->is_overwritten, .ld = a->window.ld,
+                    .data = a->window.data};
     if (!is_leader(p) && !own.is_empty && !a->where.segment.token && is_on_own_device(p->teams, &a->where))
         own.is_exported =
             device_memory_operations()->share(a->where.device, own.data, &own.handle, &own.where.offset);
@@ -58,6 +59,8 @@ static bool reach(const pipeline *p, int position, int operand)
 {
     passport *x = passport_of(p, position, operand);
     station *s = p->leader.station;
+    if (x->is_overwritten)
+        return false;
     if (x->is_empty || (position == 0 && is_on_own_device(p->teams, &x->where)))
         return true;
     if (p->has_courier && !x->where.is_on_device)

@@ -115,9 +115,9 @@ int64_t pipeline_solve(pipeline *p, task work);
 int pipeline_list_algorithms(pipeline *p, const task *work, matmul_choice *found, int capacity,
                              const char *name);
 
-/* Collective, and a fence. The largest of the teams' copies of one FP64 element, which is a NaN or not
- * negative. */
-double pipeline_largest(pipeline *p, view element);
+/* Collective, and a fence. The largest of the first `teams` teams' copies of one FP64 element, which is a NaN
+ * or not negative. */
+double pipeline_largest(pipeline *p, view element, int teams);
 
 /* Collective, and a fence. Gives every rank a short column of the first team, in memory that is not the
  * user's. Returns false if any rank has a fault. */
@@ -128,10 +128,10 @@ void *pipeline_allocate(pipeline *p, int64_t count, int64_t size);
 
 /* For all ranks alike. Leaves the call to ScaLAPACK, unless it has begun to write or cannot be forwarded;
  * says which. */
-bool pipeline_decline(pipeline *p);
+bool pipeline_decline(pipeline *p, const char *reason);
 
 /* For all ranks alike, before anything is written. The call fails where it cannot be forwarded. */
-void pipeline_refuse(pipeline *p, const char *reason);
+void pipeline_refuse(pipeline *p, status cause, const char *reason);
 
 /* Whether this rank has a fault. After a collective step that failed, all have. */
 bool pipeline_has_failed(const pipeline *p);

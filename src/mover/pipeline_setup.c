@@ -66,16 +66,16 @@ static bool left_work_behind(const pipeline *p)
     return p->fault->status == STATUS_DEVICE_ERROR || p->has_dropped_tasks;
 }
 
-static void destroy(pipeline *p)
+static void destroy(pipeline *p, status outcome)
 {
     if (!p)
         return;
     mirrors_close(p->terms->arrays, p->terms->array_count);
     release_arrays(p);
     if (p->leader.station)
-        station_return(p->leader.station, left_work_behind(p));
+        station_return(p->leader.station, left_work_behind(p), outcome);
     else if (p->ring)
-        ring_give_back(p->ring);
+        ring_give_back(p->ring, is_short_of_host_memory(outcome));
     for (int direction = 0; p->lanes && direction < 2; direction++) {
         for (int team = 0; team < p->teams->count; team++)
             free(p->lanes[team][direction].transfers);
@@ -117,7 +117,7 @@ static bool has_only_plain_arrays(const call_terms *terms)
 {
     bool are_plain = true;
     for (const user_array *a = terms->arrays; a < terms->arrays + terms->array_count; a++)
-        are_plain &= !a->where.is_on_device && !a->where.segment.token;
+        are_plain &= !a->where.is_on_device && !a->where.segment.token && !a->is_overwritten;
     return are_plain;
 }
 
@@ -150,7 +150,7 @@ int64_t pipeline_measure(const grid *grid, const call_terms *terms, const pipeli
     if (!s)
         return 0;
     int64_t bytes = station_measure(s, needs_of(teams, terms, request).own, fault);
-    station_return(s, fault->status == STATUS_DEVICE_ERROR);
+    station_return(s, fault->status == STATUS_DEVICE_ERROR, STATUS_OK);
     return bytes;
 }
 
@@ -205,7 +205,7 @@ pipeline *pipeline_open(const grid *grid, call_terms *terms, pipeline_request *r
             *outcome = prepare_arrays(p, minima[ALL_PLAIN]);
     }
     if (!p || outcome->status != STATUS_OK) {
-        destroy(p);
+        destroy(p, outcome->status);
         return NULL;
     }
     transport_begin(p);
@@ -229,7 +229,7 @@ call_result pipeline_close(pipeline *p, verdict *outcome, traffic *moved)
     *moved = p->leader.moved;
     moved->peer_bytes += is_leader(p) ? atomic_load(&p->ring->relayed_bytes.value) : 0;
     transport_end(p, *outcome);
-    destroy(p);
+    destroy(p, outcome->status);
     return result;
 }
 

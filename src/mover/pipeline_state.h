@@ -102,7 +102,7 @@ typedef struct {
 /* Where a member's array for an operand lies, as its leader needs to know it. */
 typedef struct {
     whereabouts where;
-    bool is_empty, is_exported;
+    bool is_empty, is_overwritten, is_exported;
     ipc_handle handle;
     int64_t ld;
     char *data;   /* in the member's process, and then in the leader's */

@@ -72,11 +72,15 @@ ring *ring_borrow(segment_name address, fault *fault)
     return found;
 }
 
-void ring_give_back(const ring *ring)
+void ring_give_back(const ring *ring, bool unmaps)
 {
     pthread_mutex_lock(&lock);
     for (mapping *m = mappings; m < mappings + COUNT_OF(mappings); m++)
-        if (m->ring == ring)
+        if (m->ring == ring && unmaps) {
+            segment_unmap((char *)m->ring);
+            *m = (mapping){0};
+        } else if (m->ring == ring) {
             m->borrowed = false;
+        }
     pthread_mutex_unlock(&lock);
 }

@@ -31,6 +31,6 @@ void ring_reset(ring *ring);
 
 /* Maps another process's ring. A few mappings are kept for later calls. */
 ring *ring_borrow(segment_name address, fault *fault);
-void ring_give_back(const ring *ring);
+void ring_give_back(const ring *ring, bool unmaps);
 
 #endif

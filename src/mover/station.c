@@ -1,9 +1,10 @@
 #include "mover/station.h"
 
+#include "support/clock.h"
 #include "support/settings.h"
 
 #include <inttypes.h>
-#include <mpi.h>
+#include <sys/resource.h>
 
 /* Left free for cuBLAS, which loads its kernels when it first runs them. */
 #define LIBRARY_RESERVE (256 * MIB)
@@ -62,15 +63,55 @@ static bool open_device(station *s, int64_t backend, device_id id, fault *fault)
     return false;
 }
 
+static void destroy_ring(station *s)
+{
+    if (s->ring)
+        segment_destroy(s->ring);
+    s->ring = NULL;
+}
+
+static void delay_next_start(station *s, fault cause)
+{
+    s->last_start = cause;
+    s->retry_time = clock_seconds() + RETRY_FRACTION * s->start_seconds;
+}
+
+/* A device that this build has no code for will not work next time either. */
 static bool start(station *s, int64_t backend, device_id id, bool insists, fault *fault)
 {
-    double began = MPI_Wtime();
-    if (failed(&s->last_start) && began < s->retry_time && !insists)
+    double began = clock_seconds();
+    bool is_hopeless = s->last_start.status == STATUS_NO_DEVICE && same_device(s->id, id);
+    if (is_hopeless || (failed(&s->last_start) && began < s->retry_time && !insists))
         return fail(fault, s->last_start.status, "%s", s->last_start.detail);
     bool started = open_device(s, backend, id, fault);
-    s->last_start = *fault;
-    s->retry_time = began + RETRY_FRACTION * (MPI_Wtime() - began);
+    if (!started)
+        destroy_ring(s);
+    s->start_seconds = clock_seconds() - began;
+    delay_next_start(s, *fault);
     return started;
+}
+
+/* The addresses that it knew may by now be the program's, so none is released. */
+static void forget_reset_device(station *s)
+{
+    while (s->segment_count)
+        segment_unmap(s->segments[--s->segment_count].start);
+    s->arena = NULL;
+    s->arena_bytes = 0;
+    s->workspace = (workspace){0};
+    close_device(s);
+}
+
+static bool enter(station *s, int64_t backend, device_id id, bool insists, fault *fault)
+{
+    struct fault own = {0};
+    if (s->device && s->backend->enter(s->device, &own))
+        return true;
+    if (s->device && !s->backend->was_reset(s->device))
+        return fail(fault, own.status, "%s", own.detail);
+    if (s->device)
+        forget_reset_device(s);
+    return start(s, backend, id, insists, fault);
 }
 
 static void unmap_segments(station *s, bool all)
@@ -104,8 +145,7 @@ station *station_lease(int64_t backend, device_id id, bool insists, fault *fault
         if (atomic_exchange(&s->leased, true))
             continue;
         bool suits = !s->device || same_device(s->id, id);
-        if (suits &&
-            (s->device ? s->backend->enter(s->device, fault) : start(s, backend, id, insists, fault))) {
+        if (suits && enter(s, backend, id, insists, fault)) {
             ring_reset(s->ring);
             unmap_segments(s, false);
             return s;
@@ -234,9 +274,19 @@ bool station_reach(station *s, void *memory, int64_t bytes, bool may_pin)
     return true;
 }
 
-void station_return(station *s, bool device_failed)
+/* Under a limit on the address space, any failure may be a lack of it. */
+bool is_short_of_host_memory(status outcome)
 {
-    if (device_failed) {
+    struct rlimit limit;
+    return (outcome >= STATUS_NO_HOST_MEMORY && outcome <= STATUS_NO_PINNED_MEMORY) ||
+           (outcome > STATUS_NO_CONVERGENCE && getrlimit(RLIMIT_AS, &limit) == 0 &&
+            limit.rlim_cur != RLIM_INFINITY);
+}
+
+void station_return(station *s, bool device_failed, status outcome)
+{
+    bool gives_back_all = is_short_of_host_memory(outcome), closes = device_failed || gives_back_all;
+    if (closes) {
         s->backend->quiesce(s->device);
         s->backend->unpin(s->device, s->ring);
         unmap_segments(s, true);
@@ -244,12 +294,16 @@ void station_return(station *s, bool device_failed)
     while (s->pinned_count)
         s->backend->unpin(s->device, s->pinned_arrays[--s->pinned_count]);
     atomic_compare_exchange_strong(&reaching, &(station *){s}, NULL);
-    if (device_failed || s->arena_bytes > s->kept_bytes)
+    if (closes || s->arena_bytes > s->kept_bytes)
         release_arena(s);
-    if (device_failed || s->workspace.bytes > FREE_WORKSPACE_BYTES)
+    if (closes || s->workspace.bytes > FREE_WORKSPACE_BYTES)
         release_workspace(s);
     s->backend->leave(s->device);
-    if (device_failed)
+    if (closes)
         close_device(s);
+    if (gives_back_all) {
+        destroy_ring(s);
+        delay_next_start(s, (fault){outcome, "an earlier call ran short of it"});
+    }
     s->leased = false;
 }

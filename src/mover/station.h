@@ -27,6 +27,7 @@ typedef struct {
     int segment_count;
     int64_t kept_bytes; /* an arena up to this size stays allocated between calls */
     double retry_time;  /* after a failed start, no new attempt before this */
+    double start_seconds;
     fault last_start;
     atomic_bool leased;
 } station;
@@ -61,7 +62,10 @@ char *station_map(station *station, segment_name name);
  */
 bool station_reach(station *station, void *memory, int64_t bytes, bool may_pin);
 
+/* Whether a call that ended so must give back its host memory, which ScaLAPACK is about to need. */
+bool is_short_of_host_memory(status outcome);
+
 /* A device that failed is closed, and opened afresh by the next call. */
-void station_return(station *station, bool device_failed);
+void station_return(station *station, bool device_failed, status outcome);
 
 #endif

@@ -68,9 +68,15 @@ static bool is_ready(workbench *w)
     kit = kit ? kit : create(w->teams, w->fault);
     if (!kit)
         return false;
-    if (!kit->backend->enter(kit->device, w->fault)) {
-        put_back(kit);
-        return false;
+    fault own = {0};
+    if (!kit->backend->enter(kit->device, &own)) {
+        if (!kit->backend->was_reset(kit->device)) {
+            put_back(kit);
+            return fail(w->fault, own.status, "%s", own.detail);
+        }
+        kit->backend->close(kit->device);
+        free(kit);
+        return is_ready(w);
     }
     w->kit = kit;
     return kit->backend->begin_call(kit->device, w->terms->routine, w->terms->math, w->fault);
@@ -142,7 +148,7 @@ static bool holds(const workbench *w, view v)
 
 view workbench_take(workbench *w, view part, usage usage)
 {
-    if (holds(w, part)) {
+    if (holds(w, part) && !(part.operand && w->terms->arrays[part.operand - 1].is_overwritten)) {
         part.space = IN_DEVICE;
         return part;
     }

@@ -3,7 +3,7 @@
 bool driver_start(call *c, workload work)
 {
     c->is_collective = true;
-    return call_is_worth_a_device(c, work);
+    return call_may_gain(c, work);
 }
 
 static view checked(call *c, operand x, usage usage, int m, int n)

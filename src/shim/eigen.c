@@ -3,6 +3,7 @@
 
 #include "shim/driver.h"
 #include "shim/work_arrays.h"
+#include "support/arithmetic.h"
 
 #include <string.h>
 
@@ -72,20 +73,50 @@ static eigenproblem read_problem(call *c, const arguments *x)
     return problem;
 }
 
-static eigen_lengths check_work_arrays(call *c, const arguments *x, const eigenproblem *problem)
+static int place_from(int coordinate, int source, int procs)
 {
-    eigen_lengths lengths =
-        eigen_work_lengths(&(eigen_shape){.driver = x->driver,
-                                          .is_complex = is_complex(c->type),
-                                          .has_vectors = !view_is_empty(problem->z),
-                                          .is_by_value = problem->is_by_value,
-                                          .is_upper = problem->a.transposed,
-                                          .place = c->place,
-                                          .n = *x->n,
-                                          .block = x->a.descriptor[DESCRIPTOR_NB],
-                                          .wanted = problem->indices.length,
-                                          .row_place = axis_place(problem->a.rows.layout, c->place.row),
-                                          .col_place = axis_place(problem->a.cols.layout, c->place.col)});
+    return (coordinate - source + procs) % procs;
+}
+
+/* For valid arguments. */
+static eigen_shape shape_of(const call *c, const arguments *x)
+{
+    char range = x->range ? ascii_upper(*x->range) : 'A';
+    const int *d = x->a.descriptor;
+    return (eigen_shape){.driver = x->driver,
+                         .is_complex = is_complex(c->type),
+                         .has_vectors = ascii_upper(*x->jobz) == 'V',
+                         .is_by_value = range == 'V',
+                         .is_upper = ascii_upper(*x->uplo) == 'U',
+                         .place = c->place,
+                         .n = *x->n,
+                         .block = d[DESCRIPTOR_NB],
+                         .wanted = range == 'I' ? *x->iu - *x->il + 1 : *x->n,
+                         .row_place = place_from(c->place.row, d[DESCRIPTOR_RSRC], c->place.rows),
+                         .col_place = place_from(c->place.col, d[DESCRIPTOR_CSRC], c->place.cols)};
+}
+
+/* Whether ScaLAPACK cannot solve it, because the fullest rank's work array would be too long. */
+static bool is_beyond_scalapack(eigen_shape shape)
+{
+    shape.row_place = shape.col_place = 0;
+    eigen_lengths fullest = eigen_work_lengths(&shape);
+    return larger(fullest.work.least, fullest.real_work.least) > LONGEST_WORK;
+}
+
+/* A problem beyond ScaLAPACK is served or ends the job, so it needs no room. */
+static eigen_lengths lengths_for(eigen_shape shape)
+{
+    eigen_lengths lengths = eigen_work_lengths(&shape);
+    if (is_beyond_scalapack(shape))
+        lengths.work = lengths.real_work = (work_length){1, shape.n};
+    return lengths;
+}
+
+static eigen_lengths check_work_arrays(call *c, const arguments *x)
+{
+    eigen_lengths lengths = lengths_for(shape_of(c, x));
+    c->terms.cannot_forward = is_beyond_scalapack(shape_of(c, x));
     call_require(c,
                  *x->lwork >= lengths.work.least && (!x->lrwork || *x->lrwork >= lengths.real_work.least) &&
                      (!x->liwork || *x->liwork >= lengths.integer_work),
@@ -95,11 +126,30 @@ static eigen_lengths check_work_arrays(call *c, const arguments *x, const eigenp
 
 static void report_lengths(element_type type, const arguments *x, eigen_lengths lengths)
 {
-    scalar_store(type, (scalar){(double)lengths.work.best, 0}, x->work);
+    store_work_length(type, lengths.work.best, x->work);
     if (x->rwork)
-        scalar_store(real_type(type), (scalar){(double)lengths.real_work.best, 0}, x->rwork);
+        store_work_length(real_type(type), lengths.real_work.best, x->rwork);
     if (x->iwork)
         *x->iwork = (int)lengths.integer_work;
+}
+
+/* After the next library has answered a query. The answer then suits both, since either may get the call. */
+static void amend_query(const call *c, const arguments *x)
+{
+    if (!c->is_query || *x->n <= 0 || *x->info)
+        return;
+    eigen_shape shape = shape_of(c, x);
+    eigen_lengths lengths = lengths_for(shape);
+    if (!is_beyond_scalapack(shape)) {
+        int64_t padding = eigen_work_padding(&shape);
+        lengths.work.best = larger(lengths.work.least, load_work_length(c->type, x->work)) + padding;
+        if (x->rwork)
+            lengths.real_work.best =
+                larger(lengths.real_work.least, load_work_length(real_type(c->type), x->rwork)) + padding;
+    }
+    if (x->iwork)
+        lengths.integer_work = larger(lengths.integer_work, *x->iwork);
+    report_lengths(c->type, x, lengths);
 }
 
 /* Every vector has converged, and is orthogonal to the others. */
@@ -119,12 +169,13 @@ static void report_vectors(const call *c, const arguments *x, int count)
 static bool try_eigen(call *c, const arguments *x)
 {
     enum { B_NOT_POSITIVE_DEFINITE = 16 };
+    c->is_query = is_query(x);
     if (!driver_start(c, workload_of(x)))
         return false;
     eigenproblem problem = read_problem(c, x);
-    if (!*x->n || is_query(x))
+    if (!*x->n || c->is_query)
         return driver_leave_unread(c);
-    eigen_lengths lengths = call_is_sound(c) ? check_work_arrays(c, x, &problem) : (eigen_lengths){0};
+    eigen_lengths lengths = call_is_sound(c) ? check_work_arrays(c, x) : (eigen_lengths){0};
     eigen_result result;
     if (!serve_eigen(c, &problem, x->w, &result))
         return false;
@@ -164,10 +215,12 @@ static bool try_eigen(call *c, const arguments *x)
 #define EVX(as, matrix, work) OPTIONS(as) matrix(a) BISECTION(as, matrix, work)
 #define GVX(as, matrix, work) as(const int, ibtype) OPTIONS(as) matrix(a) matrix(b) BISECTION(as, matrix, work)
 
+#define FIELDS(driver, list, work) (&(arguments){driver, list(AS_FIELD, MATRIX_AS_FIELD, work) .info = info})
 #define EIGEN_ENTRY(x, X, name, NAME, list, work) \
-    ENTRY_POINT(x, X, name, NAME, (list(AS_PARAMETER, MATRIX_AS_PARAMETER, work) int *info), \
-                try_eigen(&self, &(arguments){DRIVER_##list, list(AS_FIELD, MATRIX_AS_FIELD, work) .info = info}), \
-                (list(AS_ARGUMENT, MATRIX_AS_ARGUMENT, work) info))
+    AMENDING_ENTRY_POINT(x, X, name, NAME, (list(AS_PARAMETER, MATRIX_AS_PARAMETER, work) int *info), \
+                         try_eigen(&self, FIELDS(DRIVER_##list, list, work)), \
+                         (list(AS_ARGUMENT, MATRIX_AS_ARGUMENT, work) info), \
+                         amend_query(&self, FIELDS(DRIVER_##list, list, work)))
 /* clang-format on */
 
 FOR_REAL_TYPES(EIGEN_ENTRY, syev, SYEV, EV, REAL_WORK)

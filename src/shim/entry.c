@@ -4,6 +4,8 @@
 
 #include <string.h>
 
+_Thread_local const tally *forwarded_routine;
+
 static bool starts_with(const char *text, const char *start)
 {
     return strncmp(text, start, strlen(start)) == 0;
@@ -40,6 +42,7 @@ void entry_log_arguments(const tally *routine, element_type type, const char *pa
     if (!logger_wants(LOG_ARGUMENTS))
         return;
     char line[900] = "";
+    locale_t programs = use_c_locale();
     FILE *text = fmemopen(line, sizeof line - 1, "w");
     for (const char *at = parameters; text && *at; at += strspn(at, ", ")) {
         const char *name = strchr(at, '*') + 1;
@@ -51,6 +54,7 @@ void entry_log_arguments(const tally *routine, element_type type, const char *pa
     }
     if (text)
         fclose(text);
+    uselocale(programs);
     logger_write(LOG_ARGUMENTS, routine->name, "%s", line);
 }
 
@@ -65,5 +69,10 @@ bool entry_settle(call *c, bool is_served)
         return false;
     char why[sizeof c->fault.detail];
     call_explain(c, why, sizeof why);
-    call_end_job(c, "has an array in device memory, and cannot be served on rank %d: %s", world_rank(), why);
+    call_end_job(
+        c, "%s, and cannot be served on rank %d: %s",
+        c->terms.has_device_array
+            ? "has an array in device memory"
+            : "needs a longer work array than ScaLAPACK's 32-bit integers can count (use more ranks)",
+        world_rank(), why);
 }

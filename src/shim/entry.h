@@ -8,7 +8,7 @@
 #include "call/next.h"
 #include "call/program.h"
 #include "call/routines.h"
-#include "support/text.h"
+#include "shim/spelling.h"
 
 #include <stddef.h>
 
@@ -21,11 +21,11 @@
 #define FORTRAN_NAME(x, X, name, NAME) FC_FUNC(p##x##name, P##X##NAME)
 
 /* Exports the function `entry` under each name that a Fortran compiler may give p<x><name>. */
-#define SPELLINGS(x, X, name, NAME, entry)                                            \
-    extern __typeof__(entry) EXPORTED(p##x##name##_) __attribute__((alias(#entry)));  \
-    extern __typeof__(entry) EXPORTED(p##x##name) __attribute__((alias(#entry)));     \
-    extern __typeof__(entry) EXPORTED(p##x##name##__) __attribute__((alias(#entry))); \
-    extern __typeof__(entry) EXPORTED(P##X##NAME) __attribute__((alias(#entry)));
+#define SPELLINGS(x, X, name, NAME, entry, next)                                     \
+    extern __typeof__(entry) EXPORTED(p##x##name##_) __attribute__((alias(#entry))); \
+    SPELLING(p##x##name, entry, next)                                                \
+    SPELLING(p##x##name##__, entry, next)                                            \
+    SPELLING(P##X##NAME, entry, next)
 
 /* A matrix argument: as parameters, as arguments to pass on, and as an `operand`. */
 #define MATRIX_PARAMETERS(a) void *a, const int *i##a, const int *j##a, const int *desc##a
@@ -41,28 +41,56 @@ void entry_log_arguments(const tally *routine, element_type type, const char *pa
 /* Logs the path, and ends the job if a call that was not served cannot be forwarded. Returns `is_served`. */
 bool entry_settle(call *c, bool is_served);
 
-/* Defines p<x><name>. `attempt` may use the call `self`; if it is false, the call goes on to ScaLAPACK.
- * Routines written in Fortran then get the hidden lengths of up to three letters, which callers in C often
- * omit. */
-#define ENTRY_POINT(x, X, name, NAME, parameters, attempt, arguments)                                       \
-    static void x##name##_entry parameters                                                                  \
-    {                                                                                                       \
-        typedef void signature(UNWRAPPED parameters, size_t, size_t, size_t);                               \
-        static tally counts = {"p" #x #name};                                                               \
-        NEXT_CACHE(next, WRAPPED(FORTRAN_NAME(x, X, name, NAME)));                                          \
-        call self;                                                                                          \
-        bool is_read = program_is_compatible();                                                             \
-        if (is_read) {                                                                                      \
-            entry_log_arguments(&counts, TYPE_##X, EXPANDED_TEXT parameters,                                \
-                                (const void *[]){UNWRAPPED arguments});                                     \
-            if (entry_settle(&self,                                                                         \
-                             call_start(&self, &counts, TYPE_##X, desca[DESCRIPTOR_CONTEXT]) && (attempt))) \
-                return;                                                                                     \
-        }                                                                                                   \
-        ((signature *)next_function(&next, "p" #x #name))(UNWRAPPED arguments, 1, 1, 1);                    \
-        if (is_read)                                                                                        \
-            journal_returned(&self);                                                                        \
-    }                                                                                                       \
-    SPELLINGS(x, X, name, NAME, x##name##_entry)
+/* The routine whose call this thread is forwarding. The next library may pass that call on to another of the
+ * routine's names, and so back here. */
+extern _Thread_local const tally *forwarded_routine;
+
+/* Defines the function `entry`. `attempt` may use the call `self`; if it is false, the call goes on to the
+ * next library, which `next` declares, and `afterwards` follows. Routines written in Fortran get the hidden
+ * lengths of up to three letters, which callers in C often omit. */
+#define INTERCEPTOR(entry, counts, X, next, parameters, context, attempt, arguments, afterwards)         \
+    NEXT_SYMBOL next;                                                                                    \
+    static void entry parameters                                                                         \
+    {                                                                                                    \
+        typedef void signature(UNWRAPPED parameters, size_t, size_t, size_t);                            \
+        const tally *outer = forwarded_routine;                                                          \
+        bool is_read = outer != &counts && !program_mismatch(CALLER);                                    \
+        call self;                                                                                       \
+        if (is_read) {                                                                                   \
+            entry_log_arguments(&counts, TYPE_##X, EXPANDED_TEXT parameters,                             \
+                                (const void *[]){UNWRAPPED arguments});                                  \
+            if (entry_settle(&self, call_start(&self, &counts, TYPE_##X, CALLER, context) && (attempt))) \
+                return;                                                                                  \
+        }                                                                                                \
+        forwarded_routine = &counts;                                                                     \
+        ((signature *)next_function(&FIRST next, CALLER))(UNWRAPPED arguments, 1, 1, 1);                 \
+        forwarded_routine = outer;                                                                       \
+        if (is_read) {                                                                                   \
+            afterwards;                                                                                  \
+            journal_returned(&self);                                                                     \
+        }                                                                                                \
+    }
+
+#define FIRST(first, ...) first
+
+/* Defines p<x><name> in all its spellings. */
+#define AMENDING_ENTRY_POINT(x, X, name, NAME, parameters, attempt, arguments, afterwards)                 \
+    static tally x##name##_counts = {"p" #x #name};                                                        \
+    INTERCEPTOR(x##name##_entry, x##name##_counts, X,                                                      \
+                (x##name##_next, WRAPPED(FORTRAN_NAME(x, X, name, NAME)), "p" #x #name, true), parameters, \
+                desca[DESCRIPTOR_CONTEXT], attempt, arguments, afterwards)                                 \
+    SPELLINGS(x, X, name, NAME, x##name##_entry, x##name##_next)
+
+#define ENTRY_POINT(x, X, name, NAME, parameters, attempt, arguments) \
+    AMENDING_ENTRY_POINT(x, X, name, NAME, parameters, attempt, arguments, (void)0)
+
+/* p?gemm, which COSMA has too. */
+#define GEMM_PARAMETERS                                                                                  \
+    const char *transa, const char *transb, const int *m, const int *n, const int *k, const void *alpha, \
+        MATRIX_PARAMETERS(a), MATRIX_PARAMETERS(b), const void *beta, MATRIX_PARAMETERS(c)
+#define GEMM_ARGUMENTS \
+    transa, transb, m, n, k, alpha, MATRIX_ARGUMENTS(a), MATRIX_ARGUMENTS(b), beta, MATRIX_ARGUMENTS(c)
+#define TRY_GEMM \
+    serve_gemm(&self, *transa, *transb, *m, *n, *k, alpha, OPERAND(a), OPERAND(b), beta, OPERAND(c))
 
 #endif

@@ -1,15 +1,8 @@
 /* Level 3 of the PBLAS. */
 #include "shim/entry.h"
 
-#define GEMM_ENTRY(x, X, name, NAME)                                                                      \
-    ENTRY_POINT(                                                                                          \
-        x, X, name, NAME,                                                                                 \
-        (const char *transa, const char *transb, const int *m, const int *n, const int *k,                \
-         const void *alpha, MATRIX_PARAMETERS(a), MATRIX_PARAMETERS(b), const void *beta,                 \
-         MATRIX_PARAMETERS(c)),                                                                           \
-        serve_gemm(&self, *transa, *transb, *m, *n, *k, alpha, OPERAND(a), OPERAND(b), beta, OPERAND(c)), \
-        (transa, transb, m, n, k, alpha, MATRIX_ARGUMENTS(a), MATRIX_ARGUMENTS(b), beta,                  \
-         MATRIX_ARGUMENTS(c)))
+#define GEMM_ENTRY(x, X, name, NAME) \
+    ENTRY_POINT(x, X, name, NAME, (GEMM_PARAMETERS), TRY_GEMM, (GEMM_ARGUMENTS))
 
 #define SYMM_ENTRY(x, X, name, NAME, form)                                                              \
     ENTRY_POINT(                                                                                        \

@@ -4,15 +4,15 @@
 #define BY_ADDRESS const int *m, const int *n, MATRIX_PARAMETERS(a), MATRIX_PARAMETERS(b), const int *context
 
 /* ScaLAPACK reads every descriptor as type 1 here. */
-static copy_end end_of(operand x)
+static copy_end end_of(const void *caller, operand x)
 {
     return (copy_end){x, descriptor_read(x.descriptor, false),
-                      blacs_place_in(x.descriptor[DESCRIPTOR_CONTEXT])};
+                      blacs_place_in(caller, x.descriptor[DESCRIPTOR_CONTEXT])};
 }
 
 /* `uplo` and `diag` are NULL for a rectangle. */
-static bool try_copy(call *c, tally *counts, element_type type, const char *uplo, const char *diag, int m,
-                     int n, operand a, operand b, int context)
+static bool try_copy(call *c, const void *caller, tally *counts, element_type type, const char *uplo,
+                     const char *diag, int m, int n, operand a, operand b, int context)
 {
     int ia = (int)a.i, ja = (int)a.j, ib = (int)b.i, jb = (int)b.j;
     const void *arguments[] = {uplo,         diag,   &m,  &n,  a.data,       &ia,     &ja,
@@ -21,12 +21,9 @@ static bool try_copy(call *c, tally *counts, element_type type, const char *uplo
                         uplo ? EXPANDED_TEXT(const char *uplo, const char *diag, BY_ADDRESS)
                              : EXPANDED_TEXT(BY_ADDRESS),
                         arguments + (uplo ? 0 : 2));
-    return entry_settle(c, call_start(c, counts, type, context) &&
-                               serve_copy(c, uplo, diag, m, n, end_of(a), end_of(b)));
+    return entry_settle(c, call_start(c, counts, type, caller, context) &&
+                               serve_copy(c, uplo, diag, m, n, end_of(caller, a), end_of(caller, b)));
 }
-
-/* ScaLAPACK's Fortran form calls its C form, which arrives here a second time. */
-static _Thread_local bool is_forwarding;
 
 /* Whole registers are passed on, in case this ScaLAPACK's integers are that wide. Only their low halves are
  * read. */
@@ -35,36 +32,40 @@ static _Thread_local bool is_forwarding;
         const int *descb, long context
 #define COPY_ARGUMENTS m, n, MATRIX_ARGUMENTS(a), MATRIX_ARGUMENTS(b), context
 
-#define COPY_FUNCTION(entry, symbol, name, parameters, attempt, arguments)                         \
-    static void entry parameters                                                                   \
-    {                                                                                              \
-        typedef void signature parameters;                                                         \
-        NEXT_CACHE(next, WRAPPED(symbol));                                                         \
-        call self;                                                                                 \
-        bool was_forwarding = is_forwarding, is_read = !was_forwarding && program_is_compatible(); \
-        if (is_read && (attempt))                                                                  \
-            return;                                                                                \
-        is_forwarding = true;                                                                      \
-        ((signature *)next_function(&next, name)) arguments;                                       \
-        is_forwarding = was_forwarding;                                                            \
-        if (is_read)                                                                               \
-            journal_returned(&self);                                                               \
+/* ScaLAPACK's Fortran form calls its C form. */
+#define COPY_FUNCTION(entry, counts, symbol, name, is_fortran, parameters, attempt, arguments) \
+    NEXT_SYMBOL(entry##_next, WRAPPED(symbol), name, is_fortran);                              \
+    static void entry parameters                                                               \
+    {                                                                                          \
+        typedef void signature parameters;                                                     \
+        const tally *outer = forwarded_routine;                                                \
+        bool is_read = outer != &counts && !program_mismatch(CALLER);                          \
+        call self;                                                                             \
+        if (is_read && (attempt))                                                              \
+            return;                                                                            \
+        forwarded_routine = &counts;                                                           \
+        ((signature *)next_function(&entry##_next, CALLER)) arguments;                         \
+        forwarded_routine = outer;                                                             \
+        if (is_read)                                                                           \
+            journal_returned(&self);                                                           \
     }
 
 /* `letters` are the first parameters, `passed` those as arguments, and `shape` what try_copy takes for them.
  */
-#define COPY_ENTRIES(x, X, name, NAME, letters, passed, shape)                                          \
-    static tally x##name = {"p" #x #name};                                                              \
-    COPY_FUNCTION(                                                                                      \
-        x##name##_entry, FORTRAN_NAME(x, X, name, NAME), "p" #x #name, (UNWRAPPED letters BY_ADDRESS),  \
-        try_copy(&self, &x##name, TYPE_##X, UNWRAPPED shape, *m, *n, OPERAND(a), OPERAND(b), *context), \
-        (UNWRAPPED passed COPY_ARGUMENTS))                                                              \
-    SPELLINGS(x, X, name, NAME, x##name##_entry)                                                        \
-    COPY_FUNCTION(x##name##_c_entry, Cp##x##name, "Cp" #x #name, (UNWRAPPED letters BY_VALUE),          \
-                  try_copy(&self, &x##name, TYPE_##X, UNWRAPPED shape, (int)m, (int)n,                  \
-                           (operand){"a", a, (int)ia, (int)ja, desca},                                  \
-                           (operand){"b", b, (int)ib, (int)jb, descb}, (int)context),                   \
-                  (UNWRAPPED passed COPY_ARGUMENTS))                                                    \
+#define COPY_ENTRIES(x, X, name, NAME, letters, passed, shape)                                     \
+    static tally x##name = {"p" #x #name};                                                         \
+    COPY_FUNCTION(x##name##_entry, x##name, FORTRAN_NAME(x, X, name, NAME), "p" #x #name, true,    \
+                  (UNWRAPPED letters BY_ADDRESS),                                                  \
+                  try_copy(&self, CALLER, &x##name, TYPE_##X, UNWRAPPED shape, *m, *n, OPERAND(a), \
+                           OPERAND(b), *context),                                                  \
+                  (UNWRAPPED passed COPY_ARGUMENTS))                                               \
+    SPELLINGS(x, X, name, NAME, x##name##_entry, x##name##_entry_next)                             \
+    COPY_FUNCTION(x##name##_c_entry, x##name, Cp##x##name, "Cp" #x #name, false,                   \
+                  (UNWRAPPED letters BY_VALUE),                                                    \
+                  try_copy(&self, CALLER, &x##name, TYPE_##X, UNWRAPPED shape, (int)m, (int)n,     \
+                           (operand){"a", a, (int)ia, (int)ja, desca},                             \
+                           (operand){"b", b, (int)ib, (int)jb, descb}, (int)context),              \
+                  (UNWRAPPED passed COPY_ARGUMENTS))                                               \
     extern __typeof__(x##name##_c_entry) EXPORTED(Cp##x##name) __attribute__((alias(#x #name "_c_entry")));
 
 #define BOTH_COPIES(x, X, unused)                            \

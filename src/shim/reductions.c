@@ -8,13 +8,14 @@
 static bool try_reduction(call *c, int problem, const char *uplo, int n, operand a, operand b, void *scale,
                           void *work, const int *lwork, int *info)
 {
+    c->is_query = lwork && *lwork == -1;
     if (!driver_start(c, work_of_reduction(n)))
         return false;
     require_problem_type(c, problem);
     char triangle = call_option(c, "uplo", *uplo, "UL");
     view matrix = view_as_lower(driver_matrix(c, a, WRITTEN, n, n), triangle, FORM_HERMITIAN);
     view factor = view_as_lower(driver_partner(c, b, READ, n, a), triangle, FORM_PLAIN);
-    if (!n || (lwork && *lwork == -1))
+    if (!n || c->is_query)
         return driver_leave_unread(c);
     work_length length = {0};
     if (lwork && call_is_sound(c)) {
@@ -26,8 +27,14 @@ static bool try_reduction(call *c, int problem, const char *uplo, int n, operand
         return false;
     scalar_store(real_type(c->type), ONE, scale);
     if (lwork)
-        scalar_store(c->type, (scalar){(double)length.best, 0}, work);
+        store_work_length(c->type, length.best, work);
     return true;
+}
+
+static void amend_query(const call *c, void *work, int info)
+{
+    if (c->is_query && !info)
+        store_work_length(c->type, load_work_length(c->type, work), work);
 }
 
 #define PAIR_PARAMETERS \
@@ -40,9 +47,10 @@ static bool try_reduction(call *c, int problem, const char *uplo, int n, operand
     ENTRY_POINT(x, X, name, NAME, (PAIR_PARAMETERS, int *info), TRY_REDUCTION(NULL, NULL), \
                 (PAIR_ARGUMENTS, info))
 
-#define NGST_ENTRY(x, X, name, NAME)                                                          \
-    ENTRY_POINT(x, X, name, NAME, (PAIR_PARAMETERS, void *work, const int *lwork, int *info), \
-                TRY_REDUCTION(work, lwork), (PAIR_ARGUMENTS, work, lwork, info))
+#define NGST_ENTRY(x, X, name, NAME)                                                                   \
+    AMENDING_ENTRY_POINT(x, X, name, NAME, (PAIR_PARAMETERS, void *work, const int *lwork, int *info), \
+                         TRY_REDUCTION(work, lwork), (PAIR_ARGUMENTS, work, lwork, info),              \
+                         amend_query(&self, work, *info))
 
 FOR_REAL_TYPES(GST_ENTRY, sygst, SYGST)
 FOR_COMPLEX_TYPES(GST_ENTRY, hegst, HEGST)

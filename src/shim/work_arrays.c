@@ -3,6 +3,8 @@
 #include "layout/axis.h"
 #include "support/arithmetic.h"
 
+#include <math.h>
+
 static int64_t share_at(int place, int64_t length, int64_t block, int procs)
 {
     return axis_count(axis_cyclic(block, block, 0, procs), length, place);
@@ -141,4 +143,29 @@ eigen_lengths eigen_work_lengths(const eigen_shape *shape)
     default:
         return bisection_lengths(shape);
     }
+}
+
+/* Mostly that of applying the reflectors, which for a small matrix grows with the block and not with the
+ * order. */
+int64_t eigen_work_padding(const eigen_shape *s)
+{
+    int64_t block = s->block, rows = largest_share(s->n, block, s->place.rows),
+            cols = largest_share(s->n, block, s->place.cols);
+    return (rows + cols + 2 * block) * block + 2 * s->n;
+}
+
+void store_work_length(element_type type, int64_t length, void *work)
+{
+    length = smaller(length, LONGEST_WORK);
+    float nearest = (float)length;
+    bool is_short = real_type(type) == TYPE_S && (int64_t)nearest < length;
+    scalar_store(type, (scalar){is_short ? nextafterf(nearest, INFINITY) : (double)length, 0}, work);
+}
+
+int64_t load_work_length(element_type type, const void *work)
+{
+    double length = scalar_load(type, work).re;
+    if (real_type(type) == TYPE_S && length >= 0x1p24)
+        length = nextafterf((float)length, INFINITY);
+    return length > 0 ? (int64_t)fmin(length, LONGEST_WORK) : 0;
 }

@@ -5,6 +5,7 @@
 #define SCALIFT_WORK_ARRAYS_H
 
 #include "call/blacs.h"
+#include "support/element.h"
 
 #include <stdint.h>
 
@@ -31,5 +32,18 @@ typedef struct {
 } eigen_lengths;
 
 eigen_lengths eigen_work_lengths(const eigen_shape *shape);
+
+/* What ScaLAPACK's eigensolvers may need beyond their own figures, which forget some of their inner steps'.
+ */
+int64_t eigen_work_padding(const eigen_shape *shape);
+
+/* The longest work array: it fits an int, and single precision has this number too. */
+#define LONGEST_WORK (INT64_C(0x7FFFFF80))
+
+/* Writes a length to the first element of a work array, rounded up. */
+void store_work_length(element_type type, int64_t length, void *work);
+
+/* A length that another library has written there, allowing for its rounding. */
+int64_t load_work_length(element_type type, const void *work);
 
 #endif

@@ -25,8 +25,21 @@ static inline void NAMED(add_product)(scalar factor, REAL re, REAL im, REAL sum[
     }
 }
 
+/* Negation only flips a bit, so even a signalling NaN raises nothing. */
+static void NAMED(conjugate)(int64_t count, const REAL *from, int64_t stride, REAL *to)
+{
+    for (int64_t i = 0; i < count; i++) {
+        to[2 * i] = from[2 * i * stride];
+        to[2 * i + 1] = -from[2 * i * stride + 1];
+    }
+}
+
 static void NAMED(blend)(blend how, bool pairs, int64_t count, const REAL *from, int64_t stride, REAL *to)
 {
+    if (pairs && how.conjugate && scalar_is(how.alpha, 1) && scalar_is(how.beta, 0)) {
+        NAMED(conjugate)(count, from, stride, to);
+        return;
+    }
     if (!pairs || (how.alpha.im == 0 && how.beta.im == 0 && !how.conjugate && stride == 1)) {
         NAMED(blend_reals)
         ((REAL)how.alpha.re, (REAL)how.beta.re, pairs ? 2 * count : count, from, stride, to);

@@ -51,9 +51,8 @@ void logger_write(int level, const char *routine, const char *format, ...)
     char message[1000];
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(message, sizeof message, format, arguments);
+    format_line(message, sizeof message, format, arguments);
     va_end(arguments);
-    make_printable(message);
     logger_callback *callback = atomic_load(&chosen_callback);
     if (callback)
         callback(level, routine, message);

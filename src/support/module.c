@@ -20,10 +20,22 @@ __attribute__((constructor)) static void find_folder(void)
 }
 #endif
 
-void *module_symbol(const char *name, const char *symbol)
+static void *open_module(const char *name, int flags)
 {
     char path[PATH_MAX + 32];
     snprintf(path, sizeof path, "%slibscalift-%s.so", folder, name);
-    void *module = dlopen(path, RTLD_LAZY | RTLD_LOCAL);
+    return dlopen(path, RTLD_LAZY | RTLD_LOCAL | flags);
+}
+
+void *module_symbol(const char *name, const char *symbol)
+{
+    void *module = open_module(name, 0);
     return module ? dlsym(module, symbol) : NULL;
+}
+
+void module_unload(const char *name)
+{
+    void *module = open_module(name, RTLD_NOLOAD);
+    if (module && dlclose(module) == 0)
+        dlclose(module);
 }

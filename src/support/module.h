@@ -2,7 +2,8 @@
 #ifndef SCALIFT_MODULE_H
 #define SCALIFT_MODULE_H
 
-/* Loads libscalift-<name>.so for good. On NULL, dlerror says why. */
+/* Loads libscalift-<name>.so until it is unloaded as often. On NULL, dlerror says why. */
 void *module_symbol(const char *name, const char *symbol);
+void module_unload(const char *name);
 
 #endif

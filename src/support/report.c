@@ -1,21 +1,27 @@
 #include "support/report.h"
 
+#include "support/bypass.h"
+#include "support/launcher.h"
 #include "support/log.h"
 #include "support/settings.h"
+#include "support/text.h"
 
 #include <errno.h>
 #include <inttypes.h>
 #include <limits.h>
-#include <locale.h>
+#include <mpi.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
 static tally *_Atomic tallies;
-static _Atomic pid_t author; /* a forked child inherits the counts, but must not print them */
+static pid_t loader;         /* a forked child inherits the counts, but must not print them */
+static _Atomic pid_t author; /* likewise */
 static atomic_int authors_rank;
 static bool has_lacked_device;
+static double served_seconds,
+    forwarded_seconds; /* of the program's own calls, without ScaLAPACK's inner ones */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 
 void report_call(tally *routine)
@@ -71,7 +77,10 @@ void report_record(tally *routine, call_record record)
     routine->seconds += record.seconds;
     routine->flops += record.flops;
     routine->saving += record.saving;
+    routine->queries += record.is_query;
     has_lacked_device |= record.lacked_device;
+    if (!record.is_inner && !record.is_query)
+        *(record.reason ? &forwarded_seconds : &served_seconds) += record.seconds;
     if (record.reason)
         count_reason(routine, record.reason);
     pthread_mutex_unlock(&lock);
@@ -111,20 +120,61 @@ static void print_routine(const tally *routine)
         snprintf(reasons + strlen(reasons), sizeof reasons - strlen(reasons), " [%" PRId64 " not served: %s]",
                  routine->reasons[i].count, routine->reasons[i].text);
     log_line("%s calls=%" PRId64 " offloaded=%" PRId64 " backend=%s device_calls=%" PRId64
-             " bus_bytes=%" PRId64 " peer_bytes=%" PRId64 " seconds=%.3g TFLOP/s=%.3g%s",
+             " bus_bytes=%" PRId64 " peer_bytes=%" PRId64 " seconds=%.3g TFLOP/s=%.3g queries=%" PRId64
+             " rank=%d%s",
              routine->name, (int64_t)routine->calls, (int64_t)routine->offloaded, backend_of(routine),
              (int64_t)routine->device_calls, (int64_t)routine->bus_bytes, (int64_t)routine->peer_bytes,
-             routine->seconds, teraflops_of(routine), reasons);
+             routine->seconds, teraflops_of(routine), routine->queries, atomic_load(&authors_rank), reasons);
 }
 
-static void print_report(void)
+typedef struct {
+    const char *texts[1 + MOST_BYPASSES];
+    int count;
+} remarks;
+
+static remarks gather_remarks(void)
+{
+    remarks notes = {0};
+    if (!tallies)
+        notes.texts[notes.count++] =
+            "no call was intercepted. The likely causes: with this input or so few ranks the program solves "
+            "serially or with a solver of its own; it calls only routines that Scalift does not serve; or "
+            "its "
+            "ScaLAPACK is static, or is linked ahead of Scalift.";
+    bool has_seen_elpa = false;
+    for (const tally *routine = tallies; routine; routine = routine->next)
+        has_seen_elpa |= strncmp(routine->name, "elpa_", strlen("elpa_")) == 0;
+    if (!program_embeds_scalift())
+        notes.count += find_bypasses(has_seen_elpa, notes.texts + notes.count);
+    return notes;
+}
+
+/* In words, so that a script which adds up the routines' fields does not count it. */
+static void print_total(void)
+{
+    int64_t calls = 0, offloaded = 0, device_calls = 0;
+    for (const tally *routine = tallies; routine; routine = routine->next) {
+        calls += routine->calls - routine->queries;
+        offloaded += routine->offloaded;
+        device_calls += routine->device_calls;
+    }
+    log_line("total on rank %d: %" PRId64 " of %" PRId64 " calls served, %" PRId64
+             " on a device; %.3g s in served calls, %.3g s in the others",
+             atomic_load(&authors_rank), offloaded, calls, device_calls, served_seconds, forwarded_seconds);
+}
+
+static void print_report(const remarks *notes)
 {
     for (const tally *routine = tallies; routine; routine = routine->next)
         print_routine(routine);
+    for (int i = 0; i < notes->count; i++)
+        log_line("note from rank %d: %s", atomic_load(&authors_rank), notes->texts[i]);
     if (estimated_saving() >= 0)
-        log_line("estimate: no call used a GPU. One for every 16 ranks might save %.3g s, after %.1f s to "
+        log_line("estimate: no call of rank %d used a GPU. One for every 16 ranks might save %.3g s, after "
+                 "%.1f s to "
                  "start it. This is an estimate from a cost model, not a measurement.",
-                 estimated_saving(), START_SECONDS);
+                 atomic_load(&authors_rank), estimated_saving(), START_SECONDS);
+    print_total();
 }
 
 static void write_string(FILE *file, const char *text)
@@ -141,10 +191,11 @@ static void write_routine(FILE *file, const tally *routine)
     fprintf(file,
             "  {\"name\": \"%s\", \"calls\": %" PRId64 ", \"offloaded\": %" PRId64
             ", \"backend\": \"%s\", \"device_calls\": %" PRId64 ", \"bus_bytes\": %" PRId64
-            ", \"peer_bytes\": %" PRId64 ", \"seconds\": %.6g, \"tflops\": %.6g, \"not_served\": {",
+            ", \"peer_bytes\": %" PRId64 ", \"seconds\": %.6g, \"tflops\": %.6g, \"queries\": %" PRId64
+            ", \"not_served\": {",
             routine->name, (int64_t)routine->calls, (int64_t)routine->offloaded, backend_of(routine),
             (int64_t)routine->device_calls, (int64_t)routine->bus_bytes, (int64_t)routine->peer_bytes,
-            routine->seconds, teraflops_of(routine));
+            routine->seconds, teraflops_of(routine), routine->queries);
     for (int i = 0; i < MOST_REASONS && routine->reasons[i].text; i++) {
         fputs(i ? ", " : "", file);
         write_string(file, routine->reasons[i].text);
@@ -153,7 +204,7 @@ static void write_routine(FILE *file, const tally *routine)
     fputs(routine->next ? "}},\n" : "}}\n", file);
 }
 
-static bool write_report(const char *path)
+static bool write_report(const char *path, const remarks *notes)
 {
     FILE *file = fopen(path, "we");
     if (!file)
@@ -163,32 +214,50 @@ static bool write_report(const char *path)
     fputs(", \"routines\": [\n", file);
     for (const tally *routine = tallies; routine; routine = routine->next)
         write_routine(file, routine);
+    fputs("], \"notes\": [", file);
+    for (int i = 0; i < notes->count; i++) {
+        fputs(i ? ",\n  " : "\n  ", file);
+        write_string(file, notes->texts[i]);
+    }
     fputs("]}\n", file);
     bool is_whole = !ferror(file);
     return fclose(file) == 0 && is_whole;
 }
 
 /* Says whether the report needs no other outlet. */
-static bool save_report(const char *given)
+static bool save_report(const char *given, const remarks *notes)
 {
     char path[PATH_MAX + 16];
     snprintf(path, sizeof path, authors_rank ? "%s.%d" : "%s", given, atomic_load(&authors_rank));
-    if (write_report(path))
+    if (write_report(path, notes))
         return true;
     log_line("warning: the report follows here, because SCALIFT_REPORT_FILE '%.200s' cannot be written: %s",
              path, strerror(errno));
     return false;
 }
 
+__attribute__((constructor)) static void note_loader(void)
+{
+    loader = getpid();
+}
+
+/* A job's first rank reports even if it made no call. A preloaded library also lands in shells and launchers,
+ * which never start MPI. */
+static bool is_silent_first_rank(void)
+{
+    int has_started;
+    return !tallies && loader == getpid() && launcher_rank() <= 0 &&
+           MPI_Initialized(&has_started) == MPI_SUCCESS && has_started && !program_embeds_scalift();
+}
+
 __attribute__((destructor)) static void finish_report(void)
 {
-    if (author != getpid() || !report_is_wanted())
+    if (!report_is_wanted() || (author != getpid() && !is_silent_first_rank()))
         return;
     const settings *chosen = settings_get();
-    locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0),
-             programs = uselocale(plain); /* for decimal points */
-    if ((chosen->report_file && !save_report(chosen->report_file)) || chosen->report)
-        print_report();
+    remarks notes = gather_remarks();
+    locale_t programs = use_c_locale();
+    if ((chosen->report_file && !save_report(chosen->report_file, &notes)) || chosen->report)
+        print_report(&notes);
     uselocale(programs);
-    freelocale(plain);
 }

@@ -14,8 +14,9 @@ typedef struct {
 /* What is kept of a call only for the report. */
 typedef struct {
     double seconds, flops;
-    const char *reason; /* why it was not served, or NULL */
-    bool lacked_device;
+    const char *reason; /* why it was not served; NULL if it was, or only asked for a workspace */
+    bool is_query, lacked_device;
+    bool is_inner; /* part of a call that was forwarded */
     double saving; /* the seconds that the cost model expects a device to save */
 } call_record;
 
@@ -25,6 +26,7 @@ enum { MOST_REASONS = 6 };
 typedef struct tally {
     const char *name;
     _Atomic int64_t calls, offloaded, device_calls, bus_bytes, peer_bytes;
+    int64_t queries;
     double seconds, flops, saving;
     struct {
         char *text;

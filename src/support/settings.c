@@ -2,8 +2,10 @@
 
 #include "support/arithmetic.h"
 #include "support/log.h"
+#include "support/text.h"
 
 #include <ctype.h>
+#include <limits.h>
 #include <pthread.h>
 #include <stddef.h>
 #include <stdio.h>
@@ -26,7 +28,7 @@ static bool parse_word(const char *text, const char *const *words, int64_t *valu
 
 static bool parse_offload(const char *text, int64_t *value)
 {
-    return parse_word(text, (const char *const[]){"auto", "always", "never", NULL}, value);
+    return parse_word(text, (const char *const[]){"auto", "always", "never", "repeatable", NULL}, value);
 }
 
 static bool parse_backend(const char *text, int64_t *value)
@@ -76,7 +78,7 @@ static bool parse_count(const char *text, int64_t *value)
     return *value >= 1 && !*end;
 }
 
-/* Not strtod, whose decimal point follows the program's locale. */
+/* Not strtod, which also takes signs, exponents and "nan". */
 static const char *parse_decimal(const char *text, double *number)
 {
     double digits = 0, scale = 1;
@@ -120,7 +122,7 @@ typedef struct {
 } setting;
 
 static const setting table[] = {
-    {"OFFLOAD", "auto", offsetof(settings, offload), parse_offload, "auto, always or never"},
+    {"OFFLOAD", "auto", offsetof(settings, offload), parse_offload, "auto, always, never or repeatable"},
     {"BACKEND", "cuda", offsetof(settings, backend), parse_backend, "cuda or host"},
     {"DEVICE_MEMORY", "auto", offsetof(settings, device_memory), parse_size,
      "auto or a size such as 512M or 2GiB"},
@@ -175,12 +177,13 @@ static void warn_of_unknown(const char *name, size_t length)
     for (int i = 0; i < COUNT_OF(table); i++)
         snprintf(known + strlen(known), sizeof known - strlen(known), "%s" PREFIX "%s", i ? ", " : "",
                  table[i].name);
-    log_line("warning: ignoring unknown setting " PREFIX "%.*s; the settings are %s",
-             (int)smaller((int64_t)length, 80), name, known);
+    log_once_per_node("warning: ignoring unknown setting " PREFIX "%.*s; the settings are %s",
+                      (int)smaller((int64_t)length, 80), name, known);
 }
 
 settings settings_parse(char *const *environment, bool warn)
 {
+    locale_t programs = use_c_locale();
     settings all = {0};
     for (int i = 0; i < COUNT_OF(table); i++)
         assign(&all, &table[i], table[i].preset);
@@ -194,17 +197,39 @@ settings settings_parse(char *const *environment, bool warn)
         if (!row && warn)
             warn_of_unknown(name, length);
         if (row && !assign(&all, row, text) && warn)
-            log_line("warning: " PREFIX "%s must be %s, not '%.80s'; using %s", row->name, row->help, text,
-                     row->preset);
+            log_once_per_node("warning: " PREFIX "%s must be %s, not '%.80s'; using %s", row->name, row->help,
+                              text, row->preset);
     }
+    uselocale(programs);
     return all;
 }
 
 static settings current;
 
+static char first_folder[PATH_MAX];
+
+__attribute__((constructor)) static void note_first_folder(void)
+{
+    if (!getcwd(first_folder, sizeof first_folder))
+        *first_folder = '\0';
+}
+
+/* A path keeps its meaning when the program changes its folder or its environment. */
+static const char *anchored(const char *path)
+{
+    bool is_relative = path && *path != '/' && *first_folder;
+    char *copy;
+    return path && asprintf(&copy, "%s%s%s", is_relative ? first_folder : "", is_relative ? "/" : "", path) >=
+                       0
+               ? copy
+               : path;
+}
+
 static void read_environment(void)
 {
     current = settings_parse(environ, false);
+    current.log_file = anchored(current.log_file);
+    current.report_file = anchored(current.report_file);
 }
 
 const settings *settings_get(void)
@@ -212,6 +237,12 @@ const settings *settings_get(void)
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, read_environment);
     return &current;
+}
+
+void settings_set_offload(int64_t offload)
+{
+    settings_get();
+    current.offload = offload;
 }
 
 static void warn_of_environment(void)
@@ -227,6 +258,7 @@ void settings_warn(void)
 
 void settings_describe(FILE *file)
 {
+    locale_t programs = use_c_locale();
     for (const setting *row = table; row < table + COUNT_OF(table); row++) {
         char name[40], value[400];
         snprintf(name, sizeof name, PREFIX "%s", row->name);
@@ -241,6 +273,7 @@ void settings_describe(FILE *file)
                          : "default",
                 row->help);
     }
+    uselocale(programs);
 }
 
 const char *backend_name(int64_t backend)

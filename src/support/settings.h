@@ -6,7 +6,7 @@
 #include <stdint.h>
 #include <stdio.h>
 
-enum { OFFLOAD_AUTO, OFFLOAD_ALWAYS, OFFLOAD_NEVER };
+enum { OFFLOAD_AUTO, OFFLOAD_ALWAYS, OFFLOAD_NEVER, OFFLOAD_REPEATABLE };
 enum { TRANSPORT_MPI, TRANSPORT_AUTO, TRANSPORT_NCCL }; /* where ranks differ, the least applies */
 enum { BACKEND_CUDA, BACKEND_HOST, BACKEND_COUNT };
 
@@ -41,7 +41,10 @@ settings settings_parse(char *const *environment, bool warn);
 /* This process's settings, read at the first use. */
 const settings *settings_get(void);
 
-/* Prints the warnings for this process's environment, once. */
+/* Overrides the environment. */
+void settings_set_offload(int64_t offload);
+
+/* Prints those warnings for this process's environment that no other rank of its node has printed. */
 void settings_warn(void);
 
 /* A line for each, with the value in effect. */

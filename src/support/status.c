@@ -20,6 +20,7 @@ const char *status_text(status status)
     static const char *const texts[STATUS_COUNT] = {
         [STATUS_OK] = "no error",
         [STATUS_DECLINED] = "left to ScaLAPACK",
+        [STATUS_NO_CONVERGENCE] = "no convergence",
         [STATUS_NO_DEVICE] = "no usable GPU",
         [STATUS_UNSUPPORTED] = "not supported",
         [STATUS_DEVICE_BUSY] = "the device is busy",

@@ -8,6 +8,7 @@
 typedef enum {
     STATUS_OK,
     STATUS_DECLINED, /* the call is ScaLAPACK's to answer, or is invalid; needs no warning */
+    STATUS_NO_CONVERGENCE,
     STATUS_NO_DEVICE,
     STATUS_UNSUPPORTED,
     STATUS_DEVICE_BUSY,

@@ -1,13 +1,9 @@
 /* Stands in for a static ScaLAPACK, of which Debian has none. It says when its pdgemm runs, and leaves the
  * work to the shared one. */
+#include "every_argument.h"
+
 #include <dlfcn.h>
 #include <stdio.h>
-
-#define ARGUMENTS(apply)                                                                                \
-    apply(a), apply(b), apply(c), apply(d), apply(e), apply(f), apply(g), apply(h), apply(i), apply(j), \
-        apply(k), apply(l), apply(m), apply(n), apply(o), apply(p), apply(q), apply(r), apply(s)
-#define DECLARED(name) void *name
-#define PASSED(name) name
 
 const char *const blacs_message = "BLACS ERROR '%s'";
 

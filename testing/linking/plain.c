@@ -1,5 +1,6 @@
 /* An ordinary ScaLAPACK program, also built as a module that Python loads. It makes one pdgemm and one
  * pdgemr2d call, prints "right" if both worked, and ends in the way that its argument names. */
+#include <locale.h>
 #include <mpi.h>
 #include <signal.h>
 #include <stdio.h>
@@ -10,7 +11,9 @@
 #ifndef SPELLED
 #define SPELLED(lower, upper) lower##_
 #endif
+#ifndef pdgemm
 #define pdgemm SPELLED(pdgemm, PDGEMM)
+#endif
 #define pdgemr2d SPELLED(pdgemr2d, PDGEMR2D)
 #define MATRIX double *, int *, int *, int *
 
@@ -36,7 +39,11 @@ static void print_rings_and_die(void)
 int plain_run(const char *ending)
 {
     int ranks, rank, context, one = 1;
-    MPI_Init(NULL, NULL);
+    int has_started;
+    setlocale(LC_ALL, "");
+    MPI_Initialized(&has_started);
+    if (!has_started)
+        MPI_Init(NULL, NULL);
     MPI_Comm_size(MPI_COMM_WORLD, &ranks);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     Cblacs_get(0, 0, &context);

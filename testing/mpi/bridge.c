@@ -107,7 +107,7 @@ static void exchange_pivots(native_call *x, int *ipiv, int corner, int64_t count
     }
     if (is_input)
         MPI_Allreduce(MPI_IN_PLACE, x->pivots, (int)count, MPI_INT64_T, MPI_MAX,
-                      blacs_communicator(x->contexts[0]));
+                      blacs_communicator(NULL, x->contexts[0]));
 }
 
 static int64_t calls_of(const char *function)
@@ -133,7 +133,7 @@ void call_natively(element_type type, const char *name, void *const arguments[MA
             pass(x, *letter == 'c'   ? *(char *)*a
                     : *letter == 'n' ? *(int *)*a
                     : *letter == 'x' ? (intptr_t)*a
-                                     : (intptr_t)blacs_communicator(*(int *)*a));
+                                     : (intptr_t)blacs_communicator(NULL, *(int *)*a));
         else if (*letter == 'M')
             pass_matrix(x, a);
         else if (strchr("pkI", *letter))

@@ -1,8 +1,10 @@
 /* A program that uses CUDA itself. */
+#include "driver_check.h"
 #include "trial.h"
 
 #include "api/scalift.h"
 
+#include <cublas_v2.h>
 #include <cuda_runtime_api.h>
 #include <dlfcn.h>
 #include <string.h>
@@ -155,12 +157,45 @@ static void handle_without_a_gpu(void)
            "%s", scalift_last_error());
 }
 
+static void resets_the_device(void)
+{
+    test_grid grid = grid_of_world();
+    trial t = trial_plain("gemm", TYPE_D, 300, 300, 300);
+    driver_case c = driver_plain("syevd", TYPE_D, 100);
+    for (int round = 0; round < 3; round++) {
+        trial_expect(&t, on_grid(grid), round ? "after a reset" : "at first");
+        driver_call x = driver_prepare(&c, grid);
+        EXPECT(driver_run(OURS, &x).device_calls == 1 && !driver_error(&x), "syevd in round %d", round);
+        driver_free(&x);
+        void *own;
+        EXPECT(my_rank || (!cudaDeviceReset() && (round || !cudaMalloc(&own, 64 * MIB))), "cannot reset");
+    }
+}
+
+/* An illegal address ends CUDA for the process. */
+static void sticky_error(void)
+{
+    test_grid grid = grid_of_world();
+    trial t = trial_plain("gemm", TYPE_D, 300, 300, 300);
+    trial_expect(&t, on_grid(grid), "at first");
+    cublasHandle_t blas;
+    double *nowhere = (double *)&blas;
+    EXPECT(my_rank || (!cublasCreate(&blas) &&
+                       !cublasDscal(blas, 1 << 20, &(double){2}, nowhere + (INT64_C(1) << 50), 1) &&
+                       cudaDeviceSynchronize()),
+           "there is no error");
+    for (int i = 0; i < 2; i++)
+        expect_forwarded(&t, grid, "after a sticky error");
+}
+
 int main(int argc, char **argv)
 {
     static const scenario all[] = {{"keeps-state", keeps_state},
                                    {"follows-the-stream", follows_the_stream},
                                    {"handle-without-a-gpu", handle_without_a_gpu},
                                    {"pinned-operand", pinned_operand},
+                                   {"resets-the-device", resets_the_device},
+                                   {"sticky-error", sticky_error},
                                    {"nearly-full-device", nearly_full_device}};
     return run_scenario(argc, argv, all, COUNT_OF(all), MPI_THREAD_SINGLE);
 }

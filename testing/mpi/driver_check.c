@@ -133,6 +133,9 @@ static const char *values_error(const driver_call *x, int count)
     for (int i = 0; are_right && i < count; i++)
         are_right = fabs(value_at(x, x->w, i) - all[first + i]) <= tolerance(x);
     free(a), free(b), free(work), free(all);
+    for (int i = 1; i < count; i++)
+        if (value_at(x, x->w, i) < value_at(x, x->w, i - 1))
+            return "the eigenvalues do not ascend";
     return are_right ? NULL : "the eigenvalues differ from LAPACK's";
 }
 
@@ -189,6 +192,12 @@ static const char *eigen_error(const driver_call *x)
     return error                                           ? error
            : !is_untouched_beyond(&x->z, x->is.n, vectors) ? "Z is written beyond the vectors"
                                                            : values_error(x, count);
+}
+
+const char *eigenpairs_error(const driver_call *x)
+{
+    const char *error = vectors_error(x, x->is.n);
+    return x->info ? "INFO is not 0" : error ? error : values_error(x, x->is.n);
 }
 
 static const char *factor_error(const driver_call *ours)

@@ -9,6 +9,9 @@
  * NaNs, and the same to the bit outside their submatrices. */
 const char *driver_error(const driver_call *ours);
 
+/* Only the eigenvalues and the vectors, for results of stock's. */
+const char *eigenpairs_error(const driver_call *x);
+
 /* The residual of a linear system whose right-hand sides have been replaced by `solution`. */
 const char *solution_error(const driver_call *x, const test_matrix *solution);
 

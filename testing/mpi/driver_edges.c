@@ -1,5 +1,6 @@
 /* The drivers' contract: INFO, IPIV, work arrays, and what goes to ScaLAPACK. Runs on 4 ranks. */
 #include "driver_check.h"
+#include "placement.h"
 
 #include "shim/work_arrays.h"
 
@@ -129,6 +130,62 @@ static void not_finite(void)
                ours.info, stock.info);
         driver_free(&ours), driver_free(&stock);
     }
+}
+
+static bool shows_poison(const test_matrix *x, window part, bool is_triangle)
+{
+    double complex *whole = matrix_gather(x, part);
+    bool shows = false;
+    for (int e = 0; e < part.m * part.n; e++)
+        shows |= (!is_triangle || e % part.m >= e / part.m) && !isfinite(cabs(whole[e]));
+    free(whole);
+    return shows;
+}
+
+/* Also with device arrays, where ScaLAPACK cannot be asked. */
+static void nan_shows(void)
+{
+    static const char *const routines[] = {"getrf", "gesv", "potrf", "posv", "potri", "trtri"};
+    test_grid grid = grid_of_world();
+    dice d = {3};
+    for (int i = 0; i < 192; i++) {
+        driver_case c =
+            driver_plain(routines[i % 6], (element_type)roll(&d, TYPE_S, TYPE_Z), i / 6 % 2 ? 3 : 200);
+        driver_call x = driver_prepare(&c, grid), moved = x;
+        bool is_triangle = driver_takes(&x, 'u'), is_on_device = i / 12 % 2;
+        int row = roll(&d, 0, c.n - 1), col = roll(&d, 0, is_triangle ? row : c.n - 1);
+        driver_set(&x, 'A', row, col, NAN);
+        char *on_host = move_to(&moved.a, is_on_device ? IN_DEVICE_MEMORY : IN_MALLOC);
+        test_settings.device_pointers = is_on_device;
+        driver_run(OURS, &moved);
+        test_settings.device_pointers = false;
+        bring_back(&moved.a, on_host);
+        bool shows = shows_poison(&x.a, x.a_part, is_triangle) &&
+                     (!driver_takes(&x, 'k') || shows_poison(&x.b, x.b_part, false));
+        EXPECT(moved.info > 0 || shows, "case %d: %s of order %d hides a NaN at (%d, %d)", i, x.name, c.n,
+               row, col);
+        driver_free(&x);
+    }
+}
+
+/* Most eigenvalues of a sparse correlation matrix repeat, and rounding in the solver then shuffles them. */
+static void repeated_eigenvalues(void)
+{
+    driver_case c = driver_plain("syevd", TYPE_S, 1400);
+    driver_call x = driver_prepare(&c, grid_of_world());
+    for (int col = 0; col < x.a.cols.local_count; col++)
+        for (int row = 0; row < x.a.rows.local_count; row++) {
+            int i = x.a.rows.global[row], j = x.a.cols.global[col];
+            double value = creal(noise(TYPE_S, 5, i, j));
+            element_set(TYPE_S, matrix_element(&x.a, row, col),
+                        i == j                 ? 1
+                        : fabs(value) > 0.9996 ? value / 3
+                                               : 0);
+        }
+    EXPECT(driver_run(OURS, &x).device_calls == 1, "the engine did not run");
+    for (const float *w = x.w; w < (float *)x.w + c.n - 1; w++)
+        EXPECT(w[0] <= w[1], "%.9g comes before %.9g", w[0], w[1]);
+    driver_free(&x);
 }
 
 static void poison_a(driver_call *x)
@@ -341,6 +398,8 @@ int main(int argc, char **argv)
                                    {"singular", singular},
                                    {"late-failure", late_failure},
                                    {"not-finite", not_finite},
+                                   {"nan-shows", nan_shows},
+                                   {"repeated-eigenvalues", repeated_eigenvalues},
                                    {"eigenproblem-not-finite", eigenproblem_not_finite},
                                    {"invalid-arguments", invalid_arguments},
                                    {"beyond-one-device", beyond_one_device},

@@ -1,6 +1,9 @@
 /* Directed cases of the kinds that have broken similar libraries. Runs on 16 ranks. */
 #include "trial.h"
 
+#include <fenv.h>
+#include <string.h>
+
 #include <math.h>
 #include <stdlib.h>
 
@@ -174,6 +177,45 @@ static void bad_leading_dimension(void)
     matrix_free(&a), matrix_free(&c);
 }
 
+/* A copy is no arithmetic, so it must not stop a program that traps. */
+static void signalling_nans(void)
+{
+    test_grid grid = grid_of_world();
+    for (int i = 0; i < 8; i++) {
+        element_type type = (element_type)(i % 4);
+        test_matrix a = matrix_in_blocks(type, grid, 70, 70, 16), c = matrix_copy(&a);
+        for (size_t word = 0; word < a.bytes / 8; word++)
+            memcpy(a.data + 8 * word,
+                   &(uint64_t){real_type(type) == TYPE_S ? 0x7F8000017F800001 : 0x7FF0000000000001}, 8);
+        double complex alpha, beta = 0;
+        element_set(type, &alpha, 1);
+        int n = 70, one = 1;
+        feclearexcept(FE_INVALID);
+        call_routine(OURS, type, "geadd",
+                     (void *[MAX_ARGUMENTS]){i < 4 ? "C" : "N", &n, &n, &alpha, a.data, &one, &one,
+                                             a.descriptor, &beta, c.data, &one, &one, c.descriptor});
+        EXPECT(!fetestexcept(FE_INVALID) && counts_of(type, "geadd").offloaded == 1 + i / 4, "case %d", i);
+        matrix_free(&a), matrix_free(&c);
+    }
+}
+
+/* Only the first columns exist. A visit to each of the others would not end in time. */
+static void wide_trapezoid(void)
+{
+    test_grid grid = grid_of_world();
+    test_matrix a = matrix_in_blocks(TYPE_D, grid, 64, 64, 4), c = matrix_copy(&a);
+    int m = 64, n = INT32_MAX - 64, one = 1;
+    a.descriptor[3] = c.descriptor[3] = n;
+    memset(a.data, 0, a.bytes);
+    for (int i = 0; i < 1000; i++)
+        call_routine(OURS, TYPE_D, "tradd",
+                     (void *[MAX_ARGUMENTS]){"L", "N", &m, &n, &(double){2}, a.data, &one, &one, a.descriptor,
+                                             &(double){0}, c.data, &one, &one, c.descriptor});
+    EXPECT(counts_of(TYPE_D, "tradd").offloaded == 1000 && *(double *)matrix_element(&c, c.ld - 1, 0) == 0,
+           "wrong result");
+    matrix_free(&a), matrix_free(&c);
+}
+
 int main(int argc, char **argv)
 {
     static const scenario all[] = {{"beta-zero", beta_zero},
@@ -186,6 +228,8 @@ int main(int argc, char **argv)
                                    {"redistribution-shapes", redistribution_shapes},
                                    {"unequal-teams", unequal_teams_and_budgets},
                                    {"lone-caller", lone_caller},
+                                   {"signalling-nans", signalling_nans},
+                                   {"wide-trapezoid", wide_trapezoid},
                                    {"bad-leading-dimension", bad_leading_dimension}};
     return run_scenario(argc, argv, all, COUNT_OF(all), MPI_THREAD_SINGLE);
 }

@@ -2,7 +2,6 @@
 
 #include "harness.h"
 
-#include "device/device.h"
 #include "support/report.h"
 #include "support/text.h"
 
@@ -24,6 +23,16 @@ const settings *settings_get(void)
     return &test_settings;
 }
 
+/* Not by way of the library, so that a back end which does not load fails the tests. */
+static bool driver_has_gpu(void)
+{
+    void *driver = HAVE_CUDA ? dlopen("libcuda.so.1", RTLD_LAZY) : NULL;
+    int (*start)(unsigned), (*count_devices)(int *), count = 0;
+    *(void **)&start = driver ? dlsym(driver, "cuInit") : NULL;
+    *(void **)&count_devices = driver ? dlsym(driver, "cuDeviceGetCount") : NULL;
+    return start && count_devices && !start(0) && !count_devices(&count) && count;
+}
+
 void harness_start(int thread_level)
 {
     int provided;
@@ -32,14 +41,11 @@ void harness_start(int thread_level)
     MPI_Comm_size(MPI_COMM_WORLD, &world_size);
     test_settings = settings_parse(environ, false);
     test_settings.offload = OFFLOAD_ALWAYS;
-    fault why = {0};
-    if (my_rank == 0) {
-        const backend *chosen = backend_load(test_settings.backend, &why);
-        if (!chosen || !chosen->list(&(device_list){0}, &why))
-            printf("skipped: %s\n", why.detail);
-    }
-    /* A host back end that does not load is a failure, which the tests will show. */
-    if (!on_all_ranks(!failed(&why) || test_settings.backend == BACKEND_HOST) || provided < thread_level) {
+    bool has_device = test_settings.backend == BACKEND_HOST || my_rank || driver_has_gpu();
+    if (!has_device)
+        printf("skipped: %s\n",
+               HAVE_CUDA ? "the NVIDIA driver is missing, or has no GPU" : "this build has no CUDA");
+    if (!on_all_ranks(has_device) || provided < thread_level) {
         MPI_Finalize();
         exit(EXIT_SKIPPED);
     }

@@ -16,6 +16,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <sys/shm.h>
 
 enum { EVERY_RANK = -1, NO_RANK = -2 };
@@ -58,6 +59,7 @@ void *shmat(int id, const void *address, int flags)
 }
 
 static backend real, rigged;
+static int openings;
 
 static bool list(device_list *found, fault *fault)
 {
@@ -66,7 +68,10 @@ static bool list(device_list *found, fault *fault)
 
 static device *open_device(device_id id, fault *fault)
 {
-    return survives("open", STATUS_DEVICE_ERROR, fault) ? real.open(id, fault) : NULL;
+    openings++;
+    return survives("architecture", STATUS_NO_DEVICE, fault) && survives("open", STATUS_DEVICE_ERROR, fault)
+               ? real.open(id, fault)
+               : NULL;
 }
 
 static bool enter(device *device, fault *fault)
@@ -462,6 +467,43 @@ static void native_statuses(void)
         sweep_trmm(IN_DEVICE_MEMORY, i ? "exchange" : "collect", 2);
 }
 
+static int count_rings(void)
+{
+    int count = 0;
+    FILE *maps = fopen("/proc/self/maps", "r");
+    for (char line[600]; maps && fgets(line, sizeof line, maps);)
+        count += strstr(line, "SYSV") != NULL;
+    if (maps)
+        fclose(maps);
+    return count;
+}
+
+/* ScaLAPACK is about to need the memory that one rank lacked. */
+static void gives_memory_back(void)
+{
+    static const char *const operations[] = {"shmat", "pin", "allocate"};
+    trial t = trial_plain("gemm", TYPE_D, 130, 120, 110);
+    int before = count_rings();
+    setrlimit(RLIMIT_AS, &(struct rlimit){INT64_C(1) << 46, RLIM_INFINITY});
+    for (int i = 0; i < COUNT_OF(operations); i++) {
+        EXPECT(run_with_trap(&t, two_teams(), operations[i], i ? 3 : 1, 0) == FORWARDED, "%s did not fail",
+               operations[i]);
+        EXPECT(count_rings() == before, "a ring stays mapped after %s has failed", operations[i]);
+    }
+    EXPECT(run_with_trap(&t, two_teams(), "nothing", NO_RANK, 0) == UNHARMED && count_rings() > before,
+           "no recovery");
+}
+
+/* The build has no code for it, which will not change. */
+static void unsuitable_device(void)
+{
+    trial t = trial_plain("gemm", TYPE_D, 130, 120, 110);
+    EXPECT(run_with_trap(&t, two_teams(), "architecture", 3, 0) == FORWARDED, "it did not fail");
+    trial_result again = trial_run(&t, on_grid(two_teams()));
+    EXPECT(again.is_correct && !again.counted.offloaded && openings == (my_rank % 3 == 0),
+           "the device was tried again");
+}
+
 /* The caller checks that this ends the job, and with which message. */
 static void fatal(void)
 {
@@ -491,6 +533,8 @@ int main(int argc, char **argv)
                                    {"collect", collecting},
                                    {"one-rank-without-device", one_rank_without_device},
                                    {"other-settings", other_settings},
+                                   {"gives-memory-back", gives_memory_back},
+                                   {"unsuitable-device", unsuitable_device},
                                    {"fatal", fatal}};
     return run_scenario(argc, argv, all, COUNT_OF(all), MPI_THREAD_SINGLE);
 }

@@ -4,7 +4,7 @@
 
 #include "harness.h"
 
-#include <complex.h>
+#include "support/complex.h"
 
 typedef struct {
     int length, first_block, block, source;

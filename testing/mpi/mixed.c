@@ -322,7 +322,8 @@ static void run_copy(habitat *h)
     element_type type = draw_type(h->dice, true);
     specimen from = specimen_draw(h, type, m, n, RANDOM, false),
              to = specimen_draw(h, type, m, n, POISON, false);
-    EXPECT(!scalift_gemr2d(test_handle(), m, n, PASS(from), PASS(to), blacs_communicator(h->blacs.context)),
+    EXPECT(!scalift_gemr2d(test_handle(), m, n, PASS(from), PASS(to),
+                           blacs_communicator(NULL, h->blacs.context)),
            "%s: %s", h->replay, scalift_last_error());
     memcpy(to.values, from.values, (size_t)m * (size_t)n * sizeof *to.values);
     specimen_check(h, &from, "the source");

@@ -113,6 +113,46 @@ static void bad_arguments(void)
            "something has changed");
 }
 
+/* Each mistake is one rank's alone, and the others must hear of it. */
+static void bad_descriptors(void)
+{
+    setup s = set_up(test_handle(), IN_MALLOC), elsewhere = set_up(test_handle(), IN_MALLOC);
+    scalift_matrix no_grid = s.layout, other_type = s.layout;
+    no_grid.grid = NULL;
+    other_type.type = SCALIFT_FLOAT;
+    const scalift_matrix *const mistakes[] = {NULL, &no_grid, &other_type};
+    for (int i = 0; i < COUNT_OF(mistakes); i++) {
+#define SPOILT(k) s.x[k].data, 1, 1, my_rank == i + 1 ? mistakes[i] : &s.layout
+        EXPECT_INVALID("", scalift_gemr2d(s.handle, N, N, WHOLE(s, 0), SPOILT(2), MPI_COMM_WORLD));
+        EXPECT_INVALID(
+            "", scalift_trmr2d(s.handle, 'L', 'N', N, N, SPOILT(0), WHOLE(elsewhere, 2), MPI_COMM_WORLD));
+        EXPECT_INVALID(
+            "", scalift_gemm(s.handle, 'N', 'N', N, N, N, &one, SPOILT(0), WHOLE(s, 1), &zero, WHOLE(s, 2)));
+        EXPECT_INVALID("", scalift_trsm(s.handle, 'L', 'L', 'N', 'N', N, N, &one, SPOILT(0), WHOLE(s, 2)));
+        EXPECT_INVALID("", scalift_posv(s.handle, 'L', N, N, SPOILT(0), WHOLE(s, 2), &(int64_t){0}));
+    }
+    scalift_vector column;
+    MUST_SUCCEED(scalift_vector_column(&column, &s.layout, 1, 1));
+    EXPECT_INVALID("descx is null", scalift_axpy(s.handle, N, &one, s.x[0].data, my_rank ? &column : NULL,
+                                                 s.x[2].data, &column));
+    EXPECT_INVALID("handle is null",
+                   scalift_potrf(my_rank ? s.handle : NULL, 'L', N, WHOLE(s, 0), &(int64_t){0}));
+    EXPECT_INVALID("outputs a and b overlap",
+                   scalift_posv(s.handle, 'L', N, 1, WHOLE(s, 2), WHOLE(s, 2), &(int64_t){0}));
+    EXPECT(result_is(&s, 0, 0) && result_is(&elsewhere, 0, 0), "something has changed");
+}
+
+/* The largest eigenvalue overflows. */
+static void no_convergence(void)
+{
+    setup s = set_up(test_handle(), IN_MALLOC);
+    double values[N];
+    MUST_SUCCEED(scalift_geadd(s.handle, 'N', N, N, &(double){5e307}, WHOLE(s, 0), &zero, WHOLE(s, 1)));
+    EXPECT_FAILURE(SCALIFT_NO_CONVERGENCE, "converge",
+                   scalift_syevd(s.handle, 'V', 'L', N, WHOLE(s, 1), values, WHOLE(s, 2)));
+    EXPECT(result_is(&s, 0, 0), "z has changed");
+}
+
 static void without_a_gpu(void)
 {
     scalift_handle *handle;
@@ -176,7 +216,7 @@ static void cover_of_a_blacs_grid(void)
 {
     setup from = set_up(test_handle(), IN_DEVICE_MEMORY), to = set_up(test_handle(), IN_MALLOC);
     test_grid grid = grid_of_world();
-    MPI_Comm cover = blacs_communicator(grid.context);
+    MPI_Comm cover = blacs_communicator(NULL, grid.context);
     EXPECT_INVALID("differ in a's offsets", scalift_gemr2d(to.handle, 5, 5, from.x[0].data, 1 + my_rank, 1,
                                                            &from.layout, WHOLE(to, 2), cover));
     MUST_SUCCEED(scalift_gemr2d(to.handle, N, N, WHOLE(from, 0), WHOLE(to, 2), cover));
@@ -313,6 +353,8 @@ int main(int argc, char **argv)
                                    {"without-a-gpu", without_a_gpu},
                                    {"own-workspace", own_workspace},
                                    {"singular", singular},
+                                   {"bad-descriptors", bad_descriptors},
+                                   {"no-convergence", no_convergence},
                                    {"cover-of-a-blacs-grid", cover_of_a_blacs_grid},
                                    {"device-arrays-skip-the-bus", device_arrays_skip_the_bus},
                                    {"small-device-arrays-are-served", small_device_arrays_are_served},

@@ -174,14 +174,13 @@ static void soak(void)
     dice d = {7};
     holdings before = {0};
     for (int round = 0; round < WARM_UP + GRIDS; round++) {
-        /* CUDA's libraries take heap when they first meet a kind of call, so they get the warm-up's again. */
-        if (round % WARM_UP == 0 && test_settings.backend == BACKEND_CUDA)
-            d = (dice){7};
         if (round == WARM_UP)
             before = current_holdings();
         small_calls_on_a_new_grid(&d, true);
     }
     holdings after = current_holdings();
+    if (my_rank == 0)
+        printf("the heap grew by %ld bytes\n", (long)(after.heap_bytes - before.heap_bytes));
     EXPECT(!MPI_KEEPS_TIDY || after.heap_bytes - before.heap_bytes < (int64_t)GRIDS * 32,
            "the heap grew by %ld bytes", (long)(after.heap_bytes - before.heap_bytes));
     EXPECT(after.descriptors == before.descriptors, "file descriptors leak");

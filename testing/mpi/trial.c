@@ -195,9 +195,9 @@ static int place_operands(const trial *t, trial_grids grids, test_operand x[OPER
         d = t->layouts_match ? (dice){t->seed} : d;
         bool shifts = (!t->block || t->one_array) && roll(&d, 0, 2);
         x[i].part.i = shifts ? roll(&d, 0, 37) : 0;
-        x[i].part.j = (shifts ? roll(&d, 0, 37) : 0) + (t->one_array ? right : 0);
+        x[i].part.j = (shifts ? roll(&d, 0, 37) : 0) + (t->one_array && !t->overlaps ? right : 0);
         bottom = (int)larger(t->one_array ? bottom : 1, x[i].part.i + x[i].part.m);
-        right = (int)larger(1, x[i].part.j + x[i].part.n);
+        right = (int)larger(t->overlaps ? larger(right, 1) : 1, x[i].part.j + x[i].part.n);
         x[i].matrix = &arrays[count];
         if (!t->one_array || i == C)
             arrays[count++] = draw_matrix(&d, t, i == A && is_redistribution(t) ? grids.source : grids.target,
@@ -221,7 +221,9 @@ static double complex value_for(const trial *t, const test_operand *x, int which
         return t->type == TYPE_I ? -1 : (i + j) % 2 ? CMPLX(NAN, NAN) : CMPLX(INFINITY, -INFINITY);
     if (is(t, "trsm") && which == A) /* well conditioned, so that results can be compared */
         return i == j ? 2 + value : value / (2 * x->part.m);
-    return i == j && x->ignores_imaginary_diagonal ? CMPLX(creal(value), which == A ? NAN : 77) : value;
+    return i == j && x->ignores_imaginary_diagonal
+               ? CMPLX(creal(value), which == A && !t->overlaps ? NAN : 77)
+               : value;
 }
 
 static void fill(const trial *t, const test_operand *x, int which)
@@ -229,7 +231,7 @@ static void fill(const trial *t, const test_operand *x, int which)
     const test_matrix *a = x->matrix;
     for (int col = 0; col < a->cols.local_count; col++)
         for (int row = 0; row < a->rows.local_count; row++)
-            if (covers(x, row, col))
+            if (covers(x, row, col) && (x->is_read || !t->overlaps))
                 element_set(
                     t->type, matrix_element(a, row, col),
                     value_for(t, x, which, a->rows.global[row] - x->part.i, a->cols.global[col] - x->part.j));
@@ -283,7 +285,7 @@ static void make_call(library which, trial t, const test_operand x[OPERANDS], co
         test_matrix *array = &arrays[x[i].matrix - originals];
         corners[i][0] = x[i].part.i + 1;
         corners[i][1] = x[i].part.j + 1;
-        arguments[count++] = array->data;
+        arguments[count++] = which == STOCK && t.reads_copies && i != C ? x[i].matrix->data : array->data;
         arguments[count++] = &corners[i][0];
         arguments[count++] = &corners[i][1];
         arguments[count++] = array->descriptor;
@@ -317,6 +319,8 @@ static bool agrees(const trial *t, const test_operand *output, const test_matrix
             bool must_be_real =
                 is_output && output->ignores_imaginary_diagonal && cimag(y) == 0 &&
                 original->rows.global[row] - output->part.i == original->cols.global[col] - output->part.j;
+            if (t->overlaps && memcmp(got, wanted, (size_t)element_size(t->type)) == 0)
+                continue;
             if (is_output ? isfinite(cabs(y)) && cabs(x - y) <= tolerance_for(t, cabs(y)) &&
                                 (!must_be_real || cimag(x) == 0)
                           : memcmp(got, wanted, (size_t)element_size(t->type)) == 0)
@@ -340,6 +344,8 @@ trial_result trial_run(const trial *t, trial_grids grids)
     int count = place_operands(t, grids, x, originals);
     for (int i = A; i <= C; i++)
         fill(t, &x[i], i);
+    if (t->overlaps) /* a triangle stays well conditioned */
+        fill(t, &x[A], A);
     for (int i = 0; i < count; i++) {
         ours[i] = matrix_copy(&originals[i]);
         stock[i] = matrix_copy(&originals[i]);

@@ -13,6 +13,8 @@ typedef struct {
     double complex alpha, beta;
     int block;          /* for all operands, which then have plain layouts; 0 draws each layout */
     bool one_array;     /* the operands are disjoint parts of one matrix */
+    bool overlaps;      /* and then need not be disjoint */
+    bool reads_copies;  /* stock gets the inputs from a copy of that matrix */
     bool b_is_a;        /* gemm multiplies a matrix by itself or its transpose */
     bool layouts_match; /* the operands have the same blocks, sources and offsets */
     bool uses_c_form, in_lower_case;

@@ -69,6 +69,11 @@ engine_tests() {
     check "$1/vectors/1-rank" launch 1 "$programs/vectors" 0 1500
     check "$1/vectors/4-ranks" launch 4 "$programs/vectors" 10000 1000
     scenarios "$1" 4 mixed_edges
+    check "$1/overlaps/1-rank" launch 1 "$programs/overlaps" 0 300
+    check "$1/overlaps/4-ranks" launch 4 "$programs/overlaps" 10000 400
+    scenarios "$1" 4 queries
+    scenarios "$1" 4 choice
+    [[ $1 = cuda ]] || scenarios "$1" 16 cluster
     check "$1/stability" launch 4 "$programs/stability" 0 32
     check "$1/threads" launch 4 "$programs/threads"
     scenarios "$1" 16 edges

@@ -21,4 +21,10 @@ released_names() {
         printf '%s@@SCALIFT_SCALAPACK\n' "$name"{,_,__} "${name^^}"
     done
     printf '%s@@SCALIFT_SCALAPACK\n' Cp{s,d,c,z,i}{gemr2d,trmr2d}
+    echo scalift_set_offload@@SCALIFT_0.2
+    printf '%s@@SCALIFT_COSMA\n' cosma_p{s,d,c,z}gemm{,_} COSMA_P{S,D,C,Z}GEMM{,_}
+    printf '%s@@SCALIFT_ELPA\n' elpa_init {,__elpa_impl_MOD_}elpa_{setup,autotune_step,autotune_set_best} \
+        {,__elpa_impl_MOD_}elpa_eigen{vectors,values}_{a_h_a,all_host_arrays}_{f,d,fc,dc} \
+        {,__elpa_impl_MOD_}elpa_{generalized_eigen{vectors,values},cholesky,invert_trm,hermitian_multiply}{,_a_h_a}_{f,d,fc,dc} \
+        elpa_{{,generalized_}eigen{vectors,values},cholesky,invert_triangular,hermitian_multiply}_{float,double}{,_complex}
 }

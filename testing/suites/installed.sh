@@ -17,6 +17,7 @@ installed() {
 
 # compile CC|FC PACKAGE SOURCE [FLAG]...: makes ./program
 compile() {
+    [[ $1 = CC ]] || with_fortran true || return
     # shellcheck disable=SC2046
     $(make_variable "$1") -Wl,--as-needed -o program "$3" $([[ -z $2 ]] || pkg-config --cflags --libs "$2") "${@:4}"
 }
@@ -38,7 +39,7 @@ uses_the_module() {
 }
 
 builds_with_cmake() {
-    command -v cmake >/dev/null || return "$SKIP"
+    command -v cmake >/dev/null && with_fortran true || return "$SKIP"
     cmake -S "$examples" -B . -DCMAKE_PREFIX_PATH="$home" -DCMAKE_EXE_LINKER_FLAGS=-Wl,--as-needed \
         -DMPI_C_COMPILER="$(command -v "$(make_variable CC)")" -DMPI_Fortran_COMPILER="$(command -v "$(make_variable FC)")" &&
         cmake --build . && serves pdgemm ./four_routines 200 && serves scalift_matmul ./tensor_parallel &&
@@ -62,6 +63,49 @@ run_keeps_what_it_is_given() {
         ! record scalift-run ./absent && expect_line "'./absent' was not found"
 }
 
+run_keeps_the_environment() {
+    local given=(program=1 library=2 ours=3 theirs=4 SHELLOPTS=braceexpand 'a.b=5' LC_ALL=tr_TR.UTF-8 PATH="$PATH")
+    env -i "${given[@]}" scalift-run --device-memory 2GiB env >out &&
+        diff out <(printf '%s\n' "${given[@]}" SCALIFT_DEVICE_MEMORY=2GiB LD_PRELOAD="$home/lib/libscalift.so")
+}
+
+leaves_namesakes_alone() {
+    local source=$source_dir/testing/linking/namesake.c
+    $(make_variable CC) -shared -fPIC -DLIBRARY -o libown.so "$source" &&
+        compile CC '' "$source" "$PWD/libown.so" -Wl,--no-as-needed "${scalapack_libs[@]}" &&
+        record scalift-run ./program && expect_line '^own 384.5$' &&
+        compile CC scalift-wrap "$source" -Wl,--no-as-needed "$PWD/libown.so" "${scalapack_libs[@]}" &&
+        record ./program && expect_line '^own 384.5$'
+}
+
+# As Python packages do, each plug-in brings a ScaLAPACK under a name of its own.
+keeps_plugins_apart() {
+    local scalapack name copy flags
+    scalapack=$(ldd "$linking/plain" | awk '/scalapack/ { print $3; exit }')
+    name=$(objdump -p "$scalapack" | awk '$1 == "SONAME" { print $2 }')
+    for flags in '' "-Wl,--no-as-needed -L$home/lib -Wl,-rpath,$home/lib -lscalift"; do
+        for copy in 1 2; do
+            # shellcheck disable=SC2086
+            LC_ALL=C sed "s/$name/$copy${name#?}/g" "$scalapack" >"$copy${name#?}" &&
+                $(make_variable CC) -shared -fPIC -o "plugin$copy.so" "$source_dir/testing/linking/plain.c" $flags "$copy${name#?}" \
+                    -Wl,-rpath,"$PWD" || return 1
+        done
+        # shellcheck disable=SC2046
+        runs 3 SCALIFT_REPORT=1 SCALIFT_OFFLOAD=always $([[ $flags ]] || echo scalift-run) python3 -c "import ctypes, os
+for name, ending in ('1', b'go on'), ('1', b'go on'), ('2', b'finalize'):
+    ctypes.CDLL(f'$PWD/plugin{name}.so').plain_run(ending)" && expect_count 3 '^right$' &&
+            expect_line '^scalift: pdgemm calls=3 offloaded=3 ' || return 1
+    done
+}
+
+takes_over_cosma() {
+    $(make_variable CC) -shared -fPIC -o libcosma.so "$source_dir/testing/linking/cosma.c" "${scalapack_libs[@]}" &&
+        compile CC '' "$source_dir/testing/linking/plain.c" -Dpdgemm=cosma_pdgemm "$PWD/libcosma.so" "${scalapack_libs[@]}" &&
+        serves cosma_pdgemm scalift-run ./program && expect_line '^right$' && expect_count 0 "COSMA's" &&
+        runs 3 scalift-run --report ./program && expect_line '^right$' && expect_count 3 "COSMA's" &&
+        expect_line '^scalift: cosma_pdgemm calls=1 offloaded=0'
+}
+
 works_in_a_path_with_spaces() {
     cp -a "$home" 'my tools' && ln -s 'my tools/bin/scalift-run' run && compile CC '' "$examples/preloaded.c" "${scalapack_libs[@]}" &&
         serves pdgemm ./run ./program 200 && record ldd 'my tools/bin/scalift-info' && expect_line 'libscalift.so.0 => .*/my tools/'
@@ -74,7 +118,7 @@ wraps_a_static_scalapack() {
     compile CC scalift-wrap "$source_dir/testing/linking/plain.c" libarchived.a "${scalapack_libs[@]}" &&
         serves pdgemm ./program && expect_line '^right$' && expect_count 0 "archive's" &&
         runs 3 SCALIFT_REPORT=1 ./program && expect_count 3 "archive's" && expect_line '^scalift: pdgemm calls=1 offloaded=0' &&
-        runs 3 scalift-run ./program && expect_count 0 warning &&
+        runs 3 scalift-run --report ./program && expect_count 0 'warning|note from' &&
         nm -g --defined-only "$home/lib/libscalift-wrap.a" >out && expect_count 0 ' [A-Z] ([^_s]|s[^c])'
 }
 
@@ -170,6 +214,7 @@ header_suits_c_plus_plus() {
 installed_tests() {
     local name
     for name in relinks_fortran uses_the_module builds_with_cmake preloads_under_c run_keeps_what_it_is_given \
+        run_keeps_the_environment leaves_namesakes_alone keeps_plugins_apart takes_over_cosma \
         works_in_a_path_with_spaces wraps_a_static_scalapack takes_every_spelling finds_an_upper_case_scalapack \
         refuses_wide_integers notices_another_mpi runs_over_mkl info_describes loads_as_a_module \
         manuals_have_every_option header_suits_c_plus_plus; do

@@ -15,7 +15,8 @@ readonly FORWARDED='0 backend=none device_calls=0'
 
 serves_and_forwards() {
     reports "1 backend=$SCALIFT_BACKEND device_calls=1" 1 SCALIFT_OFFLOAD=always "$@" &&
-        reports "$FORWARDED" 0 "$@" && expect_count 2 '^scalift'
+        reports "$FORWARDED" 0 "$@" && expect_count 3 '^scalift' && expect_count 2 ' rank=0 ' &&
+        expect_line '^scalift: total on rank 0: 0 of 2 calls served, 0 on a device; 0 s in served calls'
 }
 
 relative_preload() {
@@ -53,10 +54,10 @@ linking_tests() {
     [[ $1 = host ]] || check cuda/info launch 4 "$build/scalift-info" --require-gpu
     check "$1/bench" bench_checks_results
     check "$1/examples/orthogonalize" native_example orthogonalize syrk 1 'orthonormal to'
-    check "$1/examples/resident_solve" native_example resident_solve syrk 1 'solution is right to'
-    check "$1/examples/conjugate_gradient" native_example conjugate_gradient gemv '[0-9]+' 'solution is right to'
+    check "$1/examples/resident_solve" with_fortran native_example resident_solve syrk 1 'solution is right to'
+    check "$1/examples/conjugate_gradient" with_fortran native_example conjugate_gradient gemv '[0-9]+' 'solution is right to'
     check "$1/examples/tensor_parallel" native_example tensor_parallel matmul 2 'output is right to'
-    check "$1/fortran-module" launch 1 "$build/testing/fortran_module"
+    check "$1/fortran-module" with_fortran launch 1 "$build/testing/fortran_module"
 }
 
 # native_example PROGRAM OPERATION CALLS TEXT
@@ -70,6 +71,8 @@ bench_checks_results() {
         --offset 3 --block 7 ZHEMM:ru:60x50 ctrsm:RUC:70 strmm:64 zher2k:UC:50x40 dsyrk:80 ztranc:30x70 dgemr2d:-:99 \
         --offset 0 zpotrf:U:70 sgesv:60x5 dsyevd:50 cheevd:U:40 &&
         expect_count 8 'stock=.* ok$' && expect_count 12 ' ok$' && expect_count 12 'calls=([0-9]+) offloaded=\1 ' || return 1
+    runs 2 SCALIFT_OFFLOAD=always SCALIFT_MATH=' TF32' "$build/scalift-bench" --repeats 1 sgemm:512 && expect_line ' ok$' &&
+        runs 2 "$build/scalift-bench" --repeats 1 --sweep 64 && expect_line '^sweep: [0-9]+ cases' || return 1
     ! record launch 2 "$build/scalift-bench" dgemm:64 dgemm:NX:64 && expect_line "'dgemm:NX:64': an option letter" &&
         expect_count 0 'scalift='
 }
@@ -86,8 +89,57 @@ falls_back_without_modules() {
 
 warns_of_bad_settings() {
     reports "$FORWARDED" 0 SCALIFT_OFFLOAD=$'some\ntimes %s' SCALIFT_REPROT=1 "$linking/relinked" &&
-        expect_line "^scalift: warning: SCALIFT_OFFLOAD must be auto, always or never, not 'some\\?times %s'" &&
+        expect_line "^scalift: warning: SCALIFT_OFFLOAD must be auto, always, never or repeatable, not 'some\\?times %s'" &&
         expect_line '^scalift: warning: .*SCALIFT_REPROT.*SCALIFT_REPORT'
+}
+
+warns_from_any_rank() {
+    # shellcheck disable=SC2016
+    runs 3 sh -c '[ "$OMPI_COMM_WORLD_RANK$PMI_RANK" = 0 ] || export SCALIFT_MATH=fast; exec "$0"' "$linking/relinked" &&
+        expect_line '^scalift: warning: SCALIFT_MATH must be'
+}
+
+# The program leaves its folder before its first call.
+keeps_the_meaning_of_paths() {
+    runs 3 SCALIFT_REPORT_FILE=report SCALIFT_LOG_FILE=log SCALIFT_LOG_LEVEL=path "$linking/relinked" && [[ -s report && -s log ]]
+}
+
+# In Turkish, i and I are not the same letter, and numbers have a decimal comma.
+ignores_the_locale() {
+    localedef -i tr_TR -f UTF-8 "$PWD/tr_TR.UTF-8" || return "$SKIP"
+    runs 3 LOCPATH="$PWD" LC_ALL=tr_TR.UTF-8 SCALIFT_BACKEND=host SCALIFT_OFFLOAD=ALWAYS SCALIFT_DEVICE_MEMORY=2GiB SCALIFT_TRANSPORT=MPI \
+        SCALIFT_MATH=NATIVE SCALIFT_REPORT=1 "$linking/relinked" && expect_line '^right$' && expect_count 0 'warning|[0-9],[0-9]' &&
+        expect_line '^scalift: pdgemm calls=1 offloaded=1 '
+}
+
+names_a_missing_preload() {
+    # shellcheck disable=SC2016
+    launch 2 SCALIFT_BACKEND=host SCALIFT_OFFLOAD=always timeout 24 \
+        sh -c '[ "$OMPI_COMM_WORLD_RANK$PMI_RANK" = 0 ] || export LD_PRELOAD="$LD_PRELOAD:$1"; exec "$0"' "$linking/plain" "$library" >out 2>&1
+    expect_line '^scalift: warning: some ranks have not joined .* not preloaded on all ranks'
+}
+
+# A program that calls nothing, with what gives away a static ELPA, ELSI and DLA-Future.
+explains_silence() {
+    cat >silent.c <<'END'
+#include <mpi.h>
+const char *const texts[] = {"ELPA: Error API version ", "elsi_solve_elpa_real", "dlaf:print-config"};
+int main(void) { return MPI_Init(0, 0) || MPI_Finalize(); }
+END
+    $(make_variable CC) silent.c -o silent &&
+        runs 3 SCALIFT_REPORT=1 SCALIFT_REPORT_FILE='my "report"' LD_PRELOAD="$library" sh -c '/bin/true; ./silent' &&
+        expect_count 5 '^scalift' && expect_line 'no call was intercepted. The likely causes' &&
+        expect_count 3 '^scalift: note from rank 0: (ELPA is linked statically|the program has (ELSI|DLA-Future))' &&
+        json "report['format'] == 1 and not report['routines'] and len(report['notes']) == 4"
+}
+
+# The probe of the suite itself, with a driver that has a GPU and a library without its modules.
+notices_a_broken_module() {
+    grep -q 'HAVE_CUDA 1' "$build/config.h" || return "$SKIP"
+    echo 'int cuInit(unsigned x) { return x; } int cuDeviceGetCount(int *n) { return !(*n = 1); }' >driver.c &&
+        cc -shared -fPIC driver.c -o libcuda.so.1 && cp "$build/.libs/libscalift-open.so" . || return 1
+    record launch 1 SCALIFT_BACKEND=cuda LD_PRELOAD=./libscalift-open.so LD_LIBRARY_PATH="$PWD:${LD_LIBRARY_PATH:-}" "$build/testing/mpi/differential" 0 5 gemm
+    (($? == 1))
 }
 
 logs_to_a_file() {
@@ -105,12 +157,12 @@ explains_missing_scalapack() {
 
 exported() { nm -D --defined-only "$1" | awk '$2 != "A" { print $3 }' | sort; }
 
-# Each name is public, or a spelling of one of ScaLAPACK's.
+# Each name is public, ELPA's, COSMA's, or a spelling of one of ScaLAPACK's.
 exports_only_its_names() {
     local scalapack
     scalapack=$(ldd "$linking/plain" | awk '/scalapack/ { print $3; exit }')
     bare() { exported "$1" | sed 's/@.*//; s/_*$//' | tr '[:upper:]' '[:lower:]' | sort -u; }
-    comm -23 <(bare "$library") <(bare "$scalapack") | grep -v '^scalift_' >out
+    comm -23 <(bare "$library") <(bare "$scalapack") | grep -Ev '^(scalift_|cosma_p.gemm$|(__elpa_impl_mod_)?elpa_)' >out
     expect_count 0 . && readelf -d "$library" >out && expect_count 0 'NEEDED.*(cuda|cublas|scalapack)' &&
         expect_line 'SONAME.*\[libscalift.so.0\]'
 }
@@ -123,7 +175,7 @@ keeps_its_names() {
 
 # json EXPRESSION: about the `report`, and its first routine's entry `first`.
 json() {
-    python3 -c "import json, sys; report = json.load(open(sys.argv[1])); first = report['routines'][0]; assert $1, report" 'my "report"'
+    python3 -c "import json, sys; report = json.load(open(sys.argv[1])); first = (report['routines'] or [None])[0]; assert $1, report" 'my "report"'
 }
 
 reports_in_json() {
@@ -153,11 +205,17 @@ deviceless_tests() {
     check fallback/no-modules falls_back_without_modules
     check fallback/no-scalapack explains_missing_scalapack
     check settings/warnings warns_of_bad_settings
+    check settings/any-rank warns_from_any_rank
+    check settings/paths keeps_the_meaning_of_paths
+    check settings/locale ignores_the_locale
+    check fallback/missing-preload names_a_missing_preload
+    check fallback/broken-module notices_a_broken_module
+    check report/silence explains_silence
     check settings/log logs_to_a_file
     check settings/silence is_silent_by_default
     check report/json reports_in_json
-    check report/estimate estimates_without_gpu
+    check report/estimate with_fortran estimates_without_gpu
     check symbols/only exports_only_its_names
     check symbols/all keeps_its_names
-    check example example_is_right
+    check example with_fortran example_is_right
 }

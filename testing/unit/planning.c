@@ -1,6 +1,7 @@
 #include "suites.h"
 
 #include "call/cost.h"
+#include "call/history.h"
 #include "engine/product_plan.h"
 #include "grid/assignment.h"
 #include "support/arithmetic.h"
@@ -32,26 +33,39 @@ START_TEST(device_grid_follows_the_shape)
 }
 END_TEST
 
-static double gemm_saving(double m, double n, double k)
+static double gemm_saving(double n, double double_flops, int cores)
 {
-    return cost_saving(TYPE_D, (workload){m * n * k, (m + n) * k + m * n}, 16, 1);
+    machine m = nominal_machine(16);
+    m.rates.double_flops = double_flops;
+    m.cores = cores;
+    workload work = {n * n * n, 3 * n * n};
+    return cost_forwarded(TYPE_D, work, &m) - cost_served(TYPE_D, work, &m);
 }
 
-START_TEST(small_and_thin_calls_stay_on_the_cpu)
+START_TEST(the_formulas_follow_the_machine)
 {
-    ck_assert(gemm_saving(64, 64, 64) < 0 && gemm_saving(16384, 16384, 32) < 0 &&
-              gemm_saving(16384, 32, 16384) < 0);
-    ck_assert(gemm_saving(2048, 2048, 2048) > 0);
+    ck_assert(gemm_saving(64, 50e12, 1) < 0 && gemm_saving(2048, 50e12, 1) > 0);
+    ck_assert(gemm_saving(16384, 1.4e12, 1) > 0 && gemm_saving(16384, 1.4e12, 8) < 0);
 }
 END_TEST
 
-START_TEST(cuda_starts_once_it_would_have_paid)
+/* However wrong a formula was, the calls soon take the faster path; and they notice when that changes. */
+START_TEST(history_finds_the_faster_path)
 {
-    int calls = 1;
-    double saving = gemm_saving(2048, 2048, 2048), cpu_seconds = _i * saving;
-    for (; !cost_justifies_start(saving); calls++)
-        cost_add_forgone(cpu_seconds, saving);
-    ck_assert(calls > 2 && fabs(calls * cpu_seconds - 0.5) < 0.15);
+    const double truths[][PATHS] = {{1, 0.7}, {0.7, 1}, {9, 0.8}, {0.4, 6}, {0.3, 0.5}};
+    call_class class = {1, 1, {1, 1}};
+    double truth[PATHS] = {truths[_i][FORWARDED], truths[_i][SERVED]};
+    int wrong = 0;
+    for (int call = 0; call < 10000; call++) {
+        if (call == 100)
+            truth[truth[SERVED] > truth[FORWARDED]] = 0.25;
+        forecast f = history_forecast(&class);
+        call_path path = f.seconds[SERVED] < f.seconds[FORWARDED] ? SERVED : FORWARDED;
+        history_record(&class, path, truth[path]);
+        ck_assert(call < 5 || call >= 100 || truth[path] < truth[!path]);
+        wrong += call >= 9000 && truth[path] > truth[!path];
+    }
+    ck_assert_int_le(wrong, 20);
 }
 END_TEST
 
@@ -101,6 +115,6 @@ void add_planning_tests(TCase *tests)
     tcase_add_loop_test(tests, ranks_get_near_devices_evenly, 0, 2);
     tcase_add_loop_test(tests, evenness_comes_before_nearness, 0, 2);
     tcase_add_test(tests, a_conjugated_result_keeps_a_plain_zero_beta);
-    tcase_add_test(tests, small_and_thin_calls_stay_on_the_cpu);
-    tcase_add_loop_test(tests, cuda_starts_once_it_would_have_paid, 1, 4);
+    tcase_add_test(tests, the_formulas_follow_the_machine);
+    tcase_add_loop_test(tests, history_finds_the_faster_path, 0, 5);
 }

@@ -40,6 +40,11 @@ static bool enter(device *device, fault *fault)
     return cuda_enter(&device->door, fault);
 }
 
+static bool was_reset(const device *device)
+{
+    return device->door.was_reset;
+}
+
 static bool create_queues(device *device, fault *fault)
 {
     int least, greatest;
@@ -85,7 +90,8 @@ static device *open_device(device_id id, fault *fault)
         free(device);
         return NULL;
     }
-    bool ready = create_queues(device, fault);
+    bool ready = cuda_ok(kernel_check_architecture(), "this build has no code for the GPU", fault) &&
+                 create_queues(device, fault);
     leave(device);
     if (ready)
         return device;
@@ -215,6 +221,7 @@ const backend scalift_backend = {.list = list,
                                  .close = close_device,
                                  .enter = enter,
                                  .leave = leave,
+                                 .was_reset = was_reset,
                                  .measure_memory = measure_memory,
                                  .allocate = allocate_on_device,
                                  .release = release,

@@ -19,6 +19,7 @@ typedef struct cuda_solver cuda_solver;
 typedef struct {
     CUresult (*get_context)(CUcontext *);
     CUresult (*set_context)(CUcontext);
+    CUresult (*get_context_id)(CUcontext, unsigned long long *);
     CUresult (*get_pointer_attributes)(unsigned, CUpointer_attribute *, void **, CUdeviceptr);
 } cuda_driver;
 
@@ -28,10 +29,13 @@ const cuda_driver *cuda_find_driver(void);
 /* The devices, as CUDA numbers them. NULL with a fault if there is none. */
 const device_list *cuda_devices(fault *fault);
 
-/* Makes a device current for a while, and then the calling thread's own context again. */
+/* Makes a device current for a while, and then the calling thread's own context again. Stays shut once the
+ * program has reset the device. */
 typedef struct {
     int ordinal;
     CUcontext callers_context;
+    unsigned long long context_id; /* of the first entry; cudaDeviceReset brings another */
+    bool has_entered, was_reset;
 } cuda_door;
 
 bool cuda_find_door(device_id id, cuda_door *door, fault *fault);

@@ -1,14 +1,20 @@
-/* NCCL between the leaders of a grid. Its communicator never blocks, so that every wait can give up. */
+/* NCCL between the leaders of a grid. Even a communicator that is set not to block waits for its peers in a
+ * first exchange and in an abort, so a thread of its own makes those calls, and the leader can go on or give
+ * up. */
 #include "device/cuda/cuda_device.h"
 
 #include "support/memory.h"
 
 #include <dlfcn.h>
 #include <nccl.h>
+#include <pthread.h>
+#include <semaphore.h>
+#include <signal.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 
 #define PATIENCE_SECONDS 60
+#define ABORT_SECONDS 5
 
 #define FOR_EACH_FUNCTION(apply)                                                           \
     apply(GetUniqueId) apply(CommInitRankConfig) apply(CommGetAsyncError) apply(CommAbort) \
@@ -22,6 +28,15 @@ struct fabric {
     cudaStream_t stream;
     ncclComm_t comm;
     int *probe;
+
+    /* The thread owns all of the above while it is busy. */
+    pthread_t thread;
+    sem_t orders;
+    atomic_bool is_busy, must_end;
+    bool has_thread;
+    parcel parcels[MAX_PARCELS];
+    int parcel_count;
+    fault fault;
 };
 
 static bool nccl_ok(const fabric *f, ncclResult_t result, const char *call, fault *fault)
@@ -39,9 +54,15 @@ static bool is_settled(fabric *f, fault *fault)
            state == ncclSuccess;
 }
 
+static bool is_queued(fabric *f, fault *fault)
+{
+    return !f->is_busy &&
+           (failed(&f->fault) ? fail(fault, f->fault.status, "%s", f->fault.detail) : is_settled(f, fault));
+}
+
 static bool has_finished(fabric *f, fault *fault)
 {
-    if (!is_settled(f, fault))
+    if (!is_queued(f, fault))
         return false;
     cudaError_t state = cudaStreamQuery(f->stream);
     return state != cudaErrorNotReady && cuda_ok(state, "an exchange between devices", fault);
@@ -62,23 +83,23 @@ static bool wait_until(bool (*condition)(fabric *, fault *), fabric *f, fault *f
     return true;
 }
 
-/* Waits until the kernel is queued, so that nothing which blocks this thread can come before it. */
-static bool start(fabric *f, const parcel *parcels, int count, fault *fault)
+static void post_parcels(fabric *f)
 {
+    fault *fault = &f->fault;
     if (!nccl_ok(f, f->GroupStart(), "GroupStart", fault))
-        return false;
-    for (const parcel *x = parcels; x < parcels + count && !failed(fault); x++)
+        return;
+    for (const parcel *x = f->parcels; x < f->parcels + f->parcel_count && !failed(fault); x++)
         if (x->is_outgoing)
             NCCL(Send, x->data, (size_t)x->bytes, ncclChar, x->peer, f->comm, f->stream);
         else
             NCCL(Recv, x->data, (size_t)x->bytes, ncclChar, x->peer, f->comm, f->stream);
-    return nccl_ok(f, f->GroupEnd(), "GroupEnd", fault) && !failed(fault) && wait_until(is_settled, f, fault);
+    nccl_ok(f, f->GroupEnd(), "GroupEnd", fault);
 }
 
-static void disconnect(fabric *f)
+static void destroy(fabric *f)
 {
     fault *fault = &(struct fault){0}; /* nothing is left to do about one */
-    if (f && cuda_enter(&f->door, fault)) {
+    if (cuda_enter(&f->door, fault)) {
         if (f->comm)
             NCCL(CommAbort, f->comm);
         if (f->stream)
@@ -89,11 +110,70 @@ static void disconnect(fabric *f)
     free(f);
 }
 
+static void *take_orders(void *argument)
+{
+    fabric *f = argument;
+    while (sem_wait(&f->orders) == 0 && !f->must_end) {
+        if (cuda_enter(&f->door, &f->fault)) {
+            post_parcels(f);
+            cuda_leave(&f->door);
+        }
+        f->is_busy = false;
+    }
+    return NULL;
+}
+
+/* Waits until the kernel is queued, so that nothing which blocks this thread can come before it. */
+static bool start(fabric *f, const parcel *parcels, int count, fault *fault)
+{
+    memcpy(f->parcels, parcels, (size_t)count * sizeof *parcels);
+    f->parcel_count = count;
+    f->is_busy = true;
+    sem_post(&f->orders);
+    return wait_until(is_queued, f, fault);
+}
+
+static void *end_fabric(void *argument)
+{
+    fabric *f = argument;
+    f->must_end = true;
+    if (f->has_thread && (sem_post(&f->orders) || pthread_join(f->thread, NULL)))
+        return NULL;
+    destroy(f);
+    return NULL;
+}
+
+static bool spawn(pthread_t *thread, void *(*function)(void *), fabric *f)
+{
+    sigset_t all, programs;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &programs);
+    bool has_begun = pthread_create(thread, NULL, function, f) == 0;
+    pthread_sigmask(SIG_SETMASK, &programs, NULL);
+    return has_begun;
+}
+
+/* An abort that waits for the peers ends in the background, once they have come. */
+static void disconnect(fabric *f)
+{
+    pthread_t ender;
+    struct timespec deadline;
+    clock_gettime(CLOCK_REALTIME, &deadline);
+    deadline.tv_sec += ABORT_SECONDS;
+    if (f && !spawn(&ender, end_fabric, f))
+        end_fabric(f);
+    else if (f && pthread_timedjoin_np(ender, NULL, &deadline))
+        pthread_detach(ender);
+}
+
 static bool prepare(fabric *f, fault *fault)
 {
     void *library = dlopen("libnccl.so.2", RTLD_LAZY | RTLD_LOCAL);
     if (!(library && FOR_EACH_FUNCTION(FIND) true))
         return fail(fault, STATUS_DEVICE_ERROR, "%s", dlerror());
+    f->has_thread = sem_init(&f->orders, false, 0) == 0 && spawn(&f->thread, take_orders, f);
+    if (!f->has_thread)
+        return fail(fault, STATUS_NO_HOST_MEMORY, "cannot start a thread for NCCL");
     int least, greatest;
     return CUDA(cudaDeviceGetStreamPriorityRange, &least, &greatest) &&
            CUDA(cudaStreamCreateWithPriority, &f->stream, cudaStreamNonBlocking, greatest) &&

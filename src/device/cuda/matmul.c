@@ -36,10 +36,16 @@ static bool lay_out(cublasLtMatrixLayout_t layout, blas_operand x, int rows, int
 
 static bool describe_scales(problem *x, const matmul_options *options, fault *fault)
 {
+#if CUBLAS_VERSION < 120900
+    (void)x;
+    return !options->a_scales ||
+           fail(fault, STATUS_UNSUPPORTED, "scales for runs or blocks need cuBLAS 12.9");
+#else
     return !options->a_scales || (SET(A_SCALE_MODE, int32_t, CUBLASLT_MATMUL_MATRIX_SCALE_VEC128_32F) &&
                                   SET(B_SCALE_MODE, int32_t, CUBLASLT_MATMUL_MATRIX_SCALE_VEC128_32F) &&
                                   SET(A_SCALE_POINTER, const void *, options->a_scales) &&
                                   SET(B_SCALE_POINTER, const void *, options->b_scales));
+#endif
 }
 
 static bool describe(problem *x, const task *work, fault *fault)

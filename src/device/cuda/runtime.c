@@ -17,10 +17,26 @@ bool cuda_ok_as(status cause, cudaError_t result, const char *call, fault *fault
     return fail(fault, cause, "%s: %s", call, cudaGetErrorString(result));
 }
 
+static status status_of(cudaError_t result)
+{
+    switch (result) {
+    case cudaErrorMemoryAllocation:
+        return STATUS_NO_DEVICE_MEMORY;
+    case cudaErrorDevicesUnavailable: /* in exclusive-process mode, another process has it */
+        return STATUS_DEVICE_BUSY;
+    case cudaErrorNoKernelImageForDevice:
+    case cudaErrorUnsupportedPtxVersion:
+    case cudaErrorJitCompilerNotFound:
+    case cudaErrorJitCompilationDisabled:
+        return STATUS_NO_DEVICE;
+    default:
+        return STATUS_DEVICE_ERROR;
+    }
+}
+
 bool cuda_ok(cudaError_t result, const char *call, fault *fault)
 {
-    return cuda_ok_as(result == cudaErrorMemoryAllocation ? STATUS_NO_DEVICE_MEMORY : STATUS_DEVICE_ERROR,
-                      result, call, fault);
+    return cuda_ok_as(status_of(result), result, call, fault);
 }
 
 void cuda_tolerate(cudaError_t result)
@@ -38,6 +54,7 @@ static void load_driver(void)
         return;
     *(void **)&driver.get_context = dlsym(library, "cuCtxGetCurrent");
     *(void **)&driver.set_context = dlsym(library, "cuCtxSetCurrent");
+    *(void **)&driver.get_context_id = dlsym(library, "cuCtxGetId");
     *(void **)&driver.get_pointer_attributes = dlsym(library, "cuPointerGetAttributes");
 }
 
@@ -45,7 +62,9 @@ const cuda_driver *cuda_find_driver(void)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, load_driver);
-    return driver.get_context && driver.set_context && driver.get_pointer_attributes ? &driver : NULL;
+    return driver.get_context && driver.set_context && driver.get_context_id && driver.get_pointer_attributes
+               ? &driver
+               : NULL;
 }
 
 static device_list devices;
@@ -56,7 +75,7 @@ static void count_devices(void)
     fault *fault = &why_none;
     int count = 0;
     if (!cuda_find_driver()) {
-        fail(fault, STATUS_NO_DEVICE, "there is no NVIDIA driver: libcuda.so.1 was not found");
+        fail(fault, STATUS_NO_DEVICE, "the NVIDIA driver is older than CUDA 12.0");
         return;
     }
     if (cuda_ok_as(STATUS_NO_DEVICE, cudaGetDeviceCount(&count), "cudaGetDeviceCount", fault) && !count)
@@ -81,6 +100,7 @@ const device_list *cuda_devices(fault *fault)
 bool cuda_find_door(device_id id, cuda_door *door, fault *fault)
 {
     const device_list *visible = cuda_devices(fault);
+    *door = (cuda_door){0};
     for (door->ordinal = 0; visible && door->ordinal < visible->count; door->ordinal++)
         if (same_device(visible->ids[door->ordinal], id))
             return true;
@@ -95,12 +115,27 @@ void cuda_leave(const cuda_door *door)
         log_line("warning: could not restore the program's CUDA context (error %d)", result);
 }
 
+/* After a reset the context's handle is the same, and the runtime makes it anew only when it is used. */
+static bool is_same_context(cuda_door *door, fault *fault)
+{
+    unsigned long long id;
+    CUresult result = driver.get_context_id(NULL, &id);
+    if (result != CUDA_SUCCESS && CUDA(cudaFree, NULL))
+        result = driver.get_context_id(NULL, &id);
+    if (result != CUDA_SUCCESS)
+        return fail(fault, STATUS_DEVICE_ERROR, "cuCtxGetId: error %d", result);
+    door->context_id = door->has_entered ? door->context_id : id;
+    door->has_entered = true;
+    door->was_reset = id != door->context_id;
+    return !door->was_reset || fail(fault, STATUS_DEVICE_ERROR, "the program has reset the device");
+}
+
 bool cuda_enter(cuda_door *door, fault *fault)
 {
     CUresult result = driver.get_context(&door->callers_context);
     if (result != CUDA_SUCCESS)
         return fail(fault, STATUS_DEVICE_ERROR, "cuCtxGetCurrent: error %d", result);
-    if (CUDA(cudaSetDevice, door->ordinal))
+    if (CUDA(cudaSetDevice, door->ordinal) && is_same_context(door, fault))
         return true;
     cuda_leave(door);
     return false;

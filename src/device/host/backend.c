@@ -47,6 +47,12 @@ static bool enter(device *device, fault *fault)
     return true;
 }
 
+static bool was_reset(const device *device)
+{
+    (void)device;
+    return false;
+}
+
 static bool begin_call(device *device, const char *routine, int64_t math, fault *fault)
 {
     (void)device, (void)routine, (void)math, (void)fault;
@@ -167,6 +173,7 @@ const backend scalift_backend = {.list = list,
                                  .close = close_device,
                                  .enter = enter,
                                  .leave = do_nothing,
+                                 .was_reset = was_reset,
                                  .begin_call = begin_call,
                                  .measure_memory = measure_memory,
                                  .allocate = allocate_poisoned,

@@ -51,6 +51,16 @@ static void factor_lu(const task *work, int m, int n, int ld)
         pivots[i] = narrow[i];
 }
 
+/* As cuSOLVER can, this leaves two eigenpairs out of order. */
+static void exchange_columns(char *first, int64_t pitch, int64_t bytes)
+{
+    for (int64_t i = 0; i < bytes; i++) {
+        char kept = first[i];
+        first[i] = first[pitch + i];
+        first[pitch + i] = kept;
+    }
+}
+
 static void diagonalize(const task *work, int n, int ld)
 {
     element_type type = work->c.type;
@@ -65,6 +75,10 @@ static void diagonalize(const task *work, int n, int ld)
     else
         (type == TYPE_S ? FC_FUNC(ssyevd, SSYEVD) : FC_FUNC(dsyevd, DSYEVD))(
             job, "L", &n, a, &ld, w, first, &length, third, &length, info, 1, 1);
+    if (n > 1) {
+        exchange_columns(w, element_size(real_type(type)), element_size(real_type(type)));
+        exchange_columns(a, ld * element_size(type), n * element_size(type));
+    }
 }
 
 void host_solve(const task *work)

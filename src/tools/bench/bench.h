@@ -2,7 +2,8 @@
 #ifndef SCALIFT_BENCH_H
 #define SCALIFT_BENCH_H
 
-#include <complex.h>
+#include "support/complex.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 
@@ -76,7 +77,7 @@ typedef struct {
     bool times_stock;
 } options;
 
-enum { MAX_ARGUMENTS = 20 };
+enum { MAX_ARGUMENTS = 40 };
 
 /* One call, with what it costs and a formula that its result must satisfy:
  * after[0] after[1] x = (the sum of before[t][0] before[t][1] + beta after[0]) x. */
@@ -90,7 +91,10 @@ typedef struct {
     void *arguments[MAX_ARGUMENTS];
     double flops, bytes;
     bool is_on_device, has_floor, is_driver, overwrites_a;
-    void *vector, *work[3]; /* pivots or eigenvalues; an eigensolver's arrays */
+    bool is_unchecked, is_foreign; /* it has no formula; Scalift does not intercept it */
+    int numbers[4];                /* 1, the eigenvalues wanted, and two results */
+    double zero;
+    void *vector, *work[4]; /* pivots or eigenvalues; an eigensolver's arrays */
     int work_length[3], info;
     factor before[2][2], after[2];
 } problem;
@@ -104,6 +108,12 @@ void problem_reset(problem *p);
 enum { SEED_OF_A = 1, SEED_OF_B, SEED_OF_C };
 
 void problem_free(problem *p);
+
+/* Collective. Restores the inputs, and times Scalift's entry point. */
+double time_one_call(problem *p);
+
+/* Collective. Prints a line for each case, and a summary. */
+void run_sweep(int largest_order, const options *given);
 
 /* One call of cuBLAS on a lone rank's device operands; 0 for routines other than dgemm, dtrsm and dsyrk. */
 double time_cublas(problem *p);

@@ -11,6 +11,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
 #define TEXT(name) #name
 #define EXPANDED_TEXT(name) TEXT(name)
@@ -20,7 +21,8 @@ static const char usage[] =
     "Times each case on Scalift and on stock ScaLAPACK, checks the result and compares with the floor.\n\n"
     "A case is ROUTINE[:LETTERS]:SIZES, as in dgemm:NT:1000x2000x3000, dtrsm:LLNN:8192 or dtran:4096.\n"
     "Routines: gemm symm hemm trsm trmm syrk herk syr2k her2k geadd tran tranu tranc gemr2d,\n"
-    "          potrf gesv syevd heevd.\n"
+    "          potrf gesv syevd heevd; and without a check of the result, tradd trmr2d posv potrs potri\n"
+    "          trtri getrf getrs sygst syevx sygvx (the lowest fifth), geqrf lauum sytrd gehrd.\n"
     "These run on the first rank's GPU, against cuBLASLt or the card's copy bandwidth:\n"
     "          matmul:bf16|e4m3[:amax]:N, axpy:fp32|fp64:N, dot:fp32|fp64:N.\n"
     "Options apply to the cases after them:\n"
@@ -31,6 +33,7 @@ static const char usage[] =
     "  --memory malloc|shared|device   of the arrays; shared is scalift_malloc's host memory (malloc)\n"
     "  --repeats N   timed calls after the first, of which the median is shown (5)\n"
     "  --no-stock, --stock   leave out, or time again, stock ScaLAPACK\n"
+    "  --sweep N     compare SCALIFT_OFFLOAD's auto with never and always, over all routines up to order N\n"
     "Stock's drivers call back into Scalift, so time those in a second run with SCALIFT_OFFLOAD=never.\n";
 
 static int rank, ranks;
@@ -66,7 +69,8 @@ void *allocate_or_quit(size_t bytes)
 
 #define FIVE(x) x, x, x, x, x
 #define FIVE_FROM(i) a[i], a[(i) + 1], a[(i) + 2], a[(i) + 3], a[(i) + 4]
-typedef void by_address(FIVE(void *), FIVE(void *), FIVE(void *), FIVE(void *));
+typedef void by_address(FIVE(void *), FIVE(void *), FIVE(void *), FIVE(void *), FIVE(void *), FIVE(void *),
+                        FIVE(void *), FIVE(void *));
 typedef void by_value(int, int, void *, int, int, int *, void *, int, int, int *, int);
 
 typedef struct {
@@ -80,7 +84,7 @@ static entry find_entry(const problem *p, bool stock)
     dladdr(dlsym(RTLD_DEFAULT, EXPANDED_TEXT(FC_FUNC(pdlaset, PDLASET))), &scalapack);
     void *library = stock ? dlopen(scalapack.dli_fname, RTLD_LAZY) : RTLD_DEFAULT;
     /* Stock's Fortran form of a redistribution would come back to Scalift's C form. */
-    bool needs_c_form = stock && p->target_grid.context >= 0;
+    bool needs_c_form = stock && strcmp(p->routine, "gemr2d") == 0;
     char symbol[24];
     snprintf(symbol, sizeof symbol, "%sp%c%s%s", needs_c_form ? "C" : "", p->type, p->routine,
              needs_c_form ? "" : &EXPANDED_TEXT(FC_FUNC(x, X))[1]);
@@ -99,13 +103,19 @@ static double time_calls(problem *p, entry routine, int calls)
     double start = MPI_Wtime();
     for (int i = 0; i < calls; i++)
         if (routine.fortran_form)
-            routine.fortran_form(FIVE_FROM(0), FIVE_FROM(5), FIVE_FROM(10), FIVE_FROM(15));
+            routine.fortran_form(FIVE_FROM(0), FIVE_FROM(5), FIVE_FROM(10), FIVE_FROM(15), FIVE_FROM(20),
+                                 FIVE_FROM(25), FIVE_FROM(30), FIVE_FROM(35));
         else
             routine.c_form(p->m, p->n, p->a.data, p->a.corner, p->a.corner, p->a.descriptor, p->c.data,
                            p->c.corner, p->c.corner, p->c.descriptor, p->target_grid.context);
     double seconds = MPI_Wtime() - start;
     MPI_Allreduce(MPI_IN_PLACE, &seconds, 1, MPI_DOUBLE, MPI_MAX, MPI_COMM_WORLD);
     return seconds / calls;
+}
+
+double time_one_call(problem *p)
+{
+    return time_calls(p, find_entry(p, false), 1);
 }
 
 static int by_size(const void *a, const void *b)
@@ -123,8 +133,8 @@ double median_of(double *values, int count)
 static double median_time(problem *p, entry routine, int repeats, double first)
 {
     /* Repeating a call that reads its own result could overflow. */
-    bool can_batch =
-        !p->kept && !p->after[1].matrix && p->before[0][0].matrix != &p->c && p->before[0][1].matrix != &p->c;
+    bool can_batch = !p->is_unchecked && !p->kept && !p->after[1].matrix && p->before[0][0].matrix != &p->c &&
+                     p->before[0][1].matrix != &p->c;
     int batch = can_batch ? 1 + (int)fmin(1000, 0.01 / first) : 1;
     double *seconds = allocate_or_quit((size_t)repeats * sizeof *seconds);
     for (int i = 0; i < repeats; i++)
@@ -164,6 +174,16 @@ static double floor_of(const problem *p)
     return flops > 0 ? fmax(p->flops / flops, p->bytes / staged_bytes_per_second()) : 0;
 }
 
+/* TF32 keeps ten bits of each factor. The errors that this makes do not grow with the length of a sum. */
+static double tolerance(char type, int length)
+{
+    char mode[8] = "";
+    const char *setting = getenv("SCALIFT_MATH");
+    bool is_tf32 = setting && sscanf(setting, "%7s", mode) == 1 && strcasecmp(mode, "tf32") == 0;
+    return !type_is_single(type) ? 16 * sqrt(length) * DBL_EPSILON
+                                 : 16 * sqrt(length) * FLT_EPSILON + (is_tf32 ? 4 * 0x1p-10 : 0);
+}
+
 static bool run_case(const char *text, problem *p, const options *given)
 {
     problem_prepare(p, given);
@@ -180,13 +200,13 @@ static bool run_case(const char *text, problem *p, const options *given)
     copy_from_device(&p->c);
     if (p->overwrites_a)
         matrix_fill(&p->a, SEED_OF_A);
-    add_product(p->after, -1, residual, length);
+    add_product(p->after, p->is_unchecked ? 0 : -1, residual, length);
     double error = norm(residual, length) / expected;
-    bool is_right =
-        !p->info && error <= 16 * sqrt(length) * (type_is_single(p->type) ? FLT_EPSILON : DBL_EPSILON);
+    bool is_right = !p->info && (p->is_unchecked || error <= tolerance(p->type, length));
 
-    double stock_seconds =
-        given->times_stock && !p->is_driver && !p->is_on_device ? time_calls(p, stock, 1) : 0;
+    double stock_seconds = given->times_stock && !p->is_unchecked && !p->is_driver && !p->is_on_device
+                               ? time_calls(p, stock, 1)
+                               : 0;
     if (stock_seconds && stock_seconds < 2)
         stock_seconds = median_time(p, stock, given->repeats, stock_seconds);
     double least = floor_of(p), cublas_seconds = ranks == 1 && given->repeats && time_cublas(p)
@@ -203,7 +223,9 @@ static bool run_case(const char *text, problem *p, const options *given)
             printf(" cublas=%.4g", cublas_seconds);
         if (stock_seconds)
             printf(" stock=%.4g speedup=%.2f", stock_seconds, stock_seconds / seconds);
-        printf(" error=%.1e %s\n", error, is_right ? "ok" : "WRONG");
+        if (!p->is_unchecked)
+            printf(" error=%.1e", error);
+        printf(" %s\n", !is_right ? "WRONG" : p->is_unchecked ? "unchecked" : "ok");
         fflush(stdout);
     }
     free(residual);
@@ -271,11 +293,17 @@ static bool follow_case(const char *text, const options *given, bool runs)
 /* Returns whether all results were right. Without `runs`, it only refuses what it cannot read. */
 static bool follow_arguments(int argc, char **argv, bool runs)
 {
-    static const struct option known[] = {{"grid", 1, 0, 'g'},     {"block", 1, 0, 'b'},
-                                          {"offset", 1, 0, 'o'},   {"beta", 1, 0, 'y'},
-                                          {"repeats", 1, 0, 'r'},  {"stock", 0, 0, 's'},
-                                          {"no-stock", 0, 0, 'n'}, {"help", 0, 0, 'h'},
-                                          {"memory", 1, 0, 'm'},   {0}};
+    static const struct option known[] = {{"grid", 1, 0, 'g'},
+                                          {"block", 1, 0, 'b'},
+                                          {"offset", 1, 0, 'o'},
+                                          {"beta", 1, 0, 'y'},
+                                          {"repeats", 1, 0, 'r'},
+                                          {"stock", 0, 0, 's'},
+                                          {"no-stock", 0, 0, 'n'},
+                                          {"help", 0, 0, 'h'},
+                                          {"memory", 1, 0, 'm'},
+                                          {"sweep", 1, 0, 'w'},
+                                          {0}};
     int shape[2] = {0, 0};
     MPI_Dims_create(ranks, 2, shape);
     options given = {grid_create(shape[1], shape[0]), .block = 64, .repeats = 5, .times_stock = true};
@@ -292,6 +320,10 @@ static bool follow_arguments(int argc, char **argv, bool runs)
             *(option == 'o' ? &given.offset : &given.repeats) = whole_number(optarg, NULL, 0);
         } else if (option == 'm') {
             given.memory = memory_named(optarg);
+        } else if (option == 'w') {
+            int order = whole_number(optarg, NULL, 1);
+            if (runs)
+                run_sweep(order, &given);
         } else if (option == 'y') {
             given.beta = real_number(optarg);
         } else if (option == 's' || option == 'n') {

@@ -106,28 +106,59 @@ static void prepare_system(problem *p, const options *given)
     p->bytes = 2.0 * p->m * (p->m + p->n);
 }
 
-/* A = Z W Z'. Each work array is longer than any of the three must be. */
+/* Each is longer than any of a routine's must be. The last takes its lesser results. */
+static void allocate_work(problem *p, const options *given)
+{
+    double length = 3.0 * p->c.local_rows * p->c.local_cols +
+                    (30.0 + 4 * given->block) * (p->n + 4 * given->block) + 8.0 * given->grid.cols;
+    if (length > INT_MAX)
+        quit("the work arrays for order %d are too long for ScaLAPACK; use more ranks", p->n);
+    for (int i = 0; i < 4; i++) {
+        p->work_length[i % 3] = (int)length;
+        p->work[i] = allocate_or_quit((size_t)length * type_size(p->type));
+    }
+    p->vector = allocate_or_quit((size_t)(p->m + given->block) * sizeof(double complex));
+    p->has_floor = false; /* most of the work is not gemm's */
+}
+
+/* A = Z W Z'. */
 static void prepare_eigenproblem(problem *p, const options *given)
 {
     p->a = operand(p, given, 'N', p->n, p->n);
     p->overwrites_a = true;
-    p->vector = allocate_or_quit((size_t)p->n * sizeof(double));
-    double length = 3.0 * p->a.local_rows * p->a.local_cols +
-                    (9.0 + 2 * given->block) * (p->n + given->block) + 8.0 * given->grid.cols;
-    if (length > INT_MAX)
-        quit("the work arrays for order %d are too long for ScaLAPACK; use more ranks", p->n);
-    for (int i = 0; i < 3; i++) {
-        p->work_length[i] = (int)length;
-        p->work[i] = allocate_or_quit((size_t)length * type_size(p->type));
-    }
+    allocate_work(p, given);
     p->before[0][0] = (factor){&p->a, 'N', p->letters[0], 'C'};
     p->after[0].weights = p->vector;
     p->after[1] = (factor){&p->c, 'C'};
-    p->has_floor = false; /* most of the work is not gemm's */
+}
+
+/* For routines that are only timed. A dominant diagonal makes a matrix definite, or its own factor with no
+ * swaps. */
+static void prepare_unchecked(problem *p, const options *given)
+{
+    p->a = operand(p, given, 'N', p->m, p->m);
+    p->b = operand(p, given, 'N', p->m, p->m);
+    p->b.dominance = DOMINANT_DIAGONAL;
+    if (!strstr(p->routine, "vx"))
+        p->a.dominance = p->c.dominance = DOMINANT_DIAGONAL;
+    p->is_unchecked = p->overwrites_a = true;
+    p->is_foreign = strstr("geqrf lauum sytrd gehrd", p->routine);
+    p->numbers[0] = 1, p->numbers[1] = (p->n + 4) / 5;
+    allocate_work(p, given);
+    for (int i = 0; i < p->a.local_rows; i++)
+        ((int *)p->vector)[i] = p->a.row_index[i] + p->a.corner;
+}
+
+static void prepare_trapezoid(problem *p, const options *given)
+{
+    p->a = operand(p, given, 'N', p->m, p->n);
+    p->is_unchecked = true;
+    p->has_floor = false;
 }
 
 /* In a signature, digits are the option letters, x and y are alpha and beta, and g is the covering context.
- * v is the vector, V the letter, and i is INFO; r, s and t are work arrays, R, S and T their lengths. */
+ * v is the vector, V the letter, and i is INFO; r, s and t are work arrays, R, S and T their lengths. I and N
+ * are those letters, o is 1, z is 0, f is a fifth of n, and p, q and u take results. */
 static const struct routine {
     const char *name, *types, *signature, *letters[4];
     void (*prepare)(problem *p, const options *given);
@@ -150,6 +181,21 @@ static const struct routine {
     {"gesv", "sdcz", "mnAvCi", {NULL}, prepare_system},
     {"syevd", "sd", "V0nAvCrRtTi", {"LU"}, prepare_eigenproblem},
     {"heevd", "cz", "V0nAvCrRsStTi", {"LU"}, prepare_eigenproblem},
+    {"tradd", "sdcz", "0NmnxAyC", {"LU"}, prepare_trapezoid},
+    {"trmr2d", "sdcz", "0NmnACg", {"LU"}, prepare_trapezoid},
+    {"posv", "sdcz", "0mnACi", {"LU"}, prepare_unchecked},
+    {"potrs", "sdcz", "0mnACi", {"LU"}, prepare_unchecked},
+    {"potri", "sdcz", "0nCi", {"LU"}, prepare_unchecked},
+    {"trtri", "sdcz", "0NnCi", {"LU"}, prepare_unchecked},
+    {"getrf", "sdcz", "mnCvi", {NULL}, prepare_unchecked},
+    {"getrs", "sdcz", "NmnAvCi", {NULL}, prepare_unchecked},
+    {"sygst", "sd", "o0nCAui", {"LU"}, prepare_unchecked},
+    {"syevx", "sd", "VI0nAzzofzpqvzCrRtTsuui", {"LU"}, prepare_unchecked},
+    {"sygvx", "sd", "oVI0nABzzofzpqvzCrRtTsuui", {"LU"}, prepare_unchecked},
+    {"geqrf", "sdcz", "nnCvrRi", {NULL}, prepare_unchecked},
+    {"lauum", "sdcz", "0nCi", {"LU"}, prepare_unchecked},
+    {"sytrd", "sd", "0nCsuvrRi", {"LU"}, prepare_unchecked},
+    {"gehrd", "sdcz", "nonCvrRi", {NULL}, prepare_unchecked},
 };
 
 static const struct routine *routine_of(const problem *p)
@@ -216,7 +262,7 @@ const char *problem_parse(problem *p, const char *text)
 
 static void list_arguments(problem *p, const char *signature)
 {
-    static const char names[] = "0123mnkxygvVirstRST";
+    static const char names[] = "0123mnkxygvVirstRSTINofpqzu";
     void *plain[] = {p->letters,
                      p->letters + 1,
                      p->letters + 2,
@@ -235,7 +281,15 @@ static void list_arguments(problem *p, const char *signature)
                      p->work[2],
                      p->work_length,
                      p->work_length + 1,
-                     p->work_length + 2};
+                     p->work_length + 2,
+                     "I",
+                     "N",
+                     p->numbers,
+                     p->numbers + 1,
+                     p->numbers + 2,
+                     p->numbers + 3,
+                     &p->zero,
+                     p->work[3]};
     for (void **argument = p->arguments; *signature; signature++) {
         if (strchr(names, *signature)) {
             *argument++ = plain[strchr(names, *signature) - names];
@@ -280,13 +334,15 @@ void problem_reset(problem *p)
 {
     if (p->overwrites_a)
         p->is_on_device ? copy_to_device(&p->a) : matrix_fill(&p->a, SEED_OF_A);
+    if (strcmp(p->routine, "sygvx") == 0)
+        p->is_on_device ? copy_to_device(&p->b) : matrix_fill(&p->b, SEED_OF_B);
     p->is_on_device ? copy_to_device(&p->c) : matrix_fill(&p->c, SEED_OF_C);
 }
 
 void problem_free(problem *p)
 {
     free(p->vector);
-    for (int i = 0; i < 3; i++)
+    for (int i = 0; i < 4; i++)
         free(p->work[i]);
     matrix_free(&p->a);
     matrix_free(&p->b);

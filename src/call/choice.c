@@ -1,0 +1,225 @@
+#include "call/choice.h"
+
+#include "call/cost.h"
+#include "call/next.h"
+#include "grid/assignment.h"
+#include "grid/teams.h"
+#include "support/arithmetic.h"
+#include "support/clock.h"
+#include "support/hash.h"
+#include "support/settings.h"
+
+/* CUDA starts in the background once the calls so far could have saved this much. */
+#define STARTING_GAIN_SECONDS 0.05
+
+/* Without measurements to correct them, the formulas must promise a call so many times faster. */
+#define REPEATABLE_MARGIN 1.25
+
+/* A call that loses by this factor spares the next few of its class the vote. */
+#define CLEAR_LOSS 1.5
+enum { SPARED_CALLS = 15 };
+
+/* What this process has lost by forwarding calls while its devices were not ready. */
+static _Atomic int64_t forgone_nanoseconds;
+
+/* As a minimum, of which the vote then finds the longest. */
+static int64_t ballot_of(double seconds)
+{
+    return -(int64_t)fmin(seconds * 1e9, 0x1p62);
+}
+
+static double seconds_of(int64_t ballot)
+{
+    return -1e-9 * (double)ballot;
+}
+
+static bool not_served(call *c, const char *reason)
+{
+    c->reason = reason;
+    return false;
+}
+
+static uint64_t family_of(const call *c)
+{
+    return hash_number(hash_number(hash_text(EMPTY_HASH, c->tally->name), c->type),
+                       (int64_t)c->place.rows << 32 | c->place.cols);
+}
+
+static uint64_t member_of(const call *c)
+{
+    return hash_number(c->variant, ilogb(1 + fabs(c->work.multiply_adds + c->work.elements_moved)));
+}
+
+static spared_class *spared_entry(const call *c, uint64_t *key)
+{
+    *key = family_of(c) ^ member_of(c);
+    return &c->grid->spared[(*key >> 32) % COUNT_OF(c->grid->spared)];
+}
+
+/* A driver always votes, since its ranks may have passed different arguments. */
+bool choice_is_foregone(call *c)
+{
+    uint64_t key;
+    spared_class *known = spared_entry(c, &key);
+    if (c->is_collective || c->is_forced || known->key != key || !known->calls)
+        return false;
+    known->calls--;
+    c->reason = known->reason;
+    return true;
+}
+
+static bool forward_several(call *c, const char *reason)
+{
+    uint64_t key;
+    spared_class *known = spared_entry(c, &key);
+    if (!c->is_collective)
+        *known = (spared_class){key, SPARED_CALLS, reason};
+    return not_served(c, reason);
+}
+
+static machine own_machine(const grid *grid)
+{
+    machine m = nominal_machine(grid->size);
+    m.cores = blas_threads();
+    if (!grid->teams)
+        return m;
+    m.devices = grid->teams->count;
+    m.copiers = grid->teams->threads;
+    m.rates = grid->rates.bytes_per_second > 0 ? grid->rates : m.rates;
+    return m;
+}
+
+static readiness needed_readiness(const call *c)
+{
+    return c->work.kind == LIKE_COPY   ? READY_FOR_NOTHING
+           : c->work.kind == LIKE_GEMM ? READY_FOR_BLAS
+                                       : READY_FOR_SOLVERS;
+}
+
+static bool is_ready(const call *c)
+{
+    return c->grid->readiness >= (int)needed_readiness(c);
+}
+
+void choice_fill_ballot(call *c, int64_t ballot[BALLOT_SIZE])
+{
+    machine own = own_machine(c->grid), nominal = nominal_machine(c->grid->size);
+    c->class = (call_class){family_of(c),
+                            member_of(c),
+                            {cost_forwarded(c->type, c->work, &own), cost_served(c->type, c->work, &own)}};
+    forecast f = history_forecast(&c->class);
+    ballot[BALLOT_FORWARDED] = ballot_of(f.seconds[FORWARDED]);
+    ballot[BALLOT_SERVED] = ballot_of(
+        f.seconds[SERVED] + (c->work.kind != LIKE_COPY && is_ready(c) ? startup_stopping_seconds() : 0));
+    ballot[BALLOT_FIXED_FORWARDED] = ballot_of(cost_forwarded(c->type, c->work, &nominal));
+    ballot[BALLOT_FIXED_SERVED] = ballot_of(REPEATABLE_MARGIN * cost_served(c->type, c->work, &nominal));
+    ballot[BALLOT_HAS_FORWARDED] = f.has_forwarded;
+    ballot[BALLOT_ADAPTS] = settings_get()->offload != OFFLOAD_REPEATABLE;
+    ballot[BALLOT_PERMITS] = settings_get()->offload != OFFLOAD_NEVER;
+}
+
+/* Until there are teams, those ranks start that will look for devices. */
+static startup_goal own_goal(call *c)
+{
+    grid *grid = c->grid;
+    const teams *teams = grid->teams;
+    if (teams)
+        return (startup_goal){teams->position ? READY_FOR_NOTHING : needed_readiness(c), c->type,
+                              teams->backend, true, teams->device};
+    if (grid->role == ROLE_UNKNOWN)
+        grid->role = looks_for_devices(grid->comm, settings_get()->backend) ? ROLE_LOOKS : ROLE_WAITS;
+    return (startup_goal){grid->role == ROLE_LOOKS ? needed_readiness(c) : READY_FOR_NOTHING, c->type,
+                          settings_get()->backend};
+}
+
+/* Collective. The slowest device sets the pace. */
+static void share_rates(grid *grid)
+{
+    device_rates own = grid->teams->position == 0 ? startup_rates() : (device_rates){0};
+    double *const parts[] = {&own.single_flops, &own.double_flops, &own.bytes_per_second};
+    int64_t least[COUNT_OF(parts)];
+    for (int i = 0; i < COUNT_OF(parts); i++)
+        least[i] = *parts[i] > 0 ? (int64_t)fmin(*parts[i], 0x1p62) : INT64_MAX;
+    grid_vote(grid, STATUS_OK, least, COUNT_OF(least));
+    for (int i = 0; i < COUNT_OF(parts); i++)
+        *parts[i] = least[i] == INT64_MAX ? 0 : (double)least[i];
+    grid->rates = own;
+}
+
+/* Collective. Waits for the devices only if that costs less than the call would save. */
+static bool make_ready(call *c, double saving)
+{
+    enum { REMAINING, FORGONE };
+    grid *grid = c->grid;
+    while (!is_ready(c)) {
+        startup_goal goal = own_goal(c);
+        int64_t agreed[] = {ballot_of(startup_remaining_seconds(goal)), -atomic_load(&forgone_nanoseconds)};
+        grid_vote(grid, STATUS_OK, agreed, COUNT_OF(agreed));
+        if (seconds_of(agreed[REMAINING]) > saving) {
+            c->awaits_start = c->misses_device = true;
+            if (seconds_of(agreed[FORGONE]) + saving < STARTING_GAIN_SECONDS)
+                return not_served(c, "the calls so far would not have paid for starting CUDA");
+            if (goal.readiness != READY_FOR_NOTHING)
+                next_find_all();
+            startup_begin(goal);
+            return not_served(c, "CUDA was still starting");
+        }
+        startup_complete(goal);
+        if (grid->teams) {
+            share_rates(grid);
+            grid->readiness = (int)needed_readiness(c);
+        } else if (!call_form_teams(c)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+bool choice_make(call *c, const int64_t ballot[BALLOT_SIZE])
+{
+    bool adapts = ballot[BALLOT_ADAPTS], needs_device = c->work.kind != LIKE_COPY;
+    double forwarded = seconds_of(ballot[adapts ? BALLOT_FORWARDED : BALLOT_FIXED_FORWARDED]),
+           served = seconds_of(ballot[adapts ? BALLOT_SERVED : BALLOT_FIXED_SERVED]);
+    bool gains = c->is_forced || served < forwarded;
+    if (!ballot[BALLOT_PERMITS]) {
+        c->misses_device = gains && needs_device;
+        const char *reason = settings_get()->offload == OFFLOAD_NEVER ? "SCALIFT_OFFLOAD is never"
+                                                                      : "another rank declined it";
+        return c->misses_device ? not_served(c, reason) : forward_several(c, reason);
+    }
+    if (c->is_forced || (gains && !adapts))
+        return true;
+    if (gains && needs_device && c->grid->lacks_device) {
+        c->misses_device = true;
+        return not_served(c, status_text(STATUS_NO_DEVICE));
+    }
+    c->chosen_at = clock_seconds();
+    if (!gains) {
+        const char *reason = "the CPU was expected to be faster";
+        bool is_clear =
+            served > CLEAR_LOSS * forwarded && forwarded > 0 && (ballot[BALLOT_HAS_FORWARDED] || !adapts);
+        return is_clear ? forward_several(c, reason) : not_served(c, reason);
+    }
+    if (is_ready(c))
+        return true;
+    bool has_started = make_ready(c, forwarded - served);
+    c->chosen_at = clock_seconds();
+    if (!has_started)
+        return false;
+    /* Now the devices have been counted and measured. */
+    int64_t revised[BALLOT_SIZE];
+    choice_fill_ballot(c, revised);
+    grid_vote(c->grid, STATUS_OK, revised, BALLOT_SIZE);
+    return choice_make(c, revised);
+}
+
+void choice_learn(const call *c, call_path path)
+{
+    if (c->chosen_at != 0 && !c->is_invalid)
+        history_record(&c->class, path, clock_seconds() - c->chosen_at);
+}
+
+void choice_note_forgone(double seconds)
+{
+    forgone_nanoseconds += (int64_t)(1e9 * seconds);
+}

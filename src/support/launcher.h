@@ -1,0 +1,16 @@
+/* What the environment says of this process's place in its job. These ask nothing of MPI, which may be
+ * absent, finalized or of another family. */
+#ifndef SCALIFT_LAUNCHER_H
+#define SCALIFT_LAUNCHER_H
+
+#include <stdbool.h>
+
+/* Each is -1 where no launcher tells. */
+int launcher_rank(void);
+int launcher_rank_on_node(void);
+int launcher_ranks_on_node(void);
+
+/* True for just one of the job's processes on this node that pass this text, and only once. */
+bool is_first_on_node_with(const char *text);
+
+#endif

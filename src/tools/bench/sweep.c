@@ -1,0 +1,108 @@
+/* Whether SCALIFT_OFFLOAD=auto takes the faster library, over routines, orders and shapes. */
+#include "tools/bench/bench.h"
+
+#include "api/scalift.h"
+
+#include <math.h>
+#include <mpi.h>
+#include <stdio.h>
+
+enum { LEAST_ORDER = 64, LEARNING_CALLS = 5 };
+#define TARGET 1.25
+
+/* A difference below this is the timer's and the vote's. */
+#define NOISE_SECONDS 5e-6
+
+/* n is the order, t is 32 for a thin side, and d is 64 times the order. The last four are not intercepted,
+ * but their inner calls are. */
+static const char *const shapes[] = {
+    "dgemm:n",    "zgemm:n",    "sgemm:n",   "dgemm:NN:nxnxt", "dgemm:NN:nxtxn", "dgemm:TN:txtxd",
+    "dsymm:n",    "zhemm:n",    "dtrsm:n",   "dtrsm:nxt",      "dtrmm:n",        "dsyrk:n",
+    "dsyrk:nxt",  "zherk:n",    "dsyr2k:n",  "zher2k:nxt",     "dgeadd:n",       "dtradd:n",
+    "dtran:n",    "dtran:nxt",  "dgemr2d:n", "dgemr2d:nxt",    "dtrmr2d:n",      "dpotrf:n",
+    "dposv:nxt",  "dpotrs:nxt", "dpotri:n",  "dtrtri:n",       "dgetrf:n",       "dgesv:nxt",
+    "dgetrs:nxt", "dsygst:n",   "dsyevd:n",  "zheevd:n",       "dsyevx:n",       "dsygvx:n",
+    "dgeqrf:n",   "dlauum:n",   "dsytrd:n",  "dgehrd:n"};
+
+static void write_case(char *text, size_t size, const char *shape, int order)
+{
+    int length = 0;
+    for (bool is_past_name = false; *shape; is_past_name |= *shape++ == ':') {
+        int number = !is_past_name   ? 0
+                     : *shape == 'n' ? order
+                     : *shape == 't' ? 32
+                     : *shape == 'd' ? 64 * order
+                                     : 0;
+        length +=
+            snprintf(text + length, size - (size_t)length, number ? "%d" : "%c", number ? number : *shape);
+    }
+}
+
+/* One at a time, from the same inputs. A long call needs no repeats. */
+static double time_with(problem *p, scalift_offload when, int untimed, int repeats)
+{
+    enum { MOST_REPEATS = 99 };
+    double seconds[MOST_REPEATS];
+    scalift_set_offload(when);
+    for (int i = 0; i < untimed; i++)
+        time_one_call(p);
+    int count = 0;
+    for (double total = 0;
+         count < MOST_REPEATS && (!count || (count < repeats && total < 0.1) || total < 0.003);
+         total += seconds[count++])
+        seconds[count] = time_one_call(p);
+    return median_of(seconds, count);
+}
+
+/* Until the devices have started and have been measured. */
+static void warm_up(const options *given)
+{
+    problem p;
+    problem_parse(&p, "dsyevd:256");
+    problem_prepare(&p, given);
+    for (int i = 0; i < 60; i++)
+        if (time_with(&p, SCALIFT_OFFLOAD_AUTO, 0, 1) > 0.1)
+            i += 10;
+    problem_free(&p);
+}
+
+void run_sweep(int largest_order, const options *given)
+{
+    int rank, cases = 0, misses = 0;
+    double worst = 1;
+    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+    warm_up(given);
+    for (size_t i = 0; i < sizeof shapes / sizeof *shapes; i++) {
+        bool has_stock_lost = false; /* so clearly that it is not worth timing at larger orders */
+        for (int order = LEAST_ORDER; order <= largest_order; order *= 2) {
+            char text[80];
+            problem p;
+            write_case(text, sizeof text, shapes[i], order);
+            problem_parse(&p, text);
+            problem_prepare(&p, given);
+            double always =
+                p.is_foreign ? INFINITY : time_with(&p, SCALIFT_OFFLOAD_ALWAYS, 1, given->repeats);
+            double never = has_stock_lost
+                               ? INFINITY
+                               : time_with(&p, SCALIFT_OFFLOAD_NEVER, p.is_foreign, given->repeats);
+            double chosen = time_with(&p, SCALIFT_OFFLOAD_AUTO,
+                                      fmin(always, never) < 0.02 ? LEARNING_CALLS : 2, given->repeats);
+            double best = fmin(always, never), ratio = chosen / best;
+            bool misses_target = ratio > TARGET && chosen > best + NOISE_SECONDS;
+            if (rank == 0)
+                printf("%-28s never=%.3g always=%.3g auto=%.3g ratio=%.2f%s\n", text, never, always, chosen,
+                       ratio, misses_target ? " MISS" : "");
+            fflush(stdout);
+            cases++, misses += misses_target;
+            worst = chosen > best + NOISE_SECONDS ? fmax(worst, ratio) : worst;
+            has_stock_lost = never > 0.02 && never > 3 * always;
+            bool is_too_slow = p.is_foreign && never > 0.1;
+            problem_free(&p);
+            if (is_too_slow)
+                break;
+        }
+    }
+    if (rank == 0)
+        printf("sweep: %d cases, %d above %.2f times the better library; the worst ratio is %.2f\n", cases,
+               misses, TARGET, worst);
+}
