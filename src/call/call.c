@@ -39,6 +39,9 @@ bool call_start(call *c, tally *routine, element_type type, const void *caller, 
 bool call_may_gain(call *c, workload work)
 {
     c->work = work;
+    c->reason = "it is part of a call that was left to the CPU";
+    if (journal_is_inside_cpu_call())
+        return false;
     c->is_worthwhile = c->is_forced || !cost_is_negligible(c->type, work, ranks_in(c->place));
     c->reason = "it is too small to gain";
     return c->is_worthwhile || c->may_be_on_device;

@@ -44,6 +44,7 @@ typedef struct {
     verdict outcome;    /* of the vote that stopped it */
     const char *reason; /* where there was no such vote */
     bool misses_device; /* it would have gained from one */
+    bool stays_on_cpu;  /* by choice, and so do its inner calls */
     bool awaits_start;  /* and that had not started */
     bool has_lost_output;
 

@@ -15,8 +15,7 @@
 /* Without measurements to correct them, the formulas must promise a call so many times faster. */
 #define REPEATABLE_MARGIN 1.25
 
-/* A call that loses by this factor spares the next few of its class the vote. */
-#define CLEAR_LOSS 1.5
+/* A class that has settled on the CPU is spared the vote so many times. */
 enum { SPARED_CALLS = 15 };
 
 /* What this process has lost by forwarding calls while its devices were not ready. */
@@ -33,8 +32,9 @@ static double seconds_of(int64_t ballot)
     return -1e-9 * (double)ballot;
 }
 
-static bool not_served(call *c, const char *reason)
+static bool forward_whole(call *c, const char *reason)
 {
+    c->stays_on_cpu = true;
     c->reason = reason;
     return false;
 }
@@ -65,6 +65,7 @@ bool choice_is_foregone(call *c)
         return false;
     known->calls--;
     c->reason = known->reason;
+    c->misses_device = known->misses_device;
     return true;
 }
 
@@ -73,8 +74,8 @@ static bool forward_several(call *c, const char *reason)
     uint64_t key;
     spared_class *known = spared_entry(c, &key);
     if (!c->is_collective)
-        *known = (spared_class){key, SPARED_CALLS, reason};
-    return not_served(c, reason);
+        *known = (spared_class){key, SPARED_CALLS, reason, c->misses_device};
+    return forward_whole(c, reason);
 }
 
 static machine own_machine(const grid *grid)
@@ -85,20 +86,29 @@ static machine own_machine(const grid *grid)
         return m;
     m.devices = grid->teams->count;
     m.copiers = grid->teams->threads;
-    m.rates = grid->rates.bytes_per_second > 0 ? grid->rates : m.rates;
+    const device_rates *known = &grid->rates;
+    m.rates.single_flops = known->single_flops > 0 ? known->single_flops : m.rates.single_flops;
+    m.rates.double_flops = known->double_flops > 0 ? known->double_flops : m.rates.double_flops;
+    m.rates.bytes_per_second =
+        known->bytes_per_second > 0 ? known->bytes_per_second : m.rates.bytes_per_second;
     return m;
+}
+
+/* Loading a precision's kernels takes long, so each is measured when it is first wanted. */
+static unsigned precision_bit(const call *c)
+{
+    return 1U << real_type(c->type);
 }
 
 static readiness needed_readiness(const call *c)
 {
-    return c->work.kind == LIKE_COPY   ? READY_FOR_NOTHING
-           : c->work.kind == LIKE_GEMM ? READY_FOR_BLAS
-                                       : READY_FOR_SOLVERS;
+    return c->work.kind == LIKE_GEMM ? READY_FOR_BLAS : READY_FOR_SOLVERS;
 }
 
 static bool is_ready(const call *c)
 {
-    return c->grid->readiness >= (int)needed_readiness(c);
+    return c->work.kind == LIKE_COPY || (c->grid->readiness >= (int)needed_readiness(c) &&
+                                         c->grid->measured_precisions & precision_bit(c));
 }
 
 void choice_fill_ballot(call *c, int64_t ballot[BALLOT_SIZE])
@@ -113,7 +123,7 @@ void choice_fill_ballot(call *c, int64_t ballot[BALLOT_SIZE])
         f.seconds[SERVED] + (c->work.kind != LIKE_COPY && is_ready(c) ? startup_stopping_seconds() : 0));
     ballot[BALLOT_FIXED_FORWARDED] = ballot_of(cost_forwarded(c->type, c->work, &nominal));
     ballot[BALLOT_FIXED_SERVED] = ballot_of(REPEATABLE_MARGIN * cost_served(c->type, c->work, &nominal));
-    ballot[BALLOT_HAS_FORWARDED] = f.has_forwarded;
+    ballot[BALLOT_IS_SETTLED] = f.is_settled;
     ballot[BALLOT_ADAPTS] = settings_get()->offload != OFFLOAD_REPEATABLE;
     ballot[BALLOT_PERMITS] = settings_get()->offload != OFFLOAD_NEVER;
 }
@@ -146,33 +156,66 @@ static void share_rates(grid *grid)
     grid->rates = own;
 }
 
-/* Collective. Waits for the devices only if that costs less than the call would save. */
+/* Collective. Waits for the devices only if the call saves more than a start in the background would hide. */
 static bool make_ready(call *c, double saving)
 {
     enum { REMAINING, FORGONE };
     grid *grid = c->grid;
+    double share_hidden = has_spare_processor() ? 1 : 0.3; /* else the thread takes its time from a rank */
     while (!is_ready(c)) {
         startup_goal goal = own_goal(c);
-        int64_t agreed[] = {ballot_of(startup_remaining_seconds(goal)), -atomic_load(&forgone_nanoseconds)};
+        int64_t agreed[] = {ballot_of(startup_remaining_seconds(goal) * share_hidden),
+                            -atomic_load(&forgone_nanoseconds)};
         grid_vote(grid, STATUS_OK, agreed, COUNT_OF(agreed));
         if (seconds_of(agreed[REMAINING]) > saving) {
             c->awaits_start = c->misses_device = true;
-            if (seconds_of(agreed[FORGONE]) + saving < STARTING_GAIN_SECONDS)
-                return not_served(c, "the calls so far would not have paid for starting CUDA");
+            if (seconds_of(agreed[FORGONE]) + saving < STARTING_GAIN_SECONDS && !grid->has_begun_start)
+                return forward_whole(c, "the calls so far would not have paid for starting CUDA");
             if (goal.readiness != READY_FOR_NOTHING)
                 next_find_all();
             startup_begin(goal);
-            return not_served(c, "CUDA was still starting");
+            grid->has_begun_start = true;
+            return forward_whole(c, "CUDA was still starting");
         }
         startup_complete(goal);
         if (grid->teams) {
+            device_rates own = startup_rates();
+            if (goal.readiness && (real_type(c->type) == TYPE_S ? own.single_flops : own.double_flops) == 0)
+                startup_measure_again(goal);
             share_rates(grid);
-            grid->readiness = (int)needed_readiness(c);
+            grid->readiness = (int)larger(grid->readiness, needed_readiness(c));
+            grid->measured_precisions |= precision_bit(c);
         } else if (!call_form_teams(c)) {
             return false;
         }
     }
     return true;
+}
+
+/* Collective. A device that seems slower than most may have been disturbed, so it is measured again whenever
+ * the time that this could have cost has doubled. Says whether it was. */
+static bool has_measured_again(call *c, const int64_t ballot[BALLOT_SIZE])
+{
+    grid *grid = c->grid;
+    double lost = seconds_of(ballot[BALLOT_FIXED_FORWARDED]) - seconds_of(ballot[BALLOT_FIXED_SERVED]);
+    if (lost <= 0 || c->work.kind == LIKE_COPY || !grid->readiness)
+        return false;
+    grid->doubted_seconds += lost * (ballot[BALLOT_IS_SETTLED] && !c->is_collective ? SPARED_CALLS : 1);
+    if (grid->doubted_seconds < STARTING_GAIN_SECONDS + grid->next_doubt)
+        return false;
+    grid->next_doubt = 2 * grid->doubted_seconds;
+    if (grid->teams->position == 0)
+        startup_measure_again(own_goal(c));
+    share_rates(grid);
+    return true;
+}
+
+static bool choose_again(call *c)
+{
+    int64_t ballot[BALLOT_SIZE];
+    choice_fill_ballot(c, ballot);
+    grid_vote(c->grid, STATUS_OK, ballot, BALLOT_SIZE);
+    return choice_make(c, ballot);
 }
 
 bool choice_make(call *c, const int64_t ballot[BALLOT_SIZE])
@@ -185,32 +228,27 @@ bool choice_make(call *c, const int64_t ballot[BALLOT_SIZE])
         c->misses_device = gains && needs_device;
         const char *reason = settings_get()->offload == OFFLOAD_NEVER ? "SCALIFT_OFFLOAD is never"
                                                                       : "another rank declined it";
-        return c->misses_device ? not_served(c, reason) : forward_several(c, reason);
+        return forward_whole(c, reason);
     }
     if (c->is_forced || (gains && !adapts))
         return true;
     if (gains && needs_device && c->grid->lacks_device) {
         c->misses_device = true;
-        return not_served(c, status_text(STATUS_NO_DEVICE));
+        return forward_several(c, status_text(STATUS_NO_DEVICE));
     }
+    if (!gains && adapts && has_measured_again(c, ballot))
+        return choose_again(c);
     c->chosen_at = clock_seconds();
     if (!gains) {
         const char *reason = "the CPU was expected to be faster";
-        bool is_clear =
-            served > CLEAR_LOSS * forwarded && forwarded > 0 && (ballot[BALLOT_HAS_FORWARDED] || !adapts);
-        return is_clear ? forward_several(c, reason) : not_served(c, reason);
+        bool is_settled = ballot[BALLOT_IS_SETTLED] || !adapts;
+        return is_settled ? forward_several(c, reason) : forward_whole(c, reason);
     }
     if (is_ready(c))
         return true;
     bool has_started = make_ready(c, forwarded - served);
     c->chosen_at = clock_seconds();
-    if (!has_started)
-        return false;
-    /* Now the devices have been counted and measured. */
-    int64_t revised[BALLOT_SIZE];
-    choice_fill_ballot(c, revised);
-    grid_vote(c->grid, STATUS_OK, revised, BALLOT_SIZE);
-    return choice_make(c, revised);
+    return has_started && choose_again(c); /* now that the devices have been counted and measured */
 }
 
 void choice_learn(const call *c, call_path path)

@@ -18,7 +18,6 @@
 #define LEAST_ELEMENTS 4096
 
 enum { LEAST_SUMMED_SIDE = 128, LEAST_MOVED_BLOCK = 16 };
-#define LEAST_SUMMED_BYTES_PER_RANK 4e5
 
 static const struct {
     double cpu_handicap;           /* how many times slower than its gemm ScaLAPACK does this arithmetic */
@@ -52,7 +51,8 @@ double cost_forwarded(element_type type, workload work, const machine *m)
     double levels = log2(m->ranks);
     double traffic = bytes_of(type, work) /
                      (m->ranks > 1 ? m->ranks * MESSAGE_BYTES_PER_SECOND : 2 * COPIER_BYTES_PER_SECOND);
-    return (1 + levels) * 4e-6 + traffic + levels * work.columns * kinds[work.kind].cpu_seconds_per_column +
+    return 4e-6 + levels * (work.kind == LIKE_COPY ? 4e-6 : 20e-6) + traffic +
+           levels * work.columns * kinds[work.kind].cpu_seconds_per_column +
            flops_of(type, work) * kinds[work.kind].cpu_handicap /
                ((is_single(type) ? 2 : 1) * CORE_FLOPS * m->ranks * m->cores);
 }
@@ -60,9 +60,9 @@ double cost_forwarded(element_type type, workload work, const machine *m)
 double cost_served(element_type type, workload work, const machine *m)
 {
     if (work.kind == LIKE_COPY)
-        return MOVER_CALL_SECONDS + m->ranks * 3e-6 +
+        return (m->ranks > 1 ? MOVER_CALL_SECONDS : 0) + m->ranks * 3e-6 +
                bytes_of(type, work) /
-                   (m->ranks * (m->ranks > 1 ? 2 * MESSAGE_BYTES_PER_SECOND : COPIER_BYTES_PER_SECOND));
+                   (m->ranks * (m->ranks > 1 ? 2 * MESSAGE_BYTES_PER_SECOND : 1.5 * COPIER_BYTES_PER_SECOND));
     int devices = kinds[work.kind].is_on_one_device ? 1 : m->devices;
     double rate = fmin(is_single(type) ? m->rates.single_flops : m->rates.double_flops,
                        kinds[work.kind].device_flops * (is_single(type) ? 1.5 : 1));
@@ -77,16 +77,14 @@ bool cost_is_negligible(element_type type, workload work, int ranks)
     machine m = nominal_machine(ranks);
     bool is_copy = work.kind == LIKE_COPY;
     return work.elements_moved < LEAST_ELEMENTS || (!is_copy && work.multiply_adds <= 0) ||
-           cost_forwarded(type, work, &m) <
-               (is_copy ? 1.5 * MOVER_CALL_SECONDS : DEVICE_CALL_SECONDS * 2 / 3);
+           cost_forwarded(type, work, &m) < (!is_copy    ? DEVICE_CALL_SECONDS * 2 / 3
+                                             : ranks > 1 ? 1.5 * MOVER_CALL_SECONDS
+                                                         : MOVER_CALL_SECONDS / 2);
 }
 
-bool cost_favours_local_sum(element_type type, view to, int ranks)
+bool cost_favours_local_sum(view to)
 {
-    int64_t rows = view_stored_rows(to).length, cols = view_stored_cols(to).length;
-    return rows >= LEAST_SUMMED_SIDE && cols >= LEAST_SUMMED_SIDE &&
-           (double)rows * (double)cols * (double)element_size(type) >=
-               LEAST_SUMMED_BYTES_PER_RANK * (ranks + 2);
+    return view_stored_rows(to).length >= LEAST_SUMMED_SIDE;
 }
 
 bool cost_favours_blocks(const view *from, const view *to)

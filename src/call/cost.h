@@ -22,8 +22,9 @@ double cost_served(element_type type, workload work, const machine *m);
 /* Whether a call is too short to repay even a vote. Depends on its arguments alone. */
 bool cost_is_negligible(element_type type, workload work, int ranks);
 
-/* For an addition between aligned arrays, which involves no other rank. */
-bool cost_favours_local_sum(element_type type, view to, int ranks);
+/* For an addition between aligned arrays, which involves no other rank. ScaLAPACK is as fast on short
+ * columns. */
+bool cost_favours_local_sum(view to);
 
 /* Smaller blocks make the mover's runs too short to beat ScaLAPACK's. */
 bool cost_favours_blocks(const view *from, const view *to);

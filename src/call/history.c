@@ -89,8 +89,9 @@ forecast history_forecast(const call_class *class)
 {
     pthread_mutex_lock(&lock);
     const entry *e = find(class);
-    forecast f = {{expected(class, e, FORWARDED), expected(class, e, SERVED)},
-                  e && e->paths[FORWARDED].count};
+    forecast f = {{expected(class, e, FORWARDED), expected(class, e, SERVED)}};
+    f.is_settled = e && f.seconds[FORWARDED] > 0 &&
+                   e->paths[FORWARDED].count >= (e->paths[SERVED].count ? TRUSTED_SAMPLES : 1);
     pthread_mutex_unlock(&lock);
     return f;
 }

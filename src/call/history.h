@@ -16,7 +16,7 @@ typedef struct {
 
 typedef struct {
     double seconds[PATHS];
-    bool has_forwarded; /* and timed a call of this very class */
+    bool is_settled; /* forwarding it would be no experiment */
 } forecast;
 
 /* The path with the lesser time is the one to take. Once one path has been measured, the other gets the

@@ -11,7 +11,7 @@
 /* The outermost call that ScaLAPACK is serving though a device would have gained. Its inner calls are part of
  * it. */
 static _Thread_local const call *forgone;
-static _Thread_local int forwarded_depth;
+static _Thread_local int forwarded_depth, chosen_depth;
 
 void journal_begin(call *c, bool is_first_in_grid)
 {
@@ -96,6 +96,7 @@ void journal_forwarding(call *c)
 {
     log_path(c, false);
     forwarded_depth++;
+    chosen_depth += c->stays_on_cpu;
     if (!forgone && c->misses_device && !c->is_invalid) {
         forgone = c;
         c->began = clock_seconds();
@@ -105,10 +106,16 @@ void journal_forwarding(call *c)
         c->chosen_at = clock_seconds();
 }
 
+bool journal_is_inside_cpu_call(void)
+{
+    return chosen_depth;
+}
+
 void journal_returned(const call *c)
 {
     double saving = 0;
     forwarded_depth--;
+    chosen_depth -= c->stays_on_cpu;
     choice_learn(c, FORWARDED);
     if (forgone == c) {
         machine nominal = nominal_machine(ranks_in(c->place));

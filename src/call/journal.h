@@ -17,6 +17,9 @@ void journal_served(const call *c);
 void journal_refused(const call *c);
 void journal_forwarding(call *c);
 
+/* Whether this thread is inside a call that was left to the CPU by choice. */
+bool journal_is_inside_cpu_call(void);
+
 /* After ScaLAPACK has served a forwarded call. */
 void journal_returned(const call *c);
 

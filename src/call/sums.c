@@ -53,7 +53,7 @@ bool serve_sum(call *c, scalar alpha, view from, scalar beta, view to)
     bool does_nothing = view_is_empty(to) || (scalar_is(alpha, 0) && scalar_is(beta, 1));
     bool is_local = does_nothing || scalar_is(alpha, 0) || views_are_aligned(from, to);
     call_note(c, does_nothing + is_local);
-    if (is_local && !c->is_forced && !cost_favours_local_sum(c->type, to, ranks_in(c->place)))
+    if (is_local && !c->is_forced && !cost_favours_local_sum(to))
         c->is_worthwhile = false;
     if (c->is_collective ? !call_join_grid(c) : !c->is_worthwhile)
         return false;

@@ -202,14 +202,19 @@ int assign_threads(MPI_Comm node)
     return threads_granted(count);
 }
 
+static int64_t ranks_on_node(void)
+{
+    int ranks = launcher_ranks_on_node();
+    if (ranks < 1)
+        MPI_MUST(MPI_Comm_size, MPI_COMM_WORLD, &ranks);
+    return ranks;
+}
+
 static int count_blas_threads(void)
 {
     static const char *const variables[] = {"OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "OMP_NUM_THREADS"};
     cpu_set_t allowed = own_processors();
-    int ranks = launcher_ranks_on_node();
-    if (ranks < 1)
-        MPI_MUST(MPI_Comm_size, MPI_COMM_WORLD, &ranks);
-    int64_t share = smaller(CPU_COUNT(&allowed), sysconf(_SC_NPROCESSORS_ONLN) / ranks);
+    int64_t share = smaller(CPU_COUNT(&allowed), sysconf(_SC_NPROCESSORS_ONLN) / ranks_on_node());
     for (int i = 0; i < COUNT_OF(variables); i++) {
         const char *asked = getenv(variables[i]);
         if (asked)
@@ -222,4 +227,11 @@ int blas_threads(void)
 {
     static atomic_int known;
     return known ? known : (known = count_blas_threads());
+}
+
+bool has_spare_processor(void)
+{
+    cpu_set_t allowed = own_processors();
+    return CPU_COUNT(&allowed) > blas_threads() &&
+           sysconf(_SC_NPROCESSORS_ONLN) > ranks_on_node() * blas_threads();
 }

@@ -25,6 +25,9 @@ int assign_threads(MPI_Comm node);
 /* Local. How many processors the program's BLAS is likely to keep busy on this rank. */
 int blas_threads(void);
 
+/* Local. Whether one more thread would find a processor that the program leaves idle. */
+bool has_spare_processor(void);
+
 typedef struct {
     uint64_t near; /* a bit for each of the devices closest to the rank; 0 for no preference */
     int rank_on_node;

@@ -20,6 +20,7 @@ typedef struct {
     uint64_t key;
     int calls;
     const char *reason;
+    bool misses_device;
 } spared_class;
 
 typedef struct grid {
@@ -31,7 +32,10 @@ typedef struct grid {
     /* For the choice of library. All but the role are the same on every rank. */
     enum { ROLE_UNKNOWN, ROLE_LOOKS, ROLE_WAITS } role; /* in looking for devices */
     int readiness;
+    unsigned measured_precisions;
+    bool has_begun_start;
     device_rates rates;
+    double doubted_seconds, next_doubt; /* of calls that a typical device would have won */
     spared_class spared[64];
 
     struct grid *next_layout; /* of the same ranks */

@@ -5,10 +5,10 @@
 
 #include <math.h>
 
-enum { LEAST_ORDER = 64, LARGEST_ORDER = 2048, SOLVED_ORDER = 256 };
+enum { LEAST_ORDER = 128, LARGEST_ORDER = 2048, SOLVED_ORDER = 256 };
 
 /* Beside this, the time to launch a task and to see it end is small. */
-#define LONG_ENOUGH_SECONDS 5e-4
+#define LONG_ENOUGH_SECONDS 2e-3
 
 static double timed(station *s, queue_id queue, task work, fault *fault)
 {
@@ -16,7 +16,7 @@ static double timed(station *s, queue_id queue, task work, fault *fault)
     int64_t finished = 0;
     if (!failed(fault) && s->backend->submit(s->device, queue, &work, fault))
         while (s->backend->collect(s->device, queue, &finished, fault) && !finished)
-            sched_yield();
+            continue; /* to yield would be to wait for a spinning rank's whole time slice */
     return clock_seconds() - began;
 }
 
@@ -42,7 +42,7 @@ static double gemm_rate(station *s, element_type type, buffer arena, fault *faul
     double rate = 0, seconds = 0;
     for (int64_t n = LEAST_ORDER;
          n <= LARGEST_ORDER && 2 * n * n * element_size(type) <= arena.bytes && seconds < LONG_ENOUGH_SECONDS;
-         n *= seconds < LONG_ENOUGH_SECONDS / 16 && n < LARGEST_ORDER / 2 ? 4 : 2) {
+         n *= 4) {
         view a = square_at(s, type, arena.data, n, fault), c = a;
         c.data += n * n * element_size(type);
         seconds = best_time(s, QUEUE_COMPUTE, (task){TASK_GEMM, ONE, ZERO, a, a, c}, fault);
@@ -51,7 +51,7 @@ static double gemm_rate(station *s, element_type type, buffer arena, fault *faul
     return rate;
 }
 
-device_rates measure_rates(station *s, fault *fault)
+device_rates measure_rates(station *s, element_type type, fault *fault)
 {
     const int64_t size = sizeof(double);
     memory_request request = {2 * size * LEAST_ORDER * LEAST_ORDER, 2 * size * LARGEST_ORDER * LARGEST_ORDER};
@@ -62,8 +62,9 @@ device_rates measure_rates(station *s, fault *fault)
         return (device_rates){0};
     rectangle_copy upload =
         contiguous_copy(arena.data, s->ring->up, smaller(arena.bytes, 4 * RING_SLOT_BYTES));
+    double flops = gemm_rate(s, real_type(type), arena, fault);
     device_rates rates = {
-        gemm_rate(s, TYPE_S, arena, fault), gemm_rate(s, TYPE_D, arena, fault),
+        real_type(type) == TYPE_S ? flops : 0, real_type(type) == TYPE_D ? flops : 0,
         (double)upload.height /
             best_time(s, QUEUE_COPY_IN, (task){TASK_COPY_IN, .copies = &upload, .copy_count = 1}, fault)};
     return failed(fault) ? (device_rates){0} : rates;

@@ -5,8 +5,8 @@
 #include "mover/startup.h"
 #include "mover/station.h"
 
-/* Takes a few milliseconds, besides loading the kernels. */
-device_rates measure_rates(station *s, fault *fault);
+/* Of the bus, and of this precision. Takes a few milliseconds, besides loading the kernels. */
+device_rates measure_rates(station *s, element_type type, fault *fault);
 
 /* Loads the solvers' library; and with it the kernels of small problems, if asked. */
 void warm_solvers(station *s, element_type type, bool loads_kernels, fault *fault);

@@ -16,7 +16,7 @@ typedef enum { NOTHING, LISTED, OPENED, SOLVERS_LOADED, KERNELS_LOADED } progres
 
 /* For each step, on an H100. */
 static const double typical_seconds[] = {
-    [LISTED] = 0.2, [OPENED] = 0.35, [SOLVERS_LOADED] = 0.3, [KERNELS_LOADED] = 0.1};
+    [LISTED] = 0.15, [OPENED] = 0.22, [SOLVERS_LOADED] = 0.03, [KERNELS_LOADED] = 0.05};
 
 static _Atomic progress reached;
 static _Atomic double step_began;
@@ -38,6 +38,14 @@ static progress last_step(startup_goal goal)
     return goal.readiness == READY_FOR_BLAS ? OPENED : KERNELS_LOADED;
 }
 
+/* Other work on the processor or the device can only lower a rate. */
+static void keep_best(device_rates measured)
+{
+    rates = (device_rates){fmax(rates.single_flops, measured.single_flops),
+                           fmax(rates.double_flops, measured.double_flops),
+                           fmax(rates.bytes_per_second, measured.bytes_per_second)};
+}
+
 static void take_step(progress step, startup_goal goal)
 {
     fault *fault = &(struct fault){0};
@@ -50,7 +58,7 @@ static void take_step(progress step, startup_goal goal)
     if (!s)
         return;
     if (step == OPENED)
-        rates = measure_rates(s, fault);
+        keep_best(measure_rates(s, goal.type, fault));
     else
         warm_solvers(s, goal.type, step == KERNELS_LOADED, fault);
     station_return(s, fault->status == STATUS_DEVICE_ERROR, fault->status);
@@ -164,6 +172,14 @@ double startup_stopping_seconds(void)
 {
     progress done = reached;
     return is_running && done < KERNELS_LOADED ? typical_seconds[done + 1] : 0;
+}
+
+void startup_measure_again(startup_goal goal)
+{
+    pthread_mutex_lock(&lock);
+    join();
+    take_step(OPENED, goal);
+    pthread_mutex_unlock(&lock);
 }
 
 device_rates startup_rates(void)

@@ -31,6 +31,7 @@ void startup_stop(void);
 /* How long that would take. */
 double startup_stopping_seconds(void);
 
+void startup_measure_again(startup_goal goal);
 device_rates startup_rates(void);
 
 #endif

@@ -145,9 +145,9 @@ static void small_calls(void)
 
 static void starts_in_background(void)
 {
-    set_up(OFFLOAD_AUTO, 0.1, 1e-3);
+    set_up(OFFLOAD_AUTO, 0.012, 1e-3);
     holds_start = true;
-    EXPECT(!multiply(200, 3), "a call did not go on without the device");
+    EXPECT(!multiply(200, 8), "a call did not go on without the device");
     while (my_rank == 0 && !is_starting)
         usleep(1000);
     EXPECT(my_rank == 0 || !loads, "a rank that leads nothing loaded the back end");
@@ -165,9 +165,10 @@ static void waits_when_that_pays(void)
 /* On a GPU the child and then the parent end while CUDA is starting. */
 static void ends_during_start(void)
 {
-    set_up(OFFLOAD_AUTO, 0.1, 1e-3);
+    set_up(OFFLOAD_AUTO, 0.012, 1e-3);
     holds_start = true;
-    multiply(200, 2);
+    multiply(200, 8);
+    EXPECT(my_rank || startup_stopping_seconds() > 0, "nothing is starting");
     for (int i = 0; my_rank == 0 && i < 20; i++) {
         holds_start = i < 10;
         fflush(NULL);
@@ -188,6 +189,16 @@ static void slow_device(void)
     start_device();
     EXPECT(loads || my_rank, "the device was not measured");
     EXPECT(!multiply(400, 8), "a device that was measured as slow got a call");
+}
+
+static void disturbed_measurement(void)
+{
+    set_up(OFFLOAD_AUTO, 2e-2, 1e-3);
+    machine.flops = 1e8;
+    start_device();
+    machine.flops = 50e12;
+    multiply(800, 4);
+    EXPECT(multiply(400, 1), "one bad measurement keeps the device idle");
 }
 
 /* `sluggard` is a rank whose clock says that the CPU is slow, or -1. */
@@ -230,6 +241,7 @@ int main(int argc, char **argv)
                                    {"waits-when-that-pays", waits_when_that_pays},
                                    {"ends-during-start", ends_during_start},
                                    {"slow-device", slow_device},
+                                   {"disturbed-measurement", disturbed_measurement},
                                    {"learns", learns},
                                    {"spares-votes", spares_votes},
                                    {"repeatable", repeatable}};

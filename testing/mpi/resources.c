@@ -179,8 +179,6 @@ static void soak(void)
         small_calls_on_a_new_grid(&d, true);
     }
     holdings after = current_holdings();
-    if (my_rank == 0)
-        printf("the heap grew by %ld bytes\n", (long)(after.heap_bytes - before.heap_bytes));
     EXPECT(!MPI_KEEPS_TIDY || after.heap_bytes - before.heap_bytes < (int64_t)GRIDS * 32,
            "the heap grew by %ld bytes", (long)(after.heap_bytes - before.heap_bytes));
     EXPECT(after.descriptors == before.descriptors, "file descriptors leak");
@@ -248,6 +246,12 @@ static void packing_threads(void)
 
 int main(int argc, char **argv)
 {
+    /* CUDA takes about 20 MB of heap as it loads each kernel at its first use, and cuBLASLt 2 MB for its
+     * cache of shapes. Both are bounded, but would pass for a leak. */
+    if (argc == 2 && strcmp(argv[1], "soak") == 0) {
+        setenv("CUDA_MODULE_LOADING", "EAGER", true);
+        setenv("CUBLASLT_HEURISTICS_CACHE_CAPACITY", "0", true);
+    }
     static const scenario all[] = {{"far-submatrix", far_submatrix},
                                    {"huge-piece", huge_piece},
                                    {"reused-address", reused_address},

@@ -12,8 +12,7 @@ with_elpa() {
 copy_elpa() {
     local path
     path=$(ldd "$programs/elpa" | awk '/libelpa/ { print $3; exit }')
-    mkdir copy && cp -L "$path" "copy/libelpa.so.${1:-$(realpath "$path" | sed 's/.*\.so\.//')}" &&
-        (cd copy && ln -s libelpa.so.* "${path##*/}") && export LD_LIBRARY_PATH=$PWD/copy:${LD_LIBRARY_PATH:-}
+    mkdir copy && cp -L "$path" "copy/libelpa.so.$1" && ln -s "libelpa.so.$1" "copy/${path##*/}" && export LD_LIBRARY_PATH=$PWD/copy:${LD_LIBRARY_PATH:-}
 }
 
 # fortran_calls OFFLOADED [NAME=VALUE]... PROGRAM...
@@ -28,7 +27,7 @@ fortran_is_served_and_forwarded() {
 }
 
 reaches_a_symbolic_elpa() {
-    copy_elpa && python3 "$source_dir/testing/linking/bind_symbolically.py" "$(realpath copy/libelpa.so.*.*)" &&
+    copy_elpa 19.0.0 && python3 "$source_dir/testing/linking/bind_symbolically.py" copy/libelpa.so.19.0.0 &&
         launch 3 "$programs/elpa" 50000 40 &&
         fortran_is_served_and_forwarded LD_PRELOAD="$library" "$linking/elpa_caller"
 }
@@ -40,7 +39,7 @@ leaves_an_unknown_elpa_alone() {
 
 names_an_elpa_that_comes_first() {
     [[ -x $linking/elpa_caller ]] || return "$SKIP"
-    copy_elpa && runs 3 SCALIFT_REPORT=1 LD_PRELOAD="$(realpath copy/libelpa.so.*.*):$library" "$linking/elpa_caller" &&
+    copy_elpa 19.0.0 && runs 3 SCALIFT_REPORT=1 LD_PRELOAD="$PWD/copy/libelpa.so.19.0.0:$library" "$linking/elpa_caller" &&
         expect_line '^scalift: note from rank 0: ELPA is loaded, but none of its calls came here'
 }
 
