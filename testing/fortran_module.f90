@@ -11,6 +11,7 @@ program fortran_module
     integer :: status
 
     call mpi_init(status)
+    call check(scalift_set_offload(when=scalift_offload_never))
     call check(scalift_create(h, 0, c_null_ptr))
     call check(scalift_grid_create(h, mpi_comm_world, 1, 1, scalift_row_major, grid))
     floats = layout_of(scalift_float)
