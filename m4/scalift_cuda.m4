@@ -70,13 +70,14 @@ AC_DEFUN([SCALIFT_CUDA_ARCHITECTURES], [
   cuda_summary="$NVCC, for $cuda_archs"
 ])
 
-dnl NCCL is loaded at run time, so only its header is needed.
+dnl NCCL is loaded at run time, and NVTX by the profiler, so only their headers are needed.
 AC_DEFUN([SCALIFT_CUDA_COMPANIONS], [
   scalift_saved_CPPFLAGS=$CPPFLAGS
   CPPFLAGS="$CPPFLAGS $CUDA_CPPFLAGS"
   AC_CHECK_DECL([ncclCommInitRankConfig],
     [have_nccl=yes; AC_DEFINE([HAVE_NCCL], [1], [Defined if NCCL 2.14 or later has a header here.])], [],
     [@%:@include <nccl.h>])
+  AC_CHECK_HEADERS([nvtx3/nvToolsExt.h])
   CPPFLAGS=$scalift_saved_CPPFLAGS
   PKG_CHECK_MODULES([HWLOC], [hwloc >= 2],
     [have_hwloc=yes; AC_DEFINE([HAVE_HWLOC], [1], [Defined if hwloc is linked.])], [:])

@@ -94,7 +94,6 @@ void journal_refused(const call *c)
 
 void journal_forwarding(call *c)
 {
-    log_path(c, false);
     forwarded_depth++;
     chosen_depth += c->stays_on_cpu;
     if (!forgone && c->misses_device && !c->is_invalid) {
@@ -104,6 +103,7 @@ void journal_forwarding(call *c)
     if (c->has_joined &&
         c->chosen_at != 0) /* an attempt to serve it is no part of the other library's time */
         c->chosen_at = clock_seconds();
+    log_path(c, false);
 }
 
 bool journal_is_inside_cpu_call(void)

@@ -85,7 +85,7 @@ static any_function *find(const next_symbol *symbol, lookup *look_up, const load
 
 static any_function *resolve(next_symbol *symbol, const void *address, bool takes_any)
 {
-    any_function *function = symbol->global;
+    any_function *function = symbol->linked ? symbol->linked : atomic_load(&symbol->global);
     if (function)
         return function;
     const loaded_object *caller = object_at(address);
@@ -93,8 +93,10 @@ static any_function *resolve(next_symbol *symbol, const void *address, bool take
         if (known->caller == caller)
             return known->function;
     function = find(symbol, in_global_scope, NULL);
-    if (function)
-        return symbol->global = function;
+    if (function) {
+        symbol->global = function;
+        return function;
+    }
     function = caller ? find(symbol, in_callers_scope, caller) : NULL;
     function = function || !takes_any ? function : find(symbol, anywhere, NULL);
     binding *made = function || !takes_any ? malloc(sizeof *made) : NULL;

@@ -14,6 +14,7 @@ typedef struct binding binding;
 typedef struct {
     const char *name;
     bool is_fortran;               /* so `name` is in lower case, and is sought in each spelling */
+    any_function *linked;          /* what the linker found, with SCALIFT_WRAP */
     any_function *_Atomic global;  /* what all callers get, if the whole program sees one definition */
     const binding *_Atomic locals; /* else, what each object that has called gets */
 } next_symbol;

@@ -226,7 +226,9 @@ static int count_blas_threads(void)
 int blas_threads(void)
 {
     static atomic_int known;
-    return known ? known : (known = count_blas_threads());
+    if (!known)
+        known = count_blas_threads();
+    return known;
 }
 
 bool has_spare_processor(void)

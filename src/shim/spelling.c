@@ -4,8 +4,8 @@ any_function *spelling_target(spelling *s, const void *caller)
 {
 #ifdef SCALIFT_WRAP
     (void)caller;
-    any_function *namesake = s->namesake.global;
-    return namesake && namesake != s->next->global ? namesake : s->routine;
+    any_function *namesake = s->namesake.linked;
+    return namesake && namesake != s->next->linked ? namesake : s->routine;
 #else
     static _Thread_local any_function *last_namesake;
     static _Thread_local bool was_scalapacks;

@@ -22,7 +22,7 @@ any_function *spelling_target(spelling *s, const void *caller) __attribute__((vi
 #define NAMESAKE(symbol) namesake_##symbol
 #else
 #define DECLARE_NAMESAKE(symbol)
-#define NAMESAKE(symbol) 0
+#define NAMESAKE(symbol) NULL
 #endif
 
 #define ASSEMBLY_FUNCTION(name, code)                                                  \

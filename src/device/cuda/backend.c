@@ -6,8 +6,14 @@
 #include "kernels.h"
 #include "support/memory.h"
 
-#include <nvtx3/nvToolsExt.h>
 #include <stdlib.h>
+
+#ifdef HAVE_NVTX3_NVTOOLSEXT_H
+#include <nvtx3/nvToolsExt.h>
+#else /* conda's early 12.x toolkits lack it */
+#define nvtxRangePushA(name) (void)(name)
+#define nvtxRangePop() (void)0
+#endif
 
 static bool list(device_list *found, fault *fault)
 {
