@@ -18,17 +18,18 @@ class Scalift(AutotoolsPackage, CudaPackage):
     version("0.1.0")
 
     variant("cuda", default=True, description="Use NVIDIA GPUs")
+    variant("fortran", default=True, description="Build the Fortran module")
     variant("nccl", default=False, when="+cuda", description="Pass data between GPUs with NCCL")
 
     depends_on("c", type="build")
     depends_on("cxx", type="build", when="+cuda")
-    depends_on("fortran", type="build")
+    depends_on("fortran", type="build", when="+fortran")
     depends_on("pkgconfig", type="build")
     depends_on("mpi@3:")
     depends_on("blas")
     depends_on("lapack")
     depends_on("scalapack")
-    depends_on("cuda@13:", when="+cuda")
+    depends_on("cuda@12:", when="+cuda")
     depends_on("hwloc@2:", when="+cuda")
     depends_on("nccl@2.14:", when="+nccl")
 
@@ -40,7 +41,7 @@ class Scalift(AutotoolsPackage, CudaPackage):
         lapack = spec["lapack"].libs + spec["blas"].libs
         args = [
             f"CC={spec['mpi'].mpicc}",
-            f"FC={spec['mpi'].mpifc}",
+            f"FC={spec['mpi'].mpifc}" if spec.satisfies("+fortran") else "--disable-fortran",
             f"LAPACK_LIBS={lapack.ld_flags}",
             f"SCALAPACK_LIBS={(spec['scalapack'].libs + lapack).ld_flags}",
         ]

@@ -64,8 +64,8 @@ typedef struct {
 enum { MAX_PARCELS = 128, MAX_ALGORITHMS = 64 };
 
 typedef struct {
-    /* Collective. A result says only that this rank's part works. */
-    fabric *(*connect)(device *device, MPI_Comm leaders, fault *fault);
+    /* Collective. A result says only that this rank's part works. An optional one must keep up with MPI. */
+    fabric *(*connect)(device *device, MPI_Comm leaders, bool is_optional, fault *fault);
     /* Local, and at any time. Abandons an exchange in progress. */
     void (*disconnect)(fabric *fabric);
     /* One exchange at a time. Parcels between two leaders match in order. */

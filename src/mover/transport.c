@@ -2,6 +2,7 @@
 #include "mover/pipeline_state.h"
 
 #include "support/log.h"
+#include "support/logger.h"
 
 /* Connecting takes seconds, which is what a bus needs for this much. Waiting until each device has uploaded
  * it in vain loses at most as much again. */
@@ -19,7 +20,7 @@ static void connect_leaders(pipeline *p, transport *t)
     if (outcome.status == STATUS_OK) {
         MPI_MUST(MPI_Comm_split, p->grid->comm, s ? 0 : MPI_UNDEFINED, 0, &leaders);
         if (t->operations) {
-            t->fabric = t->operations->connect(s->device, leaders, &own);
+            t->fabric = t->operations->connect(s->device, leaders, !t->is_demanded, &own);
             MPI_MUST(MPI_Comm_free, &leaders);
         }
         outcome = grid_vote(p->grid, own.status, NULL, 0);
@@ -27,6 +28,8 @@ static void connect_leaders(pipeline *p, transport *t)
     t->state = outcome.status == STATUS_OK ? FABRIC_CONNECTED : FABRIC_UNUSED;
     if (t->state == FABRIC_UNUSED)
         transport_disconnect(t);
+    if (outcome.status != STATUS_OK && outcome.rank == p->grid->rank)
+        logger_write(LOG_PATH, "transport", "MPI stays in use between GPUs: %s", own.detail);
     static atomic_bool has_warned;
     if (t->is_demanded && outcome.status > STATUS_DECLINED && outcome.rank == p->grid->rank &&
         !atomic_exchange(&has_warned, true))

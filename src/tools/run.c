@@ -134,8 +134,10 @@ static long mpi_abi_of(char *path)
     FILE *listing = fdopen(ends[0], "r");
     long abi = 0;
     for (char line[2 * PATH_MAX], digits[10]; listing && fgets(line, sizeof line, listing);)
-        if (!abi && (sscanf(line, " libmpi.so.%9[0-9]", digits) == 1 ||
-                     sscanf(line, " libmpich.so.%9[0-9]", digits) == 1))
+        if (!abi &&
+            (sscanf(line, " libmpi.so.%9[0-9]", digits) == 1 ||
+             sscanf(line, " libmpich.so.%9[0-9]", digits) == 1 ||
+             sscanf(line, " libmpi_%*[a-z0-9_].so.%9[0-9]", digits) == 1)) /* Cray's name the compiler */
             abi = strtol(digits, NULL, 10);
     if (listing)
         fclose(listing);

@@ -118,9 +118,9 @@ static bool collect(device *device, queue_id queue, int64_t *finished, fault *fa
 
 static fabric_operations rigged_fabric;
 
-static fabric *connect(device *device, MPI_Comm leaders, fault *fault)
+static fabric *connect(device *device, MPI_Comm leaders, bool is_optional, fault *fault)
 {
-    fabric *made = real.fabric->connect(device, leaders, fault);
+    fabric *made = real.fabric->connect(device, leaders, is_optional, fault);
     if (!made || survives("connect", STATUS_DEVICE_ERROR, fault))
         return made;
     real.fabric->disconnect(made);

@@ -39,6 +39,12 @@ falls_back_to_mpi() {
         expect_line '^scalift: warning: using MPI between GPUs'
 }
 
+# On one node, MPI's shared memory is far faster than the sockets that over_nccl leaves to NCCL.
+avoids_slow_nccl() {
+    over_nccl 4 env SCALIFT_TRANSPORT=auto SCALIFT_LOG_LEVEL=path "$programs/native" 10000 40 &&
+        expect_line 'MPI stays in use between GPUs: NCCL carries'
+}
+
 ends_job_with_message() {
     record launch "$1" "$2" fatal
     local status=$?
@@ -83,5 +89,6 @@ engine_tests() {
     if [[ $1 = cuda && -x $programs/cuda_program ]]; then
         scenarios "$1" 16 cuda_program
         check cuda/nccl-refused falls_back_to_mpi
+        check cuda/nccl-slower-than-mpi avoids_slow_nccl
     fi
 }

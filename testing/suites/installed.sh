@@ -144,6 +144,13 @@ refuses_wide_integers() {
         expect_count 2 '^potrf 5000000000$' && expect_count 2 '^gemr2d 5000000000 5000000001$'
 }
 
+notices_crays_mpi() {
+    [[ $mpi_family = openmpi ]] || return "$SKIP"
+    echo 'int main(void) { return 0; }' >empty.c && cc -shared -fPIC empty.c -o libmpi_gnu_91.so.12 &&
+        cc empty.c -o program -Wl,--no-as-needed,-rpath,"$PWD" -L. -l:libmpi_gnu_91.so.12 && record scalift-run ./program &&
+        expect_line '^scalift-run: warning: running without Scalift, .* another MPI'
+}
+
 notices_another_mpi() {
     local other=openmpi
     [[ $mpi_family = mpich ]] || other=mpich
@@ -216,7 +223,7 @@ installed_tests() {
     for name in relinks_fortran uses_the_module builds_with_cmake preloads_under_c run_keeps_what_it_is_given \
         run_keeps_the_environment leaves_namesakes_alone keeps_plugins_apart takes_over_cosma \
         works_in_a_path_with_spaces wraps_a_static_scalapack takes_every_spelling finds_an_upper_case_scalapack \
-        refuses_wide_integers notices_another_mpi runs_over_mkl info_describes loads_as_a_module \
+        refuses_wide_integers notices_crays_mpi notices_another_mpi runs_over_mkl info_describes loads_as_a_module \
         manuals_have_every_option header_suits_c_plus_plus; do
         check "installed/${name//_/-}" installed "$name"
     done

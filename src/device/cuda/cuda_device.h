@@ -17,6 +17,8 @@ typedef struct cuda_solver cuda_solver;
 
 /* What the runtime cannot do. */
 typedef struct {
+    CUresult (*get_device)(CUdevice *, int);
+    CUresult (*get_uuid)(CUuuid *, CUdevice); /* a MIG slice's own, and not its GPU's */
     CUresult (*get_context)(CUcontext *);
     CUresult (*set_context)(CUcontext);
     CUresult (*get_context_id)(CUcontext, unsigned long long *);

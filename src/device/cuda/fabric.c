@@ -6,6 +6,7 @@
 #include "support/memory.h"
 
 #include <dlfcn.h>
+#include <math.h>
 #include <nccl.h>
 #include <pthread.h>
 #include <semaphore.h>
@@ -15,6 +16,7 @@
 
 #define PATIENCE_SECONDS 60
 #define ABORT_SECONDS 5
+#define PROBE_BYTES (8 << 20)
 
 #define FOR_EACH_FUNCTION(apply)                                                           \
     apply(GetUniqueId) apply(CommInitRankConfig) apply(CommGetAsyncError) apply(CommAbort) \
@@ -177,7 +179,7 @@ static bool prepare(fabric *f, fault *fault)
     int least, greatest;
     return CUDA(cudaDeviceGetStreamPriorityRange, &least, &greatest) &&
            CUDA(cudaStreamCreateWithPriority, &f->stream, cudaStreamNonBlocking, greatest) &&
-           CUDA(cudaMalloc, (void **)&f->probe, 2 * sizeof(int));
+           CUDA(cudaMalloc, (void **)&f->probe, 2 * PROBE_BYTES);
 }
 
 /* Each leader passes its rank to the next. */
@@ -200,7 +202,35 @@ static bool all_are_well(MPI_Comm leaders, fault *fault)
            (are_well || fail(fault, STATUS_DECLINED, "NCCL failed on another rank"));
 }
 
-static fabric *connect(device *device, MPI_Comm leaders, fault *fault)
+/* Without a plug-in for the network NCCL takes TCP, which an MPI on the same network beats many times over.
+ * Both pass a block around the ring, and MPI needs a copy from the device and one to it besides. */
+static bool keeps_up_with_mpi(fabric *f, MPI_Comm leaders, int rank, int size, fault *fault)
+{
+    enum { BY_NCCL, BY_MPI, TRIALS = 3 };
+    int next = (rank + 1) % size, previous = (rank + size - 1) % size;
+    char *out = (char *)f->probe, *host = allocate(2, PROBE_BYTES, fault);
+    const parcel ring[] = {{out, PROBE_BYTES, next, true}, {out + PROBE_BYTES, PROBE_BYTES, previous}};
+    double least[] = {PATIENCE_SECONDS, PATIENCE_SECONDS};
+    for (int trial = 0; all_are_well(leaders, fault) && trial < TRIALS; trial++) {
+        double began = MPI_Wtime();
+        mpi_ok(MPI_Sendrecv(host, PROBE_BYTES, MPI_BYTE, next, 0, host + PROBE_BYTES, PROBE_BYTES, MPI_BYTE,
+                            previous, 0, leaders, MPI_STATUS_IGNORE),
+               fault);
+        double between = MPI_Wtime();
+        if (start(f, ring, 2, fault))
+            wait_until(has_finished, f, fault);
+        least[BY_MPI] = fmin(least[BY_MPI], between - began);
+        least[BY_NCCL] = fmin(least[BY_NCCL], MPI_Wtime() - between);
+    }
+    free(host);
+    return !failed(fault) &&
+           mpi_ok(MPI_Allreduce(MPI_IN_PLACE, least, 2, MPI_DOUBLE, MPI_MAX, leaders), fault) &&
+           (least[BY_NCCL] < 2 * least[BY_MPI] ||
+            fail(fault, STATUS_DECLINED, "NCCL carries %.2g GB/s here, and MPI %.2g",
+                 1e-9 * PROBE_BYTES / least[BY_NCCL], 1e-9 * PROBE_BYTES / least[BY_MPI]));
+}
+
+static fabric *connect(device *device, MPI_Comm leaders, bool is_optional, fault *fault)
 {
     static atomic_bool has_failed; /* a failure may take long, so it is not risked for each new grid */
     int rank = 0, size = 1;
@@ -219,7 +249,10 @@ static fabric *connect(device *device, MPI_Comm leaders, fault *fault)
         if (mpi_ok(MPI_Bcast(&id, sizeof id, MPI_BYTE, 0, leaders), fault) &&
             NCCL(CommInitRankConfig, &f->comm, size, id, rank, &config))
             wait_until(is_settled, f, fault);
-        if (all_are_well(leaders, fault) && carries_data(f, rank, size, fault))
+        if (all_are_well(leaders, fault))
+            carries_data(f, rank, size, fault);
+        if (all_are_well(leaders, fault) &&
+            (!is_optional || keeps_up_with_mpi(f, leaders, rank, size, fault)))
             return f;
     }
     has_failed = true;

@@ -52,6 +52,8 @@ static void load_driver(void)
     void *library = dlopen("libcuda.so.1", RTLD_LAZY | RTLD_LOCAL);
     if (!library)
         return;
+    *(void **)&driver.get_device = dlsym(library, "cuDeviceGet");
+    *(void **)&driver.get_uuid = dlsym(library, "cuDeviceGetUuid_v2");
     *(void **)&driver.get_context = dlsym(library, "cuCtxGetCurrent");
     *(void **)&driver.set_context = dlsym(library, "cuCtxSetCurrent");
     *(void **)&driver.get_context_id = dlsym(library, "cuCtxGetId");
@@ -62,9 +64,7 @@ const cuda_driver *cuda_find_driver(void)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, load_driver);
-    return driver.get_context && driver.set_context && driver.get_context_id && driver.get_pointer_attributes
-               ? &driver
-               : NULL;
+    return driver.get_context_id ? &driver : NULL; /* the newest of them */
 }
 
 static device_list devices;
@@ -86,7 +86,14 @@ static void count_devices(void)
         snprintf(devices.names[devices.count], sizeof *devices.names, "%.38s, sm_%d%d, %zu MiB",
                  properties.name, properties.major % 100, properties.minor % 10,
                  properties.totalGlobalMem >> 20 & 0xFFFFFF);
-        memcpy(&devices.ids[devices.count++], &properties.uuid, sizeof(device_id));
+        CUdevice handle;
+        CUresult result = driver.get_device(&handle, devices.count);
+        result = result ? result : driver.get_uuid((CUuuid *)&devices.ids[devices.count], handle);
+        if (result) {
+            fail(fault, STATUS_NO_DEVICE, "cuDeviceGetUuid: error %d", result);
+            return;
+        }
+        devices.count++;
     }
 }
 

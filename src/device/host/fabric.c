@@ -31,9 +31,9 @@ static void disconnect(fabric *f)
     free(f);
 }
 
-static fabric *connect(device *device, MPI_Comm leaders, fault *fault)
+static fabric *connect(device *device, MPI_Comm leaders, bool is_optional, fault *fault)
 {
-    (void)device;
+    (void)device, (void)is_optional;
     /* MPICH lets a new communicator receive an abandoned one's messages, unless the tags differ. */
     static _Atomic int last_tag;
     int tag = last_tag + 1;
