@@ -6,6 +6,8 @@
 
 #include "support/report.h"
 
+#define elpa_hermitian_multiply_df elpa_hermitian_multiply_f /* a misprint in the header of 2021.11 */
+
 #include <elpa/elpa.h>
 #include <math.h>
 #include <stdio.h>
@@ -115,11 +117,14 @@ static elpa_t make_handle(const elpa_case *c, const test_matrix *a, MPI_Comm lin
     return handle;
 }
 
-/* Older headers lack it. */
-#ifndef elpa_generalized_eigenvalues
-#define elpa_generalized_eigenvalues(handle, a, ...) \
-    _Generic((a), double *: elpa_generalized_eigenvalues_d, float *: elpa_generalized_eigenvalues_f, double complex *: elpa_generalized_eigenvalues_dc, float complex *: elpa_generalized_eigenvalues_fc)(handle, a, __VA_ARGS__)
+/* The headers have no generic form of it. */
+#if ELPA_API_VERSION >= 20250131
+#define EIGENVALUES_OF(t) elpa_generalized_eigenvalues_a_h_a_##t
+#else
+#define EIGENVALUES_OF(t) elpa_generalized_eigenvalues_##t
 #endif
+#define elpa_generalized_eigenvalues(handle, a, ...) \
+    _Generic((a), double *: EIGENVALUES_OF(d), float *: EIGENVALUES_OF(f), double complex *: EIGENVALUES_OF(dc), float complex *: EIGENVALUES_OF(fc))(handle, a, __VA_ARGS__)
 
 #define CALL(T, R)                                                                                        \
     do {                                                                                                  \
