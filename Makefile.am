@@ -44,16 +44,26 @@ libcore_la_SOURCES = \
 	src/grid/assignment.c src/grid/assignment.h \
 	src/grid/grid.c src/grid/grid.h \
 	src/grid/teams.c src/grid/teams.h \
+	src/grid/tags.h \
+	src/runtime/runtime.c src/runtime/runtime.h \
+	src/runtime/schedule.c src/runtime/schedule.h \
+	src/comm/collective.c src/comm/collective.h \
+	src/comm/comm.c src/comm/comm.h \
+	src/comm/direct.c \
+	src/comm/exchange.h \
+	src/comm/through_host.c \
+	src/comm/transport.c \
 	src/mover/answers.c \
 	src/mover/arrays.c src/mover/arrays.h \
 	src/mover/calibration.c src/mover/calibration.h \
 	src/mover/chunk.c src/mover/chunk.h \
-	src/mover/convoy.c \
-	src/mover/courier.c \
 	src/mover/device_side.c \
-	src/mover/direct.c \
-	src/mover/far_arrays.c \
-	src/mover/gate.c \
+	src/mover/commit_vote.c src/mover/commit_vote.h \
+	src/mover/device_arrays.c \
+	src/mover/direct.c src/mover/direct.h \
+	src/mover/relay.c \
+	src/mover/staging.c src/mover/staging.h \
+	src/mover/transfer.h \
 	src/mover/host_side.c \
 	src/mover/piece.c src/mover/piece.h \
 	src/mover/pipeline.c src/mover/pipeline.h \
@@ -63,13 +73,14 @@ libcore_la_SOURCES = \
 	src/mover/ring.c src/mover/ring.h \
 	src/mover/runs.c src/mover/runs.h \
 	src/mover/segment.c src/mover/segment.h \
-	src/mover/sharing.c \
 	src/mover/startup.c src/mover/startup.h \
 	src/mover/station.c src/mover/station.h \
 	src/mover/stream_copy.c src/mover/stream_copy.h \
-	src/mover/tags.h \
-	src/mover/transport.c \
 	src/mover/workbench.c src/mover/workbench.h \
+	src/matrix/matrix.c src/matrix/matrix.h \
+	src/matrix/panels.c src/matrix/panels.h \
+	src/matrix/shared_upload.c src/matrix/shared_upload.h \
+	src/matrix/tiling.c src/matrix/tiling.h \
 	src/engine/addition.c src/engine/addition.h \
 	src/engine/cholesky.c src/engine/cholesky.h \
 	src/engine/eigen.c src/engine/eigen.h \
@@ -83,9 +94,7 @@ libcore_la_SOURCES = \
 	src/engine/product_jobs.c src/engine/product_jobs.h \
 	src/engine/product_plan.c src/engine/product_plan.h \
 	src/engine/reduction.c src/engine/reduction.h \
-	src/engine/residence.c src/engine/residence.h \
 	src/engine/resident_product.c \
-	src/engine/tiling.c src/engine/tiling.h \
 	src/engine/triangular.c src/engine/triangular.h \
 	src/engine/vector.c src/engine/vector.h \
 	src/call/agreement.c \

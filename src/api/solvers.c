@@ -1,7 +1,7 @@
 /* Factorizations, solves and eigenproblems. Unlike ScaLAPACK's, they take any layout. */
 #include "api/operation.h"
 
-#include "engine/tiling.h"
+#include "matrix/tiling.h"
 
 /* Refuses what could fit no device, before the sizes are multiplied. */
 static view matrix_of(call *c, operand x, usage usage, int64_t m, int64_t n)

@@ -5,7 +5,7 @@
 #include "engine/inverse.h"
 #include "engine/lu.h"
 #include "engine/reduction.h"
-#include "engine/residence.h"
+#include "matrix/matrix.h"
 #include "support/arithmetic.h"
 #include "support/memory.h"
 
@@ -16,7 +16,7 @@
 bool serve_cholesky(call *c, solver_steps steps, view a, view b, int64_t *info)
 {
     task solver = leaf_shape(TASK_POTRF, a);
-    if (!call_open(c, &(pipeline_request){.wanted_tile_bytes = resident_bytes(a) + resident_bytes(b),
+    if (!call_open(c, &(pipeline_request){.wanted_tile_bytes = cholesky_wanted_bytes(a, b),
                                           .solver = steps & FACTORS ? &solver : NULL}))
         return false;
     *info = 0;

@@ -39,9 +39,10 @@ typedef enum {
     QUEUE_COPY_IN,
     QUEUE_ARRANGE,
     QUEUE_COMPUTE,
+    QUEUE_PRIORITY, /* for arithmetic that overtakes the former's */
     QUEUE_GATHER,
     QUEUE_COPY_OUT,
-    QUEUE_COURIER, /* for what goes to and from other devices */
+    QUEUE_COMM, /* for what goes to and from other devices */
     QUEUE_COUNT
 } queue_id;
 

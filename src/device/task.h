@@ -1,4 +1,4 @@
-/* The work that a device does. A task reads `a` and `b`, and writes `c`. */
+/* The work that a device does. A task reads `a` and `b`, writes `c`, and may have further operands. */
 #ifndef SCALIFT_TASK_H
 #define SCALIFT_TASK_H
 
@@ -67,6 +67,32 @@ static inline rectangle_copy copy_between(const view *from, const view *to)
 
 void copy_on_host(const rectangle_copy *copy);
 
+/* Memory that an operation touches. */
+typedef struct {
+    int array;
+    bool is_written;
+    range rows, cols;
+    void *data; /* of a task's further operand */
+} region;
+
+static inline region region_of(const view *v, bool is_written)
+{
+    return (region){v->array, is_written, v->rows.window, v->cols.window};
+}
+
+/* For a buffer that is used in changing shapes. */
+static inline region whole_array(const view *v, bool is_written)
+{
+    return (region){v->array, is_written, {0, AXIS_UNBOUNDED}, {0, AXIS_UNBOUNDED}};
+}
+
+static inline bool regions_overlap(const region *a, const region *b)
+{
+    return a->array == b->array && ranges_overlap(a->rows, b->rows) && ranges_overlap(a->cols, b->cols);
+}
+
+enum { FURTHER_INFO, /* where a solver's INFO goes, if not to its workspace */ MAX_FURTHER_OPERANDS = 2 };
+
 typedef struct {
     task_kind kind;
     scalar alpha, beta;
@@ -77,6 +103,7 @@ typedef struct {
     formula how;
     const matmul_options *matmul; /* these last as the copies do */
     const batch_options *batch;
+    region further[MAX_FURTHER_OPERANDS];
 } task;
 
 static inline task map_task(formula how, scalar alpha, view a, scalar beta, view b, view c)

@@ -1,8 +1,61 @@
 #include "engine/cholesky.h"
 
 #include "engine/product.h"
-#include "engine/residence.h"
 #include "engine/triangular.h"
+#include "matrix/matrix.h"
+#include "matrix/panels.h"
+#include "support/arithmetic.h"
+
+/* One INFO for each tile on the diagonal. */
+static int64_t info_bytes(view a)
+{
+    return column_bytes(divided_up(view_rows(a), CUT) * (int64_t)sizeof(int));
+}
+
+int64_t cholesky_wanted_bytes(view a, view b)
+{
+    return resident_bytes(a) + resident_bytes(b) + info_bytes(a);
+}
+
+/* Factors the first column of tiles. It, and the update of the next one, overtake the rest of the step
+ * before. */
+static void eliminate(panel_pool *pool, view a, view info)
+{
+    pipeline *p = pool->pipeline;
+    range first = {0, tile_side(a)}, rest = {first.length, view_rows(a)};
+    view diagonal = view_block(a, first, first), below = view_general(view_block(a, rest, first)),
+         trailing = view_block(a, rest, rest);
+    region where = region_of(&info, true);
+    where.data = info.data ? view_corner(&info) : NULL;
+    pipeline_run_in(p, LANE_PRIORITY,
+                    &(task){TASK_POTRF, .c = own_tile(diagonal), .further = {[FURTHER_INFO] = where}});
+    if (!view_rows(below))
+        return;
+    view l = view_transposed(panel_spread(pool, view_transposed(diagonal)));
+    pipeline_run_in(p, LANE_PRIORITY,
+                    &(task){TASK_TRSM, ONE, .a = view_lower(l, 0), .c = view_adjoint(own_part(below))});
+    view left = panel_spread(pool, below), right = panel_align(pool, below, left, view_transposed(trailing));
+    panel_update update = {MINUS_ONE, left, view_adjoint(right), ONE, trailing};
+    update_own_part(p, LANE_PRIORITY, &update, all_rows(trailing), first);
+    update_own_part(p, LANE_COMPUTE, &update, all_rows(trailing), rest);
+}
+
+/* Steps after a bad minor compute nonsense, and leave the factor of the last good one alone. */
+static int64_t factor_on_devices(pipeline *p, view a)
+{
+    int64_t room = pipeline_room(p), order = view_rows(a), side = tile_side(a),
+            steps = divided_up(order, side);
+    view infos = new_column(p, a, steps * (int64_t)sizeof(int));
+    panel_pool pool = panel_pool_open(p, a, order);
+    if (is_distributed(a))
+        pipeline_run(p, scaled_copy(ZERO, NO_VIEW, infos));
+    for (int64_t step = 0; step < steps; step++)
+        eliminate(&pool, view_block(a, (range){step * side, order}, (range){step * side, order}),
+                  view_row_panel(infos, (range){step, 1}));
+    int64_t info = pipeline_first_info(p, infos, side);
+    pipeline_release(p, room);
+    return info;
+}
 
 static int64_t factor_in_halves(pipeline *p, view a)
 {
@@ -28,12 +81,13 @@ static void return_factor(pipeline *p, view tile, view host, int64_t info)
 
 int64_t engine_cholesky(pipeline *p, view a)
 {
-    if (is_leaf(a))
-        return pipeline_solve(p, (task){TASK_POTRF, .c = a});
-    if (!should_move_in(p, a, resident_bytes(a)))
+    device_layout layout;
+    if (a.space == IN_DEVICE)
+        return factor_on_devices(p, a);
+    if (!choose_layout(p, a, NO_VIEW, info_bytes(a), &layout))
         return factor_in_halves(p, a);
     int64_t room = pipeline_room(p);
-    view tile = move_in(p, a);
+    view tile = move_in(p, layout, a);
     int64_t info = engine_cholesky(p, tile);
     return_factor(p, tile, a, info);
     pipeline_release(p, room);
@@ -43,20 +97,22 @@ int64_t engine_cholesky(pipeline *p, view a)
 void engine_cholesky_solve(pipeline *p, view l, view b)
 {
     l = view_with_form(l, FORM_PLAIN);
-    if (!should_move_in(p, l, resident_bytes(l) + resident_bytes(b))) {
+    device_layout layout;
+    if (!choose_layout(p, l, b, 0, &layout) || !keeps_all_teams_busy(layout, b)) {
         engine_triangular(p, TASK_TRSM, ONE, l, b);
         engine_triangular(p, TASK_TRSM, ONE, view_adjoint(l), b);
         return;
     }
-    view l_tile = move_in(p, l), b_tile = move_in(p, b);
+    view l_tile = move_in(p, layout, l), b_tile = move_in(p, layout, b);
     engine_cholesky_solve(p, l_tile, b_tile);
     move_out(p, b_tile, b);
 }
 
 int64_t engine_cholesky_system(pipeline *p, view a, view b)
 {
-    bool moves_in = should_move_in(p, a, resident_bytes(a) + resident_bytes(b));
-    view a_here = moves_in ? move_in(p, a) : a, b_here = moves_in ? move_in(p, b) : b;
+    device_layout layout;
+    bool moves_in = choose_layout(p, a, b, info_bytes(a), &layout);
+    view a_here = moves_in ? move_in(p, layout, a) : a, b_here = moves_in ? move_in(p, layout, b) : b;
     int64_t info = engine_cholesky(p, a_here);
     if (moves_in)
         return_factor(p, a_here, a, info);

@@ -8,6 +8,8 @@
  * positive definite. Such a call is declined if it has written nothing yet. */
 int64_t engine_cholesky(pipeline *p, view a);
 
+int64_t cholesky_wanted_bytes(view a, view b);
+
 /* b = inv(l l') b */
 void engine_cholesky_solve(pipeline *p, view l, view b);
 

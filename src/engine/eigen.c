@@ -5,9 +5,9 @@
 #include "engine/cholesky.h"
 #include "engine/inverse.h"
 #include "engine/reduction.h"
-#include "engine/residence.h"
-#include "engine/tiling.h"
 #include "engine/triangular.h"
+#include "matrix/matrix.h"
+#include "matrix/tiling.h"
 
 #include <string.h>
 
@@ -47,7 +47,7 @@ static range wanted_indices(const eigenproblem *x, const void *values)
 
 static bool decompose(pipeline *p, const eigenproblem *x, view a, void *values)
 {
-    view column = pipeline_column(p, value_bytes(x));
+    view column = new_column(p, a, value_bytes(x));
     return pipeline_solve(p, (task){eigen_solver(x).kind, .b = column, .c = view_general(a)}) == 0 &&
            pipeline_fetch(p, column, values) && elements_are_finite(real_type(a.type), values, view_rows(a));
 }
@@ -75,7 +75,7 @@ static view column_of(view tile, int64_t index)
 /* Column i takes what column order[i] had, one cycle at a time. */
 static void permute_columns(pipeline *p, view tile, int *order)
 {
-    view spare = pipeline_tile(p, tile, view_rows(tile), 1);
+    view spare = new_tile(p, tile, view_rows(tile), 1);
     for (int start = 0; start < view_cols(tile); start++) {
         if (order[start] != start)
             copy_tile(p, column_of(tile, start), spare);
@@ -111,7 +111,7 @@ static void restore_vectors(pipeline *p, const eigenproblem *x, view l, view vec
 eigen_result engine_eigen(pipeline *p, const eigenproblem *x, void *values, int *order)
 {
     bool is_generalized = x->form != EIGEN_STANDARD;
-    view b = is_generalized ? move_in(p, x->b) : x->b, a = move_in(p, x->a),
+    view b = is_generalized ? move_in(p, FIRST_TEAM, x->b) : x->b, a = move_in(p, FIRST_TEAM, x->a),
          l = view_with_form(b, FORM_PLAIN);
     int64_t bad_minor = is_generalized ? make_standard(p, x, a, b) : 0;
     if (bad_minor) {

@@ -1,9 +1,9 @@
 #include "engine/inverse.h"
 
 #include "engine/product.h"
-#include "engine/residence.h"
-#include "engine/tiling.h"
 #include "engine/triangular.h"
+#include "matrix/matrix.h"
+#include "matrix/tiling.h"
 
 int64_t inverse_wanted_bytes(view l)
 {
@@ -14,10 +14,11 @@ int64_t inverse_wanted_bytes(view l)
 /* Runs the step on the device if the triangle is on the host and fits; says whether it did. */
 static bool ran_resident(pipeline *p, void (*step)(pipeline *p, view l), view l, view result)
 {
-    if (!should_move_in(p, l, inverse_wanted_bytes(l)))
+    device_layout layout;
+    if (!choose_layout(p, l, NO_VIEW, inverse_wanted_bytes(l) - resident_bytes(l), &layout))
         return false;
     int64_t room = pipeline_room(p);
-    view tile = move_in(p, l);
+    view tile = move_in(p, layout, l);
     step(p, tile);
     move_out(p, tile, result);
     pipeline_release(p, room);
@@ -28,7 +29,7 @@ static bool ran_resident(pipeline *p, void (*step)(pipeline *p, view l), view l,
 void engine_invert_triangle(pipeline *p, view l)
 {
     if (is_leaf(l)) {
-        pipeline_run(p, (task){TASK_TRTRI, .c = l});
+        pipeline_run(p, (task){TASK_TRTRI, .c = own_tile(l)});
     } else if (!ran_resident(p, engine_invert_triangle, l, l)) {
         quarters q = quartered(l);
         engine_invert_triangle(p, q.bottom);
@@ -41,7 +42,7 @@ void engine_invert_triangle(pipeline *p, view l)
 static void square_leaf(pipeline *p, view l)
 {
     int64_t room = pipeline_room(p);
-    view full = pipeline_tile(p, l, view_rows(l), view_cols(l));
+    view full = new_tile(p, l, view_rows(l), view_cols(l));
     pipeline_run(p, (task){TASK_TRANSFORM, ZERO, .a = view_general(l), .c = full});
     copy_tile(p, l, full);
     engine_triangular(p, TASK_TRMM, ONE, view_adjoint(l), full);
@@ -53,7 +54,7 @@ static void square_leaf(pipeline *p, view l)
 static void square(pipeline *p, view l)
 {
     if (is_leaf(l)) {
-        square_leaf(p, l);
+        square_leaf(p, own_tile(l));
     } else if (!ran_resident(p, square, l, view_with_form(l, FORM_HERMITIAN))) {
         quarters q = quartered(l);
         view beside = view_adjoint(q.below);

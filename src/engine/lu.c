@@ -1,8 +1,8 @@
 #include "engine/lu.h"
 
-#include "engine/residence.h"
-#include "engine/tiling.h"
 #include "engine/triangular.h"
+#include "matrix/matrix.h"
+#include "matrix/tiling.h"
 #include "support/arithmetic.h"
 
 enum { WIDEST_STRIP = 256 };
@@ -55,28 +55,44 @@ static void find_order(pivots pivots, int64_t rows, bool backwards)
     }
 }
 
-/* By strips of columns, which the teams take in turn if b is on the host. */
+typedef struct {
+    view host, tile;
+    int teams;     /* that take part */
+    int64_t first; /* of the strips, which are as wide as the tile; or -1 if each team gets all */
+} strips;
+
+static transfer strip_of_team(const void *state, int team)
+{
+    const strips *s = state;
+    int64_t width = view_cols(s->tile);
+    view part = view_col_panel(
+        s->host, (range){s->first < 0 ? 0 : (s->first + team) * width, team < s->teams ? width : 0});
+    return (transfer){part, s->tile};
+}
+
+/* By strips of columns, which the teams take in turn if b is on the host. Otherwise it is on the first. */
 static void permute_rows(pipeline *p, view b, int *order)
 {
     int64_t room = pipeline_room(p), rows = view_rows(b), width = WIDEST_STRIP;
     while (permutation_bytes(b, width) > room)
         width /= 2;
     width = smaller(width, view_cols(b));
-    view order_on_host = pipeline_replicated(p, order, rows);
-    view order_tile = pipeline_column(p, rows * (int64_t)sizeof(int));
-    view before_tile = pipeline_tile(p, b, rows, width), after_tile = pipeline_tile(p, b, rows, width);
-    int teams = b.space == IN_HOST ? pipeline_teams(p) : 1;
-    for (int64_t strip = 0; strip * width < view_cols(b); strip++) {
-        int team = (int)(strip % teams);
-        view part = view_col_panel(b, (range){strip * width, width});
-        view before = on_team(view_col_panel(before_tile, all_cols(part)), team);
-        view after = b.space == IN_HOST ? on_team(view_col_panel(after_tile, all_cols(part)), team) : part;
-        if (strip < teams)
-            pipeline_upload(p, order_on_host, on_team(order_tile, team));
-        (b.space == IN_HOST ? pipeline_upload : copy_tile)(p, part, before);
-        pipeline_run(p, (task){TASK_PERMUTE, .a = before, .b = order_tile, .c = after});
+    int teams = b.space == IN_HOST ? (int)smaller(pipeline_teams(p), divided_up(view_cols(b), width)) : 1;
+    strips orders = {view_dense(TYPE_I, IN_HOST, order, rows, 1, rows),
+                     new_column(p, b, rows * (int64_t)sizeof(int)), teams, -1},
+           before = {b, new_tile(p, b, rows, width), teams}, after = {b, new_tile(p, b, rows, width), teams};
+    orders.host.array = MAX_OPERANDS; /* unlike any of the caller's */
+    pipeline_upload(p, TRANSFERS(strip_of_team, orders));
+    for (; before.first * width < view_cols(b); after.first = before.first += teams) {
+        view part = strip_of_team(&before, pipeline_team(p)).host, old = tile_for(part, before.tile);
         if (b.space == IN_HOST)
-            pipeline_download(p, after, ZERO, part);
+            pipeline_upload(p, TRANSFERS(strip_of_team, before));
+        else
+            copy_tile(p, part, old);
+        pipeline_run(p, (task){TASK_PERMUTE, .a = old, .b = orders.tile,
+                               .c = b.space == IN_HOST ? tile_for(part, after.tile) : part});
+        if (b.space == IN_HOST)
+            pipeline_download(p, TRANSFERS(strip_of_team, after));
     }
     pipeline_release(p, room);
 }
@@ -96,10 +112,12 @@ static void substitute(pipeline *p, view factors, bool is_transposed, view b, pi
 
 void engine_lu_solve(pipeline *p, view factors, view b, pivots pivots)
 {
+    device_layout layout;
     if (!are_in_range(pivots.swaps, view_rows(b), view_rows(b))) {
         pipeline_refuse(p, STATUS_DECLINED, "ipiv has an entry out of range");
-    } else if (should_move_in(p, factors, lu_solve_wanted_bytes(factors, b))) {
-        view factors_tile = move_in(p, factors), b_tile = move_in(p, b);
+    } else if (choose_layout(p, factors, b, permutation_bytes(b, WIDEST_STRIP), &layout) &&
+               layout.cols == 1) {
+        view factors_tile = move_in(p, layout, factors), b_tile = move_in(p, layout, b);
         substitute(p, factors_tile, factors.transposed, b_tile, pivots);
         move_out(p, b_tile, b);
     } else {
@@ -116,7 +134,8 @@ static void return_nan(pipeline *p, view tile, view host)
 
 int64_t engine_lu(pipeline *p, view a, view b, pivots pivots)
 {
-    view swaps = pipeline_column(p, swap_bytes(a)), a_tile = move_in(p, a), b_tile = move_in(p, b);
+    view a_tile = move_in(p, FIRST_TEAM, a), b_tile = move_in(p, FIRST_TEAM, b),
+         swaps = new_column(p, a_tile, swap_bytes(a));
     /* cuSOLVER can lose a NaN. */
     if (!tile_is_finite(p, a_tile)) {
         if (pipeline_decline(p, "a is not finite"))

@@ -1,42 +1,90 @@
 /* The sums over k. They stay in the compute type from panel to panel, and from device to device. */
 #include "engine/matmul_plan.h"
 
-#include "engine/tiling.h"
+#include "matrix/shared_upload.h"
+#include "matrix/tiling.h"
 #include "support/arithmetic.h"
 
-void take_matmul_step(const matmul_run *r, matmul_step *step)
+static bool job_of(const matmul_run *r, int team, matmul_job *j)
 {
-    int teams = pipeline_teams(r->pipeline);
-    for (int team = 0; team < teams; team++) {
-        matmul_job j = matmul_job_at(&r->plan, teams, r->round, team);
-        if (j.rows.start < view_rows(r->x->d))
-            step(r, &j);
-    }
+    *j = matmul_job_at(r->plan, pipeline_teams(r->pipeline), r->round, team);
+    return j->rows.start < view_rows(r->x->d);
+}
+
+static void end_step(const matmul_run *r)
+{
     if (r->x->split == SPLIT_WITHOUT_OVERLAP)
         pipeline_fence(r->pipeline);
 }
 
-static range slice_for(const matmul_run *r, int finisher)
+void take_matmul_step(const matmul_run *r, matmul_step *step)
 {
-    return (range){finisher % r->plan.layers * r->plan.cols, r->plan.cols};
+    matmul_job j;
+    if (job_of(r, pipeline_team(r->pipeline), &j))
+        step(r, &j);
+    end_step(r);
 }
 
-view sums_for(const matmul_run *r, int team, int finisher)
+typedef struct {
+    matmul_run run;
+    matmul_part *part;
+} matmul_parts;
+
+static transfer part_of_job(const void *state, int team)
 {
-    return on_team(view_col_panel(r->tiles.sums, slice_for(r, finisher)), team);
+    const matmul_parts *all = state;
+    matmul_job j;
+    return job_of(&all->run, team, &j) ? all->part(&all->run, &j) : (transfer){0};
+}
+
+void upload_matmul_parts(const matmul_run *r, matmul_part *part, team_group sharers)
+{
+    matmul_parts all = {*r, part};
+    upload_shared(r->pipeline, TRANSFERS(part_of_job, all), sharers);
+    end_step(r);
+}
+
+void download_matmul_parts(const matmul_run *r, matmul_part *part)
+{
+    matmul_parts all = {*r, part};
+    pipeline_download(r->pipeline, TRANSFERS(part_of_job, all));
+    end_step(r);
+}
+
+void reduce_slices(pipeline *p, int distance, view whole, view inbox)
+{
+    int teams = pipeline_teams(p), team = pipeline_team(p), to = (team + distance) % teams;
+    int64_t width = view_cols(inbox), bytes = inbox.ld * width * element_size(inbox.type);
+    view sent = view_col_panel(whole, (range){to * width, width}),
+         own = view_col_panel(whole, (range){team * width, width});
+    collective shift = {ALL_TO_ALL, .count = 2,
+                        .pair = {{sent.data ? view_corner(&sent) : NULL, bytes, to, true},
+                                 {inbox.data, bytes, (team + teams - distance) % teams}}};
+    pipeline_communicate(p, &shift, region_of(&sent, false), region_of(&inbox, true));
+    pipeline_run(p, map_task(MAP_SUM, ONE, own, ONE, inbox, own));
+}
+
+static range slice_for(const matmul_run *r, int finisher)
+{
+    return (range){finisher % r->plan->layers * r->plan->cols, r->plan->cols};
+}
+
+view sums_for(const matmul_run *r, int finisher)
+{
+    return view_col_panel(r->tiles->sums, slice_for(r, finisher));
 }
 
 static range panel_of(const matmul_run *r, const matmul_job *j)
 {
-    int64_t done = r->panel * r->plan.depth;
-    return (range){j->k.start + done, smaller(r->plan.depth, j->k.length - done)};
+    int64_t done = r->panel * r->plan->depth;
+    return (range){j->k.start + done, smaller(r->plan->depth, j->k.length - done)};
 }
 
 /* b is handled as its transpose, so that both factors have k along their columns. */
-static view factor_tile(const matmul_run *r, int which, int team)
+static view factor_tile(const matmul_run *r, int which)
 {
     int64_t turn = r->panels_so_far % 2;
-    return on_team(which == OF_A ? r->tiles.a[turn] : view_transposed(r->tiles.b[turn]), team);
+    return which == OF_A ? r->tiles->a[turn] : view_transposed(r->tiles->b[turn]);
 }
 
 static view factor_panel(const matmul_run *r, const matmul_job *j, int which)
@@ -58,19 +106,31 @@ static view block_scales_of(const matmul_run *r, int which, range rows, range k)
                : view_block(s->values, coarsened(rows, s->mode == PER_BLOCK), coarsened(k, true));
 }
 
-static void load_factor(const matmul_run *r, const matmul_job *j)
+static void pad_factor(const matmul_run *r, const matmul_job *j)
 {
-    view panel = factor_panel(r, j, r->input), tile = factor_tile(r, r->input, j->team);
-    pipeline_run(r->pipeline,
-                 scaled_copy(ZERO, NO_VIEW, view_col_panel(tile, (range){view_cols(panel), r->plan.depth})));
-    pipeline_upload(r->pipeline, panel, tile_for(panel, tile, j->team));
+    range beyond = {view_cols(factor_panel(r, j, r->input)), r->plan->depth};
+    pipeline_run(r->pipeline, scaled_copy(ZERO, NO_VIEW, view_col_panel(factor_tile(r, r->input), beyond)));
 }
 
-static void load_block_scales(const matmul_run *r, const matmul_job *j)
+static transfer factor_part(const matmul_run *r, const matmul_job *j)
 {
-    int which = r->input;
-    view values = block_scales_of(r, which, which == OF_A ? j->rows : j->span, panel_of(r, j));
-    pipeline_upload(r->pipeline, values, tile_for(values, r->tiles.scales[which], j->team));
+    return (transfer){factor_panel(r, j, r->input), factor_tile(r, r->input)};
+}
+
+static void load_factor(const matmul_run *r)
+{
+    int across = r->plan->teams_across;
+    take_matmul_step(r, pad_factor);
+    upload_matmul_parts(r, factor_part,
+                        r->plan->layers > 1 ? NO_SHARERS
+                        : r->input == OF_A  ? (team_group){1, across}
+                                            : (team_group){across, pipeline_teams(r->pipeline) / across});
+}
+
+static transfer block_scales_part(const matmul_run *r, const matmul_job *j)
+{
+    return (transfer){block_scales_of(r, r->input, r->input == OF_A ? j->rows : j->span, panel_of(r, j)),
+                      r->tiles->scales[r->input]};
 }
 
 /* Each part of a factor counts once, in the first block that it reaches. */
@@ -79,8 +139,7 @@ static void add_factor_to_gradient(const matmul_run *r, const matmul_job *j)
     int which = r->x->epilogue & EPILOGUE_BGRADA ? OF_A : OF_B;
     range own = which == OF_A ? j->rows : j->span, other = which == OF_A ? j->span : j->rows;
     if (other.start == 0)
-        add_to_gradient(r, tile_for(factor_panel(r, j, which), factor_tile(r, which, j->team), j->team),
-                        own.start);
+        add_to_gradient(r, tile_for(factor_panel(r, j, which), factor_tile(r, which)), own.start);
 }
 
 /* Only tasks touch the expanded scales, so their order keeps the product from reading them too soon. `part`
@@ -88,9 +147,9 @@ static void add_factor_to_gradient(const matmul_run *r, const matmul_job *j)
 static void expand_scales(const matmul_run *r, const matmul_job *j, int which, range part)
 {
     view loaded = block_scales_of(r, which, which == OF_A ? j->rows : j->span, panel_of(r, j));
-    view values = view_row_panel(tile_for(loaded, r->tiles.scales[which], j->team),
+    view values = view_row_panel(tile_for(loaded, r->tiles->scales[which]),
                                  coarsened(part, r->x->scales[which].mode == PER_BLOCK));
-    view target = on_team(r->tiles.expanded[which], j->team);
+    view target = r->tiles->expanded[which];
     int64_t rows = view_rows(values) * (r->x->scales[which].mode == PER_BLOCK ? SCALE_BLOCK : 1);
     pipeline_run(r->pipeline, scaled_copy(ONE, NO_VIEW, target));
     pipeline_run(r->pipeline,
@@ -99,82 +158,88 @@ static void expand_scales(const matmul_run *r, const matmul_job *j, int which, r
 
 static task product_task(const matmul_run *r, int team)
 {
-    view b = view_row_panel(factor_tile(r, OF_B, team), slice_for(r, team + r->distance));
+    view b = view_row_panel(factor_tile(r, OF_B), slice_for(r, team + r->distance));
     return (task){TASK_MATMUL,           is_alpha_in_sums(r->x) ? r->x->alpha : ONE,
-                  r->panel ? ONE : ZERO, factor_tile(r, OF_A, team),
-                  view_transposed(b),    sums_for(r, team, team + r->distance),
-                  .matmul = &r->options};
+                  r->panel ? ONE : ZERO, factor_tile(r, OF_A),
+                  view_transposed(b),    sums_for(r, team + r->distance),
+                  .matmul = r->options};
 }
 
 static void multiply(const matmul_run *r, const matmul_job *j)
 {
     task product = product_task(r, j->team);
     if (has_block_scales(r->x)) {
-        expand_scales(r, j, OF_A, (range){0, r->plan.rows});
+        expand_scales(r, j, OF_A, (range){0, r->plan->rows});
         expand_scales(r, j, OF_B, slice_for(r, j->team + r->distance));
     }
     pipeline_run(r->pipeline, scalar_is(r->x->alpha, 0) ? scaled_copy(ZERO, NO_VIEW, product.c) : product);
-}
-
-static void add_inbox(const matmul_run *r, const matmul_job *j)
-{
-    view own = sums_for(r, j->team, j->team);
-    pipeline_run(r->pipeline, map_task(MAP_SUM, ONE, own, ONE, r->tiles.inbox, own));
 }
 
 /* In the last panel, each block of sums leaves for its finisher while the next is being multiplied. */
 static void add_panel(matmul_run *r, bool is_last)
 {
     for (r->input = OF_A; r->input <= OF_B; r->input++)
-        take_matmul_step(r, load_factor);
+        load_factor(r);
     for (r->input = OF_A; r->input <= OF_B && has_block_scales(r->x); r->input++)
-        take_matmul_step(r, load_block_scales);
+        upload_matmul_parts(r, block_scales_part, NO_SHARERS);
     if (r->x->epilogue & (EPILOGUE_BGRADA | EPILOGUE_BGRADB))
         take_matmul_step(r, add_factor_to_gradient);
-    for (r->distance = 0; r->distance <= r->plan.layers; r->distance++) {
-        if (r->distance < r->plan.layers)
+    for (r->distance = 0; r->distance <= r->plan->layers; r->distance++) {
+        if (r->distance < r->plan->layers)
             take_matmul_step(r, multiply);
-        if (is_last && r->distance > 1) {
-            pipeline_scatter(r->pipeline, r->distance - 1, r->tiles.sums, r->tiles.inbox);
-            take_matmul_step(r, add_inbox);
-        }
+        if (is_last && r->distance > 1)
+            reduce_slices(r->pipeline, r->distance - 1, r->tiles->sums, r->tiles->inbox);
     }
 }
 
-static int prepare(matmul_run *r, matmul_choice *found, int capacity)
+/* What stays the same during a run. */
+typedef struct {
+    matmul_plan plan;
+    matmul_tiles tiles;
+    matmul_options options;
+} matmul_setup;
+
+static matmul_run prepare(pipeline *p, const matmul *x, matmul_setup *s)
 {
-    const matmul *x = r->x;
-    r->plan = plan_matmul(x, pipeline_teams(r->pipeline), pipeline_room(r->pipeline));
-    r->tiles = allot_matmul_tiles(r->pipeline, x, &r->plan);
-    r->options = (matmul_options){x->compute,
-                                  .a_scales = (const float *)r->tiles.expanded[OF_A].data,
-                                  .b_scales = (const float *)r->tiles.expanded[OF_B].data,
-                                  .workspace = {r->tiles.workspace.data, r->plan.workspace_bytes},
+    s->plan = plan_matmul(x, pipeline_teams(p), pipeline_room(p));
+    s->tiles = allot_matmul_tiles(p, x, &s->plan);
+    s->options = (matmul_options){x->compute,
+                                  .a_scales = (const float *)s->tiles.expanded[OF_A].data,
+                                  .b_scales = (const float *)s->tiles.expanded[OF_B].data,
+                                  .workspace = {s->tiles.workspace.data, s->plan.workspace_bytes},
                                   .is_pinned = x->is_pinned,
                                   .choice = x->pinned};
+    return (matmul_run){p, x, &s->plan, &s->tiles, &s->options};
+}
+
+static int list_algorithms(const matmul_run *r, matmul_choice *found, int capacity)
+{
     task product = product_task(r, 0);
-    return pipeline_list_algorithms(r->pipeline, &product, found, capacity, x->name);
+    return pipeline_list_algorithms(r->pipeline, &product, found, capacity, r->x->name);
 }
 
 int engine_matmul_algorithms(pipeline *p, const matmul *x, matmul_choice *found, int capacity)
 {
-    return prepare(&(matmul_run){p, x}, found, capacity);
+    matmul_setup setup;
+    matmul_run r = prepare(p, x, &setup);
+    return list_algorithms(&r, found, capacity);
 }
 
 double engine_matmul(pipeline *p, const matmul *x)
 {
-    matmul_run r = {p, x};
-    prepare(&r, &r.options.choice, 1);
+    matmul_setup setup;
+    matmul_run r = prepare(p, x, &setup);
+    list_algorithms(&r, &setup.options.choice, 1);
     if (pipeline_has_failed(p))
         return 0;
     begin_epilogue(&r);
-    int64_t panels = divided_up(r.plan.layer_depth, r.plan.depth);
-    for (; r.round < r.plan.rounds; r.round++) {
+    int64_t panels = divided_up(setup.plan.layer_depth, setup.plan.depth);
+    for (; r.round < setup.plan.rounds; r.round++) {
         for (r.panel = 0; r.panel < panels; r.panel++, r.panels_so_far++)
             add_panel(&r, r.panel == panels - 1);
         finish_blocks(&r);
     }
     double largest = end_epilogue(&r);
-    pipeline_fence(p); /* the tasks point into `r` */
+    pipeline_fence(p); /* the tasks and transfers point into `setup` */
     return largest;
 }

@@ -1,6 +1,6 @@
 #include "engine/matmul_plan.h"
 
-#include "engine/tiling.h"
+#include "matrix/tiling.h"
 #include "support/arithmetic.h"
 
 /* What cuBLASLt demands of 8-bit factors. */
@@ -27,7 +27,7 @@ static view allot(allotment *from, bool is_needed, view like, int64_t rows, int6
         return NO_VIEW;
     rows = rounded_up(rows, PADDED), cols = larger(cols, 1);
     from->bytes += tile_bytes(like.type, rows, cols);
-    return from->pipeline ? pipeline_tile(from->pipeline, like, rows, cols) : NO_VIEW;
+    return from->pipeline ? new_tile(from->pipeline, like, rows, cols) : NO_VIEW;
 }
 
 /* cuBLASLt takes 8-bit factors only with k contiguous, and conjugates only what it transposes. */
@@ -126,8 +126,9 @@ static matmul_plan plan_within(const matmul *x, int teams, int64_t longest, int6
     plan.cols = piece_of(n, teams / down, divided_up(longest, plan.layers), grain);
     plan.layer_depth = piece_of(view_cols(x->a), plan.layers, AXIS_UNBOUNDED, grain);
     plan.depth = piece_of(plan.layer_depth, 1, smaller(longest, DEEPEST_PANEL), grain);
-    plan.blocks_across = rounded_up(divided_up(n, plan.cols), plan.layers);
-    plan.rounds = divided_up(divided_up(m, plan.rows) * plan.blocks_across, teams);
+    plan.teams_across = teams / down;
+    plan.blocks_across = rounded_up(divided_up(n, plan.cols), plan.teams_across);
+    plan.rounds = divided_up(divided_up(m, plan.rows), down) * (plan.blocks_across / plan.teams_across);
     plan.workspace_bytes =
         rounded_down(smaller(x->workspace_limit, room / 2), (int64_t)CUT * WORKSPACE_ALIGNMENT);
     return plan;
@@ -147,15 +148,17 @@ pipeline_request matmul_request(const matmul *x, int teams)
 {
     matmul_plan least = plan_matmul(x, teams, 0), best = plan_matmul(x, teams, INT64_MAX);
     return (pipeline_request){bytes_of(x, &least, teams),
-                              larger(bytes_of(x, &best, teams), 2 * best.workspace_bytes),
-                              .scatters = best.layers > 1 || x->epilogue & BIAS_GRADIENTS};
+                              larger(bytes_of(x, &best, teams), 2 * best.workspace_bytes)};
 }
 
 matmul_job matmul_job_at(const matmul_plan *plan, int teams, int64_t round, int team)
 {
-    int64_t block = round * teams + team, across = block % plan->blocks_across, layer = team % plan->layers;
+    int64_t wide = plan->teams_across, rounds_across = plan->blocks_across / wide,
+            layer = team % plan->layers;
+    int64_t across = round % rounds_across * wide + team % wide,
+            down = round / rounds_across * (teams / wide) + team / wide;
     return (matmul_job){team,
-                        {block / plan->blocks_across * plan->rows, plan->rows},
+                        {down * plan->rows, plan->rows},
                         {across * plan->cols, plan->cols},
                         {(across - layer) * plan->cols, plan->layers * plan->cols},
                         {layer * plan->layer_depth, plan->layer_depth}};

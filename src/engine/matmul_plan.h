@@ -12,6 +12,7 @@ typedef struct {
     int64_t rows, cols, depth; /* of a block, and of a panel */
     int64_t layers, layer_depth;
     int64_t blocks_across, rounds;
+    int teams_across;
     int64_t workspace_bytes;
 } matmul_plan;
 
@@ -42,9 +43,9 @@ matmul_job matmul_job_at(const matmul_plan *plan, int teams, int64_t round, int 
 typedef struct {
     pipeline *pipeline;
     const matmul *x;
-    matmul_plan plan;
-    matmul_tiles tiles;
-    matmul_options options;
+    const matmul_plan *plan;
+    const matmul_tiles *tiles;
+    const matmul_options *options;
     int64_t round, panel, panels_so_far;
     int input;    /* the factor, or input of the epilogue, that is being loaded */
     int distance; /* from a team to the one whose block it is multiplying */
@@ -52,11 +53,20 @@ typedef struct {
 
 typedef void matmul_step(const matmul_run *r, const matmul_job *j);
 
-/* All teams take each step together. */
-void take_matmul_step(const matmul_run *r, matmul_step *step);
+typedef transfer matmul_part(const matmul_run *r, const matmul_job *j);
 
-/* A team's sums for the block that `finisher` finishes. */
-view sums_for(const matmul_run *r, int team, int finisher);
+/* For this team's job, and for all teams' jobs. */
+void take_matmul_step(const matmul_run *r, matmul_step *step);
+void upload_matmul_parts(const matmul_run *r, matmul_part *part, team_group sharers);
+void download_matmul_parts(const matmul_run *r, matmul_part *part);
+
+/* This team's sums for the block that `finisher` finishes. */
+view sums_for(const matmul_run *r, int finisher);
+
+/* `whole` is a tile with a slice of columns for each team, each stored as `inbox` is. Every team sends the
+ * one that is `distance` teams on its slice, and adds what it gets to its own. Over all distances that is a
+ * reduce-scatter. */
+void reduce_slices(pipeline *p, int distance, view whole, view inbox);
 
 /* Sums in FP16 or integers leave alpha, and the epilogue, to a wider type. So do floats, where the scales
  * have taken alpha beyond their range. */

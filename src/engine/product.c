@@ -4,7 +4,8 @@
 #include "engine/product.h"
 
 #include "engine/product_jobs.h"
-#include "engine/tiling.h"
+#include "matrix/shared_upload.h"
+#include "matrix/tiling.h"
 #include "support/arithmetic.h"
 
 #include <stdlib.h>
@@ -21,129 +22,152 @@ typedef struct {
     bool is_square; /* a times a, which then stays on the device whole */
     view a_tiles[MAX_TERMS], b_tiles[MAX_TERMS], sum_tile;
     int64_t panel_width;
-    /* Where all jobs are. `pass` is the part of their k that the tiles are for, and `slab` a part of that. */
+} workplace;
+
+/* Where all jobs are. `pass` is the part of their k that the tiles are for, and `slab` a part of that. */
+typedef struct {
+    const workplace *in;
     int64_t round;
     range pass, slab, cols;
     int term;
-} workplace;
+} step;
 
-typedef void step(const workplace *w, const job *j);
-
-static void for_each_job(const workplace *w, step *take)
+static factor a_of(const step *s, const job *j, int term)
 {
-    job j;
-    for (int team = 0; team < pipeline_teams(w->pipeline); team++)
-        if (job_at(&w->jobs, w->round, team, &j))
-            take(w, &j);
-}
-
-static factor a_of(const workplace *w, const job *j, int term)
-{
-    view host = view_col_panel(j->work.terms[term].a, w->pass);
-    return (factor){host, tile_for(host, w->a_tiles[term], j->team)};
+    view host = view_col_panel(j->work.terms[term].a, s->pass);
+    return (factor){host, tile_for(host, s->in->a_tiles[term])};
 }
 
 /* In a rank update, or a gemm of a matrix with its own transpose, one upload serves both sides. */
-static factor b_of(const workplace *w, const job *j, int term)
+static factor b_of(const step *s, const job *j, int term)
 {
-    view host = view_row_panel(j->work.terms[term].b, w->pass);
+    view host = view_row_panel(j->work.terms[term].b, s->pass);
     for (int other = 0; other < j->work.count; other++) {
-        factor a = a_of(w, j, other);
+        factor a = a_of(s, j, other);
         if (is_symmetric(a.host) || a.host.transposed == host.transposed || !views_coincide(&a.host, &host))
             continue;
         view tile = view_transposed(a.tile);
         tile.conjugated = host.conjugated;
         return (factor){host, tile, true};
     }
-    return (factor){host, tile_for(host, w->b_tiles[term], j->team)};
+    return (factor){host, tile_for(host, s->in->b_tiles[term])};
 }
 
-static void upload_block(const workplace *w, factor f, range rows, range cols)
+static transfer block_of(factor f, range rows, range cols)
 {
-    if (!f.is_borrowed)
-        pipeline_upload(w->pipeline, view_block(f.host, rows, cols), view_block(f.tile, rows, cols));
+    return f.is_borrowed ? (transfer){0}
+                         : (transfer){view_block(f.host, rows, cols), view_block(f.tile, rows, cols)};
 }
 
 /* Slabs come in ascending order, so a square lacks only what lies beyond the earlier ones. */
-static void load_a(const workplace *w, const job *j)
+static transfer slab_of_a(const void *state, int team)
 {
-    upload_block(w, a_of(w, j, w->term), (range){w->is_square ? w->slab.start : 0, AXIS_UNBOUNDED}, w->slab);
+    const step *s = state;
+    job j;
+    return job_at(&s->in->jobs, s->round, team, &j)
+               ? block_of(a_of(s, &j, s->term), (range){s->in->is_square ? s->slab.start : 0, AXIS_UNBOUNDED},
+                          s->slab)
+               : (transfer){0};
 }
 
-static void load_b(const workplace *w, const job *j)
+static transfer slab_of_b(const void *state, int team)
 {
-    int64_t start = larger(w->cols.start, w->is_square ? range_end(w->slab) : 0);
-    upload_block(w, b_of(w, j, w->term), w->slab, (range){start, larger(0, range_end(w->cols) - start)});
+    const step *s = state;
+    job j;
+    int64_t start = larger(s->cols.start, s->in->is_square ? range_end(s->slab) : 0);
+    return job_at(&s->in->jobs, s->round, team, &j)
+               ? block_of(b_of(s, &j, s->term), s->slab,
+                          (range){start, larger(0, range_end(s->cols) - start)})
+               : (transfer){0};
 }
 
-static void complete_symmetric_a(const workplace *w, const job *j)
+/* What a symmetric factor does not store. A block on the diagonal is its own mirror image, which the slabs so
+ * far have brought. */
+static factor upper_of(const step *s, const job *j)
 {
-    factor a = a_of(w, j, 0), upper = {view_col_panel(j->a_upper, w->pass), a.tile};
-    /* A block on the diagonal is its own mirror image, which the slabs so far have brought. */
-    if (views_coincide(&a.host, &upper.host))
-        mirror_tile(w->pipeline, view_shaped_like(a.tile, a.host), w->slab);
-    else
-        upload_block(w, upper, all_rows(a.host), w->slab);
+    factor a = a_of(s, j, 0);
+    view upper = view_col_panel(j->a_upper, s->pass);
+    return (factor){upper, a.tile, views_coincide(&a.host, &upper)};
+}
+
+static transfer slab_of_upper(const void *state, int team)
+{
+    const step *s = state;
+    job j;
+    return job_at(&s->in->jobs, s->round, team, &j)
+               ? block_of(upper_of(s, &j), (range){0, AXIS_UNBOUNDED}, s->slab)
+               : (transfer){0};
+}
+
+static transfer panel_of_result(const void *state, int team)
+{
+    const step *s = state;
+    job j;
+    return job_at(&s->in->jobs, s->round, team, &j)
+               ? (transfer){view_col_panel(j.work.c, s->cols), view_col_panel(s->in->sum_tile, s->cols),
+                            j.work.beta}
+               : (transfer){0};
 }
 
 /* Goes by panels where the diagonal cuts a triangular result, and skips the rows that they do not store. */
-static void accumulate(const workplace *w, const job *j)
+static void accumulate(const step *s, const job *j)
 {
-    view c = j->work.c, sum = tile_for(c, w->sum_tile, j->team);
-    int64_t end = smaller(range_end(w->cols), view_cols(c)),
-            width = j->is_cut_by_diagonal ? w->panel_width : w->cols.length;
+    view c = j->work.c, sum = tile_for(c, s->in->sum_tile);
+    int64_t end = smaller(range_end(s->cols), view_cols(c)),
+            width = j->is_cut_by_diagonal ? s->in->panel_width : s->cols.length;
     for (int t = 0; t < j->work.count; t++) {
-        view a = a_of(w, j, t).tile, b = b_of(w, j, t).tile;
-        for (range cols = {w->cols.start, width}; cols.start < end; cols.start += width) {
+        view a = a_of(s, j, t).tile, b = b_of(s, j, t).tile;
+        for (range cols = {s->cols.start, width}; cols.start < end; cols.start += width) {
             range rows = view_stored_rows(view_col_panel(c, cols));
-            multiply_tiles(w->pipeline, j->work.terms[t].alpha, view_block(a, rows, w->slab),
-                           view_block(b, w->slab, cols), w->pass.start || w->slab.start || t ? ONE : ZERO,
+            multiply_tiles(s->in->pipeline, j->work.terms[t].alpha, view_block(a, rows, s->slab),
+                           view_block(b, s->slab, cols), s->pass.start || s->slab.start || t ? ONE : ZERO,
                            view_block(sum, rows, cols));
         }
     }
 }
 
-static void store(const workplace *w, const job *j)
+static void load_terms(step s, part_function *part, team_group sharers)
 {
-    /* Layers add to c one after the other, so the rounding is the same in every run. */
-    if (j->earlier_team >= 0)
-        pipeline_follow(w->pipeline, j->team, j->earlier_team);
-    pipeline_download(w->pipeline, view_col_panel(tile_for(j->work.c, w->sum_tile, j->team), w->cols),
-                      j->work.beta, view_col_panel(j->work.c, w->cols));
-}
-
-static void load_terms(workplace *w, step *load)
-{
-    for (w->term = 0; w->term < w->jobs.whole.count; w->term++)
-        for_each_job(w, load);
+    for (s.term = 0; s.term < s.in->jobs.whole.count; s.term++)
+        upload_shared(s.in->pipeline, TRANSFERS(part, s), sharers);
 }
 
 /* Adds the slab to the sums, `width` columns at a time. */
-static void add_slab(workplace *w, range slab, int64_t width, bool is_last)
+static void add_slab(step s, range slab, int64_t width, bool is_last)
 {
-    w->slab = slab;
-    load_terms(w, load_a);
-    if (is_symmetric(w->jobs.whole.terms[0].a))
-        for_each_job(w, complete_symmetric_a);
-    for (w->cols = (range){0, width}; w->cols.start < w->jobs.plan.cols; w->cols.start += width) {
-        load_terms(w, load_b);
-        for_each_job(w, accumulate);
+    pipeline *p = s.in->pipeline;
+    const job_list *jobs = &s.in->jobs;
+    job own;
+    bool has_job = job_at(jobs, s.round, pipeline_team(p), &own);
+    s.slab = slab;
+    load_terms(s, slab_of_a, jobs->sharers_of_a);
+    if (is_symmetric(jobs->whole.terms[0].a)) {
+        load_terms(s, slab_of_upper, jobs->sharers_of_a);
+        if (has_job && upper_of(&s, &own).is_borrowed)
+            mirror_tile(p, view_shaped_like(a_of(&s, &own, 0).tile, a_of(&s, &own, 0).host), slab);
+    }
+    for (s.cols = (range){0, width}; s.cols.start < jobs->plan.cols; s.cols.start += width) {
+        load_terms(s, slab_of_b, jobs->sharers_of_b);
+        if (has_job)
+            accumulate(&s, &own);
+        /* Layers add to c one after the other, so the rounding is the same in every run. */
         if (is_last)
-            for_each_job(w, store);
+            pipeline_download(p, (transfers){panel_of_result, &s, sizeof s, .is_sum = jobs->has_layers});
     }
 }
 
 /* Slabs start thin, because nothing overlaps the first one's upload. They grow as the uploads gain a lead,
  * and those of a large block grow deep. */
-static void add_slabs(workplace *w, int64_t depth, int64_t slab_depth)
+static void add_slabs(step s, int64_t depth, int64_t slab_depth)
 {
+    const workplace *w = s.in;
     int64_t deepest =
         larger(slab_depth, rounded_down(smaller(w->jobs.plan.rows, w->jobs.plan.cols) / 8, FAST_DEPTH));
-    int64_t thinnest = rounded_up(slab_depth / 4, CUT), step = rounded_up(slab_depth / 8, CUT);
+    int64_t thinnest = rounded_up(slab_depth / 4, CUT), grain = rounded_up(slab_depth / 8, CUT);
     for (int64_t k = 0, length; k < depth; k += length) {
-        length = w->round ? deepest : clamped(rounded_down((w->pass.start + k) / 2, step), thinnest, deepest);
+        length = s.round ? deepest : clamped(rounded_down((s.pass.start + k) / 2, grain), thinnest, deepest);
         length = smaller(length, depth - k);
-        add_slab(w, (range){k, length}, w->jobs.plan.cols, false);
+        add_slab(s, (range){k, length}, w->jobs.plan.cols, false);
     }
 }
 
@@ -153,18 +177,18 @@ static int64_t slabs_in_tail(element_type type)
     return type == TYPE_D ? 6 : type == TYPE_C ? 2 : 3;
 }
 
-static void run_round(workplace *w)
+static void run_round(const workplace *w, int64_t round)
 {
     product_plan plan = w->jobs.plan;
     element_type type = w->jobs.whole.c.type;
     int64_t slab_depth = panel_width(w->pipeline, type, plan.depth, larger(plan.rows, plan.cols));
     /* The short pass comes first, so that the last one has room for a whole tail. */
-    w->pass = (range){0, (plan.layer_depth - 1) % plan.depth + 1};
-    for (; range_end(w->pass) < plan.layer_depth; w->pass = (range){range_end(w->pass), plan.depth})
-        add_slabs(w, w->pass.length, slab_depth);
-    int64_t head = rounded_down(larger(0, w->pass.length - slabs_in_tail(type) * slab_depth), CUT);
-    add_slabs(w, head, slab_depth);
-    add_slab(w, (range){head, w->pass.length - head}, w->panel_width, true);
+    step s = {w, round, {0, (plan.layer_depth - 1) % plan.depth + 1}};
+    for (; range_end(s.pass) < plan.layer_depth; s.pass = (range){range_end(s.pass), plan.depth})
+        add_slabs(s, s.pass.length, slab_depth);
+    int64_t head = rounded_down(larger(0, s.pass.length - slabs_in_tail(type) * slab_depth), CUT);
+    add_slabs(s, head, slab_depth);
+    add_slab(s, (range){head, s.pass.length - head}, w->panel_width, true);
 }
 
 product rank_update(int terms, scalar alpha, view a, view b, scalar beta, view c)
@@ -215,14 +239,14 @@ void engine_product(pipeline *p, product x)
     w.jobs = w.is_square ? single_job(x) : list_jobs(p, x);
     const product_plan *plan = &w.jobs.plan;
     w.panel_width = panel_width(p, x.c.type, plan->cols, plan->rows);
-    w.sum_tile = pipeline_tile(p, x.c, plan->rows, plan->cols);
+    w.sum_tile = new_tile(p, x.c, plan->rows, plan->cols);
     for (int t = 0; t < x.count; t++) {
-        w.a_tiles[t] = pipeline_tile(p, x.terms[t].a, plan->rows, plan->depth);
-        w.b_tiles[t] = w.is_square ? w.a_tiles[t] : pipeline_tile(p, x.terms[t].b, plan->depth, plan->cols);
+        w.a_tiles[t] = new_tile(p, x.terms[t].a, plan->rows, plan->depth);
+        w.b_tiles[t] = w.is_square ? w.a_tiles[t] : new_tile(p, x.terms[t].b, plan->depth, plan->cols);
         w.b_tiles[t].conjugated = x.terms[t].b.conjugated;
     }
-    for (; w.round < w.jobs.rounds; w.round++)
-        run_round(&w);
+    for (int64_t round = 0; round < w.jobs.rounds; round++)
+        run_round(&w, round);
     pipeline_release(p, room);
     free(w.jobs.locality);
 }

@@ -1,6 +1,6 @@
 #include "engine/product_jobs.h"
 
-#include "engine/tiling.h"
+#include "matrix/tiling.h"
 #include "support/arithmetic.h"
 
 product_shape shape_of(const product *x)
@@ -35,13 +35,20 @@ job_list list_jobs(pipeline *p, product x)
     job_list list = {.whole = x, .teams = pipeline_teams(p)};
     product_shape s = shape_of(&x);
     find_locality(p, &list, &s);
-    int planned_teams = list.locality ? 1 : list.teams;
-    list.plan = plan_product(s, planned_teams, pipeline_room(p));
+    list.plan = plan_product(s, list.locality ? 1 : list.teams, pipeline_room(p));
     list.row_blocks = divided_up(s.m, list.plan.rows);
-    list.blocks = s.triangular_result ? list.row_blocks * (list.row_blocks + 1) / 2
-                                      : list.row_blocks * divided_up(s.n, list.plan.cols);
     list.layers = divided_up(s.k, list.plan.layer_depth);
-    list.rounds = divided_up(list.blocks * list.layers, planned_teams);
+    list.has_layers = list.layers > 1 || (list.locality && list.is_long_in_k);
+    int layers = (int)list.layers, down = list.plan.grid_rows, across = list.plan.grid_cols;
+    if (s.triangular_result) {
+        list.rounds =
+            divided_up(list.row_blocks * (list.row_blocks + 1) / 2, list.locality ? 1 : list.teams / layers);
+    } else {
+        list.rounds = divided_up(list.row_blocks, down) * divided_up(divided_up(s.n, list.plan.cols), across);
+        list.sharers_of_a = list.locality && !list.is_long_in_k ? (team_group){1, list.teams}
+                                                                : (team_group){layers * down, across};
+        list.sharers_of_b = (team_group){layers, down};
+    }
     return list;
 }
 
@@ -49,52 +56,58 @@ job_list single_job(product x)
 {
     int64_t order = rounded_up(view_rows(x.c), CUT);
     return (job_list){
-        x, {order, order, order, order}, .teams = 1, .row_blocks = 1, .blocks = 1, .layers = 1, .rounds = 1};
+        x, {order, order, order, 1, 1, order}, .teams = 1, .row_blocks = 1, .layers = 1, .rounds = 1};
 }
 
-/* Blocks are numbered down the columns. */
-static void locate_block(const job_list *list, int64_t block, range *rows, range *cols)
+/* A round is a grid of blocks, or the next ones of a triangle's. Both go down the columns. False if it has
+ * none at this place. */
+static bool locate_block(const job_list *list, int64_t round, int place, range *rows, range *cols)
 {
-    int64_t col = block / list->row_blocks, row = block % list->row_blocks;
+    int64_t down = list->plan.grid_rows, rounds_down = divided_up(list->row_blocks, down);
+    int64_t places = list->locality               ? 1
+                     : is_triangle(list->whole.c) ? list->teams / list->layers
+                                                  : down * list->plan.grid_cols;
+    int64_t row = round % rounds_down * down + place % down,
+            col = round / rounds_down * list->plan.grid_cols + place / down;
     if (is_triangle(list->whole.c)) {
-        for (col = 0, row = block; row >= list->row_blocks - col; col++)
+        for (col = 0, row = round * places + place; col < list->row_blocks && row >= list->row_blocks - col;
+             col++)
             row -= list->row_blocks - col;
         row += col;
     }
     bool is_mirrored = view_is_upper(list->whole.c);
     *rows = (range){(is_mirrored ? col : row) * list->plan.rows, list->plan.rows};
     *cols = (range){(is_mirrored ? row : col) * list->plan.cols, list->plan.cols};
+    return place < places;
 }
 
-static void take_local_part(const job_list *list, job *j)
+/* Returns whether the team is the first to add to its block. */
+static bool take_local_part(const job_list *list, int team, product *work)
 {
     const locality *l = list->locality;
     if (!list->is_long_in_k) {
-        j->work.terms[0].b = local_part(l, 0, j->team);
-        j->work.c = local_part(l, 1, j->team);
-        return;
+        work->terms[0].b = local_part(l, 0, team);
+        work->c = local_part(l, 1, team);
+        return true;
     }
-    for (int t = 0; t < j->work.count; t++) {
-        j->work.terms[t].a = local_part(l, 2 * t, j->team);
-        j->work.terms[t].b = view_transposed(local_part(l, 2 * t + 1, j->team));
+    for (int t = 0; t < work->count; t++) {
+        work->terms[t].a = local_part(l, 2 * t, team);
+        work->terms[t].b = view_transposed(local_part(l, 2 * t + 1, team));
     }
-    j->earlier_team = j->team - 1;
-    while (j->earlier_team >= 0 && !view_cols(local_part(l, 0, j->earlier_team)))
-        j->earlier_team--;
+    int earlier = team - 1;
+    while (earlier >= 0 && !view_cols(local_part(l, 0, earlier)))
+        earlier--;
+    return earlier < 0;
 }
 
 bool job_at(const job_list *list, int64_t round, int team, job *j)
 {
-    int64_t index = list->locality ? round : round * list->teams + team, layer = index % list->layers;
-    if (index >= list->blocks * list->layers)
-        return false;
-    j->team = team;
-    j->earlier_team = layer ? (team + list->teams - 1) % list->teams : -1;
-    j->work = list->whole;
-    if (list->locality)
-        take_local_part(list, j);
+    int64_t layer = team % list->layers;
     range rows, cols, k = {layer * list->plan.layer_depth, list->plan.layer_depth};
-    locate_block(list, index / list->layers, &rows, &cols);
+    if (!locate_block(list, round, list->locality ? 0 : team / (int)list->layers, &rows, &cols))
+        return false;
+    j->work = list->whole;
+    bool is_first = list->locality ? take_local_part(list, team, &j->work) : layer == 0;
     if (is_symmetric(j->work.terms[0].a))
         j->a_upper = view_block(implied_upper(j->work.terms[0].a), rows, k);
     for (term *t = j->work.terms; t < j->work.terms + j->work.count; t++) {
@@ -102,7 +115,7 @@ bool job_at(const job_list *list, int64_t round, int team, job *j)
         t->b = view_block(t->b, k, cols);
     }
     j->work.c = view_block(j->work.c, rows, cols);
-    j->work.beta = j->earlier_team < 0 ? j->work.beta : ONE;
+    j->work.beta = is_first ? j->work.beta : ONE;
     j->is_cut_by_diagonal = is_triangle(j->work.c) && rows.start == cols.start;
     return view_cols(j->work.terms[0].a) && !view_is_empty(j->work.c);
 }

@@ -24,7 +24,9 @@ typedef struct {
     product whole;
     product_plan plan;
     int teams;
-    int64_t row_blocks, blocks, layers, rounds;
+    int64_t row_blocks, layers, rounds;
+    team_group sharers_of_a, sharers_of_b;
+    bool has_layers;    /* several teams add to one block */
     locality *locality; /* for free(); if set, the plan is that of one team's part */
     bool is_long_in_k;
 } job_list;
@@ -37,7 +39,6 @@ job_list single_job(product x);
 
 /* A block of the result, summed over one layer of k. */
 typedef struct {
-    int team, earlier_team; /* the latter does the layer before, or is -1 */
     product work;
     view a_upper; /* what a symmetric factor does not store */
     bool is_cut_by_diagonal;

@@ -1,6 +1,6 @@
 #include "engine/product_plan.h"
 
-#include "engine/tiling.h"
+#include "matrix/tiling.h"
 #include "support/arithmetic.h"
 
 /* A device does about this many multiply-adds while one element crosses the bus. */
@@ -72,7 +72,7 @@ product_plan plan_product(product_shape s, int teams, int64_t room)
     cuts grid = device_grid(s, teams), c = grid;
     for (;;) {
         product_plan plan = {piece_length(s.m, c.rows), piece_length(s.n, c.cols),
-                             piece_length(s.k, c.layers), 0};
+                             piece_length(s.k, c.layers), (int)grid.rows, (int)grid.cols};
         int64_t longer = larger(plan.rows, plan.cols);
         int64_t spare = longer <= LONGEST_SIDE ? room - tile_bytes(s.type, plan.rows, plan.cols) : 0;
         int64_t fitting = rounded_down(spare / element_size(s.type) / s.terms / (plan.rows + plan.cols), CUT);

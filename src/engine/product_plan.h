@@ -14,7 +14,8 @@ typedef struct {
 /* A job is a rows x cols block of the result, summed over one layer of k. */
 typedef struct {
     int64_t rows, cols, layer_depth;
-    int64_t depth; /* how much of k is on the device at a time */
+    int grid_rows, grid_cols; /* the blocks of one round */
+    int64_t depth;            /* how much of k is on the device at a time */
 } product_plan;
 
 product_plan plan_product(product_shape shape, int teams, int64_t room);

@@ -3,9 +3,9 @@
 #include "engine/reduction.h"
 
 #include "engine/product.h"
-#include "engine/residence.h"
-#include "engine/tiling.h"
 #include "engine/triangular.h"
+#include "matrix/matrix.h"
+#include "matrix/tiling.h"
 
 void apply_congruence(pipeline *p, task_kind kind, view on_left, view a)
 {
@@ -42,11 +42,12 @@ static void multiply_in_halves(pipeline *p, quarters a, quarters l)
 void engine_reduce(pipeline *p, task_kind kind, view a, view l)
 {
     l = view_with_form(l, FORM_PLAIN);
+    device_layout layout;
     if (is_leaf(a)) {
-        apply_congruence(p, kind, kind == TASK_TRSM ? l : view_adjoint(l), a);
-    } else if (should_move_in(p, a, 2 * resident_bytes(a))) {
+        apply_congruence(p, kind, own_tile(kind == TASK_TRSM ? l : view_adjoint(l)), own_tile(a));
+    } else if (choose_layout(p, a, l, 0, &layout)) {
         int64_t room = pipeline_room(p);
-        view a_tile = move_in(p, a), l_tile = move_in(p, l);
+        view a_tile = move_in(p, layout, a), l_tile = move_in(p, layout, l);
         engine_reduce(p, kind, a_tile, l_tile);
         move_out(p, a_tile, a);
         pipeline_release(p, room);

@@ -1,7 +1,7 @@
 /* Products whose operands are all on the device. */
 #include "engine/product_jobs.h"
 
-#include "engine/tiling.h"
+#include "matrix/panels.h"
 #include "support/arithmetic.h"
 
 enum { DIAGONAL_SIDE = FAST_DEPTH / 2 };
@@ -45,22 +45,44 @@ static void update_callers_triangle(pipeline *p, const product *x)
     int64_t side = smaller(DIAGONAL_SIDE, rounded_up(view_rows(x->c), CUT));
     while (tile_bytes(x->c.type, side, side) > pipeline_room(p))
         side = rounded_up(side / 2, CUT);
-    update_by_panels(p, x, all_rows(x->c), FAST_DEPTH, pipeline_tile(p, x->c, side, side));
+    update_by_panels(p, x, all_rows(x->c), FAST_DEPTH, new_tile(p, x->c, side, side));
 }
 
+/* Completes a symmetric or Hermitian matrix from its lower triangle. */
+static void mirror(panel_pool *pool, view lower)
+{
+    int64_t side = is_distributed(lower) ? tile_side(lower) : view_cols(lower);
+    for (range cols = {0, side}; cols.start < view_cols(lower); cols.start += side) {
+        range above = {0, cols.start};
+        copy_tile(pool->pipeline, panel_for(pool, view_block(implied_upper(lower), above, cols), lower),
+                  own_part(view_block(lower, above, cols)));
+        mirror_tile(pool->pipeline, own_tile(view_block(lower, cols, cols)), (range){0, side});
+    }
+}
+
+/* The result stays where it is, and the factors come to it a panel at a time. */
 void multiply_resident(pipeline *p, const product *x)
 {
-    if (is_triangle(x->c) && x->c.operand) {
+    view c = x->c;
+    if (is_triangle(c) && c.operand) {
         update_callers_triangle(p, x);
         return;
     }
+    int64_t depth = view_cols(x->terms[0].a), step = is_distributed(c) ? tile_side(c) : depth;
+    panel_pool pool = panel_pool_open(p, c, larger(view_rows(c), view_cols(c)));
     if (is_symmetric(x->terms[0].a))
-        mirror_tile(p, x->terms[0].a, all_cols(x->terms[0].a));
-    /* A triangular tile goes by column panels, whose corners above the diagonal are scratch. */
-    int64_t width = is_triangle(x->c) ? FAST_DEPTH : view_cols(x->c);
-    for (range cols = {0, width}; cols.start < view_cols(x->c); cols.start += width) {
-        range rows = view_stored_rows(view_col_panel(x->c, cols));
-        multiply_block(p, x, rows, cols, x->beta, view_block(x->c, rows, cols));
-    }
-    clean_diagonal(p, x->c);
+        mirror(&pool, x->terms[0].a);
+    for (range k = {0, step}; k.start < depth; k.start += step)
+        for (const term *t = x->terms; t < x->terms + x->count; t++) {
+            view a = panel_for(&pool, view_col_panel(t->a, k), c);
+            view b = panel_for(&pool, view_transposed(view_row_panel(t->b, k)), view_transposed(c));
+            update_own_part(
+                p, LANE_COMPUTE,
+                &(panel_update){t->alpha, a, view_transposed(b), k.start || t > x->terms ? ONE : x->beta, c},
+                all_rows(c), all_cols(c));
+        }
+    step = is_distributed(c) ? step : view_cols(c);
+    for (range k = {0, step}; k.start < view_cols(c); k.start += step)
+        clean_diagonal(p, own_tile(view_block(c, k, k)));
+    panel_pool_close(&pool);
 }

@@ -57,6 +57,14 @@ grid *cover_of(MPI_Comm comm, verdict *outcome, fault *fault);
 /* Collective. The ranks of `comm` as a grid with `cols` columns, in which this one has the given rank. */
 grid *layout_over(MPI_Comm comm, int cols, int rank, verdict *outcome, fault *fault);
 
+static inline bool all_complete(int count, MPI_Request *requests)
+{
+    int complete = true;
+    for (int i = 0; complete && i < count; i++)
+        MPI_MUST(MPI_Test, &requests[i], &complete, MPI_STATUS_IGNORE);
+    return complete;
+}
+
 enum { MAX_MINIMA = 12 };
 
 /* Collective. Also replaces each of `minima` by its least value on any rank. */

@@ -9,7 +9,7 @@
 typedef struct {
     enum { FABRIC_UNTRIED, FABRIC_CONNECTED, FABRIC_UNUSED } state;
     bool is_demanded;       /* by SCALIFT_TRANSPORT */
-    int64_t repeated_bytes; /* that went up to more than one device, and that a fabric would have carried */
+    int64_t repeated_bytes; /* that crossed the busiest bus, and that a fabric would have carried */
     const fabric_operations *operations;
     fabric *fabric; /* only a leader has one */
 } transport;

@@ -140,17 +140,6 @@ bool view_is_empty(view v)
     return view_stored_rows(v).length == 0;
 }
 
-static bool ranges_overlap(range a, range b)
-{
-    return a.start < range_end(b) && b.start < range_end(a);
-}
-
-bool views_overlap(const view *a, const view *b)
-{
-    return a->array == b->array && ranges_overlap(a->rows.window, b->rows.window) &&
-           ranges_overlap(a->cols.window, b->cols.window);
-}
-
 static bool windows_equal(const dimension *a, const dimension *b)
 {
     return a->window.start == b->window.start && a->window.length == b->window.length &&

@@ -14,6 +14,11 @@ static inline int64_t range_end(range r)
     return r.start + r.length;
 }
 
+static inline bool ranges_overlap(range a, range b)
+{
+    return a.start < range_end(b) && b.start < range_end(a);
+}
+
 /* The group to which a grid row or column belongs, and its number there. */
 typedef struct {
     int group, coordinate;
@@ -37,7 +42,7 @@ typedef struct {
 
 typedef enum {
     IN_HOST,   /* block-cyclic over a grid's ranks, each part column-major */
-    IN_DEVICE, /* column-major on one team's device; only the leader has the address */
+    IN_DEVICE, /* likewise over the teams' devices, or whole on one; only a leader has an address */
     IN_PACKED  /* on a device, as it crosses the bus: see packed.h */
 } memory_space;
 
@@ -49,9 +54,9 @@ typedef enum { FORM_PLAIN, FORM_UNIT_DIAGONAL, FORM_SYMMETRIC, FORM_HERMITIAN } 
 typedef struct {
     element_type type;
     memory_space space;
-    int array;   /* views with different numbers never overlap */
-    int operand; /* which of the call's operands this is part of, from 1; else 0 */
-    int team;    /* for views on a device */
+    int array;         /* views with different numbers never overlap */
+    int operand;       /* which of the call's operands this is part of, from 1; else 0 */
+    bool is_elsewhere; /* on another team's device, so that this team skips the tasks that write it */
     char *data;
     int64_t ld;
     dimension rows, cols;
@@ -128,8 +133,7 @@ bool view_is_empty(view v);
 /* `stored`, with i and j counted from the window's corner. */
 band view_window_band(view v);
 
-/* Whether the windows share storage, or are the same storage. */
-bool views_overlap(const view *a, const view *b);
+/* Whether the windows are the same storage. */
 bool views_coincide(const view *a, const view *b);
 
 /* The local indices of the window on the process with this coordinate. */

@@ -11,21 +11,36 @@ enum { FIRST_LEADER = 0 };
 
 static void copy_to_leader(pipeline *p, view column, void *copy)
 {
-    rectangle_copy bytes = contiguous_copy(copy, p->leader.station ? view_corner(&column) : NULL,
+    rectangle_copy bytes = contiguous_copy(copy, column.data ? view_corner(&column) : NULL,
                                            view_rows(column) * element_size(column.type));
     pipeline_run(p, (task){TASK_COPY_OUT, .c = column, .copies = &bytes, .copy_count = 1});
     pipeline_fence(p);
 }
 
+int64_t pipeline_first_info(pipeline *p, view infos, int64_t stride)
+{
+    int64_t first = INT64_MAX;
+    int some[256];
+    for (range part = {0, COUNT_OF(some)}; part.start < view_rows(infos); part.start += part.length) {
+        memset(some, 0, sizeof some);
+        copy_to_leader(p, view_row_panel(infos, part), some);
+        for (int i = 0; i < COUNT_OF(some) && !failed(p->fault); i++)
+            if (some[i] < 0)
+                fail(p->fault, STATUS_UNSUPPORTED, "the solver refused its argument %d", -some[i]);
+            else if (some[i])
+                first = smaller(first, (part.start + i) * stride + some[i]);
+    }
+    if (grid_vote(p->grid, p->fault->status, &first, 1).status != STATUS_OK)
+        return SOLVER_FAILED;
+    return first == INT64_MAX ? 0 : first;
+}
+
 int64_t pipeline_solve(pipeline *p, task work)
 {
-    int info = 0, *on_device = p->leader.memory.workspace.info;
+    view info = view_dense(TYPE_I, IN_DEVICE, p->runtime ? p->runtime->workspace.info : NULL, 1, 1, 1);
+    info.is_elsewhere = work.c.is_elsewhere;
     pipeline_run(p, work);
-    copy_to_leader(p, view_dense(TYPE_I, IN_DEVICE, on_device, 1, 1, 1), &info);
-    if (info < 0)
-        fail(p->fault, STATUS_UNSUPPORTED, "the solver refused its argument %d", -info);
-    int64_t negated = -info;
-    return grid_vote(p->grid, p->fault->status, &negated, 1).status == STATUS_OK ? -negated : SOLVER_FAILED;
+    return pipeline_first_info(p, info, 0);
 }
 
 bool pipeline_fetch(pipeline *p, view column, void *copy)
@@ -41,7 +56,7 @@ int pipeline_list_algorithms(pipeline *p, const task *work, matmul_choice *found
                              const char *name)
 {
     pipeline_fence(p);
-    const station *s = p->leader.station;
+    const station *s = p->station;
     int count =
         s && !failed(p->fault) ? s->backend->list_algorithms(s->device, work, found, capacity, p->fault) : 0;
     if (s && !count)
@@ -55,12 +70,11 @@ int pipeline_list_algorithms(pipeline *p, const task *work, matmul_choice *found
 }
 
 /* Such numbers are in the order of their bits. */
-double pipeline_largest(pipeline *p, view element, int teams)
+double pipeline_largest(pipeline *p, view element)
 {
     double value = 0;
     int64_t bits;
-    pipeline_fence(p); /* leaders must agree on what they hold, and each is about to run a task of its own */
-    copy_to_leader(p, on_team(element, p->teams->mine < teams ? p->teams->mine : 0), &value);
+    copy_to_leader(p, element, &value);
     value = fabs(value);
     memcpy(&bits, &value, sizeof bits);
     MPI_MUST(MPI_Allreduce, MPI_IN_PLACE, &bits, 1, MPI_INT64_T, MPI_MAX, p->grid->comm);
@@ -93,7 +107,7 @@ void pipeline_refuse(pipeline *p, status cause, const char *reason)
 bool pipeline_decline(pipeline *p, const char *reason)
 {
     pipeline_fence(p);
-    if (p->gate.state == GATE_OPEN || p->terms->cannot_forward)
+    if (p->staging.vote.state == VOTE_PASSED || p->terms->cannot_forward)
         return false;
     pipeline_refuse(p, STATUS_DECLINED, reason);
     return true;

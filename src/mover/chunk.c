@@ -6,22 +6,28 @@
 /* Tall enough for long runs on each rank, and wide enough to give several process columns work. */
 enum { TALLNESS = 256, LEAST_HEIGHT = 16 };
 
-chunk chunk_at(const view *host, cursor at, int64_t bytes)
+chunking chunking_of(const view *host, int64_t bytes)
 {
+    if (!view_rows(*host) || !view_cols(*host))
+        return (chunking){0};
     int64_t elements = bytes / element_size(host->type), tallest = LEAST_HEIGHT;
     while (tallest * tallest < elements * TALLNESS && 2 * tallest <= elements)
         tallest *= 2;
-    int64_t height = divided_up(view_rows(*host), divided_up(view_rows(*host), tallest));
-    range cols = {at.col, smaller(elements / height, view_cols(*host) - at.col)};
-    range strip = view_stored_rows(view_col_panel(*host, cols));
-    range rows = {strip.start + at.row, smaller(height, strip.length - at.row)};
+    int64_t per_strip = divided_up(view_rows(*host), tallest),
+            height = divided_up(view_rows(*host), per_strip);
+    return (chunking){height, elements / height, per_strip,
+                      per_strip * divided_up(view_cols(*host), elements / height)};
+}
 
-    cursor next = {at.transfer, at.row + rows.length, at.col, at.ordinal + 1};
-    if (next.row == strip.length)
-        next = (cursor){at.transfer, 0, range_end(cols), next.ordinal};
-    if (next.col == view_cols(*host))
-        next = (cursor){at.transfer + 1};
-    return (chunk){at.transfer, rows, cols, next, at.ordinal};
+chunk chunk_at(const view *host, chunking cut, int64_t number)
+{
+    if (number >= cut.count)
+        return (chunk){0};
+    int64_t col = number / cut.per_strip * cut.width, skipped = number % cut.per_strip * cut.height;
+    range cols = {col, smaller(cut.width, view_cols(*host) - col)};
+    range strip = view_stored_rows(view_col_panel(*host, cols));
+    range rows = {strip.start + skipped, clamped(strip.length - skipped, 0, cut.height)};
+    return (chunk){rows, cols, range_end(cols) == view_cols(*host) && range_end(rows) == range_end(strip)};
 }
 
 static packed_index piece_along(const dimension *d, int coordinate)

@@ -4,22 +4,20 @@
 
 #include "layout/view.h"
 
-/* A position in a sequence of transfers. Zero is the start. */
+/* Strips of columns, each cut from its first stored row down. */
 typedef struct {
-    int64_t transfer;
-    int64_t row, col; /* `row` counts from the first stored row of the strip that starts at `col` */
-    int64_t ordinal;  /* chunks of this transfer so far */
-} cursor;
-
-typedef struct {
-    int64_t transfer;
-    range rows, cols; /* of the transfer's views */
-    cursor next;
-    int64_t ordinal;
-} chunk;
+    int64_t height, width, per_strip, count;
+} chunking;
 
 /* `host` is not transposed, and each of its columns holds a stored element. */
-chunk chunk_at(const view *host, cursor at, int64_t bytes);
+chunking chunking_of(const view *host, int64_t bytes);
+
+typedef struct {
+    range rows, cols; /* of the transfer's views; no rows where a strip is short, or beyond the last */
+    bool is_last;
+} chunk;
+
+chunk chunk_at(const view *host, chunking cut, int64_t number);
 
 static inline view chunk_of(const view *whole, const chunk *c)
 {
@@ -34,6 +32,11 @@ typedef struct {
 } share;
 
 share chunk_share(const view *block, int grid_row, int grid_col);
+
+static inline int64_t chunk_bytes_of(const view *block)
+{
+    return view_rows(*block) * view_cols(*block) * element_size(block->type);
+}
 
 /* The chunk as it lies at `data`, in the order of layout/packed.h. */
 view chunk_packed(const view *block, char *data);

@@ -1,86 +1,55 @@
-/* What a leader does besides: it feeds five of the device's queues.
- *
- *   ring --copy in--> staging --arrange--> tiles --compute--> tiles --gather--> staging --copy out--> ring
- *
- * Chunk n of a direction uses slot n mod RING_SLOTS of both the ring and the staging area, and is task n of
- * both of that direction's queues. */
-#include "mover/pipeline_state.h"
+/* What a leader does besides: it feeds the device's queues for copying, arranging and gathering. Chunk n of a
+ * direction is task n of both of that direction's queues. */
+#include "mover/staging.h"
 
-void submit_task(pipeline *p, queue_id queue, task work)
+static queued_chunk *chunk_number(staging *s, lane_id direction, int64_t n)
 {
-    const station *s = p->leader.station;
-    if (!is_draining(p))
-        s->backend->submit(s->device, queue, &work, p->fault);
-    p->leader.submitted[queue]++;
+    return &s->lanes[direction].queued[n % COUNT_OF(s->lanes->queued)];
 }
 
-static bool collect(pipeline *p)
+static char *slot_of(const staging *s, lane_id direction, int64_t n)
 {
-    leader_state *l = &p->leader;
-    bool moved = false;
-    for (queue_id queue = 0; queue < QUEUE_COUNT; queue++) {
-        int64_t before = l->finished[queue];
-        if (before == l->submitted[queue])
-            continue;
-        p->has_dropped_tasks |= is_draining(p);
-        if (is_draining(p))
-            l->finished[queue] = l->submitted[queue];
-        else
-            l->station->backend->collect(l->station->device, queue, &l->finished[queue], p->fault);
-        if (l->finished[queue] == before)
-            continue;
-        moved = true;
-        if (queue == QUEUE_COPY_IN)
-            p->ring->uploaded.value = l->finished[queue];
-        else if (queue == QUEUE_COPY_OUT)
-            p->ring->landed.value = l->finished[queue];
-        else if (queue == QUEUE_COMPUTE)
-            l->done[LANE_COMPUTE] = l->finished[queue];
-        else if (queue != QUEUE_COURIER) {
-            lane_id direction = queue == QUEUE_ARRANGE ? LANE_UP : LANE_DOWN;
-            l->done[direction] = chunk_number(p, direction, l->finished[queue] - 1)->next.transfer;
-        }
+    return s->slots + (direction * (int64_t)RING_SLOTS + n % RING_SLOTS) * s->slot_bytes;
+}
+
+static rectangle_copy *copy_list(const staging *s, queue_id queue, int64_t n)
+{
+    return s->copies + (queue * (int64_t)RING_SLOTS + n % RING_SLOTS) * s->grid->teams->largest;
+}
+
+/* Between a direct chunk's shares and a slot. Returns how many there are. */
+static int list_direct_copies(const staging *s, const view *block, char *slot, bool is_to_slot,
+                              rectangle_copy *copies)
+{
+    int count = 0;
+    for (int rank = 0; rank < s->grid->size; rank++) {
+        share x = share_of_rank(s->grid, block, rank);
+        if (x.bytes && (x.is_first_copy || !is_to_slot))
+            copies[count++] = direct_copy(&s->direct, block, rank, x, slot, is_to_slot);
     }
-    return moved;
+    return count;
 }
 
-bool are_met(const pipeline *p, const prerequisites *needed)
+/* A direct download writes the user's memory, so it waits for the vote. */
+static bool submit_copy(staging *s, lane_id direction, int64_t n)
 {
-    for (lane_id id = 0; id < LANE_COUNT; id++)
-        if (p->leader.done[id] < needed->count[id])
-            return false;
-    return true;
-}
-
-static rectangle_copy *copy_list(const pipeline *p, queue_id queue, int64_t n)
-{
-    return p->leader.copies + (queue * (int64_t)RING_SLOTS + n % RING_SLOTS) * p->teams->largest;
-}
-
-static void count_bus_bytes(pipeline *p, const transfer *t, const chunk *c)
-{
-    if (!(p->reached_on_device >> t->host.operand & 1))
-        p->leader.moved.bus_bytes += chunk_size(t, c);
-}
-
-/* A chunk that another team carries still takes its turn in the queue, with nothing to copy. */
-static void submit_copy(pipeline *p, lane_id direction, int64_t n)
-{
-    const chunk *c = chunk_number(p, direction, n);
-    const transfer *t = own_transfer(p, direction, c->transfer);
-    bool is_up = direction == LANE_UP;
+    const queued_chunk *c = chunk_number(s, direction, n);
+    const transfer *t = &transfer_at(s, direction, c->transfer)->own;
+    view block = chunk_of(&t->host, &c->chunk);
+    bool is_up = direction == LANE_UP, bypasses_ring = is_direct(&s->direct, is_up, &block, t->beta);
+    if (!is_up && bypasses_ring && s->vote.state < VOTE_PASSED) {
+        s->has_first_result = true;
+        return false;
+    }
     queue_id queue = is_up ? QUEUE_COPY_IN : QUEUE_COPY_OUT;
-    char *staged = staging_slot(p, direction, n), *in_ring = ring_slot(p, direction, n);
-    rectangle_copy *copies = copy_list(p, queue, n);
-    int count = carrier_of(t, c) == p->teams->mine;
-    if (count)
-        count_bus_bytes(p, t, c);
-    if (is_direct(p, direction, t, c))
-        count = list_direct_copies(p, t, c, staged, is_up, copies);
-    else
-        *copies = contiguous_copy(is_up ? staged : in_ring, is_up ? in_ring : staged, chunk_size(t, c));
-    submit_task(p, queue,
-                (task){is_up ? TASK_COPY_IN : TASK_COPY_OUT, .copies = copies, .copy_count = count});
+    char *slot = slot_of(s, direction, n), *in_ring = ring_slot(s, direction, n);
+    rectangle_copy *copies = copy_list(s, queue, n);
+    *copies = contiguous_copy(is_up ? slot : in_ring, is_up ? in_ring : slot, chunk_bytes_of(&block));
+    s->bus_bytes += s->direct.on_device >> block.operand & 1 ? 0 : chunk_bytes_of(&block);
+    return runtime_submit(
+        s->runtime, queue,
+        &(task){is_up ? TASK_COPY_IN : TASK_COPY_OUT, .copies = copies,
+                .copy_count = bypasses_ring ? list_direct_copies(s, &block, slot, is_up, copies) : 1});
 }
 
 task transform_of_chunk(lane_id direction, const transfer *t, const chunk *c, char *data)
@@ -91,92 +60,104 @@ task transform_of_chunk(lane_id direction, const transfer *t, const chunk *c, ch
                : (task){TASK_TRANSFORM, ONE, .a = view_shaped_like(tile, block), .c = packed};
 }
 
-static void submit_transform(pipeline *p, lane_id direction, int64_t n)
+static bool submit_transform(staging *s, lane_id direction, int64_t n)
 {
-    const chunk *c = chunk_number(p, direction, n);
-    const transfer *t = own_transfer(p, direction, c->transfer);
-    task work = transform_of_chunk(direction, t, c, staging_slot(p, direction, n));
-    if (direction == LANE_DOWN && is_direct(p, direction, t, c) && !is_overwritten(t, c)) {
-        rectangle_copy *old = copy_list(p, QUEUE_GATHER, n);
-        work.copy_count = list_direct_copies(p, t, c, work.c.data, true, old);
+    const queued_chunk *c = chunk_number(s, direction, n);
+    const transfer *t = &transfer_at(s, direction, c->transfer)->own;
+    view block = chunk_of(&t->host, &c->chunk);
+    task work = transform_of_chunk(direction, t, &c->chunk, slot_of(s, direction, n));
+    if (direction == LANE_DOWN && is_direct(&s->direct, false, &block, t->beta) &&
+        !is_overwritten(&block, t->beta)) {
+        rectangle_copy *old = copy_list(s, QUEUE_GATHER, n);
+        work.copy_count = list_direct_copies(s, &block, work.c.data, true, old);
         work.copies = old;
         work.beta = t->beta;
     }
-    submit_task(p, direction == LANE_UP ? QUEUE_ARRANGE : QUEUE_GATHER, work);
+    return runtime_submit(s->runtime, direction == LANE_UP ? QUEUE_ARRANGE : QUEUE_GATHER, &work);
 }
 
-/* Whether every member has ticked a slot's counter for `turns` chunks. */
-static bool all_ticked(const pipeline *p, const ring_counter *counter, int64_t turns)
+static bool all_ticked(const staging *s, const ring_counter *counter, int64_t turns)
 {
-    return counter->value == turns * team_size(p->teams, p->teams->mine);
+    const teams *teams = s->grid->teams;
+    return counter->value == turns * team_size(teams, teams->mine) * (teams->count > 1 ? 2 : 1);
 }
 
-static bool copy_in(pipeline *p)
+static bool is_allowed(const staging *s, lane_id direction, int64_t transfer)
 {
-    int64_t n = p->leader.submitted[QUEUE_COPY_IN];
-    if (n >= p->leader.finished[QUEUE_ARRANGE] + RING_SLOTS ||
-        !all_ticked(p, &p->ring->filled[n % RING_SLOTS], n / RING_SLOTS + 1))
+    return schedule_allows(&s->runtime->schedule, direction, transfer_at(s, direction, transfer)->number);
+}
+
+static void enqueue(staging *s, lane_id direction, chunk next)
+{
+    cursor *at = &s->lanes[direction].device_at;
+    *chunk_number(s, direction, at->chunks++) = (queued_chunk){next, at->transfer};
+    at->round++;
+}
+
+static bool copy_in(staging *s)
+{
+    cursor *at = &s->lanes[LANE_UP].device_at;
+    int64_t n = at->chunks;
+    chunk next;
+    if (!find_own_chunk(s, LANE_UP, at, &next) || n >= s->runtime->finished[QUEUE_ARRANGE] + RING_SLOTS ||
+        !all_ticked(s, &s->ring->filled[n % RING_SLOTS], n / RING_SLOTS + 1))
         return false;
-    submit_copy(p, LANE_UP, n);
+    enqueue(s, LANE_UP, next);
+    return submit_copy(s, LANE_UP, n);
+}
+
+static bool arrange(staging *s)
+{
+    int64_t n = s->runtime->submitted[QUEUE_ARRANGE];
+    return n < s->runtime->finished[QUEUE_COPY_IN] &&
+           is_allowed(s, LANE_UP, chunk_number(s, LANE_UP, n)->transfer) && submit_transform(s, LANE_UP, n);
+}
+
+static bool gather(staging *s)
+{
+    cursor *at = &s->lanes[LANE_DOWN].device_at;
+    int64_t n = at->chunks;
+    chunk next;
+    if (!find_own_chunk(s, LANE_DOWN, at, &next) || n >= s->runtime->finished[QUEUE_COPY_OUT] + RING_SLOTS ||
+        !is_allowed(s, LANE_DOWN, at->transfer))
+        return false;
+    enqueue(s, LANE_DOWN, next);
+    return submit_transform(s, LANE_DOWN, n);
+}
+
+static bool copy_out(staging *s)
+{
+    int64_t n = s->runtime->submitted[QUEUE_COPY_OUT];
+    return n < s->runtime->finished[QUEUE_GATHER] &&
+           all_ticked(s, &s->ring->emptied[n % RING_SLOTS], n / RING_SLOTS) && submit_copy(s, LANE_DOWN, n);
+}
+
+/* The ring's counters are stored only when they change, since all members poll them. */
+static bool collect(staging *s)
+{
+    runtime *r = s->runtime;
+    int64_t before[QUEUE_COUNT];
+    memcpy(before, r->finished, sizeof before);
+    if (!runtime_collect(r))
+        return false;
+    if (r->finished[QUEUE_COPY_IN] > before[QUEUE_COPY_IN])
+        s->ring->uploaded.value = r->finished[QUEUE_COPY_IN];
+    if (r->finished[QUEUE_COPY_OUT] > before[QUEUE_COPY_OUT]) {
+        s->ring->landed.value = r->finished[QUEUE_COPY_OUT];
+        s->has_first_result = true;
+    }
+    for (lane_id direction = LANE_UP; direction <= LANE_DOWN; direction++) {
+        queue_id queue = direction == LANE_UP ? QUEUE_ARRANGE : QUEUE_GATHER;
+        for (int64_t n = before[queue]; n < r->finished[queue]; n++)
+            r->schedule.done[direction] += chunk_number(s, direction, n)->chunk.is_last;
+    }
     return true;
 }
 
-static bool arrange(pipeline *p)
+bool advance_device(staging *s)
 {
-    int64_t n = p->leader.submitted[QUEUE_ARRANGE];
-    if (n == p->leader.staged ||
-        !are_met(p, &own_transfer(p, LANE_UP, chunk_number(p, LANE_UP, n)->transfer)->on_device))
-        return false;
-    submit_transform(p, LANE_UP, n);
-    return true;
-}
-
-static bool compute(pipeline *p)
-{
-    int64_t n = p->leader.submitted[QUEUE_COMPUTE];
-    const compute_step *step = &p->leader.steps[n % p->window];
-    if (n == p->leader.recorded_steps || n >= p->leader.finished[QUEUE_COMPUTE] + QUEUE_DEPTH ||
-        !are_met(p, &step->on_device))
-        return false;
-    submit_task(p, QUEUE_COMPUTE, step->work);
-    return true;
-}
-
-static bool gather(pipeline *p)
-{
-    leader_state *l = &p->leader;
-    int64_t n = l->submitted[QUEUE_GATHER];
-    const transfer *t = own_transfer(p, LANE_DOWN, l->gather_at.transfer);
-    if (l->gather_at.transfer == p->lanes[p->teams->mine][LANE_DOWN].recorded ||
-        n >= l->finished[QUEUE_COPY_OUT] + RING_SLOTS || !are_met(p, &t->on_device))
-        return false;
-    chunk next = chunk_at(&t->host, l->gather_at, t->chunk_bytes);
-    l->on_the_way[LANE_DOWN][n % CHUNKS_ON_THE_WAY] = next;
-    l->gather_at = next.next;
-    submit_transform(p, LANE_DOWN, n);
-    return true;
-}
-
-static bool copy_out(pipeline *p)
-{
-    int64_t n = p->leader.submitted[QUEUE_COPY_OUT];
-    if (n == p->leader.finished[QUEUE_GATHER] ||
-        !all_ticked(p, &p->ring->emptied[n % RING_SLOTS], n / RING_SLOTS))
-        return false;
-    const chunk *c = chunk_number(p, LANE_DOWN, n);
-    p->leader.awaits_gate =
-        p->gate.state < GATE_OPEN && is_direct(p, LANE_DOWN, own_transfer(p, LANE_DOWN, c->transfer), c);
-    if (p->leader.awaits_gate)
-        return false;
-    submit_copy(p, LANE_DOWN, n);
-    return true;
-}
-
-bool advance_device(pipeline *p)
-{
-    bool moved = collect(p);
-    while (copy_in(p) || copy_out(p) || advance_convoy(p) || advance_sharing(p) || arrange(p) || compute(p) ||
-           gather(p))
+    bool moved = collect(s);
+    while (copy_in(s) || copy_out(s) || arrange(s) || runtime_launch(s->runtime) || gather(s))
         moved = true;
     return moved;
 }

@@ -1,17 +1,19 @@
 /* Runs one call's uploads, device tasks and downloads, overlapped.
  *
- * Every rank of the grid records the same operations in the same order, for all teams. The result is as if
- * each team's operations ran one by one: the pipeline finds their dependencies from the views. Operations
- * of different teams are unordered, unless a fence or pipeline_follow separates them.
+ * Every rank of the grid runs the same algorithm. Transfers and fences are collective. Tasks and collectives
+ * are those of the rank's own team, and only its leader keeps them. The result is as if each team's
+ * operations ran one by one: their dependencies are found from the views.
  *
  * A failure does not stop the sequence. The rank that failed keeps its counters moving, so nobody waits
  * for ever, and the next vote tells the others. */
 #ifndef SCALIFT_PIPELINE_H
 #define SCALIFT_PIPELINE_H
 
-#include "device/task.h"
-#include "grid/grid.h"
+#include "comm/collective.h"
+#include "grid/teams.h"
 #include "mover/arrays.h"
+#include "mover/transfer.h"
+#include "runtime/schedule.h"
 #include "support/report.h"
 
 typedef struct pipeline pipeline;
@@ -34,9 +36,8 @@ typedef struct {
     int64_t wanted_tile_bytes; /* more would not help it */
     /* Something each rank knows only of itself. Stays true if it holds on all of them. */
     bool claim;
-    const task *solver;   /* the shape of the largest solver task, if any; solvers run on the first team */
+    const task *solver;   /* the shape of the largest solver task, if any */
     bool first_team_only; /* the others then need no room */
-    bool scatters;        /* uses pipeline_scatter */
     /* If positive, the algorithm can work on a lone rank's device arrays where they lie, with this much room.
      */
     int64_t in_place_bytes;
@@ -62,52 +63,57 @@ typedef enum { CALL_DONE, CALL_FAILED_UNTOUCHED, CALL_FAILED_WRITTEN } call_resu
 call_result pipeline_close(pipeline *p, verdict *outcome, traffic *moved);
 
 const grid *pipeline_grid(const pipeline *p);
-int pipeline_teams(const pipeline *p);
+
+static inline int pipeline_teams(const pipeline *p)
+{
+    return pipeline_grid(p)->teams->count;
+}
+
+static inline int pipeline_team(const pipeline *p)
+{
+    return pipeline_grid(p)->teams->mine;
+}
 
 /* Transfers smaller than this do not fill the bus. */
 int64_t pipeline_chunk_bytes(const pipeline *p);
 
-/* Device memory is a stack, laid out alike on every team. */
+/* Device memory is a stack, laid out alike on every team. What is taken is a column of bytes, and a new
+ * array. */
 int64_t pipeline_room(const pipeline *p);
-int64_t tile_bytes(element_type type, int64_t rows, int64_t cols);
+view pipeline_take(pipeline *p, int64_t bytes);
 
-/* A general tile on team 0, stored in the same orientation as `like` so that moving it transposes nothing. */
-view pipeline_tile(pipeline *p, view like, int64_t rows, int64_t cols);
-
-static inline view on_team(view tile, int team)
-{
-    tile.team = team;
-    return tile;
-}
-
-/* A column on team 0 for pivots, eigenvalues and the like. */
-view pipeline_column(pipeline *p, int64_t bytes);
-int64_t column_bytes(int64_t bytes);
-
-/* A column of integers that every rank has, as a host view. */
-view pipeline_replicated(pipeline *p, int *values, int64_t count);
-
-/* A fence, after which the tiles made since pipeline_room gave `room` are gone. */
+/* A fence, after which what was taken since pipeline_room gave `room` is gone. */
 void pipeline_release(pipeline *p, int64_t room);
 
-/* tile = host, where `host` is stored. If several teams get the same view with nothing recorded between, it
- * crosses the bus once where their devices can pass it on. */
-void pipeline_upload(pipeline *p, view host, view tile);
+/* With several teams: one of two such columns in turn, apart from the stack. */
+view pipeline_exchange_buffer(pipeline *p);
 
-/* host = tile + beta host, where `host` is stored. */
-void pipeline_download(pipeline *p, view tile, scalar beta, view host);
+/* All parts are of one array. */
+void pipeline_upload(pipeline *p, transfers all);
+void pipeline_download(pipeline *p, transfers all);
 
-/* `whole` is a tile with a slice of columns for each team, each stored as `inbox` is. Every team sends the
- * one that is `distance` teams on its slice, which arrives in that team's inbox. */
-void pipeline_scatter(pipeline *p, int distance, view whole, view inbox);
+/* In LANE_COMPUTE or LANE_PRIORITY. Does nothing if work->c is empty or elsewhere. */
+void pipeline_run_in(pipeline *p, lane_id lane, const task *work);
 
-/* On the team of work.c. */
-void pipeline_run(pipeline *p, task work);
+static inline void pipeline_run(pipeline *p, task work)
+{
+    pipeline_run_in(p, LANE_COMPUTE, &work);
+}
+
+void pipeline_communicate(pipeline *p, const collective *c, region read, region written);
+
+/* Whether passing parts of this array from device to device beats uploading them again. If not, this team is
+ * about to upload so many bytes that another team uploads too. */
+bool pipeline_can_share(pipeline *p, const view *host, int64_t bytes);
 
 /* Collective, and a fence. Runs a solver task and returns its INFO, or SOLVER_FAILED if any rank has a fault.
  */
 enum { SOLVER_FAILED = -1 };
 int64_t pipeline_solve(pipeline *p, task work);
+
+/* Likewise for earlier tasks, which left their INFO in a column on each team. Element i counts from i *
+ * stride, and the least that is not 0 is returned. */
+int64_t pipeline_first_info(pipeline *p, view infos, int64_t stride);
 
 /* Collective, and a fence. Each leader finds its device's algorithms for a matmul task, and has their number
  * returned; other ranks get 0. If one finds none, the call fails as unsupported, with `name` in the message.
@@ -115,9 +121,9 @@ int64_t pipeline_solve(pipeline *p, task work);
 int pipeline_list_algorithms(pipeline *p, const task *work, matmul_choice *found, int capacity,
                              const char *name);
 
-/* Collective, and a fence. The largest of the first `teams` teams' copies of one FP64 element, which is a NaN
- * or not negative. */
-double pipeline_largest(pipeline *p, view element, int teams);
+/* Collective, and a fence. The largest of the teams' copies of one FP64 element, which is a NaN or not
+ * negative. */
+double pipeline_largest(pipeline *p, view element);
 
 /* Collective, and a fence. Gives every rank a short column of the first team, in memory that is not the
  * user's. Returns false if any rank has a fault. */
@@ -135,9 +141,6 @@ void pipeline_refuse(pipeline *p, status cause, const char *reason);
 
 /* Whether this rank has a fault. After a collective step that failed, all have. */
 bool pipeline_has_failed(const pipeline *p);
-
-/* Later downloads of `team` reach memory after those recorded so far for `earlier_team`. */
-void pipeline_follow(pipeline *p, int team, int earlier_team);
 
 /* Returns when this rank has done its part of everything recorded. That orders all access to the user's
  * arrays without any message, because each element is only ever touched by the rank that owns it. */

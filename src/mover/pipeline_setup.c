@@ -4,6 +4,7 @@
 #include "support/memory.h"
 #include "support/settings.h"
 
+#include <limits.h>
 #include <stdlib.h>
 
 #define LEAST_BUDGET (256 * KIB)
@@ -11,13 +12,18 @@
 #define LEAST_STAGING (LEAST_BUDGET / 4)
 /* Chunks that bypass the ring may be so many times larger. */
 #define WIDENING 4
+/* With several teams, each of the two exchange buffers is as large as so many chunks. */
+#define EXCHANGE_SLOTS INT64_C(8)
 #define TEAM_INBOX_BYTES (128 * MIB)
 
-/* Small problems take small chunks, so that their few transfers still overlap. */
+/* Small problems take small chunks, so that their few transfers still overlap. With several teams, the upper
+ * half of the ring is for messages between devices. */
+_Static_assert(2 * BOUNCE_SLOTS * BOUNCE_SLOT_BYTES == RING_SLOTS * RING_SLOT_BYTES, "they fill that half");
 static int64_t wanted_chunk_bytes(const teams *teams, int64_t tile_bytes)
 {
     int64_t bytes = clamped(tile_bytes / 64, MIB, RING_SLOT_BYTES);
-    return teams->count > 1 ? smaller(bytes, TEAM_INBOX_BYTES / teams->largest) : bytes;
+    return teams->count > 1 ? smaller(smaller(bytes, RING_SLOT_BYTES / 2), TEAM_INBOX_BYTES / teams->largest)
+                            : bytes;
 }
 
 /* What a call asks for. */
@@ -25,7 +31,7 @@ typedef struct {
     int64_t chunk_bytes, least_tile_bytes, wanted;
     int64_t slots;    /* of the staging area */
     int64_t widening; /* the further bytes that wide slots would take */
-    bool is_in_place, is_idle, has_courier;
+    bool is_in_place, is_idle;
     memory_request own;
 } needs;
 
@@ -35,81 +41,89 @@ static pipeline *create(const grid *grid, call_terms *terms, const needs *n, fau
     if (!p)
         return NULL;
     const teams *teams = grid->teams;
-    *p = (pipeline){.grid = grid,
-                    .teams = teams,
-                    .terms = terms,
-                    .fault = fault,
-                    .window = 128,
-                    .has_courier = n->has_courier};
-    p->lanes = allocate(teams->count, sizeof *p->lanes, fault);
-    for (int direction = 0; p->lanes && direction < 2; direction++) {
-        for (int team = 0; team < teams->count; team++)
-            p->lanes[team][direction].transfers = allocate(p->window, sizeof(transfer), fault);
-        p->relayed[direction] = allocate(grid->size, sizeof(MPI_Request), fault);
-    }
-    if (is_leader(p)) {
-        p->leader.steps = allocate(p->window, sizeof(compute_step), fault);
-        p->leader.copies =
+    staging *s = &p->staging;
+    p->grid = s->grid = grid;
+    p->terms = terms;
+    p->fault = fault;
+    s->direct = (direct_arrays){terms->arrays, terms->array_count};
+    if (teams->position == 0) {
+        p->runtime = s->runtime = allocate(1, sizeof(runtime), fault);
+        p->comm = teams->count > 1 ? allocate(1, sizeof(comm_lane), fault) : NULL;
+        s->copies =
             allocate((int64_t)QUEUE_COUNT * RING_SLOTS * teams->largest, sizeof(rectangle_copy), fault);
-        p->leader.passports = allocate((int64_t)teams->largest * terms->array_count, sizeof(passport), fault);
+        s->direct.handles = allocate((int64_t)teams->largest * terms->array_count, sizeof(mem_handle), fault);
     }
-    if (is_leader(p) && p->has_courier)
-        courier_create(&p->leader.courier, teams, n->chunk_bytes, fault);
-    if (teams->count > 1)
-        p->inbox = allocate(1, n->chunk_bytes, fault);
+    if (teams->count > 1) {
+        s->inbox = allocate(1, n->chunk_bytes, fault);
+        s->lanes[LANE_UP].others = allocate(WINDOW, sizeof(kept_transfers), fault);
+        s->lanes[LANE_DOWN].others = allocate(WINDOW, sizeof(kept_transfers), fault);
+    }
     return p;
 }
 
 /* Whether the device may be broken, or hold tasks that were never collected. */
 static bool left_work_behind(const pipeline *p)
 {
-    return p->fault->status == STATUS_DEVICE_ERROR || p->has_dropped_tasks;
+    return p->fault->status == STATUS_DEVICE_ERROR || p->runtime->has_dropped_tasks;
 }
 
 static void destroy(pipeline *p, status outcome)
 {
     if (!p)
         return;
+    staging *s = &p->staging;
     mirrors_close(p->terms->arrays, p->terms->array_count);
-    release_arrays(p);
-    if (p->leader.station)
-        station_return(p->leader.station, left_work_behind(p), outcome);
-    else if (p->ring)
-        ring_give_back(p->ring, is_short_of_host_memory(outcome));
-    for (int direction = 0; p->lanes && direction < 2; direction++) {
-        for (int team = 0; team < p->teams->count; team++)
-            free(p->lanes[team][direction].transfers);
-        free(p->relayed[direction]);
+    direct_release(&s->direct, p->grid->teams, p->station);
+    if (p->station)
+        station_return(p->station, left_work_behind(p), outcome);
+    else if (s->ring)
+        ring_give_back(s->ring, is_short_of_host_memory(outcome));
+    void *owned[] = {p->runtime,
+                     p->comm,
+                     s->copies,
+                     s->direct.handles,
+                     s->inbox,
+                     s->lanes[LANE_UP].others,
+                     s->lanes[LANE_DOWN].others,
+                     p};
+    for (int i = 0; i < COUNT_OF(owned); i++)
+        free(owned[i]);
+}
+
+/* Returns the device memory that the station has granted. */
+static int64_t attach(pipeline *p, station *s, memory_request request)
+{
+    memory_grant memory = {0};
+    if (s->backend->begin_call(s->device, p->terms->routine, p->terms->math, p->fault))
+        memory = station_reserve(s, request, p->fault);
+    p->station = s;
+    p->staging.ring = s->ring;
+    p->staging.slots = p->tiles.data = memory.arena.data;
+    p->runtime->backend = s->backend;
+    p->runtime->device = s->device;
+    p->runtime->workspace = memory.workspace;
+    p->runtime->fault = p->fault;
+    if (p->comm) {
+        p->comm->exchange.grid = p->grid;
+        p->comm->exchange.runtime = p->runtime;
+        p->comm->bounces[false].memory = s->ring->up + sizeof s->ring->up / 2;
+        p->comm->bounces[true].memory = s->ring->down + sizeof s->ring->down / 2;
     }
-    free(p->lanes);
-    free(p->leader.steps);
-    free(p->leader.copies);
-    free(p->leader.passports);
-    courier_free(&p->leader.courier);
-    free(p->inbox);
-    free(p);
+    return memory.arena.bytes;
 }
 
 /* Returns the device memory that this rank can answer for. `p` may be NULL after a fault. */
 static int64_t acquire(pipeline *p, const teams *teams, memory_request request, fault *fault)
 {
-    int64_t capacity = smaller(request.wanted, settings_get()->device_memory);
     budget_allows(request.least, fault);
-    segment_name address = {0};
-    station *s = p && !failed(fault) && is_leader(p)
+    station *s = p && !failed(fault) && p->runtime
                      ? station_lease(teams->backend, teams->device, p->terms->insists, fault)
                      : NULL;
-    if (s) {
-        p->leader.station = s;
-        if (s->backend->begin_call(s->device, p->terms->routine, p->terms->math, fault))
-            p->leader.memory = station_reserve(s, request, fault);
-        capacity = p->leader.memory.arena.bytes;
-        p->ring = s->ring;
-        address = s->address;
-    }
+    int64_t capacity = s ? attach(p, s, request) : smaller(request.wanted, settings_get()->device_memory);
+    segment_name address = s ? s->address : (segment_name){0};
     MPI_MUST(MPI_Bcast, &address, sizeof address, MPI_BYTE, 0, teams->comm);
-    if (p && !failed(fault) && !is_leader(p) && address.token)
-        p->ring = ring_borrow(address, fault);
+    if (p && !failed(fault) && !s && address.token)
+        p->staging.ring = ring_borrow(address, fault);
     return capacity;
 }
 
@@ -121,12 +135,20 @@ static bool has_only_plain_arrays(const call_terms *terms)
     return are_plain;
 }
 
+bool can_work_in_place(const teams *teams, const call_terms *terms)
+{
+    bool can = teams->count == 1 && teams->largest == 1;
+    for (const user_array *a = terms->arrays; a < terms->arrays + terms->array_count; a++)
+        can &= is_on_this_device(&a->where, teams->backend, teams->device) && !a->is_overwritten &&
+               a->window.ld <= INT_MAX && a->window.cols.window.length <= INT_MAX;
+    return can;
+}
+
 static needs needs_of(const teams *teams, const call_terms *terms, const pipeline_request *request)
 {
     needs n = {.is_in_place = request->in_place_bytes > 0 && can_work_in_place(teams, terms),
-               .is_idle = request->first_team_only && teams->mine != 0,
-               .has_courier = teams->count > 1 && (terms->has_device_array || request->scatters)};
-    n.slots = STAGING_SLOTS + (n.has_courier ? COURIER_SLOTS : 0);
+               .is_idle = request->first_team_only && teams->mine != 0};
+    n.slots = STAGING_SLOTS + (teams->count > 1 ? 2 * EXCHANGE_SLOTS : 0);
     n.least_tile_bytes = n.is_in_place ? 0 : request->least_tile_bytes;
     n.chunk_bytes =
         n.is_in_place ? LEAST_STAGING / STAGING_SLOTS : wanted_chunk_bytes(teams, request->wanted_tile_bytes);
@@ -135,10 +157,10 @@ static needs needs_of(const teams *teams, const call_terms *terms, const pipelin
                                  n.slots * n.chunk_bytes);
     if (teams->count == 1 && n.chunk_bytes == RING_SLOT_BYTES)
         n.widening = (WIDENING - 1) * n.slots * n.chunk_bytes;
-    int64_t idle = n.has_courier ? larger(LEAST_BUDGET, n.slots * n.chunk_bytes) : LEAST_BUDGET,
+    int64_t idle = larger(LEAST_BUDGET, n.slots * n.chunk_bytes),
             busy = n.wanted + (has_only_plain_arrays(terms) ? 0 : n.widening);
     n.own = (memory_request){n.is_idle ? LEAST_BUDGET : least, n.is_idle ? idle : busy,
-                             teams->mine == 0 ? request->solver : NULL, terms->device_workspace};
+                             n.is_idle ? NULL : request->solver, terms->device_workspace};
     return n;
 }
 
@@ -157,13 +179,13 @@ int64_t pipeline_measure(const grid *grid, const call_terms *terms, const pipeli
 /* Collective. */
 static verdict prepare_arrays(pipeline *p, bool are_all_plain)
 {
-    if ((!are_all_plain && (p->teams->count == 1 || p->has_courier)) || p->grid->size == 1)
-        reach_arrays(p);
+    if ((!are_all_plain && (pipeline_teams(p) == 1 || p->terms->has_device_array)) || p->grid->size == 1)
+        direct_reach(&p->staging.direct, p->grid, p->station, p->staging.chunk_bytes);
     if (are_all_plain)
         return (verdict){STATUS_OK, 0};
     buffer space = p->terms->host_workspace;
     for (int i = 0; i < p->terms->array_count && !failed(p->fault); i++)
-        if (!(p->reached >> (i + 1) & 1))
+        if (!(p->staging.direct.reached >> (i + 1) & 1))
             mirror_open(&p->terms->arrays[i], &space, p->fault);
     return grid_vote(p->grid, p->fault->status, NULL, 0);
 }
@@ -171,11 +193,14 @@ static verdict prepare_arrays(pipeline *p, bool are_all_plain)
 static void divide_capacity(pipeline *p, const needs *n, int64_t capacity)
 {
     int64_t affordable = smaller(capacity / 4, capacity - n->least_tile_bytes) / n->slots;
-    p->capacity = capacity;
-    p->chunk_bytes =
+    staging *s = &p->staging;
+    s->chunk_bytes =
         rounded_down(capacity < n->wanted ? smaller(n->chunk_bytes, affordable) : n->chunk_bytes, 256);
-    p->slot_bytes = p->chunk_bytes * (n->widening && capacity >= n->wanted + n->widening ? WIDENING : 1);
-    p->room = capacity - n->slots * p->slot_bytes;
+    s->slot_bytes = s->chunk_bytes * (n->widening && capacity >= n->wanted + n->widening ? WIDENING : 1);
+    p->tiles.capacity = capacity;
+    p->tiles.room = capacity - STAGING_SLOTS * s->slot_bytes;
+    for (int i = 0; i < 2 && pipeline_teams(p) > 1; i++)
+        p->tiles.exchange_buffers[i] = pipeline_take(p, EXCHANGE_SLOTS * s->chunk_bytes);
 }
 
 pipeline *pipeline_open(const grid *grid, call_terms *terms, pipeline_request *request, verdict *outcome,
@@ -200,7 +225,7 @@ pipeline *pipeline_open(const grid *grid, call_terms *terms, pipeline_request *r
         divide_capacity(p, &n, minima[CAPACITY]);
         p->is_in_place = n.is_in_place;
         if (p->is_in_place)
-            p->gate.state = GATE_OPEN; /* the first task writes the output */
+            p->staging.vote.state = VOTE_PASSED; /* the first task writes the output */
         else
             *outcome = prepare_arrays(p, minima[ALL_PLAIN]);
     }
@@ -208,42 +233,37 @@ pipeline *pipeline_open(const grid *grid, call_terms *terms, pipeline_request *r
         destroy(p, outcome->status);
         return NULL;
     }
-    transport_begin(p);
+    transport_begin(grid, p->station ? p->station->backend : NULL, p->station ? p->station->device : NULL,
+                    terms->has_device_array);
     return p;
+}
+
+static traffic traffic_of(const pipeline *p)
+{
+    if (!p->station)
+        return (traffic){0};
+    return (traffic){p->staging.bus_bytes + (p->comm ? p->comm->bounced_bytes : 0),
+                     atomic_load(&p->staging.ring->relayed_bytes.value) +
+                         (p->comm ? p->comm->received_bytes : 0)};
 }
 
 call_result pipeline_close(pipeline *p, verdict *outcome, traffic *moved)
 {
     pipeline_fence(p);
-    if (p->gate.state == GATE_OPEN)
+    bool has_written = p->staging.vote.state == VOTE_PASSED;
+    if (has_written)
         mirrors_write_back(p->terms->arrays, p->terms->array_count, p->fault);
     /* Once the vote is over, a member may free the memory that its leader has mapped. */
-    if (p->leader.station && left_work_behind(p))
-        p->leader.station->backend->quiesce(p->leader.station->device);
-    release_arrays(p);
+    if (p->station && left_work_behind(p))
+        p->station->backend->quiesce(p->station->device);
+    direct_release(&p->staging.direct, p->grid->teams, p->station);
     /* Also tells each leader that its members have left the ring. */
-    *outcome = grid_vote(p->grid, p->fault->status, NULL, 0);
-    call_result result = outcome->status == STATUS_OK ? CALL_DONE
-                         : p->gate.state == GATE_OPEN ? CALL_FAILED_WRITTEN
-                                                      : CALL_FAILED_UNTOUCHED;
-    *moved = p->leader.moved;
-    moved->peer_bytes += is_leader(p) ? atomic_load(&p->ring->relayed_bytes.value) : 0;
-    transport_end(p, *outcome);
+    int64_t negated_repeats = -p->repeated_bytes - (p->comm ? p->comm->bounced_bytes : 0);
+    *outcome = grid_vote(p->grid, p->fault->status, &negated_repeats, 1);
+    *moved = traffic_of(p);
+    transport_end(&p->grid->teams->transport, *outcome, -negated_repeats);
     destroy(p, outcome->status);
-    return result;
-}
-
-const grid *pipeline_grid(const pipeline *p)
-{
-    return p->grid;
-}
-
-int pipeline_teams(const pipeline *p)
-{
-    return p->teams->count;
-}
-
-int64_t pipeline_chunk_bytes(const pipeline *p)
-{
-    return p->chunk_bytes;
+    return outcome->status == STATUS_OK ? CALL_DONE
+           : has_written                ? CALL_FAILED_WRITTEN
+                                        : CALL_FAILED_UNTOUCHED;
 }

@@ -2,8 +2,8 @@
  * small enough to stay in the cache from packing to unpacking. */
 #include "mover/redistribute.h"
 
+#include "grid/tags.h"
 #include "mover/runs.h"
-#include "mover/tags.h"
 #include "support/arithmetic.h"
 #include "support/memory.h"
 

@@ -12,13 +12,13 @@ START_TEST(chunks_cover_a_triangle_once_and_skip_the_rest)
     static char hits[N][N];
     view lower = view_lower(view_dense(TYPE_D, IN_HOST, NULL, N, N, N), 0);
     int64_t moved = 0;
-    for (cursor at = {0}; at.transfer == 0;) {
-        chunk c = chunk_at(&lower, at, BYTES);
+    chunking cut = chunking_of(&lower, BYTES);
+    for (int64_t number = 0; number < cut.count; number++) {
+        chunk c = chunk_at(&lower, cut, number);
         ck_assert_int_le(c.rows.length * c.cols.length * 8, BYTES);
         for (int64_t j = c.cols.start; j < range_end(c.cols); j++)
             for (int64_t i = c.rows.start; i < range_end(c.rows); i++, moved++)
                 hits[j][i]++;
-        at = c.next;
     }
     for (int j = 0; j < N; j++)
         ck_assert(!memchr(hits[j] + j, 0, (size_t)(N - j)) && !memchr(hits[j], 2, N));

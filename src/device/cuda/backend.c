@@ -26,11 +26,27 @@ static bool list(device_list *found, fault *fault)
     return true;
 }
 
+static bool use_queue(device *device, queue_id queue, fault *fault)
+{
+    cublasHandle_t *handle = &device->handles[queue == QUEUE_PRIORITY];
+    bool is_new = !*handle;
+    if (is_new && !cublas_ok(cublasCreate(handle), "cublasCreate", fault))
+        return false;
+    device->current = queue;
+    device->blas = *handle;
+    return !is_new ||
+           (cublas_ok(cublasSetStream(*handle, compute_stream(device)), "cublasSetStream", fault) &&
+            cuda_set_math(device, device->math, fault));
+}
+
 static bool begin_call(device *device, const char *routine, int64_t math, fault *fault)
 {
     nvtxRangePushA(routine);
     device->has_open_range = true;
-    return cuda_set_math(device, math, fault);
+    device->math = math;
+    return (!device->handles[1] ||
+            (use_queue(device, QUEUE_PRIORITY, fault) && cuda_set_math(device, math, fault))) &&
+           use_queue(device, QUEUE_COMPUTE, fault) && cuda_set_math(device, math, fault);
 }
 
 static void leave(device *device)
@@ -58,7 +74,7 @@ static bool create_queues(device *device, fault *fault)
         return false;
     for (int i = 0; i < QUEUE_COUNT; i++) {
         cuda_queue *q = &device->queues[i];
-        /* The mover's short kernels must overtake a long gemm, or the bus would stand idle. */
+        /* Short kernels must overtake a long gemm, or the bus and the other devices would stand idle. */
         if (!CUDA(cudaStreamCreateWithPriority, &q->stream, cudaStreamNonBlocking,
                   i == QUEUE_COMPUTE ? least : greatest))
             return false;
@@ -67,8 +83,7 @@ static bool create_queues(device *device, fault *fault)
                 return false;
     }
     return CUDA(cudaMalloc, (void **)&device->factors, 2 * sizeof(scalar)) &&
-           cublas_ok(cublasCreate(&device->blas), "cublasCreate", fault) &&
-           cublas_ok(cublasSetStream(device->blas, compute_stream(device)), "cublasSetStream", fault);
+           use_queue(device, QUEUE_COMPUTE, fault);
 }
 
 static void close_device(device *device)
@@ -77,8 +92,8 @@ static void close_device(device *device)
     if (enter(device, &ignored)) {
         cuda_solver_close(device);
         cuda_tolerate(cudaFree(device->factors));
-        if (device->blas)
-            cublas_ok(cublasDestroy(device->blas), "cublasDestroy", &ignored);
+        for (int i = 0; i < 2 && device->handles[i]; i++)
+            cublas_ok(cublasDestroy(device->handles[i]), "cublasDestroy", &ignored);
         for (cuda_queue *q = device->queues; q < device->queues + QUEUE_COUNT && q->stream; q++) {
             for (int e = 0; e < QUEUE_DEPTH && q->after_task[e]; e++)
                 cuda_tolerate(cudaEventDestroy(q->after_task[e]));
@@ -202,7 +217,8 @@ static bool launch(device *device, cudaStream_t stream, const task *work, fault 
 static bool submit(device *device, queue_id queue, const task *work, fault *fault)
 {
     cuda_queue *q = &device->queues[queue];
-    return launch(device, q->stream, work, fault) &&
+    bool computes = queue == QUEUE_COMPUTE || (queue == QUEUE_PRIORITY && work->kind > TASK_TRANSFORM);
+    return (!computes || use_queue(device, queue, fault)) && launch(device, q->stream, work, fault) &&
            CUDA(cudaEventRecord, q->after_task[q->submitted++ % QUEUE_DEPTH], q->stream);
 }
 

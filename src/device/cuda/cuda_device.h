@@ -48,14 +48,18 @@ struct device {
     cuda_door door;
     bool has_open_range, uses_3m;
     cuda_queue queues[QUEUE_COUNT];
-    cublasHandle_t blas;
+    /* A handle for each queue that computes, or cuBLAS's results need not repeat. The second is made when
+     * needed. */
+    cublasHandle_t handles[2], blas;
+    queue_id current; /* of the task that is being launched, whose handle is `blas` */
+    int64_t math;
     scalar *factors;     /* device memory for alpha and beta */
     cuda_solver *solver; /* NULL until needed */
 };
 
 static inline cudaStream_t compute_stream(const device *device)
 {
-    return device->queues[QUEUE_COMPUTE].stream;
+    return device->queues[device->current].stream;
 }
 
 /* Each returns whether the call succeeded, and otherwise fills in the fault. */

@@ -62,8 +62,7 @@ static bool open_solver(device *device, fault *fault)
     void *library = s ? dlopen(LIBRARY, RTLD_LAZY | RTLD_LOCAL) : NULL;
     if (s && !(library && FOR_EACH_FUNCTION(FIND) true))
         fail(fault, STATUS_UNSUPPORTED, "%s", dlerror());
-    else if (s && SOLVER(Create, &s->handle) && SOLVER(CreateParams, &s->params) &&
-             SOLVER(SetStream, s->handle, compute_stream(device)))
+    else if (s && SOLVER(Create, &s->handle) && SOLVER(CreateParams, &s->params))
         return true;
     cuda_solver_close(device);
     return false;
@@ -126,7 +125,7 @@ bool cuda_solve(device *device, const task *work, fault *fault)
 {
     const cuda_solver *s = device->solver;
     size_t needed, given = (size_t)work->workspace.bytes;
-    if (!prepare(device, work, &needed, fault))
+    if (!SOLVER(SetStream, s->handle, compute_stream(device)) || !prepare(device, work, &needed, fault))
         return false;
     if (needed > given)
         return fail(fault, STATUS_NO_DEVICE_MEMORY, "cuSOLVER wants %zu bytes of workspace, and has %zu",

@@ -1,4 +1,5 @@
-/* What the algorithms share in cutting work into pieces. */
+/* Tiles, which are undivided matrices on a device, and what the algorithms share in cutting work into them.
+ */
 #ifndef SCALIFT_TILING_H
 #define SCALIFT_TILING_H
 
@@ -13,6 +14,17 @@ enum { FAST_DEPTH = 1024 };
 /* Keeps every side of a tile well inside BLAS's int. */
 #define LONGEST_SIDE (INT64_C(1) << 24)
 
+int64_t tile_bytes(element_type type, int64_t rows, int64_t cols);
+
+/* A general tile in that memory, stored in the same orientation as `like` so that moving it transposes
+ * nothing. It is elsewhere if `like` is. */
+view tile_in(view memory, view like, int64_t rows, int64_t cols);
+view new_tile(pipeline *p, view like, int64_t rows, int64_t cols);
+
+/* Of integers, for pivots, eigenvalues and the like. It is elsewhere if `beside` is. */
+view new_column(pipeline *p, view beside, int64_t bytes);
+int64_t column_bytes(int64_t bytes);
+
 /* How much of `length` to move at a time, for a panel that is `breadth` across: enough for a fast gemm and a
  * busy bus, but little enough that the first and last panels, which nothing overlaps, are short. */
 int64_t panel_width(const pipeline *p, element_type type, int64_t length, int64_t breadth);
@@ -20,15 +32,15 @@ int64_t panel_width(const pipeline *p, element_type type, int64_t length, int64_
 /* Whether a problem of this size repays the extra traffic of cutting it up for several teams. */
 bool is_worth_several_teams(const pipeline *p, int64_t bytes);
 
-/* The two parts into which a recursion splits [0, length). Needs length > CUT. */
-void halve(int64_t length, range *first, range *second);
+/* The two parts into which a recursion splits [0, length). Needs length > grain. */
+void halve(int64_t length, int64_t grain, range *first, range *second);
 
 /* A matrix in squares of one side. They are numbered down the columns, and are empty beyond the last. */
 int64_t square_count(view v, int64_t side);
 view square_number(view v, int64_t side, int64_t number);
 
 /* The corner of `buffer` that has the shape of `part`. */
-view tile_for(view part, view buffer, int team);
+view tile_for(view part, view buffer);
 
 /* c = alpha a b + beta c, on tiles. Does nothing if `a` has no columns. */
 void multiply_tiles(pipeline *p, scalar alpha, view a, view b, scalar beta, view c);
@@ -43,7 +55,7 @@ void mirror_tile(pipeline *p, view lower, range cols);
  */
 void clean_diagonal(pipeline *p, view lower);
 
-/* Collective, and a fence. Whether a general, column-major tile of the first team has no NaN and no infinity.
+/* Collective, and a fence. Whether a general, column-major tile has no NaN and no infinity.
  */
 bool tile_is_finite(pipeline *p, view tile);
 int64_t finiteness_bytes(view tile);

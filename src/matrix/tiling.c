@@ -1,6 +1,39 @@
-#include "engine/tiling.h"
+#include "matrix/tiling.h"
 
 #include "support/arithmetic.h"
+
+/* Keeps columns aligned for cuBLAS's widest loads, and every tile on a 256-byte boundary. */
+int64_t tile_bytes(element_type type, int64_t rows, int64_t cols)
+{
+    return rounded_up(rows, CUT) * rounded_up(cols, CUT) * element_size(type);
+}
+
+view tile_in(view memory, view like, int64_t rows, int64_t cols)
+{
+    int64_t height = like.transposed ? cols : rows, width = like.transposed ? rows : cols;
+    view tile = view_dense(like.type, IN_DEVICE, memory.data, height, width, rounded_up(height, CUT));
+    tile.array = memory.array;
+    tile.is_elsewhere = like.is_elsewhere;
+    tile.transposed = like.transposed;
+    tile.conjugated = like.conjugated;
+    return tile;
+}
+
+view new_tile(pipeline *p, view like, int64_t rows, int64_t cols)
+{
+    return tile_in(pipeline_take(p, tile_bytes(like.type, rows, cols)), like, rows, cols);
+}
+
+int64_t column_bytes(int64_t bytes)
+{
+    return rounded_up(bytes, tile_bytes(TYPE_I, CUT, CUT));
+}
+
+view new_column(pipeline *p, view beside, int64_t bytes)
+{
+    return tile_in(pipeline_take(p, column_bytes(bytes)), (view){TYPE_I, .is_elsewhere = beside.is_elsewhere},
+                   divided_up(bytes, sizeof(int)), 1);
+}
 
 int64_t panel_width(const pipeline *p, element_type type, int64_t length, int64_t breadth)
 {
@@ -10,12 +43,12 @@ int64_t panel_width(const pipeline *p, element_type type, int64_t length, int64_
 
 bool is_worth_several_teams(const pipeline *p, int64_t bytes)
 {
-    return bytes > 64 * pipeline_chunk_bytes(p);
+    return bytes > 128 * pipeline_chunk_bytes(p);
 }
 
-void halve(int64_t length, range *first, range *second)
+void halve(int64_t length, int64_t grain, range *first, range *second)
 {
-    *first = (range){0, rounded_up(length / 2, CUT)};
+    *first = (range){0, rounded_up(length / 2, grain)};
     *second = (range){first->length, length - first->length};
 }
 
@@ -30,9 +63,9 @@ view square_number(view v, int64_t side, int64_t number)
     return view_block(v, (range){number % down * side, side}, (range){number / down * side, side});
 }
 
-view tile_for(view part, view buffer, int team)
+view tile_for(view part, view buffer)
 {
-    return on_team(view_block(buffer, all_rows(part), all_cols(part)), team);
+    return view_block(buffer, all_rows(part), all_cols(part));
 }
 
 void multiply_tiles(pipeline *p, scalar alpha, view a, view b, scalar beta, view c)
@@ -75,12 +108,12 @@ bool tile_is_finite(pipeline *p, view tile)
     view reals = view_dense(real_type(tile.type), IN_DEVICE, tile.data ? view_corner(&tile) : NULL, rows,
                             view_cols(tile), parts * tile.ld);
     reals.array = tile.array;
-    view scratch = pipeline_tile(p, view_plain(TYPE_D), rows + 1, 1);
+    view scratch = new_tile(p, (view){TYPE_D, .is_elsewhere = tile.is_elsewhere}, rows + 1, 1);
     view by_row = view_row_panel(scratch, (range){0, rows}),
          largest = view_row_panel(scratch, (range){rows, 1});
     pipeline_run(p, map_task(FOLD_LARGEST, ONE, reals, ZERO, NO_VIEW, by_row));
     pipeline_run(p, map_task(FOLD_LARGEST, ONE, view_transposed(by_row), ZERO, NO_VIEW, largest));
-    bool is_finite = isfinite(pipeline_largest(p, largest, 1));
+    bool is_finite = isfinite(pipeline_largest(p, largest));
     pipeline_release(p, room);
     return is_finite;
 }

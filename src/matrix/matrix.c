@@ -1,0 +1,162 @@
+#include "matrix/matrix.h"
+
+#include "matrix/panels.h"
+#include "support/arithmetic.h"
+
+/* With fewer, the last teams to finish would keep the others waiting long. */
+enum { LEAST_TILES_PER_TEAM = 4 };
+
+int64_t resident_bytes(view v)
+{
+    return tile_bytes(v.type, view_rows(v), view_cols(v));
+}
+
+static axis axis_of(device_layout l, int procs)
+{
+    return axis_cyclic(l.side, l.side, 0, procs);
+}
+
+/* The first team has the most. */
+static int64_t local_matrix_bytes(device_layout l, view v)
+{
+    return tile_bytes(v.type, axis_count(axis_of(l, l.rows), view_rows(v), 0),
+                      axis_count(axis_of(l, l.cols), view_cols(v), 0));
+}
+
+bool choose_layout(const pipeline *p, view a, view b, int64_t scratch, device_layout *l)
+{
+    int teams = pipeline_teams(p);
+    int64_t whole = resident_bytes(a) + resident_bytes(b), order = view_rows(a);
+    *l = FIRST_TEAM;
+    if (a.space != IN_HOST || teams == 1 || !is_worth_several_teams(p, whole) || order <= CUT)
+        return a.space == IN_HOST && whole + scratch <= pipeline_room(p);
+    for (int rows = 1; rows * rows <= teams; rows++)
+        if (teams % rows == 0)
+            *l = (device_layout){rows, teams / rows};
+    /* Small tiles save room for panels, but make gemm slow. */
+    int64_t best = clamped(order / LEAST_TILES_PER_TEAM / l->cols, CUT, LEAF_ORDER);
+    for (int64_t side = best; side >= best / 4; side /= 2) {
+        l->side = rounded_up(side, CUT);
+        if (local_matrix_bytes(*l, a) + local_matrix_bytes(*l, b) + scratch +
+                panel_pool_bytes(a.type, *l, larger(order, view_cols(b))) <=
+            pipeline_room(p))
+            return true;
+    }
+    return false;
+}
+
+/* Each team moves one tile. */
+typedef struct {
+    view host, matrix;
+    int64_t side, row, col;
+} tile_move;
+
+static transfer tile_of_team(const void *state, int team)
+{
+    const tile_move *m = state;
+    int down = m->matrix.rows.layout.procs;
+    if (team >= down * m->matrix.cols.layout.procs)
+        return (transfer){0};
+    range rows = {m->row + team % down * m->side, m->side}, cols = {m->col + team / down * m->side, m->side};
+    return (transfer){view_block(m->host, rows, cols),
+                      view_general(own_part(view_block(m->matrix, rows, cols)))};
+}
+
+static void move(pipeline *p, void (*record)(pipeline *p, transfers all), view host, view matrix)
+{
+    tile_move m = {host, matrix, is_distributed(matrix) ? tile_side(matrix) : AXIS_UNBOUNDED};
+    for (m.col = 0; m.col < view_cols(host); m.col += m.side * matrix.cols.layout.procs)
+        for (m.row = 0; m.row < view_rows(host); m.row += m.side * matrix.rows.layout.procs)
+            record(p, TRANSFERS(tile_of_team, m));
+}
+
+view move_in(pipeline *p, device_layout l, view host)
+{
+    int team = pipeline_team(p);
+    dimension rows = {axis_of(l, l.rows), team % l.rows, all_rows(host)},
+              cols = {axis_of(l, l.cols), team / l.rows % l.cols, all_cols(host)};
+    view matrix =
+        new_tile(p, (view){host.type, .is_elsewhere = team >= l.rows * l.cols},
+                 axis_count(rows.layout, view_rows(host), 0), axis_count(cols.layout, view_cols(host), 0));
+    matrix.rows = rows;
+    matrix.cols = cols;
+    move(p, pipeline_upload, host, matrix);
+    return view_shaped_like(matrix, host);
+}
+
+void move_out(pipeline *p, view matrix, view host)
+{
+    if (host.form == FORM_UNIT_DIAGONAL)
+        host = view_with_form(view_lower(host, 1), FORM_PLAIN);
+    move(p, pipeline_download, host, matrix);
+}
+
+int64_t tile_side(view v)
+{
+    return is_distributed(v) ? smaller(v.rows.layout.block, v.cols.layout.block) : LEAF_ORDER;
+}
+
+view own_part(view v)
+{
+    v.rows = (dimension){axis_undivided(), 0, local_range(&v.rows, v.rows.coordinate)};
+    v.cols = (dimension){axis_undivided(), 0, local_range(&v.cols, v.cols.coordinate)};
+    return view_general(v);
+}
+
+view own_tile(view v)
+{
+    view own = own_part(v);
+    if (!view_rows(own) || !view_cols(own))
+        own.rows.window.length = own.cols.window.length = 0;
+    return view_shaped_like(own, v);
+}
+
+range own_span(const dimension *d, range part)
+{
+    dimension narrow = *d;
+    narrow.window =
+        (range){d->window.start + part.start, clamped(d->window.length - part.start, 0, part.length)};
+    range own = local_range(&narrow, d->coordinate);
+    return (range){own.start - local_range(d, d->coordinate).start, own.length};
+}
+
+static range tile_from(const dimension *d, int64_t side, int64_t start)
+{
+    return (range){start, clamped(d->window.length - start, 0, side)};
+}
+
+range first_own_tile(const dimension *d, int64_t side)
+{
+    int procs = d->layout.procs;
+    return tile_from(
+        d, side, side * ((d->coordinate - axis_place_of_index(d->layout, d->window.start) + procs) % procs));
+}
+
+range next_own_tile(const dimension *d, int64_t side, range tile)
+{
+    return tile_from(d, side, tile.start + side * d->layout.procs);
+}
+
+bool is_leaf(view v)
+{
+    return v.space == IN_DEVICE && view_rows(v) <= tile_side(v);
+}
+
+task solver_shape(task_kind kind, element_type type, int64_t rows, int64_t cols)
+{
+    return (task){kind, .c = view_dense(type, IN_DEVICE, NULL, rows, cols, rounded_up(larger(rows, 1), CUT))};
+}
+
+task leaf_shape(task_kind kind, view a)
+{
+    int64_t order = smaller(view_rows(a), LEAF_ORDER);
+    return solver_shape(kind, a.type, order, order);
+}
+
+quarters quartered(view lower)
+{
+    range first, second;
+    halve(view_rows(lower), is_distributed(lower) ? tile_side(lower) : CUT, &first, &second);
+    return (quarters){view_block(lower, first, first), view_general(view_block(lower, second, first)),
+                      view_block(lower, second, second)};
+}

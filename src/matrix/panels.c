@@ -1,0 +1,144 @@
+#include "matrix/panels.h"
+
+#include "support/arithmetic.h"
+
+static int64_t buffer_bytes(element_type type, device_layout l, int64_t longest)
+{
+    return tile_bytes(type, l.side * divided_up(longest, l.side * smaller(l.rows, l.cols)), l.side);
+}
+
+int64_t panel_pool_bytes(element_type type, device_layout layout, int64_t longest)
+{
+    return PANEL_BUFFERS * buffer_bytes(type, layout, longest);
+}
+
+panel_pool panel_pool_open(pipeline *p, view matrix, int64_t longest)
+{
+    panel_pool pool = {p, pipeline_room(p)};
+    device_layout layout = {matrix.rows.layout.procs, matrix.cols.layout.procs, tile_side(matrix)};
+    for (int i = 0; i < PANEL_BUFFERS && is_distributed(matrix); i++)
+        pool.buffers[i] = pipeline_take(p, buffer_bytes(matrix.type, layout, longest));
+    return pool;
+}
+
+void panel_pool_close(const panel_pool *pool)
+{
+    if (pipeline_room(pool->pipeline) < pool->room_before)
+        pipeline_release(pool->pipeline, pool->room_before);
+}
+
+static view next_buffer(panel_pool *pool)
+{
+    return pool->buffers[pool->taken++ % PANEL_BUFFERS];
+}
+
+/* The teams over which the rows of `v` are dealt out. */
+static team_group row_holders(view v)
+{
+    return v.transposed ? (team_group){v.rows.layout.procs, v.cols.layout.procs}
+                        : (team_group){1, v.rows.layout.procs};
+}
+
+static int holder_of(const dimension *d, int64_t index)
+{
+    return axis_place_of_index(d->layout, d->window.start + index);
+}
+
+static void fill_buffer(const panel_pool *pool, view from, view to)
+{
+    pipeline_run_in(pool->pipeline, LANE_PRIORITY,
+                    &(task){TASK_TRANSFORM, ONE, .a = from, .c = to, .further = {whole_array(&to, true)}});
+}
+
+static void broadcast(const panel_pool *pool, team_group group, int root, view tile)
+{
+    collective c = {BROADCAST, group, tile.data, tile.ld * tile.cols.window.length * element_size(tile.type),
+                    root};
+    bool is_root = group_position(group, pipeline_team(pool->pipeline)) == root;
+    if (c.bytes && group.size > 1)
+        pipeline_communicate(pool->pipeline, &c, (region){0}, whole_array(&tile, !is_root));
+}
+
+view panel_spread(panel_pool *pool, view panel)
+{
+    team_group group = row_holders(view_transposed(panel));
+    view own = own_part(panel);
+    if (group.size == 1)
+        return own;
+    view spread = tile_in(next_buffer(pool), panel, view_rows(own), view_cols(panel));
+    if (view_cols(own))
+        fill_buffer(pool, own, spread);
+    broadcast(pool, group, holder_of(cols_of(&panel), 0), spread);
+    return spread;
+}
+
+/* The tiles that this team needs, and that one position of its group holds. */
+typedef struct {
+    panel_pool *pool;
+    dimension from, to;
+    int64_t side;
+    int root;
+} realignment;
+
+/* Between their places by `d`, and `packed`, where they follow one another. Returns the rows that they have.
+ */
+static int64_t copy_tiles(const realignment *r, const dimension *d, view placed, view packed)
+{
+    int64_t count = 0;
+    for (range tile = first_own_tile(&r->to, r->side); tile.length;
+         tile = next_own_tile(&r->to, r->side, tile)) {
+        if (holder_of(&r->from, tile.start) != r->root)
+            continue;
+        view in_pack = view_row_panel(packed, (range){count, tile.length});
+        if (d == &r->from)
+            fill_buffer(r->pool, view_row_panel(placed, own_span(d, tile)), in_pack);
+        else if (d)
+            fill_buffer(r->pool, in_pack, view_row_panel(placed, own_span(d, tile)));
+        count += tile.length;
+    }
+    return count;
+}
+
+view panel_align(panel_pool *pool, view panel, view spread, view target)
+{
+    if (panel.transposed == target.transposed || !is_distributed(panel))
+        return spread;
+    realignment r = {pool, *rows_of(&panel), *rows_of(&target), tile_side(panel)};
+    r.to.window = r.from.window;
+    bool has_one_root = r.to.layout.procs % r.from.layout.procs == 0;
+    view aligned =
+        tile_in(next_buffer(pool), panel, local_range(&r.to, r.to.coordinate).length, view_cols(panel));
+    view memory = has_one_root ? aligned : next_buffer(pool);
+    for (r.root = 0; r.root < r.from.layout.procs; r.root++) {
+        view packed = tile_in(memory, panel, copy_tiles(&r, NULL, NO_VIEW, NO_VIEW), view_cols(panel));
+        if (r.root == r.from.coordinate)
+            copy_tiles(&r, &r.from, spread, packed);
+        broadcast(pool, row_holders(panel), r.root, packed);
+        if (!has_one_root)
+            copy_tiles(&r, &r.to, aligned, packed);
+    }
+    return aligned;
+}
+
+static void update_block(pipeline *p, lane_id lane, const panel_update *u, range rows, range cols)
+{
+    rows = own_span(rows_of(&u->c), rows), cols = own_span(cols_of(&u->c), cols);
+    pipeline_run_in(p, lane,
+                    &(task){TASK_GEMM, u->alpha, u->beta, view_row_panel(u->a, rows),
+                            view_col_panel(u->b, cols), view_block(own_part(u->c), rows, cols)});
+}
+
+void update_own_part(pipeline *p, lane_id lane, const panel_update *u, range rows, range cols)
+{
+    const dimension *across = cols_of(&u->c);
+    int64_t side = tile_side(u->c);
+    if (!view_is_lower(u->c))
+        update_block(p, lane, u, rows, cols);
+    else
+        for (range tile = first_own_tile(across, side); tile.length; tile = next_own_tile(across, side, tile))
+            if (ranges_overlap(tile, cols))
+                update_block(
+                    p, lane, u,
+                    (range){larger(tile.start, rows.start), range_end(rows) - larger(tile.start, rows.start)},
+                    tile);
+}

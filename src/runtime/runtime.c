@@ -1,0 +1,58 @@
+#include "runtime/runtime.h"
+
+static task *task_at(runtime *r, lane_id lane, int64_t number)
+{
+    return &r->tasks[lane - LANE_COMPUTE][number % WINDOW];
+}
+
+void runtime_record(runtime *r, lane_id lane, const task *work)
+{
+    footprint touches = footprint_of_task(work);
+    task *kept = task_at(r, lane, schedule_record(&r->schedule, lane, &touches));
+    *kept = *work;
+    kept->workspace = r->workspace;
+    if (is_solver(work) && work->further[FURTHER_INFO].data)
+        kept->workspace.info = work->further[FURTHER_INFO].data;
+}
+
+int64_t runtime_submit(runtime *r, queue_id queue, const task *work)
+{
+    if (!runtime_is_draining(r))
+        r->backend->submit(r->device, queue, work, r->fault);
+    return ++r->submitted[queue];
+}
+
+static bool collect(runtime *r, queue_id queue)
+{
+    int64_t before = r->finished[queue];
+    if (before == r->submitted[queue])
+        return false;
+    r->has_dropped_tasks |= runtime_is_draining(r);
+    if (runtime_is_draining(r))
+        r->finished[queue] = r->submitted[queue];
+    else
+        r->backend->collect(r->device, queue, &r->finished[queue], r->fault);
+    return r->finished[queue] > before;
+}
+
+static bool submit_next(runtime *r, lane_id lane, queue_id queue)
+{
+    int64_t next = r->submitted[queue];
+    return next < r->schedule.recorded[lane] && next < r->finished[queue] + QUEUE_DEPTH &&
+           schedule_allows(&r->schedule, lane, next) && runtime_submit(r, queue, task_at(r, lane, next));
+}
+
+bool runtime_collect(runtime *r)
+{
+    bool moved = false;
+    for (queue_id queue = 0; queue < QUEUE_COUNT; queue++)
+        moved |= collect(r, queue);
+    r->schedule.done[LANE_COMPUTE] = r->finished[QUEUE_COMPUTE];
+    r->schedule.done[LANE_PRIORITY] = r->finished[QUEUE_PRIORITY];
+    return moved;
+}
+
+bool runtime_launch(runtime *r)
+{
+    return submit_next(r, LANE_PRIORITY, QUEUE_PRIORITY) || submit_next(r, LANE_COMPUTE, QUEUE_COMPUTE);
+}
