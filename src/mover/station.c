@@ -1,9 +1,12 @@
 #include "mover/station.h"
 
 #include "support/clock.h"
+#include "support/memory.h"
 #include "support/settings.h"
 
+#include <assert.h>
 #include <inttypes.h>
+#include <pthread.h>
 #include <sys/resource.h>
 
 /* Left free for cuBLAS, which loads its kernels when it first runs them. */
@@ -12,6 +15,8 @@
 #define LEAST_USEFUL_BYTES (16 * MIB)
 /* Between calls a station holds at most this fraction of the device. */
 #define KEPT_FRACTION 16
+/* Scratch up to this size stays allocated too. */
+#define KEPT_SCRATCH_BYTES (32 * MIB)
 /* A solver's workspace up to this size is overhead, like cuBLAS's own, and outside the budget. */
 #define FREE_WORKSPACE_BYTES (32 * MIB)
 /* Of the arena and the solver's workspace. The solver's status takes this much before the latter. */
@@ -19,17 +24,20 @@
 /* Failed starts take at most this fraction of the program's time. */
 #define RETRY_FRACTION 50
 
-static station stations[4];
+/* Each pins much host memory. */
+enum { MOST_RINGS = 4 };
+
+static station *stations;
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 
 /* Only one call at a time reaches into the program's memory, so that none relies on another's pinning. */
 static station *_Atomic reaching;
 
-static void release_arena(station *s)
+static void release(station *s, buffer *memory)
 {
-    if (s->arena)
-        s->backend->release(s->device, s->arena);
-    s->arena = NULL;
-    s->arena_bytes = 0;
+    if (memory->data)
+        s->backend->release(s->device, memory->data);
+    *memory = (buffer){0};
 }
 
 static void release_workspace(station *s)
@@ -43,24 +51,7 @@ static void close_device(station *s)
 {
     s->backend->close(s->device);
     s->device = NULL;
-}
-
-static bool open_device(station *s, int64_t backend, device_id id, fault *fault)
-{
-    s->id = id;
-    s->backend = backend_load(backend, fault);
-    if (!s->backend || !(s->ring || (s->ring = ring_create(&s->address, fault))))
-        return false;
-    s->device = s->backend->open(id, fault);
-    if (!s->device)
-        return false;
-    if (s->backend->enter(s->device, fault)) {
-        if (s->backend->pin(s->device, s->ring, sizeof(ring), fault))
-            return true;
-        s->backend->leave(s->device);
-    }
-    close_device(s);
-    return false;
+    s->is_ring_pinned = false;
 }
 
 static void destroy_ring(station *s)
@@ -76,33 +67,18 @@ static void delay_next_start(station *s, fault cause)
     s->retry_time = clock_seconds() + RETRY_FRACTION * s->start_seconds;
 }
 
-/* A device that this build has no code for will not work next time either. */
-static bool start(station *s, int64_t backend, device_id id, bool insists, fault *fault)
-{
-    double began = clock_seconds();
-    bool is_hopeless = s->last_start.status == STATUS_NO_DEVICE && same_device(s->id, id);
-    if (is_hopeless || (failed(&s->last_start) && began < s->retry_time && !insists))
-        return fail(fault, s->last_start.status, "%s", s->last_start.detail);
-    bool started = open_device(s, backend, id, fault);
-    if (!started)
-        destroy_ring(s);
-    s->start_seconds = clock_seconds() - began;
-    delay_next_start(s, *fault);
-    return started;
-}
-
 /* The addresses that it knew may by now be the program's, so none is released. */
 static void forget_reset_device(station *s)
 {
     while (s->segment_count)
         segment_unmap(s->segments[--s->segment_count].start);
-    s->arena = NULL;
-    s->arena_bytes = 0;
+    s->arena = (buffer){0};
+    memset(s->scratch, 0, sizeof s->scratch);
     s->workspace = (workspace){0};
     close_device(s);
 }
 
-static bool enter(station *s, int64_t backend, device_id id, bool insists, fault *fault)
+static bool enter(station *s, int64_t backend, fault *fault)
 {
     struct fault own = {0};
     if (s->device && s->backend->enter(s->device, &own))
@@ -111,7 +87,11 @@ static bool enter(station *s, int64_t backend, device_id id, bool insists, fault
         return fail(fault, own.status, "%s", own.detail);
     if (s->device)
         forget_reset_device(s);
-    return start(s, backend, id, insists, fault);
+    s->backend = backend_load(backend, fault);
+    s->device = s->backend ? s->backend->open(s->id, fault) : NULL;
+    if (s->device && !s->backend->enter(s->device, fault))
+        close_device(s);
+    return s->device;
 }
 
 static void unmap_segments(station *s, bool all)
@@ -139,24 +119,121 @@ char *station_map(station *s, segment_name name)
     return NULL;
 }
 
+/* Takes the thread off the device. */
+static void leave(station *s, bool closes)
+{
+    if (closes) {
+        s->backend->quiesce(s->device);
+        if (s->is_ring_pinned)
+            s->backend->unpin(s->device, s->ring);
+        unmap_segments(s, true);
+    }
+    while (s->pinned_count)
+        s->backend->unpin(s->device, s->pinned_arrays[--s->pinned_count]);
+    atomic_compare_exchange_strong(&reaching, &(station *){s}, NULL);
+    if (closes || s->arena.bytes > s->kept_bytes)
+        release(s, &s->arena);
+    for (int i = 0; i < MAX_SCRATCH_BUFFERS; i++)
+        if (closes || s->scratch[i].bytes > KEPT_SCRATCH_BYTES)
+            release(s, &s->scratch[i]);
+    if (closes || s->workspace.bytes > FREE_WORKSPACE_BYTES)
+        release_workspace(s);
+    s->backend->leave(s->device);
+    if (closes)
+        close_device(s);
+}
+
+/* A device that this build has no code for will not work next time either. */
+static bool enter_with_ring(station *s, int64_t backend, bool insists, fault *fault)
+{
+    double began = clock_seconds();
+    bool was_ready = s->is_ring_pinned, is_hopeless = s->last_start.status == STATUS_NO_DEVICE;
+    if (is_hopeless || (failed(&s->last_start) && began < s->retry_time && !insists))
+        return fail(fault, s->last_start.status, "%s", s->last_start.detail);
+    bool is_in = (s->ring || (s->ring = ring_create(&s->address, fault))) && enter(s, backend, fault);
+    if (is_in && !s->is_ring_pinned) {
+        is_in = s->is_ring_pinned = s->backend->pin(s->device, s->ring, sizeof(ring), fault);
+        if (!is_in)
+            leave(s, true);
+    }
+    if (was_ready && s->is_ring_pinned)
+        return is_in;
+    if (!is_in)
+        destroy_ring(s);
+    s->start_seconds = clock_seconds() - began;
+    delay_next_start(s, *fault);
+    return is_in;
+}
+
+/* An open device counts most. Rings are left to those who need them. */
+static int fitness(const station *s, station_hold hold)
+{
+    return 2 * (s->device != NULL) + (s->is_ring_pinned == (hold == HELD_WITH_RING));
+}
+
+/* The fittest idle station of that device, or a new one. */
+static station *take(device_id id, station_hold hold, fault *fault)
+{
+    pthread_mutex_lock(&lock);
+    station *best = NULL, **link = &stations;
+    int rings = 0;
+    for (station *s; (s = *link); link = &s->next) {
+        rings += s->hold == HELD_BY_NOBODY ? s->is_ring_pinned : s->hold == HELD_WITH_RING;
+        if (s->hold == HELD_BY_NOBODY && same_device(s->id, id) &&
+            (!best || fitness(s, hold) > fitness(best, hold)))
+            best = s;
+    }
+    if (hold == HELD_WITH_RING && rings >= MOST_RINGS && !(best && best->is_ring_pinned)) {
+        fail(fault, STATUS_DEVICE_BUSY, "one process leads more than %d calls or devices at once",
+             MOST_RINGS);
+        best = NULL;
+    } else if (!best) {
+        best = *link = allocate(1, sizeof *best, fault);
+    }
+    if (best)
+        best->id = id, best->hold = hold;
+    pthread_mutex_unlock(&lock);
+    return best;
+}
+
+/* Returns NULL, for a lease that has failed. */
+static station *put_back(station *s)
+{
+    pthread_mutex_lock(&lock);
+    s->hold = HELD_BY_NOBODY;
+    pthread_mutex_unlock(&lock);
+    return NULL;
+}
+
 station *station_lease(int64_t backend, device_id id, bool insists, fault *fault)
 {
-    for (station *s = stations; s < stations + COUNT_OF(stations); s++) {
-        if (atomic_exchange(&s->leased, true))
-            continue;
-        bool suits = !s->device || same_device(s->id, id);
-        if (suits && enter(s, backend, id, insists, fault)) {
-            ring_reset(s->ring);
-            unmap_segments(s, false);
-            return s;
-        }
-        s->leased = false;
-        if (suits)
-            return NULL;
-    }
-    fail(fault, STATUS_DEVICE_BUSY, "one process leads more than %d calls or devices at once",
-         COUNT_OF(stations));
-    return NULL;
+    station *s = take(id, HELD_WITH_RING, fault);
+    if (!s || !enter_with_ring(s, backend, insists, fault))
+        return s ? put_back(s) : NULL;
+    ring_reset(s->ring);
+    unmap_segments(s, false);
+    return s;
+}
+
+station *station_lease_without_ring(int64_t backend, device_id id, fault *fault)
+{
+    station *s = take(id, HELD_WITHOUT_RING, fault);
+    return !s || enter(s, backend, fault) ? s : put_back(s);
+}
+
+static char *replace(station *s, buffer *memory, int64_t bytes, fault *fault)
+{
+    release(s, memory);
+    memory->data = s->backend->allocate(s->device, bytes, fault);
+    memory->bytes = memory->data ? bytes : 0;
+    return memory->data;
+}
+
+char *station_scratch(station *s, int number, int64_t bytes, fault *fault)
+{
+    assert(number < MAX_SCRATCH_BUFFERS);
+    return s->scratch[number].bytes < bytes ? replace(s, &s->scratch[number], bytes, fault)
+                                            : s->scratch[number].data;
 }
 
 bool budget_allows(int64_t bytes, fault *fault)
@@ -175,10 +252,10 @@ static int64_t affordable(station *s, int64_t least, int64_t wanted, fault *faul
     if (!s->backend->measure_memory(s->device, &free_bytes, &total_bytes, fault))
         return 0;
     s->kept_bytes = total_bytes / KEPT_FRACTION;
-    int64_t usable = free_bytes + s->arena_bytes - LIBRARY_RESERVE;
+    int64_t usable = free_bytes + s->arena.bytes - LIBRARY_RESERVE;
     if (usable < least)
         fail(fault, STATUS_NO_DEVICE_MEMORY, "%" PRId64 " MiB are free, and the call needs %" PRId64,
-             (free_bytes + s->arena_bytes) / MIB, divided_up(least + LIBRARY_RESERVE, MIB));
+             (free_bytes + s->arena.bytes) / MIB, divided_up(least + LIBRARY_RESERVE, MIB));
     if (settings_get()->device_memory == SETTING_AUTO)
         usable = clamped(least + least / 8, usable / 2, usable); /* the eighth is for staging */
     return smaller(wanted, usable);
@@ -187,14 +264,12 @@ static int64_t affordable(station *s, int64_t least, int64_t wanted, fault *faul
 /* Another process may take the memory between measuring and allocating, so less is tried too. */
 static void allocate_arena(station *s, int64_t least, int64_t bytes, fault *last_attempt)
 {
-    release_arena(s);
     for (;; bytes = larger(least, bytes / 2)) {
         *last_attempt = (fault){0};
-        s->arena = s->backend->allocate(s->device, bytes, last_attempt);
-        if (s->arena || bytes == least || last_attempt->status != STATUS_NO_DEVICE_MEMORY)
+        if (replace(s, &s->arena, bytes, last_attempt) || bytes == least ||
+            last_attempt->status != STATUS_NO_DEVICE_MEMORY)
             break;
     }
-    s->arena_bytes = s->arena ? bytes : 0;
 }
 
 static void reserve_workspace(station *s, int64_t bytes, fault *fault)
@@ -247,16 +322,16 @@ memory_grant station_reserve(station *s, memory_request request, fault *fault)
     if (!budget_allows(least + charged, fault))
         return (memory_grant){0};
     wanted = larger(least, smaller(wanted, budget - charged));
-    if (s->arena_bytes > budget - charged)
-        release_arena(s);
+    if (s->arena.bytes > budget - charged)
+        release(s, &s->arena);
     if (request.solver)
         reserve_workspace(s, for_solver, fault);
-    if (!failed(fault) && s->arena_bytes < wanted) {
+    if (!failed(fault) && s->arena.bytes < wanted) {
         int64_t bytes = affordable(s, least, wanted, fault);
-        if (!failed(fault) && bytes > s->arena_bytes)
+        if (!failed(fault) && bytes > s->arena.bytes)
             allocate_arena(s, least, bytes, fault);
     }
-    return (memory_grant){{s->arena, smaller(wanted, s->arena_bytes)}, s->workspace};
+    return (memory_grant){{s->arena.data, smaller(wanted, s->arena.bytes)}, s->workspace};
 }
 
 bool station_reach(station *s, void *memory, int64_t bytes, bool may_pin)
@@ -285,25 +360,11 @@ bool is_short_of_host_memory(status outcome)
 
 void station_return(station *s, bool device_failed, status outcome)
 {
-    bool gives_back_all = is_short_of_host_memory(outcome), closes = device_failed || gives_back_all;
-    if (closes) {
-        s->backend->quiesce(s->device);
-        s->backend->unpin(s->device, s->ring);
-        unmap_segments(s, true);
-    }
-    while (s->pinned_count)
-        s->backend->unpin(s->device, s->pinned_arrays[--s->pinned_count]);
-    atomic_compare_exchange_strong(&reaching, &(station *){s}, NULL);
-    if (closes || s->arena_bytes > s->kept_bytes)
-        release_arena(s);
-    if (closes || s->workspace.bytes > FREE_WORKSPACE_BYTES)
-        release_workspace(s);
-    s->backend->leave(s->device);
-    if (closes)
-        close_device(s);
+    bool gives_back_all = is_short_of_host_memory(outcome);
+    leave(s, device_failed || gives_back_all);
     if (gives_back_all) {
         destroy_ring(s);
         delay_next_start(s, (fault){outcome, "an earlier call ran short of it"});
     }
-    s->leased = false;
+    put_back(s);
 }

@@ -1,5 +1,5 @@
-/* What a leader needs to run a call: an open device, a pinned ring and device memory. Stations belong to
- * the process and serve one call at a time, on any grid. */
+/* An open device and its memory, with a pinned ring once a leader has needed one. Stations belong to the
+ * process and serve one call at a time, on any grid. */
 #ifndef SCALIFT_STATION_H
 #define SCALIFT_STATION_H
 
@@ -7,16 +7,18 @@
 #include "mover/arrays.h"
 #include "mover/ring.h"
 
-enum { MAX_MAPPED_SEGMENTS = 1024 };
+enum { MAX_MAPPED_SEGMENTS = 1024, MAX_SCRATCH_BUFFERS = 10 };
 
-typedef struct {
+typedef enum { HELD_BY_NOBODY, HELD_WITH_RING, HELD_WITHOUT_RING } station_hold;
+
+typedef struct station {
     const backend *backend;
     device *device;
     device_id id;
     ring *ring;
     segment_name address;
-    char *arena;
-    int64_t arena_bytes;
+    bool is_ring_pinned;
+    buffer arena, scratch[MAX_SCRATCH_BUFFERS];
     workspace workspace;
     void *pinned_arrays[MAX_OPERANDS]; /* the program's, until the station is returned */
     int pinned_count;
@@ -29,12 +31,19 @@ typedef struct {
     double retry_time;  /* after a failed start, no new attempt before this */
     double start_seconds;
     fault last_start;
-    atomic_bool leased;
+    station_hold hold; /* this and `next` are under the pool's lock */
+    struct station *next;
 } station;
 
 /* Never waits. Unless it insists, it does not repeat a failed start soon. The calling thread is on the device
  * until it returns the station. */
 station *station_lease(int64_t backend, device_id id, bool insists, fault *fault);
+
+/* The same for work that needs no ring. It always insists, and any number may be out at once. */
+station *station_lease_without_ring(int64_t backend, device_id id, fault *fault);
+
+/* The buffer of that number, with at least so many bytes, or NULL. */
+char *station_scratch(station *station, int number, int64_t bytes, fault *fault);
 
 bool budget_allows(int64_t bytes, fault *fault);
 

@@ -3,12 +3,11 @@
 #define SCALIFT_WORKBENCH_H
 
 #include "mover/pipeline.h"
-
-typedef struct toolkit toolkit;
+#include "mover/station.h"
 
 /* After a fault, all these functions do nothing, and the views that they give have no data. */
 typedef struct {
-    toolkit *kit;
+    station *station;
     const teams *teams;
     const call_terms *terms;
     fault *fault;
