@@ -94,7 +94,7 @@ static bool multiply(call *c, const scalift_handle *handle, const void *alpha, s
     call_require(c, count >= 0 && count <= INT32_MAX, "count must be from 0 to 2^31 - 1, not %" PRId64,
                  count);
     call_require(c, are_listed || s[2].stride || count <= 1, "stride_c is 0, so the results would overlap");
-    if (!call_is_sound(c) || !count || view_is_empty(products.c) || c->only_measures)
+    if (!call_is_sound(c) || !count || view_is_empty(products.c) || call_only_measures(c))
         return call_join_grid(c);
     c->work.multiply_adds = (double)count * (double)view_rows(products.c) * (double)view_cols(products.c) *
                             (double)view_cols(products.a);

@@ -23,7 +23,7 @@ static scalift_status copy(tally *routine, scalift_handle *handle, const char *u
     /* The ranks must take the same way, whatever one of them was given. */
     bool is_complete = handle && desca && descb;
     if (!is_complete)
-        fail(&fault, STATUS_DECLINED, "%s is null", !handle ? "handle" : desca ? "descb" : "desca");
+        fail(&fault, STATUS_INVALID, "%s is null", !handle ? "handle" : desca ? "descb" : "desca");
     int64_t is_on_one_grid =
         is_complete && desca->grid && desca->grid == descb->grid && desca->grid->grid->size == all->size;
     outcome = grid_vote(all, fault.status, &is_on_one_grid, 1);

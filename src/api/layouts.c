@@ -16,7 +16,7 @@ static scalift_status make_grid(const char *function, const scalift_handle *hand
                                 blacs_place place, scalift_order order, fault *fault, scalift_grid **made)
 {
     if (!handle || !made)
-        fail(fault, STATUS_DECLINED, "%s is null", handle ? "grid" : "handle");
+        fail(fault, STATUS_INVALID, "%s is null", handle ? "grid" : "handle");
     scalift_grid *g = allocate(1, sizeof *g, fault);
     grid voters = {parent};
     MPI_MUST(MPI_Comm_rank, parent, &voters.rank);
@@ -25,8 +25,8 @@ static scalift_status make_grid(const char *function, const scalift_handle *hand
             agreed[] = {shape, -shape, kind, -kind};
     verdict outcome = grid_vote(&voters, fault->status, agreed, COUNT_OF(agreed));
     if (outcome.status == STATUS_OK && (agreed[0] != -agreed[1] || agreed[2] != -agreed[3])) {
-        outcome.status = STATUS_DECLINED;
-        fail(fault, STATUS_DECLINED,
+        outcome.status = STATUS_MISMATCH;
+        fail(fault, STATUS_MISMATCH,
              "the ranks differ in rows, cols or order, or only some have a GPU in their handle");
     }
     if (outcome.status != STATUS_OK || !g || !handle || !made) {
@@ -58,13 +58,13 @@ scalift_status scalift_grid_create(scalift_handle *handle, MPI_Comm comm, int ro
     fault fault = {0};
     blacs_place place = {rows, cols};
     if (rows < 1 || (int64_t)rows * cols != size)
-        fail(&fault, STATUS_DECLINED, "rows x cols is %d x %d, and comm has %d ranks", rows, cols, size);
+        fail(&fault, STATUS_INVALID, "rows x cols is %d x %d, and comm has %d ranks", rows, cols, size);
     else if (order == SCALIFT_ROW_MAJOR)
         place.row = rank / cols, place.col = rank % cols;
     else if (order == SCALIFT_COLUMN_MAJOR)
         place.row = rank % rows, place.col = rank / rows;
     else
-        fail(&fault, STATUS_DECLINED, "order is %d, which is no scalift_order", order);
+        fail(&fault, STATUS_INVALID, "order is %d, which is no scalift_order", order);
     return make_grid(__func__, handle, comm, place, order, &fault, grid);
 }
 

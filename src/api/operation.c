@@ -13,31 +13,27 @@ void operation_begin_on(call *c, tally *routine, scalift_handle *handle, grid *g
     *c = (call){
         .type = is_known ? (element_type)type : TYPE_S,
         .tally = routine,
-        .parent = MPI_COMM_NULL,
         .place = {grid->size / grid->cols, grid->cols, grid->rank / grid->cols, grid->rank % grid->cols},
         .terms = {routine->name, handle->next_math == NO_MATH ? handle->math : handle->next_math,
                   .insists = true, .cannot_forward = true, .device_workspace = handle->device_workspace,
                   .host_workspace = handle->host_workspace},
-        .is_native = true,
-        .is_forced = true,
-        .is_collective = true,
-        .may_be_on_device = true,
-        .is_worthwhile = true,
-        .only_measures = handle->is_querying,
-        .stream = &handle->stream,
+        .origin = {handle->is_querying ? TO_MEASURE_WORKSPACE : TO_COMPUTE, .parent = MPI_COMM_NULL,
+                   .is_native = true, .is_collective = true, .may_be_on_device = true,
+                   .stream = &handle->stream},
+        .choice.prospect = MUST_SERVE,
         .grid = grid,
         .reason = ""};
     /* Waiting for the default stream would make a context on a rank that may need none. */
     if (handle->backend == BACKEND_CUDA && (handle->stream || handle->device_workspace.data)) {
-        c->awaited_device = &handle->device;
-        device_memory_operations()->wait(handle->device, c->stream, &c->fault);
+        c->origin.awaited_device = &handle->device;
+        device_memory_operations()->wait(handle->device, c->origin.stream, &c->fault);
     }
     handle->next_math = NO_MATH;
     bool is_first = handle->alone && grid == handle->alone->grid ? world_rank() == 0 : grid->rank == 0;
     journal_begin(c, is_first);
     call_require(c, has_handle, "handle is null");
     call_note(c, c->type);
-    call_note(c, c->only_measures);
+    call_note(c, call_only_measures(c));
     call_require(
         c, is_known,
         "the first operand's type is no scalift_type, or its Fortran array has another type or gaps");
@@ -61,7 +57,7 @@ scalift_status operation_begin_wide(call *c, tally *routine, scalift_handle *han
     if (!grid)
         return status;
     operation_begin_on(c, routine, handle, grid, first->type);
-    c->is_local = !first->grid;
+    c->origin.is_local = !first->grid;
     return SCALIFT_SUCCESS;
 }
 
@@ -78,24 +74,25 @@ scalift_status operation_end(const call *c, scalift_handle *handle, bool is_serv
 {
     if (is_served)
         journal_served(c);
-    if (is_served || (c->only_measures && c->outcome.status == STATUS_OK)) {
+    if (is_served || (call_only_measures(c) && c->outcome.status == STATUS_OK)) {
         handle->device_bytes = larger(handle->device_bytes, c->device_bytes);
         handle->host_bytes = larger(handle->host_bytes, c->host_bytes);
         return SCALIFT_SUCCESS;
     }
     journal_refused(c);
     scalift_status status = share_failure(c->tally->name, c->grid->comm, c->outcome, &c->fault);
-    return c->has_lost_output ? SCALIFT_OUTPUT_LOST : status;
+    return c->stage == STAGE_OUTPUT_LOST ? SCALIFT_OUTPUT_LOST : status;
 }
 
 scalift_status operation_answer(call *c, scalift_handle *handle, bool is_served, void *result,
                                 const void *value, int64_t bytes)
 {
-    if (!is_served || c->only_measures)
+    if (!is_served || call_only_measures(c))
         return operation_end(c, handle, is_served);
     copy_bytes(c, result, value, bytes);
-    c->has_lost_output = !call_vote(c);
-    return operation_end(c, handle, !c->has_lost_output);
+    if (!call_vote(c))
+        c->stage = STAGE_OUTPUT_LOST;
+    return operation_end(c, handle, c->stage != STAGE_OUTPUT_LOST);
 }
 
 descriptor replicated(descriptor d)
@@ -107,11 +104,11 @@ descriptor layout_on_grid(call *c, const char *name, const scalift_matrix *matri
 {
     if (!call_require(c, matrix, "desc%s is null", name) || !matrix)
         return (descriptor){0};
-    call_require(c, c->is_local ? !matrix->grid : matrix->grid && matrix->grid->grid == c->grid,
-                 matrix->grid || c->is_local ? "desc%s's grid is not the first operand's"
-                                             : "desc%s's grid is null",
+    call_require(c, c->origin.is_local ? !matrix->grid : matrix->grid && matrix->grid->grid == c->grid,
+                 matrix->grid || c->origin.is_local ? "desc%s's grid is not the first operand's"
+                                                    : "desc%s's grid is null",
                  name);
-    return c->is_local ? replicated(layout_of(matrix)) : layout_of(matrix);
+    return c->origin.is_local ? replicated(layout_of(matrix)) : layout_of(matrix);
 }
 
 descriptor checked_layout(call *c, const char *name, const scalift_matrix *matrix)
@@ -132,7 +129,7 @@ void copy_bytes(call *c, void *to, const void *from, int64_t bytes)
     rectangle_copy copy = contiguous_copy(to, from, bytes);
     if (!where.is_on_device || where.segment.token)
         copy_on_host(&copy);
-    else if (device_memory_operations()->wait(where.device, c->stream, &c->fault))
+    else if (device_memory_operations()->wait(where.device, c->origin.stream, &c->fault))
         device_memory_operations()->copy(where.device, &copy, &c->fault);
 }
 

@@ -20,7 +20,7 @@ static view lower_of(call *c, operand x, usage usage, char uplo, int64_t n, matr
 /* A query has no results. */
 static void require_result(call *c, const char *name, const void *address)
 {
-    if (!c->only_measures)
+    if (!call_only_measures(c))
         require_on_host(c, name, address);
 }
 
@@ -33,7 +33,7 @@ static bool is_trivial(call *c, view a, bool *is_served)
 
 static bool answer(const call *c, bool is_served, int64_t result, int64_t *info)
 {
-    if (is_served && !c->only_measures)
+    if (is_served && !call_only_measures(c))
         *info = result;
     return is_served;
 }

@@ -68,7 +68,7 @@ static void judge_level_2(call *c, int64_t m, int64_t n)
 
 static scalift_status sum(call *c, scalift_handle *handle, task_kind kind, view x, view y, void *result)
 {
-    call_require(c, result || c->only_measures, "result is null");
+    call_require(c, result || call_only_measures(c), "result is null");
     if (!call_open_bench(c))
         return operation_end(c, handle, false);
     scalar value = engine_vector_sum(c->grid, &c->bench, kind, x, y), stored;

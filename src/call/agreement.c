@@ -34,13 +34,15 @@ bool call_vote(call *c)
 
 static bool find_grid(call *c)
 {
-    MPI_Comm comm = c->parent == MPI_COMM_NULL ? blacs_communicator(c->caller, c->context) : c->parent;
+    MPI_Comm comm = c->origin.parent == MPI_COMM_NULL
+                        ? blacs_communicator(c->origin.caller, c->origin.context)
+                        : c->origin.parent;
     int size;
     MPI_MUST(MPI_Comm_size, comm, &size);
     if (size != ranks_in(c->place))
         return not_served(c, "the program's library does not give the grid's own communicator");
     verdict outcome = {STATUS_OK, 0};
-    c->grid = c->parent == MPI_COMM_NULL
+    c->grid = c->origin.parent == MPI_COMM_NULL
                   ? grid_of(comm, c->place.cols, &outcome, &c->fault)
                   : layout_over(comm, c->place.cols, rank_at(c->place), &outcome, &c->fault);
     if (c->grid && c->grid->rank != rank_at(c->place))
@@ -59,12 +61,12 @@ static const whereabouts *own_device_array(const call *c)
 
 static void wait_for_program(call *c)
 {
-    const device_id *waited = c->awaited_device;
+    const device_id *waited = c->origin.awaited_device;
     for (const user_array *a = c->terms.arrays; a < c->terms.arrays + c->terms.array_count; a++)
         if (a->where.is_on_device && !a->where.segment.token &&
             !(waited && same_device(*waited, a->where.device))) {
             waited = &a->where.device;
-            device_memory_operations()->wait(*waited, c->stream, &c->fault);
+            device_memory_operations()->wait(*waited, c->origin.stream, &c->fault);
         }
 }
 
@@ -80,18 +82,19 @@ static bool agree_on_call(call *c)
                         !c->terms.cannot_forward,
                         c->terms.digest,
                         -(int64_t)c->terms.digest};
-    if (!c->is_native)
+    if (!c->origin.is_native)
         choice_fill_ballot(c, minima);
     verdict outcome = grid_vote(c->grid, c->fault.status, minima, COUNT_OF(minima));
     c->terms.has_device_array = !minima[ALL_ON_HOST];
     c->terms.cannot_forward = c->terms.has_device_array || !minima[ALL_CAN_FORWARD];
+    c->terms.insists |= c->terms.cannot_forward;
     if (c->terms.cannot_forward)
-        c->is_forced = c->is_worthwhile = c->terms.insists = true;
+        choice_overrule(c, MUST_SERVE);
     if (outcome.status == STATUS_OK &&
         !call_require(c, minima[LEAST_DIGEST] == -minima[NEGATED_GREATEST_DIGEST],
                       "the ranks passed different arguments"))
-        outcome.status = STATUS_DECLINED;
-    if (!call_passes(c, outcome) || !c->is_worthwhile)
+        outcome.status = STATUS_MISMATCH;
+    if (!call_passes(c, outcome) || c->choice.prospect == CANNOT_GAIN)
         return false;
     if (c->terms.cannot_forward)
         return true;
@@ -101,13 +104,16 @@ static bool agree_on_call(call *c)
 
 bool call_join_grid(call *c)
 {
-    if (c->has_joined)
+    if (c->stage != STAGE_ALONE)
         return true;
     /* ScaLAPACK lets a rank that holds all the operands make the call alone, so nobody can be waited for. */
-    bool may_be_alone = c->terms.array_count && c->sole_owner >= 0 && ranks_in(c->place) > 1 && !c->is_forced;
-    if (!c->is_collective && (c->is_invalid || may_be_alone))
+    bool may_be_alone = c->terms.array_count && c->sole_owner >= 0 && ranks_in(c->place) > 1 &&
+                        c->choice.prospect != MUST_SERVE;
+    if (!c->origin.is_collective && (c->is_invalid || may_be_alone))
         return not_served(c, c->is_invalid ? "an argument is invalid" : "one rank holds all the operands");
-    return c->has_joined = (c->grid || find_grid(c)) && !choice_is_foregone(c) && agree_on_call(c);
+    if ((c->grid || find_grid(c)) && !choice_is_foregone(c) && agree_on_call(c))
+        c->stage = STAGE_JOINED;
+    return c->stage != STAGE_ALONE;
 }
 
 /* All ranks remember that one has no device, where no other call can bring one. */
@@ -150,7 +156,7 @@ bool call_open(call *c, pipeline_request *request)
 {
     if (!call_find_devices(c))
         return false;
-    if (c->only_measures) {
+    if (call_only_measures(c)) {
         c->device_bytes = call_is_sound(c) ? pipeline_measure(c->grid, &c->terms, request, &c->fault) : 0;
         c->host_bytes = c->grid->size > 1 ? mirror_bytes(c) : 0;
         call_vote(c);
@@ -177,9 +183,9 @@ void call_end_job(const call *c, const char *format, ...)
 /* Under a ScaLAPACK name there is no way to report this, and the call cannot be repeated. */
 static bool lose_output(call *c, verdict outcome)
 {
-    c->has_lost_output = true;
+    c->stage = STAGE_OUTPUT_LOST;
     c->outcome = outcome;
-    if (!c->is_native)
+    if (!c->origin.is_native)
         call_end_job(c, "failed on rank %d after it began to write its result: %s (%s)", world_rank(),
                      status_text(outcome.status), c->fault.detail);
     return false;
@@ -197,7 +203,7 @@ bool call_close(call *c)
 
 bool call_open_bench(call *c)
 {
-    if (!call_find_devices(c) || c->only_measures)
+    if (!call_find_devices(c) || call_only_measures(c))
         return false;
     for (const user_array *a = c->terms.arrays; a < c->terms.arrays + c->terms.array_count; a++)
         call_require(
@@ -218,16 +224,16 @@ bool call_close_bench(call *c, bool has_written)
 
 bool call_open_on_host(call *c)
 {
-    if (!c->has_joined && settings_get()->offload == OFFLOAD_NEVER)
+    if (c->stage == STAGE_ALONE && settings_get()->offload == OFFLOAD_NEVER)
         fail(&c->fault, STATUS_DECLINED, "SCALIFT_OFFLOAD is never");
     call_decline_overlaps(c);
     if (!c->terms.cannot_forward)
-        return c->has_joined || call_is_sound(c);
+        return c->stage != STAGE_ALONE || call_is_sound(c);
     buffer space = c->terms.host_workspace;
     c->host_bytes = mirror_bytes(c);
-    for (int i = 0; i < c->terms.array_count && call_is_sound(c) && !c->only_measures; i++)
+    for (int i = 0; i < c->terms.array_count && call_is_sound(c) && !call_only_measures(c); i++)
         mirror_open(&c->terms.arrays[i], &space, &c->fault);
-    if (call_vote(c) && !c->only_measures)
+    if (call_vote(c) && !call_only_measures(c))
         return true;
     mirrors_close(c->terms.arrays, c->terms.array_count);
     return false;

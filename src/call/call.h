@@ -8,31 +8,44 @@
 #include "call/workload.h"
 #include "mover/workbench.h"
 
+/* How a call came. Only the face that starts it writes this. */
 typedef struct {
-    element_type type;
-    tally *tally;
+    enum { TO_COMPUTE, TO_MEASURE_WORKSPACE, TO_QUERY_WORK_ARRAYS } purpose;
     const void *caller; /* an address in the program, which decides whose BLACS `context` belongs to */
     int context;
     MPI_Comm parent; /* in place of a context: the grid's ranks in any order. Else MPI_COMM_NULL */
-    blacs_place place;
-    call_terms terms;
-
-    /* How the call came. */
     bool is_native;
     bool is_local;         /* its operands are this rank's own, and have no grid */
-    bool is_forced;        /* it is served whatever the gain */
     bool is_collective;    /* all ranks are sure to call, so even an invalid call can go to the vote */
     bool may_be_on_device; /* its arrays */
-    bool only_measures;    /* the workspace that it would take */
     void *const *stream;   /* of the work that it must follow; NULL for all of the device's */
     const device_id *awaited_device; /* on which that work has already been waited for, or NULL */
+} call_origin;
+
+typedef enum { CANNOT_GAIN, MAY_GAIN, MUST_SERVE } call_prospect;
+
+/* Which library takes it. Once the call has started, only choice.c writes this. */
+typedef struct {
+    call_prospect prospect;
+    enum { NOT_ON_CPU, ON_CPU, ON_CPU_UNTIL_STARTED } placement; /* by choice, with its inner calls */
+    call_class class;
+    double made_at; /* when a library was chosen by the forecasts; else 0 */
+} call_choice;
+
+typedef struct {
+    element_type type;
+    tally *tally;
+    blacs_place place;
+    call_terms terms;
+    call_origin origin;
+    call_choice choice;
+    double began; /* the journal's, and only if something needs the call's time */
 
     /* What is known of it so far. */
+    enum { STAGE_ALONE, STAGE_JOINED, STAGE_OUTPUT_LOST } stage;
     workload work;
     uint64_t variant; /* a digest of what its time depends on */
-    call_class class;
-    double chosen_at; /* when a library was chosen by the forecasts; else 0 */
-    bool is_worthwhile, is_invalid, is_query, has_joined;
+    bool is_invalid;
     int sole_owner; /* the one rank that holds all operands so far, or -1 */
     grid *grid;
     pipeline *pipeline;
@@ -44,12 +57,12 @@ typedef struct {
     verdict outcome;    /* of the vote that stopped it */
     const char *reason; /* where there was no such vote */
     bool misses_device; /* it would have gained from one */
-    bool stays_on_cpu;  /* by choice, and so do its inner calls */
-    bool awaits_start;  /* and that had not started */
-    bool has_lost_output;
-
-    double began; /* only if something needs its time */
 } call;
+
+static inline bool call_only_measures(const call *c)
+{
+    return c->origin.purpose == TO_MEASURE_WORKSPACE;
+}
 
 /* For an intercepted name. Counts the call; false if this rank is not in the grid. */
 bool call_start(call *c, tally *routine, element_type type, const void *caller, int context);

@@ -1,6 +1,7 @@
 #include "call/choice.h"
 
 #include "call/cost.h"
+#include "call/journal.h"
 #include "call/next.h"
 #include "grid/assignment.h"
 #include "grid/teams.h"
@@ -32,9 +33,33 @@ static double seconds_of(int64_t ballot)
     return -1e-9 * (double)ballot;
 }
 
+/* Device arrays are served at any size, and only the grid can tell whether there are any. */
+bool call_may_gain(call *c, workload work)
+{
+    c->work = work;
+    c->reason = "it is part of a call that was left to the CPU";
+    if (journal_is_inside_cpu_call())
+        return false;
+    if (c->choice.prospect != MUST_SERVE)
+        c->choice.prospect = cost_is_negligible(c->type, work, ranks_in(c->place)) ? CANNOT_GAIN : MAY_GAIN;
+    c->reason = "it is too small to gain";
+    return c->choice.prospect != CANNOT_GAIN || c->origin.may_be_on_device;
+}
+
+bool call_suits_mover(call *c, const view *from, const view *to)
+{
+    c->reason = "ScaLAPACK is as fast on these layouts";
+    return c->choice.prospect == MUST_SERVE || cost_favours_blocks(from, to);
+}
+
+void choice_overrule(call *c, call_prospect prospect)
+{
+    c->choice.prospect = c->choice.prospect == MUST_SERVE ? MUST_SERVE : prospect;
+}
+
 static bool forward_whole(call *c, const char *reason)
 {
-    c->stays_on_cpu = true;
+    c->choice.placement = ON_CPU;
     c->reason = reason;
     return false;
 }
@@ -61,7 +86,7 @@ bool choice_is_foregone(call *c)
 {
     uint64_t key;
     spared_class *known = spared_entry(c, &key);
-    if (c->is_collective || c->is_forced || known->key != key || !known->calls)
+    if (c->origin.is_collective || c->choice.prospect == MUST_SERVE || known->key != key || !known->calls)
         return false;
     known->calls--;
     c->reason = known->reason;
@@ -73,7 +98,7 @@ static bool forward_several(call *c, const char *reason)
 {
     uint64_t key;
     spared_class *known = spared_entry(c, &key);
-    if (!c->is_collective)
+    if (!c->origin.is_collective)
         *known = (spared_class){key, SPARED_CALLS, reason, c->misses_device};
     return forward_whole(c, reason);
 }
@@ -114,10 +139,11 @@ static bool is_ready(const call *c)
 void choice_fill_ballot(call *c, int64_t ballot[BALLOT_SIZE])
 {
     machine own = own_machine(c->grid), nominal = nominal_machine(c->grid->size);
-    c->class = (call_class){family_of(c),
-                            member_of(c),
-                            {cost_forwarded(c->type, c->work, &own), cost_served(c->type, c->work, &own)}};
-    forecast f = history_forecast(&c->class);
+    c->choice.class =
+        (call_class){family_of(c),
+                     member_of(c),
+                     {cost_forwarded(c->type, c->work, &own), cost_served(c->type, c->work, &own)}};
+    forecast f = history_forecast(&c->choice.class);
     ballot[BALLOT_FORWARDED] = ballot_of(f.seconds[FORWARDED]);
     ballot[BALLOT_SERVED] = ballot_of(
         f.seconds[SERVED] + (c->work.kind != LIKE_COPY && is_ready(c) ? startup_stopping_seconds() : 0));
@@ -168,14 +194,18 @@ static bool make_ready(call *c, double saving)
                             -atomic_load(&forgone_nanoseconds)};
         grid_vote(grid, STATUS_OK, agreed, COUNT_OF(agreed));
         if (seconds_of(agreed[REMAINING]) > saving) {
-            c->awaits_start = c->misses_device = true;
-            if (seconds_of(agreed[FORGONE]) + saving < STARTING_GAIN_SECONDS && !grid->has_begun_start)
-                return forward_whole(c, "the calls so far would not have paid for starting CUDA");
-            if (goal.readiness != READY_FOR_NOTHING)
+            bool pays =
+                seconds_of(agreed[FORGONE]) + saving >= STARTING_GAIN_SECONDS || grid->has_begun_start;
+            if (pays && goal.readiness != READY_FOR_NOTHING)
                 next_find_all();
-            startup_begin(goal);
-            grid->has_begun_start = true;
-            return forward_whole(c, "CUDA was still starting");
+            if (pays)
+                startup_begin(goal);
+            grid->has_begun_start = pays;
+            c->misses_device = true;
+            c->choice.placement = ON_CPU_UNTIL_STARTED;
+            c->reason =
+                pays ? "CUDA was still starting" : "the calls so far would not have paid for starting CUDA";
+            return false;
         }
         startup_complete(goal);
         if (grid->teams) {
@@ -200,7 +230,8 @@ static bool has_measured_again(call *c, const int64_t ballot[BALLOT_SIZE])
     double lost = seconds_of(ballot[BALLOT_FIXED_FORWARDED]) - seconds_of(ballot[BALLOT_FIXED_SERVED]);
     if (lost <= 0 || c->work.kind == LIKE_COPY || !grid->readiness)
         return false;
-    grid->doubted_seconds += lost * (ballot[BALLOT_IS_SETTLED] && !c->is_collective ? SPARED_CALLS : 1);
+    grid->doubted_seconds +=
+        lost * (ballot[BALLOT_IS_SETTLED] && !c->origin.is_collective ? SPARED_CALLS : 1);
     if (grid->doubted_seconds < STARTING_GAIN_SECONDS + grid->next_doubt)
         return false;
     grid->next_doubt = 2 * grid->doubted_seconds;
@@ -223,14 +254,14 @@ bool choice_make(call *c, const int64_t ballot[BALLOT_SIZE])
     bool adapts = ballot[BALLOT_ADAPTS], needs_device = c->work.kind != LIKE_COPY;
     double forwarded = seconds_of(ballot[adapts ? BALLOT_FORWARDED : BALLOT_FIXED_FORWARDED]),
            served = seconds_of(ballot[adapts ? BALLOT_SERVED : BALLOT_FIXED_SERVED]);
-    bool gains = c->is_forced || served < forwarded;
+    bool gains = c->choice.prospect == MUST_SERVE || served < forwarded;
     if (!ballot[BALLOT_PERMITS]) {
         c->misses_device = gains && needs_device;
         const char *reason = settings_get()->offload == OFFLOAD_NEVER ? "SCALIFT_OFFLOAD is never"
                                                                       : "another rank declined it";
         return forward_whole(c, reason);
     }
-    if (c->is_forced || (gains && !adapts))
+    if (c->choice.prospect == MUST_SERVE || (gains && !adapts))
         return true;
     if (gains && needs_device && c->grid->lacks_device) {
         c->misses_device = true;
@@ -238,7 +269,7 @@ bool choice_make(call *c, const int64_t ballot[BALLOT_SIZE])
     }
     if (!gains && adapts && has_measured_again(c, ballot))
         return choose_again(c);
-    c->chosen_at = clock_seconds();
+    c->choice.made_at = clock_seconds();
     if (!gains) {
         const char *reason = "the CPU was expected to be faster";
         bool is_settled = ballot[BALLOT_IS_SETTLED] || !adapts;
@@ -247,17 +278,24 @@ bool choice_make(call *c, const int64_t ballot[BALLOT_SIZE])
     if (is_ready(c))
         return true;
     bool has_started = make_ready(c, forwarded - served);
-    c->chosen_at = clock_seconds();
+    c->choice.made_at = clock_seconds();
     return has_started && choose_again(c); /* now that the devices have been counted and measured */
+}
+
+void choice_restart_clock(call *c)
+{
+    if (c->stage != STAGE_ALONE && c->choice.made_at != 0)
+        c->choice.made_at = clock_seconds();
 }
 
 void choice_learn(const call *c, call_path path)
 {
-    if (c->chosen_at != 0 && !c->is_invalid)
-        history_record(&c->class, path, clock_seconds() - c->chosen_at);
+    if (c->choice.made_at != 0 && !c->is_invalid)
+        history_record(&c->choice.class, path, clock_seconds() - c->choice.made_at);
 }
 
-void choice_note_forgone(double seconds)
+void choice_note_forgone(const call *c, double seconds)
 {
-    forgone_nanoseconds += (int64_t)(1e9 * seconds);
+    if (c->choice.placement == ON_CPU_UNTIL_STARTED)
+        forgone_nanoseconds += (int64_t)(1e9 * seconds);
 }

@@ -5,6 +5,9 @@
 
 #include "call/call.h"
 
+/* For what the sizes alone do not show. A call that must be served stays so. */
+void choice_overrule(call *c, call_prospect prospect);
+
 /* Local, and the same on all ranks. Whether calls like this one lose so clearly that it needs no vote. */
 bool choice_is_foregone(call *c);
 
@@ -25,10 +28,13 @@ void choice_fill_ballot(call *c, int64_t ballot[BALLOT_SIZE]);
  * them. */
 bool choice_make(call *c, const int64_t ballot[BALLOT_SIZE]);
 
+/* An attempt to serve a call is no part of the other library's time. */
+void choice_restart_clock(call *c);
+
 /* Learns from the time that the call has taken since the choice. */
 void choice_learn(const call *c, call_path path);
 
 /* What a call would have saved, had the devices been ready. */
-void choice_note_forgone(double seconds);
+void choice_note_forgone(const call *c, double seconds);
 
 #endif

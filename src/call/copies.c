@@ -52,7 +52,7 @@ static view learn_view(call *c, testimony (*all)[2], int which, copy_end own, in
                           (blacs_place){member->place.rows, member->place.cols, own.place.row, own.place.col},
                           m, n);
     /* ScaLAPACK demands this even of a rank without columns. */
-    call_require(c, c->is_native || own.place.row < 0 || d.ld >= local_extent(&v.rows, d.rows.length),
+    call_require(c, c->origin.is_native || own.place.row < 0 || d.ld >= local_extent(&v.rows, d.rows.length),
                  "%s's leading dimension is too small", name);
     return call_attach(c, &c->terms.arrays[which], v);
 }
@@ -107,7 +107,7 @@ bool serve_copy(call *c, const char *uplo, const char *diag, int64_t m, int64_t 
     call_note(c, n);
     c->variant = hash_number(c->variant, ilogb(fabs((double)m) + 1));
     call_require(c, m >= 0 && n >= 0, "m or n is negative");
-    if (c->is_collective && !call_join_grid(c))
+    if (c->origin.is_collective && !call_join_grid(c))
         return false;
     if (m == 0 || n == 0)
         return call_open_on_host(c) && call_close_on_host(c, (verdict){STATUS_OK, 0});

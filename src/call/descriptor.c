@@ -72,10 +72,10 @@ view checked_view(call *c, operand x, descriptor d, blacs_place place, int64_t m
                            ? larger(1, local_extent(&v.rows, d.rows.length))
                            : 1;
     if (d.ld < least_ld)
-        fail(&c->fault, STATUS_DECLINED,
+        fail(&c->fault, STATUS_INVALID,
              "%s's leading dimension is %" PRId64 ", and must be at least %" PRId64, x.name, d.ld, least_ld);
-    if (c->is_native && !c->only_measures && !x.data && local_bytes(&v))
-        fail(&c->fault, STATUS_DECLINED, "%s is null on a rank that holds part of it", x.name);
+    if (c->origin.is_native && !call_only_measures(c) && !x.data && local_bytes(&v))
+        fail(&c->fault, STATUS_INVALID, "%s is null on a rank that holds part of it", x.name);
     return v;
 }
 
@@ -119,8 +119,8 @@ static descriptor descriptor_of(call *c, operand x)
     if (x.native)
         return *x.native;
     int type = x.descriptor[DESCRIPTOR_TYPE];
-    if (x.descriptor[DESCRIPTOR_CONTEXT] != c->context)
-        fail(&c->fault, STATUS_DECLINED, "%s's context is not a's", x.name);
+    if (x.descriptor[DESCRIPTOR_CONTEXT] != c->origin.context)
+        fail(&c->fault, STATUS_INVALID, "%s's context is not a's", x.name);
     return call_require(c, type == 1 || type == 2, "%s's descriptor has type %d", x.name, type)
                ? descriptor_read(x.descriptor, type == 2)
                : (descriptor){0};

@@ -30,7 +30,7 @@ void journal_claim_report(void)
 
 void call_explain(const call *c, char *text, size_t size)
 {
-    if (c->is_query)
+    if (c->origin.purpose == TO_QUERY_WORK_ARRAYS)
         snprintf(text, size, "it is a workspace query");
     else if (failed(&c->fault))
         snprintf(text, size, "%s", c->fault.detail);
@@ -48,10 +48,10 @@ static void log_path(const call *c, bool is_served)
         return;
     char why[sizeof c->fault.detail];
     call_explain(c, why, sizeof why);
-    const char *motive = c->is_native                ? "the call is native"
-                         : c->terms.has_device_array ? "an array is on the device"
-                         : c->is_forced              ? "SCALIFT_OFFLOAD is always"
-                                                     : "that should be faster";
+    const char *motive = c->origin.is_native                ? "the call is native"
+                         : c->terms.has_device_array        ? "an array is on the device"
+                         : c->choice.prospect == MUST_SERVE ? "SCALIFT_OFFLOAD is always"
+                                                            : "that should be faster";
     if (!is_served)
         logger_write(is_error ? LOG_ERROR : LOG_PATH, name, "%s: %s",
                      c->terms.cannot_forward ? "failed" : "forwarded", why);
@@ -72,12 +72,13 @@ static const char *reason_for_report(const call *c)
 
 static void record(const call *c, const char *reason, double saving)
 {
-    bool has_run = !c->is_invalid && !c->is_query && !(reason && c->terms.cannot_forward);
+    bool is_query = c->origin.purpose == TO_QUERY_WORK_ARRAYS;
+    bool has_run = !c->is_invalid && !is_query && !(reason && c->terms.cannot_forward);
     if (report_is_wanted())
         report_record(c->tally,
                       (call_record){clock_seconds() - c->began, has_run ? flops_of(c->type, c->work) : 0,
-                                    c->is_query ? NULL : reason, c->is_query,
-                                    c->grid && c->grid->lacks_device, forwarded_depth > 0, saving});
+                                    is_query ? NULL : reason, is_query, c->grid && c->grid->lacks_device,
+                                    forwarded_depth > 0, saving});
 }
 
 void journal_served(const call *c)
@@ -95,14 +96,12 @@ void journal_refused(const call *c)
 void journal_forwarding(call *c)
 {
     forwarded_depth++;
-    chosen_depth += c->stays_on_cpu;
+    chosen_depth += c->choice.placement != NOT_ON_CPU;
     if (!forgone && c->misses_device && !c->is_invalid) {
         forgone = c;
         c->began = clock_seconds();
     }
-    if (c->has_joined &&
-        c->chosen_at != 0) /* an attempt to serve it is no part of the other library's time */
-        c->chosen_at = clock_seconds();
+    choice_restart_clock(c);
     log_path(c, false);
 }
 
@@ -115,14 +114,13 @@ void journal_returned(const call *c)
 {
     double saving = 0;
     forwarded_depth--;
-    chosen_depth -= c->stays_on_cpu;
+    chosen_depth -= c->choice.placement != NOT_ON_CPU;
     choice_learn(c, FORWARDED);
     if (forgone == c) {
         machine nominal = nominal_machine(ranks_in(c->place));
         double seconds = clock_seconds() - c->began;
         saving = fmax(0, seconds - cost_served(c->type, c->work, &nominal));
-        if (c->awaits_start)
-            choice_note_forgone(saving);
+        choice_note_forgone(c, saving);
         forgone = NULL;
     }
     record(c, reason_for_report(c), saving);

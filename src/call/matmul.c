@@ -135,7 +135,7 @@ static bool try_fused(call *c, const matmul *x, matmul_answers *answers, bool *i
                     x->b,
                     x->d,
                     .matmul = &options};
-    if (c->only_measures || !may_fuse(c, x, &product) || !call_open_bench(c))
+    if (call_only_measures(c) || !may_fuse(c, x, &product) || !call_open_bench(c))
         return false;
     options.workspace = offered_workspace(c, x->workspace_limit);
     enum { D_SCALE, LARGEST = 4 }; /* both aligned */

@@ -14,13 +14,14 @@ bool call_find_overlaps(call *c)
 {
     bool has_any = false;
     user_array *first = c->terms.arrays, *end = first + c->terms.array_count;
-    for (const user_array *output = first; output < end && call_is_sound(c) && !c->only_measures; output++)
+    for (const user_array *output = first; output < end && call_is_sound(c) && !call_only_measures(c);
+         output++)
         for (user_array *other = first; output->usage != READ && other < end; other++) {
             if (other == output || other->may_overlap || output->may_overlap ||
                 !parts_share_memory(&other->window, &output->window))
                 continue;
             if (other->usage != READ)
-                fail(&c->fault, STATUS_DECLINED, "the outputs %s and %s overlap in memory", output->name,
+                fail(&c->fault, STATUS_INVALID, "the outputs %s and %s overlap in memory", output->name,
                      other->name);
             has_any = other->is_overwritten = true;
         }

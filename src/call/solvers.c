@@ -32,7 +32,7 @@ bool serve_cholesky(call *c, solver_steps steps, view a, view b, int64_t *info)
 /* The call has joined its grid, so the array is ready. */
 static int64_t own_failing_column(call *c, view part, elements_test *test)
 {
-    return call_is_sound(c) && !c->only_measures
+    return call_is_sound(c) && !call_only_measures(c)
                ? first_failing_column(&c->terms.arrays[part.operand - 1], part, test, &c->fault)
                : INT64_MAX;
 }
@@ -101,7 +101,7 @@ bool serve_lu(call *c, view a, view b, int64_t *swaps, int64_t *info)
 bool serve_lu_solve(call *c, view factors, view b, const int64_t *swaps)
 {
     pivots own = allocate_pivots(c, view_rows(b));
-    for (int64_t i = 0; own.swaps && !c->only_measures && i < view_rows(b); i++)
+    for (int64_t i = 0; own.swaps && !call_only_measures(c) && i < view_rows(b); i++)
         call_note(c, own.swaps[i] = swaps[i]);
     bool is_served =
         call_open(c, &(pipeline_request){lu_solve_least_bytes(b), lu_solve_wanted_bytes(factors, b)});
@@ -143,7 +143,8 @@ static void note_range(call *c, const eigenproblem *problem)
 bool serve_eigen(call *c, const eigenproblem *problem, void *values, eigen_result *result)
 {
     note_range(c, problem);
-    c->terms.arrays[problem->a.operand - 1].may_overlap = c->is_native; /* it is all read at the start */
+    c->terms.arrays[problem->a.operand - 1].may_overlap =
+        c->origin.is_native; /* it is all read at the start */
     call_narrow(c, view_col_panel(problem->z, (range){0, problem->indices.length}));
     if (!call_join_grid(c))
         return false;

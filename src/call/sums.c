@@ -2,6 +2,7 @@
  */
 #include "call/routines.h"
 
+#include "call/choice.h"
 #include "call/cost.h"
 #include "engine/addition.h"
 #include "grid/teams.h"
@@ -53,16 +54,16 @@ bool serve_sum(call *c, scalar alpha, view from, scalar beta, view to)
     bool does_nothing = view_is_empty(to) || (scalar_is(alpha, 0) && scalar_is(beta, 1));
     bool is_local = does_nothing || scalar_is(alpha, 0) || views_are_aligned(from, to);
     call_note(c, does_nothing + is_local);
-    if (is_local && !c->is_forced && !cost_favours_local_sum(to))
-        c->is_worthwhile = false;
-    if (c->is_collective ? !call_join_grid(c) : !c->is_worthwhile)
+    if (is_local && !cost_favours_local_sum(to))
+        choice_overrule(c, CANNOT_GAIN);
+    if (c->origin.is_collective ? !call_join_grid(c) : c->choice.prospect == CANNOT_GAIN)
         return false;
     if (!is_local && !(call_suits_mover(c, &from, &to) && call_join_grid(c)))
         return false;
     if (c->terms.has_device_array && !call_find_devices(c))
         return false;
     /* Several teams would pass round what each rank can do where it lies. */
-    if ((c->terms.has_device_array || c->only_measures) && !does_nothing &&
+    if ((c->terms.has_device_array || call_only_measures(c)) && !does_nothing &&
         (c->grid->teams->count == 1 || !is_local))
         return sum_on_device(c, alpha, from, beta, to);
     bool stays = c->terms.has_device_array && !does_nothing && keep_on_device(c, from, to);

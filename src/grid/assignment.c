@@ -183,7 +183,7 @@ int pick_device(int64_t backend, int ordinal, device_id *chosen, fault *fault)
 {
     device_list devices = visible_devices(backend, fault);
     if (!failed(fault) && ordinal >= devices.count)
-        fail(fault, STATUS_DECLINED, "device is %d, and there are %d", ordinal, devices.count);
+        fail(fault, STATUS_INVALID, "device is %d, and there are %d", ordinal, devices.count);
     if (failed(fault))
         return -1;
     applicant me = {near_devices(&devices), (int)rank_on_node(), ordinal < 0 ? -1 : ordinal};

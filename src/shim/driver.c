@@ -2,7 +2,7 @@
 
 bool driver_start(call *c, workload work)
 {
-    c->is_collective = true;
+    c->origin.is_collective = true;
     return call_may_gain(c, work);
 }
 

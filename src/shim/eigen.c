@@ -136,7 +136,7 @@ static void report_lengths(element_type type, const arguments *x, eigen_lengths 
 /* After the next library has answered a query. The answer then suits both, since either may get the call. */
 static void amend_query(const call *c, const arguments *x)
 {
-    if (!c->is_query || *x->n <= 0 || *x->info)
+    if (c->origin.purpose != TO_QUERY_WORK_ARRAYS || *x->n <= 0 || *x->info)
         return;
     eigen_shape shape = shape_of(c, x);
     eigen_lengths lengths = lengths_for(shape);
@@ -169,11 +169,11 @@ static void report_vectors(const call *c, const arguments *x, int count)
 static bool try_eigen(call *c, const arguments *x)
 {
     enum { B_NOT_POSITIVE_DEFINITE = 16 };
-    c->is_query = is_query(x);
+    c->origin.purpose = is_query(x) ? TO_QUERY_WORK_ARRAYS : TO_COMPUTE;
     if (!driver_start(c, workload_of(x)))
         return false;
     eigenproblem problem = read_problem(c, x);
-    if (!*x->n || c->is_query)
+    if (!*x->n || is_query(x))
         return driver_leave_unread(c);
     eigen_lengths lengths = call_is_sound(c) ? check_work_arrays(c, x) : (eigen_lengths){0};
     eigen_result result;

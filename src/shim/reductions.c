@@ -8,14 +8,14 @@
 static bool try_reduction(call *c, int problem, const char *uplo, int n, operand a, operand b, void *scale,
                           void *work, const int *lwork, int *info)
 {
-    c->is_query = lwork && *lwork == -1;
+    c->origin.purpose = lwork && *lwork == -1 ? TO_QUERY_WORK_ARRAYS : TO_COMPUTE;
     if (!driver_start(c, work_of_reduction(n)))
         return false;
     require_problem_type(c, problem);
     char triangle = call_option(c, "uplo", *uplo, "UL");
     view matrix = view_as_lower(driver_matrix(c, a, WRITTEN, n, n), triangle, FORM_HERMITIAN);
     view factor = view_as_lower(driver_partner(c, b, READ, n, a), triangle, FORM_PLAIN);
-    if (!n || c->is_query)
+    if (!n || c->origin.purpose == TO_QUERY_WORK_ARRAYS)
         return driver_leave_unread(c);
     work_length length = {0};
     if (lwork && call_is_sound(c)) {
@@ -33,7 +33,7 @@ static bool try_reduction(call *c, int problem, const char *uplo, int n, operand
 
 static void amend_query(const call *c, void *work, int info)
 {
-    if (c->is_query && !info)
+    if (c->origin.purpose == TO_QUERY_WORK_ARRAYS && !info)
         store_work_length(c->type, load_work_length(c->type, work), work);
 }
 

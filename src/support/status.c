@@ -19,6 +19,9 @@ const char *status_text(status status)
 {
     static const char *const texts[STATUS_COUNT] = {
         [STATUS_OK] = "no error",
+        [STATUS_PEER_FAILED] = "another rank has failed",
+        [STATUS_MISMATCH] = "the ranks passed different arguments",
+        [STATUS_INVALID] = "an argument is invalid",
         [STATUS_DECLINED] = "left to ScaLAPACK",
         [STATUS_NO_CONVERGENCE] = "no convergence",
         [STATUS_NO_DEVICE] = "no usable GPU",

@@ -7,7 +7,10 @@
 /* When ranks report different causes, the later one in this list is the one named. */
 typedef enum {
     STATUS_OK,
-    STATUS_DECLINED, /* the call is ScaLAPACK's to answer, or is invalid; needs no warning */
+    STATUS_PEER_FAILED, /* first, so that a vote names the cause */
+    STATUS_MISMATCH,    /* the ranks passed different arguments */
+    STATUS_INVALID,
+    STATUS_DECLINED, /* the call is ScaLAPACK's to answer. Those after it are failures, and get a warning */
     STATUS_NO_CONVERGENCE,
     STATUS_NO_DEVICE,
     STATUS_UNSUPPORTED,

@@ -47,7 +47,7 @@ bool elpa_start(call *c, tally *routine, element_type type, const elpa_arguments
         MPI_MUST(MPI_Comm_rank, across, &place.col);
     }
     bool has_grid = call_start_at(c, routine, type, place, parent);
-    c->is_collective = true;
+    c->origin.is_collective = true;
     if (!has_grid) {
         journal_claim_report();
         c->reason = objection ? objection : "the handle has not been set up";
