@@ -242,6 +242,7 @@ EXTRA_DIST = README README.md docs .clang-format .clang-tidy build-aux/build bui
 	examples/CMakeLists.txt examples/preloaded.c examples/quickstart
 
 include build-aux/cuda.am
+include src/shim/shim.am
 include fortran/fortran.am
 include packaging/packaging.am
 include testing/tests.am

@@ -17,18 +17,6 @@ static bool try_cholesky(call *c, solver_steps steps, const char *uplo, int n, i
     return driver_answer(serve_cholesky(c, count ? steps : FACTORS, lower, right, &result), &result, info);
 }
 
-#define POTRF_ENTRY(x, X, name, NAME)                                                                \
-    ENTRY_POINT(x, X, name, NAME, (const char *uplo, const int *n, MATRIX_PARAMETERS(a), int *info), \
-                try_cholesky(&self, FACTORS, uplo, *n, 0, OPERAND(a), (operand){0}, info),           \
-                (uplo, n, MATRIX_ARGUMENTS(a), info))
-
-#define SOLVE_ENTRY(x, X, name, NAME, steps)                                               \
-    ENTRY_POINT(x, X, name, NAME,                                                          \
-                (const char *uplo, const int *n, const int *nrhs, MATRIX_PARAMETERS(a),    \
-                 MATRIX_PARAMETERS(b), int *info),                                         \
-                try_cholesky(&self, steps, uplo, *n, *nrhs, OPERAND(a), OPERAND(b), info), \
-                (uplo, n, nrhs, MATRIX_ARGUMENTS(a), MATRIX_ARGUMENTS(b), info))
-
-FOR_ALL_TYPES(POTRF_ENTRY, potrf, POTRF)
-FOR_ALL_TYPES(SOLVE_ENTRY, potrs, POTRS, SOLVES)
-FOR_ALL_TYPES(SOLVE_ENTRY, posv, POSV, FACTORS | SOLVES)
+ROUTINE(potrf, try_cholesky(&self, FACTORS, uplo, *n, 0, OPERAND(a), (operand){0}, info))
+ROUTINE(potrs, try_cholesky(&self, SOLVES, uplo, *n, *nrhs, OPERAND(a), OPERAND(b), info))
+ROUTINE(posv, try_cholesky(&self, FACTORS | SOLVES, uplo, *n, *nrhs, OPERAND(a), OPERAND(b), info))

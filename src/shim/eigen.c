@@ -190,46 +190,17 @@ static bool try_eigen(call *c, const arguments *x)
     return true;
 }
 
-/* Each group of arguments is listed once, for a macro that makes it a parameter, an argument or a field. */
-#define AS_PARAMETER(type, name) type *name,
-#define AS_ARGUMENT(type, name) name,
-#define AS_FIELD(type, name) .name = name,
-#define MATRIX_AS_PARAMETER(a) MATRIX_PARAMETERS(a),
-#define MATRIX_AS_ARGUMENT(a) MATRIX_ARGUMENTS(a),
-#define MATRIX_AS_FIELD(a) .a = {#a, MATRIX_ARGUMENTS(a)},
-/* clang-format off */
-#define REAL_WORK(as) as(void, work) as(const int, lwork)
-#define COMPLEX_WORK(as) REAL_WORK(as) as(void, rwork) as(const int, lrwork)
-#define INTEGER_WORK(as) as(int, iwork) as(const int, liwork)
-#define OPTIONS(as) as(const char, jobz) as(const char, range) as(const char, uplo) as(const int, n)
-#define BOUNDS(as) as(const void, vl) as(const void, vu) as(const int, il) as(const int, iu)
-#define RESULTS(as) as(int, m) as(int, nz) as(void, w)
-#define BISECTION(as, matrix, work) \
-    BOUNDS(as) as(const void, abstol) RESULTS(as) as(const void, orfac) matrix(z) work(as) INTEGER_WORK(as) \
-    as(int, ifail) as(int, iclustr) as(void, gap)
+#define EIGENSOLVER(name, driver)                                                   \
+    AMENDED_ROUTINE(name, try_eigen(&self, &(arguments){driver, FIELDS_OF_##name}), \
+                    amend_query(&self, &(arguments){driver, FIELDS_OF_##name}))
 
-#define EV(as, matrix, work) \
-    as(const char, jobz) as(const char, uplo) as(const int, n) matrix(a) as(void, w) matrix(z) work(as)
-#define EVD(as, matrix, work) EV(as, matrix, work) INTEGER_WORK(as)
-#define EVR(as, matrix, work) OPTIONS(as) matrix(a) BOUNDS(as) RESULTS(as) matrix(z) work(as) INTEGER_WORK(as)
-#define EVX(as, matrix, work) OPTIONS(as) matrix(a) BISECTION(as, matrix, work)
-#define GVX(as, matrix, work) as(const int, ibtype) OPTIONS(as) matrix(a) matrix(b) BISECTION(as, matrix, work)
-
-#define FIELDS(driver, list, work) (&(arguments){driver, list(AS_FIELD, MATRIX_AS_FIELD, work) .info = info})
-#define EIGEN_ENTRY(x, X, name, NAME, list, work) \
-    AMENDING_ENTRY_POINT(x, X, name, NAME, (list(AS_PARAMETER, MATRIX_AS_PARAMETER, work) int *info), \
-                         try_eigen(&self, FIELDS(DRIVER_##list, list, work)), \
-                         (list(AS_ARGUMENT, MATRIX_AS_ARGUMENT, work) info), \
-                         amend_query(&self, FIELDS(DRIVER_##list, list, work)))
-/* clang-format on */
-
-FOR_REAL_TYPES(EIGEN_ENTRY, syev, SYEV, EV, REAL_WORK)
-FOR_REAL_TYPES(EIGEN_ENTRY, syevd, SYEVD, EVD, REAL_WORK)
-FOR_REAL_TYPES(EIGEN_ENTRY, syevx, SYEVX, EVX, REAL_WORK)
-FOR_REAL_TYPES(EIGEN_ENTRY, syevr, SYEVR, EVR, REAL_WORK)
-FOR_REAL_TYPES(EIGEN_ENTRY, sygvx, SYGVX, GVX, REAL_WORK)
-FOR_COMPLEX_TYPES(EIGEN_ENTRY, heev, HEEV, EV, COMPLEX_WORK)
-FOR_COMPLEX_TYPES(EIGEN_ENTRY, heevd, HEEVD, EVD, COMPLEX_WORK)
-FOR_COMPLEX_TYPES(EIGEN_ENTRY, heevx, HEEVX, EVX, COMPLEX_WORK)
-FOR_COMPLEX_TYPES(EIGEN_ENTRY, heevr, HEEVR, EVR, COMPLEX_WORK)
-FOR_COMPLEX_TYPES(EIGEN_ENTRY, hegvx, HEGVX, GVX, COMPLEX_WORK)
+EIGENSOLVER(syev, DRIVER_EV)
+EIGENSOLVER(heev, DRIVER_EV)
+EIGENSOLVER(syevd, DRIVER_EVD)
+EIGENSOLVER(heevd, DRIVER_EVD)
+EIGENSOLVER(syevx, DRIVER_EVX)
+EIGENSOLVER(heevx, DRIVER_EVX)
+EIGENSOLVER(syevr, DRIVER_EVR)
+EIGENSOLVER(heevr, DRIVER_EVR)
+EIGENSOLVER(sygvx, DRIVER_GVX)
+EIGENSOLVER(hegvx, DRIVER_GVX)

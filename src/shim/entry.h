@@ -8,15 +8,10 @@
 #include "call/next.h"
 #include "call/program.h"
 #include "call/routines.h"
+#include "scalapack_routines.h"
 #include "shim/spelling.h"
 
 #include <stddef.h>
-
-#define FOR_REAL_TYPES(define, ...) define(s, S, __VA_ARGS__) define(d, D, __VA_ARGS__)
-#define FOR_COMPLEX_TYPES(define, ...) define(c, C, __VA_ARGS__) define(z, Z, __VA_ARGS__)
-#define FOR_ALL_TYPES(define, ...)      \
-    FOR_REAL_TYPES(define, __VA_ARGS__) \
-    FOR_COMPLEX_TYPES(define, __VA_ARGS__)
 
 #define FORTRAN_NAME(x, X, name, NAME) FC_FUNC(p##x##name, P##X##NAME)
 
@@ -74,22 +69,20 @@ extern _Thread_local const tally *forwarded_routine;
 #define FIRST(first, ...) first
 
 /* Defines p<x><name> in all its spellings. */
-#define AMENDING_ENTRY_POINT(x, X, name, NAME, parameters, attempt, arguments, afterwards)                 \
-    static tally x##name##_counts = {"p" #x #name};                                                        \
-    INTERCEPTOR(x##name##_entry, x##name##_counts, X,                                                      \
-                (x##name##_next, WRAPPED(FORTRAN_NAME(x, X, name, NAME)), "p" #x #name, true), parameters, \
-                desca[DESCRIPTOR_CONTEXT], attempt, arguments, afterwards)                                 \
+#define ENTRY_POINT(x, X, name, NAME, attempt, afterwards)                                         \
+    static tally x##name##_counts = {"p" #x #name};                                                \
+    INTERCEPTOR(x##name##_entry, x##name##_counts, X,                                              \
+                (x##name##_next, WRAPPED(FORTRAN_NAME(x, X, name, NAME)), "p" #x #name, true),     \
+                (PARAMETERS_OF_##name), desca[DESCRIPTOR_CONTEXT], attempt, (ARGUMENTS_OF_##name), \
+                afterwards)                                                                        \
     SPELLINGS(x, X, name, NAME, x##name##_entry, x##name##_next)
 
-#define ENTRY_POINT(x, X, name, NAME, parameters, attempt, arguments) \
-    AMENDING_ENTRY_POINT(x, X, name, NAME, parameters, attempt, arguments, (void)0)
+/* Defines a routine of scalapack.txt in all its precisions. `attempt` sees the arguments by their names
+ * there. */
+#define AMENDED_ROUTINE(name, attempt, afterwards) FOR_TYPES_OF_##name(ENTRY_POINT, attempt, afterwards)
+#define ROUTINE(name, attempt) AMENDED_ROUTINE(name, attempt, (void)0)
 
-/* p?gemm, which COSMA has too. */
-#define GEMM_PARAMETERS                                                                                  \
-    const char *transa, const char *transb, const int *m, const int *n, const int *k, const void *alpha, \
-        MATRIX_PARAMETERS(a), MATRIX_PARAMETERS(b), const void *beta, MATRIX_PARAMETERS(c)
-#define GEMM_ARGUMENTS \
-    transa, transb, m, n, k, alpha, MATRIX_ARGUMENTS(a), MATRIX_ARGUMENTS(b), beta, MATRIX_ARGUMENTS(c)
+/* COSMA has it too. */
 #define TRY_GEMM \
     serve_gemm(&self, *transa, *transb, *m, *n, *k, alpha, OPERAND(a), OPERAND(b), beta, OPERAND(c))
 

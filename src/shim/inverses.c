@@ -15,15 +15,5 @@ static bool try_inverse(call *c, const char *uplo, const char *diag, int n, oper
     return n ? driver_answer(serve_inverse(c, !diag, lower, &result), &result, info) : driver_leave_unread(c);
 }
 
-#define TRTRI_ENTRY(x, X, name, NAME)                                                                \
-    ENTRY_POINT(x, X, name, NAME,                                                                    \
-                (const char *uplo, const char *diag, const int *n, MATRIX_PARAMETERS(a), int *info), \
-                try_inverse(&self, uplo, diag, *n, OPERAND(a), info),                                \
-                (uplo, diag, n, MATRIX_ARGUMENTS(a), info))
-
-#define POTRI_ENTRY(x, X, name, NAME)                                                                \
-    ENTRY_POINT(x, X, name, NAME, (const char *uplo, const int *n, MATRIX_PARAMETERS(a), int *info), \
-                try_inverse(&self, uplo, NULL, *n, OPERAND(a), info), (uplo, n, MATRIX_ARGUMENTS(a), info))
-
-FOR_ALL_TYPES(TRTRI_ENTRY, trtri, TRTRI)
-FOR_ALL_TYPES(POTRI_ENTRY, potri, POTRI)
+ROUTINE(trtri, try_inverse(&self, uplo, diag, *n, OPERAND(a), info))
+ROUTINE(potri, try_inverse(&self, uplo, NULL, *n, OPERAND(a), info))

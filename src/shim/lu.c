@@ -81,24 +81,6 @@ static bool try_getrs(call *c, const char *trans, int n, int count, operand a, i
     return is_served;
 }
 
-#define GETRF_ENTRY(x, X, name, NAME)                                                                       \
-    ENTRY_POINT(x, X, name, NAME, (const int *m, const int *n, MATRIX_PARAMETERS(a), int *ipiv, int *info), \
-                try_lu(&self, *m, *n, 0, OPERAND(a), ipiv, NULL, info),                                     \
-                (m, n, MATRIX_ARGUMENTS(a), ipiv, info))
-
-#define SYSTEM_PARAMETERS \
-    const int *n, const int *nrhs, MATRIX_PARAMETERS(a), int *ipiv, MATRIX_PARAMETERS(b), int *info
-#define SYSTEM_ARGUMENTS n, nrhs, MATRIX_ARGUMENTS(a), ipiv, MATRIX_ARGUMENTS(b), info
-
-#define GESV_ENTRY(x, X, name, NAME)                   \
-    ENTRY_POINT(x, X, name, NAME, (SYSTEM_PARAMETERS), \
-                try_lu(&self, *n, *n, *nrhs, OPERAND(a), ipiv, &OPERAND(b), info), (SYSTEM_ARGUMENTS))
-
-#define GETRS_ENTRY(x, X, name, NAME)                                                   \
-    ENTRY_POINT(x, X, name, NAME, (const char *trans, SYSTEM_PARAMETERS),               \
-                try_getrs(&self, trans, *n, *nrhs, OPERAND(a), ipiv, OPERAND(b), info), \
-                (trans, SYSTEM_ARGUMENTS))
-
-FOR_ALL_TYPES(GETRF_ENTRY, getrf, GETRF)
-FOR_ALL_TYPES(GESV_ENTRY, gesv, GESV)
-FOR_ALL_TYPES(GETRS_ENTRY, getrs, GETRS)
+ROUTINE(getrf, try_lu(&self, *m, *n, 0, OPERAND(a), ipiv, NULL, info))
+ROUTINE(gesv, try_lu(&self, *n, *n, *nrhs, OPERAND(a), ipiv, &OPERAND(b), info))
+ROUTINE(getrs, try_getrs(&self, trans, *n, *nrhs, OPERAND(a), ipiv, OPERAND(b), info))

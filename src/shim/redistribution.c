@@ -1,8 +1,6 @@
 /* p?gemr2d and p?trmr2d, with their C forms. */
 #include "shim/entry.h"
 
-#define BY_ADDRESS const int *m, const int *n, MATRIX_PARAMETERS(a), MATRIX_PARAMETERS(b), const int *context
-
 /* ScaLAPACK reads every descriptor as type 1 here. */
 static copy_end end_of(const void *caller, operand x)
 {
@@ -18,8 +16,7 @@ static bool try_copy(call *c, const void *caller, tally *counts, element_type ty
     const void *arguments[] = {uplo,         diag,   &m,  &n,  a.data,       &ia,     &ja,
                                a.descriptor, b.data, &ib, &jb, b.descriptor, &context};
     entry_log_arguments(counts, type,
-                        uplo ? EXPANDED_TEXT(const char *uplo, const char *diag, BY_ADDRESS)
-                             : EXPANDED_TEXT(BY_ADDRESS),
+                        uplo ? EXPANDED_TEXT(PARAMETERS_OF_trmr2d) : EXPANDED_TEXT(PARAMETERS_OF_gemr2d),
                         arguments + (uplo ? 0 : 2));
     return entry_settle(c, call_start(c, counts, type, caller, context) &&
                                serve_copy(c, uplo, diag, m, n, end_of(caller, a), end_of(caller, b)));
@@ -30,7 +27,6 @@ static bool try_copy(call *c, const void *caller, tally *counts, element_type ty
 #define BY_VALUE                                                                            \
     long m, long n, void *a, long ia, long ja, const int *desca, void *b, long ib, long jb, \
         const int *descb, long context
-#define COPY_ARGUMENTS m, n, MATRIX_ARGUMENTS(a), MATRIX_ARGUMENTS(b), context
 
 /* ScaLAPACK's Fortran form calls its C form. */
 #define COPY_FUNCTION(entry, counts, symbol, name, is_fortran, parameters, attempt, arguments) \
@@ -50,27 +46,26 @@ static bool try_copy(call *c, const void *caller, tally *counts, element_type ty
             journal_returned(&self);                                                           \
     }
 
-/* `letters` are the first parameters, `passed` those as arguments, and `shape` what try_copy takes for them.
- */
-#define COPY_ENTRIES(x, X, name, NAME, letters, passed, shape)                                     \
+/* `letters` are the first parameters, and `shape` what try_copy takes for them. */
+#define COPY_ENTRIES(x, X, name, NAME, letters, shape)                                             \
     static tally x##name = {"p" #x #name};                                                         \
     COPY_FUNCTION(x##name##_entry, x##name, FORTRAN_NAME(x, X, name, NAME), "p" #x #name, true,    \
-                  (UNWRAPPED letters BY_ADDRESS),                                                  \
+                  (PARAMETERS_OF_##name),                                                          \
                   try_copy(&self, CALLER, &x##name, TYPE_##X, UNWRAPPED shape, *m, *n, OPERAND(a), \
                            OPERAND(b), *context),                                                  \
-                  (UNWRAPPED passed COPY_ARGUMENTS))                                               \
+                  (ARGUMENTS_OF_##name))                                                           \
     SPELLINGS(x, X, name, NAME, x##name##_entry, x##name##_entry_next)                             \
     COPY_FUNCTION(x##name##_c_entry, x##name, Cp##x##name, "Cp" #x #name, false,                   \
                   (UNWRAPPED letters BY_VALUE),                                                    \
                   try_copy(&self, CALLER, &x##name, TYPE_##X, UNWRAPPED shape, (int)m, (int)n,     \
                            (operand){"a", a, (int)ia, (int)ja, desca},                             \
                            (operand){"b", b, (int)ib, (int)jb, descb}, (int)context),              \
-                  (UNWRAPPED passed COPY_ARGUMENTS))                                               \
+                  (ARGUMENTS_OF_##name))                                                           \
     extern __typeof__(x##name##_c_entry) EXPORTED(Cp##x##name) __attribute__((alias(#x #name "_c_entry")));
 
-#define BOTH_COPIES(x, X, unused)                            \
-    COPY_ENTRIES(x, X, gemr2d, GEMR2D, (), (), (NULL, NULL)) \
-    COPY_ENTRIES(x, X, trmr2d, TRMR2D, (const char *uplo, const char *diag, ), (uplo, diag, ), (uplo, diag))
+#define BOTH_COPIES(x, X, ...)                           \
+    COPY_ENTRIES(x, X, gemr2d, GEMR2D, (), (NULL, NULL)) \
+    COPY_ENTRIES(x, X, trmr2d, TRMR2D, (const char *uplo, const char *diag, ), (uplo, diag))
 
-FOR_ALL_TYPES(BOTH_COPIES, )
+FOR_TYPES_OF_gemr2d(BOTH_COPIES, )
 BOTH_COPIES(i, I, )

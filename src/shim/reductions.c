@@ -37,22 +37,10 @@ static void amend_query(const call *c, void *work, int info)
         store_work_length(c->type, load_work_length(c->type, work), work);
 }
 
-#define PAIR_PARAMETERS \
-    const int *ibtype, const char *uplo, const int *n, MATRIX_PARAMETERS(a), MATRIX_PARAMETERS(b), void *scale
-#define PAIR_ARGUMENTS ibtype, uplo, n, MATRIX_ARGUMENTS(a), MATRIX_ARGUMENTS(b), scale
 #define TRY_REDUCTION(work, lwork) \
     try_reduction(&self, *ibtype, uplo, *n, OPERAND(a), OPERAND(b), scale, work, lwork, info)
 
-#define GST_ENTRY(x, X, name, NAME)                                                        \
-    ENTRY_POINT(x, X, name, NAME, (PAIR_PARAMETERS, int *info), TRY_REDUCTION(NULL, NULL), \
-                (PAIR_ARGUMENTS, info))
-
-#define NGST_ENTRY(x, X, name, NAME)                                                                   \
-    AMENDING_ENTRY_POINT(x, X, name, NAME, (PAIR_PARAMETERS, void *work, const int *lwork, int *info), \
-                         TRY_REDUCTION(work, lwork), (PAIR_ARGUMENTS, work, lwork, info),              \
-                         amend_query(&self, work, *info))
-
-FOR_REAL_TYPES(GST_ENTRY, sygst, SYGST)
-FOR_COMPLEX_TYPES(GST_ENTRY, hegst, HEGST)
-FOR_REAL_TYPES(NGST_ENTRY, syngst, SYNGST)
-FOR_COMPLEX_TYPES(NGST_ENTRY, hengst, HENGST)
+ROUTINE(sygst, TRY_REDUCTION(NULL, NULL))
+ROUTINE(hegst, TRY_REDUCTION(NULL, NULL))
+AMENDED_ROUTINE(syngst, TRY_REDUCTION(work, lwork), amend_query(&self, work, *info))
+AMENDED_ROUTINE(hengst, TRY_REDUCTION(work, lwork), amend_query(&self, work, *info))

@@ -1,6 +1,7 @@
-# shellcheck shell=bash
-# Every name that the library exports, with its version. Add new ones; a name that has been released is never removed.
+# shellcheck shell=bash disable=SC2154
+# The names that the library must export, with their versions.
 
+# Written out, so that none can vanish unnoticed. A release adds its new names; none is ever removed.
 released_names() {
     local name
     for name in version status_string last_error print_info create destroy set_stream get_stream get_device set_math \
@@ -27,4 +28,19 @@ released_names() {
         {,__elpa_impl_MOD_}elpa_eigen{vectors,values}_{a_h_a,all_host_arrays}_{f,d,fc,dc} \
         {,__elpa_impl_MOD_}elpa_{generalized_eigen{vectors,values},cholesky,invert_trm,hermitian_multiply}{,_a_h_a}_{f,d,fc,dc} \
         elpa_{{,generalized_}eigen{vectors,values},cholesky,invert_triangular,hermitian_multiply}_{float,double}{,_complex}
+}
+
+# The functions of scalift.h that no release has had, without scalift_.
+new_functions() {
+    grep -oP '^(?!typedef)\w[\w *]*\bscalift_\K\w+(?=\()' "$source_dir/src/api/scalift.h" |
+        grep -vxFf <(released_names | sed -n 's/^scalift_\(.*\)@@.*/\1/p')
+}
+
+declared_names() {
+    local name
+    new_functions | sed 's/.*/scalift_&@@SCALIFT_0.2/'
+    awk '/^[sdcz]+ / { for (i = 1; i <= length($1); i++) print "p" substr($1, i, 1) $2 }' "$source_dir/src/shim/scalapack.txt" |
+        while read -r name; do
+            printf '%s@@SCALIFT_SCALAPACK\n' "$name"{,_,__} "${name^^}"
+        done
 }

@@ -1,7 +1,10 @@
 # shellcheck shell=bash disable=SC2154
 # The Fortran module and its generator. Sourcing this from testing/suite, after linking.sh, runs its tests.
 
-# Every name that libscalift-fortran exports. Add new ones; a name that has been released is never removed.
+# shellcheck source=testing/suites/exports.sh
+. "$source_dir/testing/suites/exports.sh"
+
+# What libscalift-fortran exports. A release adds its new names; none is ever removed.
 released_fortran_names() {
     printf '__scalift_MOD_%s\n' \
         {gemm,symm,hemm,syrk,herk,syr2k,her2k,trsm,trmm,geadd,tradd,gemr2d,trmr2d}_{s,d,c,z} {gemm,gemr2d}_{8,16,32} \
@@ -21,14 +24,13 @@ signatures() { tr -d ' ' | sed -z 's/&\n//g' | grep -oP 'function\K\w+\(.*?\)'; 
 
 module_keeps_its_symbols() {
     $(make_variable FC) --version | grep -q 'GNU Fortran' || return "$SKIP"
-    diff <(released_fortran_names | sort) <(exported "$build/.libs/libscalift-fortran.so")
+    diff <(released_fortran_names | sort) <(exported "$build/.libs/libscalift-fortran.so" |
+        grep -vxEf <(new_functions | sed 's/.*/__scalift_MOD_(scalift_&|&_[sdcz])/'))
 }
 
 # Renaming a parameter in scalift.h harms no C program, but breaks Fortran's calls by keyword.
 module_keeps_its_keywords() {
     local names
-    # shellcheck source=testing/suites/exports.sh
-    . "$source_dir/testing/suites/exports.sh"
     names=$(released_names | sed -n 's/^scalift_\(.*\)@@SCALIFT_0\.1$/scalift_\1|\1_d/p' | paste -sd '|')
     module_source | signatures | grep -E "^($names)\(" | LC_ALL=C sort | tee out
     [[ $(cksum <out) = '1196081639 4621' ]] || { echo "these differ from release 0.1's"; return 1; }
@@ -45,7 +47,7 @@ with_python() {
 generate_with() {
     sed "/^\/\* $1\$/i $2" "$source_dir/src/api/scalift.h" >scalift.h
     record "$(make_variable PYTHON)" "$source_dir/build-aux/fortran_module.py" scalift.h \
-        "$source_dir"/fortran/{scalapack.txt,module.f90.in}
+        "$source_dir"/{src/shim/scalapack.txt,fortran/module.f90.in}
 }
 
 generator_follows_the_header() {

@@ -170,7 +170,7 @@ exports_only_its_names() {
 keeps_its_names() {
     # shellcheck source=testing/suites/exports.sh
     . "$source_dir/testing/suites/exports.sh"
-    diff <(released_names | sort) <(exported "$library")
+    diff <(sort -u <(released_names) <(declared_names)) <(exported "$library")
 }
 
 # json EXPRESSION: about the `report`, and its first routine's entry `first`.

@@ -1,0 +1,57 @@
+# Turns src/shim/scalapack.txt into the macros from which shim/entry.h makes a routine's entry points.
+
+function c_type(name, is_written) {
+    if (!(name in kind)) {
+        print FILENAME " gives no type for '" name "' of " $2 >"/dev/stderr"
+        exit 1
+    }
+    # The log prints what a `const int *` points to, which an array need not have.
+    return (is_written || name in is_array ? "" : "const ") \
+        (kind[name] == "character:" ? "char" : kind[name] == "integer:" ? "int" : "void")
+}
+
+function add(parameter, argument, field) {
+    parameters = parameters ", " parameter
+    arguments = arguments ", " argument
+    fields = fields ", " field
+}
+
+BEGIN { print "/* Made by build-aux/scalapack_header.awk from src/shim/scalapack.txt. */" }
+
+{
+    while (sub(/\\$/, "") && (getline rest) > 0)
+        $0 = $0 rest
+    sub(/#.*/, "")
+}
+
+$1 ~ /:$/ {
+    for (i = 2; i <= NF; i++) {
+        name = $i
+        if (sub(/\(\*\)/, "", name))
+            is_array[name]
+        kind[name] = $1
+    }
+    next
+}
+
+NF {
+    types = parameters = arguments = fields = ""
+    for (i = 1; (x = substr($1, i, 1)) != ""; i++)
+        types = types " define(" x ", " toupper(x) ", " $2 ", " toupper($2) ", __VA_ARGS__)"
+    for (i = 3; i <= NF; i++) {
+        name = tolower($i)
+        is_written = sub(/^>/, "", name)
+        if ($i ~ /[A-Z]/) {
+            matrix = "MATRIX_ARGUMENTS(" name ")"
+            add("MATRIX_PARAMETERS(" name ")", matrix, "." name " = {\"" name "\", " matrix "}")
+        } else {
+            type = c_type(name, is_written)
+            sub(/^found$/, "m", name) # as in ScaLAPACK
+            add(type " *" name, name, "." name " = " name)
+        }
+    }
+    print "#define FOR_TYPES_OF_" $2 "(define, ...)" types
+    print "#define PARAMETERS_OF_" $2 substr(parameters, 2)
+    print "#define ARGUMENTS_OF_" $2 substr(arguments, 2)
+    print "#define FIELDS_OF_" $2 substr(fields, 2)
+}
