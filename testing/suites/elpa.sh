@@ -4,14 +4,14 @@
 load_elpa_privately='import ctypes, os, sys; ctypes.CDLL(sys.argv[1], os.RTLD_LOCAL).elpa_caller_run()'
 
 with_elpa() {
-    [[ -x $programs/elpa ]] || return "$SKIP"
+    [[ -x $programs/drivers/elpa ]] || return "$SKIP"
     "$@"
 }
 
 # copy_elpa VERSION: makes ./copy, a folder from which that file is loaded in place of the installed one.
 copy_elpa() {
     local path
-    path=$(ldd "$programs/elpa" | awk '/libelpa/ { print $3; exit }')
+    path=$(ldd "$programs/drivers/elpa" | awk '/libelpa/ { print $3; exit }')
     mkdir copy && cp -L "$path" "copy/libelpa.so.$1" && ln -s "libelpa.so.$1" "copy/${path##*/}" && export LD_LIBRARY_PATH=$PWD/copy:${LD_LIBRARY_PATH:-}
 }
 
@@ -28,7 +28,7 @@ fortran_is_served_and_forwarded() {
 
 reaches_a_symbolic_elpa() {
     copy_elpa 19.0.0 && python3 "$source_dir/testing/linking/bind_symbolically.py" copy/libelpa.so.19.0.0 &&
-        launch 3 "$programs/elpa" 50000 40 &&
+        launch 3 "$programs/drivers/elpa" 50000 40 &&
         fortran_is_served_and_forwarded LD_PRELOAD="$library" "$linking/elpa_caller"
 }
 
@@ -44,9 +44,9 @@ names_an_elpa_that_comes_first() {
 }
 
 elpa_tests() {
-    check "$1/elpa/1-rank" with_elpa launch 1 "$programs/elpa" 0 200
-    check "$1/elpa/4-ranks" with_elpa launch 4 "$programs/elpa" 10000 300
-    check "$1/elpa/6-ranks" with_elpa launch 6 "$programs/elpa" 20000 80
+    check "$1/elpa/1-rank" with_elpa launch 1 "$programs/drivers/elpa" 0 200
+    check "$1/elpa/4-ranks" with_elpa launch 4 "$programs/drivers/elpa" 10000 300
+    check "$1/elpa/6-ranks" with_elpa launch 6 "$programs/drivers/elpa" 20000 80
     check "$1/elpa/preloaded" fortran_is_served_and_forwarded LD_PRELOAD="$library" "$linking/elpa_caller"
     check "$1/elpa/relinked" fortran_is_served_and_forwarded "$linking/elpa_relinked"
     check "$1/elpa/python" fortran_is_served_and_forwarded LD_PRELOAD="$library" \

@@ -57,7 +57,7 @@ linking_tests() {
     check "$1/examples/resident_solve" with_fortran native_example resident_solve syrk 1 'solution is right to'
     check "$1/examples/conjugate_gradient" with_fortran native_example conjugate_gradient gemv '[0-9]+' 'solution is right to'
     check "$1/examples/tensor_parallel" native_example tensor_parallel matmul 2 'output is right to'
-    check "$1/fortran-module" with_fortran launch 1 "$build/testing/fortran_module"
+    check "$1/fortran-module" with_fortran launch 1 "$build/testing/native/fortran_module"
 }
 
 # native_example PROGRAM OPERATION CALLS TEXT
@@ -138,7 +138,7 @@ notices_a_broken_module() {
     grep -q 'HAVE_CUDA 1' "$build/config.h" || return "$SKIP"
     echo 'int cuInit(unsigned x) { return x; } int cuDeviceGetCount(int *n) { return !(*n = 1); }' >driver.c &&
         cc -shared -fPIC driver.c -o libcuda.so.1 && cp "$build/.libs/libscalift-open.so" . || return 1
-    record launch 1 SCALIFT_BACKEND=cuda LD_PRELOAD=./libscalift-open.so LD_LIBRARY_PATH="$PWD:${LD_LIBRARY_PATH:-}" "$build/testing/mpi/differential" 0 5 gemm
+    record launch 1 SCALIFT_BACKEND=cuda LD_PRELOAD=./libscalift-open.so LD_LIBRARY_PATH="$PWD:${LD_LIBRARY_PATH:-}" "$build/testing/level3/differential" 0 5 gemm
     (($? == 1))
 }
 

@@ -1,8 +1,8 @@
 /* Makes each device operation and each allocation fail in turn, on one rank or on all. Runs on 4 ranks, as
  * teams of 3 + 1. The functions here that are not static take the place of the library's or libc's. */
-#include "driver_check.h"
-#include "placement.h"
-#include "trial.h"
+#include "../support/driver_check.h"
+#include "../support/placement.h"
+#include "../support/trial.h"
 
 #include "device/device.h"
 #include "grid/grid.h"

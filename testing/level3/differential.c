@@ -1,6 +1,6 @@
 /* Level 3 and redistribution against stock ScaLAPACK, over random options and layouts. */
-#include "sweep.h"
-#include "trial.h"
+#include "../support/sweep.h"
+#include "../support/trial.h"
 
 static void run_case(dice *d, const char *routine, const char *replay)
 {

@@ -1,6 +1,6 @@
 /* A program that uses CUDA itself. */
-#include "driver_check.h"
-#include "trial.h"
+#include "../support/driver_check.h"
+#include "../support/trial.h"
 
 #include "api/scalift.h"
 

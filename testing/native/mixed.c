@@ -1,6 +1,6 @@
 /* matmul, transform and the copies in every type, against sums in double precision. */
-#include "specimen.h"
-#include "sweep.h"
+#include "../support/specimen.h"
+#include "../support/sweep.h"
 
 #include "call/blacs.h"
 

@@ -1,8 +1,8 @@
 /* ELPA's routines over random grids and layouts, through its C names, against the same ELPA's own results. */
 #include "config.h"
 
-#include "matrix.h"
-#include "sweep.h"
+#include "../support/matrix.h"
+#include "../support/sweep.h"
 
 #include "support/report.h"
 

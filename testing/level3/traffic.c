@@ -1,5 +1,5 @@
 /* The bytes that each device moves. Runs on 16 ranks, or on 4 for `fabric`. */
-#include "trial.h"
+#include "../support/trial.h"
 
 #include <math.h>
 #include <stdio.h>

@@ -1,6 +1,6 @@
 /* trsm's backward error on ill-conditioned triangles. A solver that inverts diagonal blocks fails here. */
-#include "matrix.h"
-#include "sweep.h"
+#include "../support/matrix.h"
+#include "../support/sweep.h"
 
 #include <math.h>
 #include <stdlib.h>

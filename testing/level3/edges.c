@@ -1,5 +1,5 @@
 /* Directed cases of the kinds that have broken similar libraries. Runs on 16 ranks. */
-#include "trial.h"
+#include "../support/trial.h"
 
 #include <fenv.h>
 #include <string.h>

@@ -1,10 +1,10 @@
 /* Operands that overlap. Under ScaLAPACK's names the answer is stock's; the native interface reads its inputs
  * as they were. */
-#include "bridge.h"
-#include "driver_check.h"
-#include "placement.h"
-#include "sweep.h"
-#include "trial.h"
+#include "../support/bridge.h"
+#include "../support/driver_check.h"
+#include "../support/placement.h"
+#include "../support/sweep.h"
+#include "../support/trial.h"
 
 static void run_level_3(dice *d, const char *replay)
 {

@@ -1,6 +1,6 @@
 /* Levels 1 and 2 and the batches, against sums in double precision. */
-#include "specimen.h"
-#include "sweep.h"
+#include "../support/specimen.h"
+#include "../support/sweep.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -1,6 +1,6 @@
 /* The choice of library, and the start in the background, on a simulated clock. Runs on 4 ranks. The
  * functions here that are not static take the place of the library's or MPI's. */
-#include "trial.h"
+#include "../support/trial.h"
 
 #include "device/device.h"
 #include "mover/startup.h"

@@ -1,6 +1,6 @@
 /* The drivers' contract: INFO, IPIV, work arrays, and what goes to ScaLAPACK. Runs on 4 ranks. */
-#include "driver_check.h"
-#include "placement.h"
+#include "../support/driver_check.h"
+#include "../support/placement.h"
 
 #include "shim/work_arrays.h"
 

@@ -1,6 +1,6 @@
 /* A node with four GPUs under a batch system, which gives each task a cgroup of its own. Runs on 16 ranks.
  * The functions here that are not static take the place of the library's or libc's. */
-#include "harness.h"
+#include "../support/harness.h"
 
 #include "grid/teams.h"
 

@@ -1,5 +1,5 @@
 /* Workspace queries. Runs on 4 ranks. */
-#include "driver_check.h"
+#include "../support/driver_check.h"
 
 #include "support/report.h"
 

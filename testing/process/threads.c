@@ -1,5 +1,5 @@
 /* Threads that call at once, each on its own grid over the same ranks. */
-#include "matrix.h"
+#include "../support/matrix.h"
 
 #include <pthread.h>
 #include <stdlib.h>

@@ -1,6 +1,6 @@
 /* The native interface's own promises. Runs on 4 ranks. */
-#include "placement.h"
-#include "trial.h"
+#include "../support/placement.h"
+#include "../support/trial.h"
 
 #include "call/blacs.h"
 

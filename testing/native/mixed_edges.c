@@ -1,5 +1,5 @@
 /* What matmul, the vectors and the batches promise besides their results. Runs on 4 ranks. */
-#include "specimen.h"
+#include "../support/specimen.h"
 
 #include "support/report.h"
 

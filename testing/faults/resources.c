@@ -1,5 +1,5 @@
 /* Very large arrays, and what the library holds on to. Runs on 4 ranks. */
-#include "trial.h"
+#include "../support/trial.h"
 
 #include "support/threads.h"
 

@@ -1,7 +1,7 @@
 /* The drivers over random options and layouts. Unique results are compared with stock's; eigenvectors are
  * checked by their residuals and orthogonality. */
-#include "driver_check.h"
-#include "sweep.h"
+#include "../support/driver_check.h"
+#include "../support/sweep.h"
 
 static test_grid whole_world_at_random(dice *d)
 {

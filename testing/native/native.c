@@ -1,10 +1,10 @@
 /* The differential tests again, with operands in shared, device and managed memory: through the native
  * interface, and through ScaLAPACK's names with SCALIFT_DEVICE_POINTERS. */
-#include "bridge.h"
-#include "driver_check.h"
-#include "placement.h"
-#include "sweep.h"
-#include "trial.h"
+#include "../support/bridge.h"
+#include "../support/driver_check.h"
+#include "../support/placement.h"
+#include "../support/sweep.h"
+#include "../support/trial.h"
 
 /* One place for all, one for each operand, or one for each operand and rank. */
 static void draw_places(dice *d)
