@@ -2,7 +2,9 @@
 
 #include "mover/chunk.h"
 #include "mover/runs.h"
+#include "mover/station.h"
 #include "mover/stream_copy.h"
+#include "support/settings.h"
 
 #include <string.h>
 
@@ -72,9 +74,38 @@ START_TEST(streaming_copies_at_any_alignment)
 }
 END_TEST
 
+START_TEST(stations_are_shared_and_only_rings_are_limited)
+{
+    enum { RINGS = 4, DEVICES = 6 };
+    station *held[DEVICES];
+    fault fault = {0};
+    for (int i = 0; i < DEVICES; i++) {
+        held[i] = station_lease_without_ring(BACKEND_HOST, (device_id){{i}}, &fault);
+        ck_assert_msg(held[i] && !held[i]->ring, "%s", fault.detail);
+    }
+    char *scratch = station_scratch(held[0], 0, 32 * MIB, &fault);
+    ck_assert(scratch && station_scratch(held[0], 1, 32 * MIB + 1, &fault));
+    for (int i = 0; i < DEVICES; i++)
+        station_return(held[i], false, STATUS_OK);
+    ck_assert(held[0]->scratch[0].data == scratch && !held[0]->scratch[1].data);
+
+    for (int i = 0; i < RINGS; i++)
+        ck_assert(station_lease(BACKEND_HOST, held[i]->id, true, &fault) == held[i] && held[i]->ring);
+    station *second = station_lease_without_ring(BACKEND_HOST, held[0]->id, &fault);
+    ck_assert(second && second != held[0] && !second->ring);
+    ck_assert(!station_lease(BACKEND_HOST, held[RINGS]->id, true, &fault));
+    ck_assert_int_eq(fault.status, STATUS_DEVICE_BUSY);
+
+    station_return(held[0], true, STATUS_DEVICE_ERROR);
+    ck_assert(!held[0]->device && !held[0]->scratch[0].data);
+    ck_assert(station_lease(BACKEND_HOST, held[RINGS]->id, true, &(struct fault){0}) == held[RINGS]);
+}
+END_TEST
+
 void add_mover_tests(TCase *tests)
 {
     tcase_add_test(tests, chunks_cover_a_triangle_once_and_skip_the_rest);
     tcase_add_test(tests, both_ends_cut_the_same_runs);
     tcase_add_test(tests, streaming_copies_at_any_alignment);
+    tcase_add_test(tests, stations_are_shared_and_only_rings_are_limited);
 }
