@@ -8,14 +8,14 @@
 static bool try_reduction(call *c, int problem, const char *uplo, int n, operand a, operand b, void *scale,
                           void *work, const int *lwork, int *info)
 {
-    c->is_query = lwork && *lwork == -1;
+    c->origin.purpose = lwork && *lwork == -1 ? TO_QUERY_WORK_ARRAYS : TO_COMPUTE;
     if (!driver_start(c, work_of_reduction(n)))
         return false;
     require_problem_type(c, problem);
     char triangle = call_option(c, "uplo", *uplo, "UL");
     view matrix = view_as_lower(driver_matrix(c, a, WRITTEN, n, n), triangle, FORM_HERMITIAN);
     view factor = view_as_lower(driver_partner(c, b, READ, n, a), triangle, FORM_PLAIN);
-    if (!n || c->is_query)
+    if (!n || c->origin.purpose == TO_QUERY_WORK_ARRAYS)
         return driver_leave_unread(c);
     work_length length = {0};
     if (lwork && call_is_sound(c)) {
@@ -33,26 +33,14 @@ static bool try_reduction(call *c, int problem, const char *uplo, int n, operand
 
 static void amend_query(const call *c, void *work, int info)
 {
-    if (c->is_query && !info)
+    if (c->origin.purpose == TO_QUERY_WORK_ARRAYS && !info)
         store_work_length(c->type, load_work_length(c->type, work), work);
 }
 
-#define PAIR_PARAMETERS \
-    const int *ibtype, const char *uplo, const int *n, MATRIX_PARAMETERS(a), MATRIX_PARAMETERS(b), void *scale
-#define PAIR_ARGUMENTS ibtype, uplo, n, MATRIX_ARGUMENTS(a), MATRIX_ARGUMENTS(b), scale
 #define TRY_REDUCTION(work, lwork) \
     try_reduction(&self, *ibtype, uplo, *n, OPERAND(a), OPERAND(b), scale, work, lwork, info)
 
-#define GST_ENTRY(x, X, name, NAME)                                                        \
-    ENTRY_POINT(x, X, name, NAME, (PAIR_PARAMETERS, int *info), TRY_REDUCTION(NULL, NULL), \
-                (PAIR_ARGUMENTS, info))
-
-#define NGST_ENTRY(x, X, name, NAME)                                                                   \
-    AMENDING_ENTRY_POINT(x, X, name, NAME, (PAIR_PARAMETERS, void *work, const int *lwork, int *info), \
-                         TRY_REDUCTION(work, lwork), (PAIR_ARGUMENTS, work, lwork, info),              \
-                         amend_query(&self, work, *info))
-
-FOR_REAL_TYPES(GST_ENTRY, sygst, SYGST)
-FOR_COMPLEX_TYPES(GST_ENTRY, hegst, HEGST)
-FOR_REAL_TYPES(NGST_ENTRY, syngst, SYNGST)
-FOR_COMPLEX_TYPES(NGST_ENTRY, hengst, HENGST)
+ROUTINE(sygst, TRY_REDUCTION(NULL, NULL))
+ROUTINE(hegst, TRY_REDUCTION(NULL, NULL))
+AMENDED_ROUTINE(syngst, TRY_REDUCTION(work, lwork), amend_query(&self, work, *info))
+AMENDED_ROUTINE(hengst, TRY_REDUCTION(work, lwork), amend_query(&self, work, *info))
