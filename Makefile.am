@@ -53,49 +53,49 @@ libcore_la_SOURCES = \
 	src/comm/exchange.h \
 	src/comm/through_host.c \
 	src/comm/transport.c \
-	src/mover/answers.c \
-	src/mover/arrays.c src/mover/arrays.h \
-	src/mover/calibration.c src/mover/calibration.h \
-	src/mover/chunk.c src/mover/chunk.h \
-	src/mover/device_side.c \
-	src/mover/commit_vote.c src/mover/commit_vote.h \
-	src/mover/device_arrays.c \
-	src/mover/direct.c src/mover/direct.h \
-	src/mover/relay.c \
-	src/mover/staging.c src/mover/staging.h \
-	src/mover/transfer.h \
-	src/mover/host_side.c \
-	src/mover/piece.c src/mover/piece.h \
-	src/mover/pipeline.c src/mover/pipeline.h \
-	src/mover/pipeline_setup.c \
-	src/mover/pipeline_state.h \
-	src/mover/redistribute.c src/mover/redistribute.h \
-	src/mover/ring.c src/mover/ring.h \
-	src/mover/runs.c src/mover/runs.h \
-	src/mover/segment.c src/mover/segment.h \
-	src/mover/startup.c src/mover/startup.h \
-	src/mover/station.c src/mover/station.h \
-	src/mover/stream_copy.c src/mover/stream_copy.h \
-	src/mover/workbench.c src/mover/workbench.h \
+	src/staging/arrays.c src/staging/arrays.h \
+	src/staging/chunk.c src/staging/chunk.h \
+	src/staging/commit_vote.c src/staging/commit_vote.h \
+	src/staging/device_context.c src/staging/device_context.h \
+	src/staging/device_side.c \
+	src/staging/direct.c src/staging/direct.h \
+	src/staging/host_side.c \
+	src/staging/piece.c src/staging/piece.h \
+	src/staging/redistribute.c src/staging/redistribute.h \
+	src/staging/relay.c \
+	src/staging/ring.c src/staging/ring.h \
+	src/staging/runs.c src/staging/runs.h \
+	src/staging/segment.c src/staging/segment.h \
+	src/staging/staging.c src/staging/staging.h \
+	src/staging/stream_copy.c src/staging/stream_copy.h \
+	src/staging/transfer.h \
+	src/pipeline/answers.c \
+	src/pipeline/calibration.c src/pipeline/calibration.h \
+	src/pipeline/device_arrays.c \
+	src/pipeline/local_queue.c src/pipeline/local_queue.h \
+	src/pipeline/pipeline.c src/pipeline/pipeline.h \
+	src/pipeline/pipeline_setup.c \
+	src/pipeline/pipeline_state.h \
+	src/pipeline/startup.c src/pipeline/startup.h \
 	src/matrix/matrix.c src/matrix/matrix.h \
 	src/matrix/panels.c src/matrix/panels.h \
 	src/matrix/shared_upload.c src/matrix/shared_upload.h \
 	src/matrix/tiling.c src/matrix/tiling.h \
-	src/engine/addition.c src/engine/addition.h \
-	src/engine/cholesky.c src/engine/cholesky.h \
-	src/engine/eigen.c src/engine/eigen.h \
 	src/engine/epilogue.c \
-	src/engine/inverse.c src/engine/inverse.h \
+	src/engine/geadd.c src/engine/geadd.h \
+	src/engine/gemm.c src/engine/gemm.h \
+	src/engine/gemm_jobs.c src/engine/gemm_jobs.h \
+	src/engine/planner.c src/engine/planner.h \
+	src/engine/gemm_resident.c \
+	src/engine/getrf.c src/engine/getrf.h \
+	src/engine/heev.c src/engine/heev.h \
+	src/engine/hegst.c src/engine/hegst.h \
 	src/engine/locality.c src/engine/locality.h \
-	src/engine/lu.c src/engine/lu.h \
 	src/engine/matmul.c src/engine/matmul.h \
-	src/engine/matmul_plan.c src/engine/matmul_plan.h \
-	src/engine/product.c src/engine/product.h \
-	src/engine/product_jobs.c src/engine/product_jobs.h \
-	src/engine/product_plan.c src/engine/product_plan.h \
-	src/engine/reduction.c src/engine/reduction.h \
-	src/engine/resident_product.c \
-	src/engine/triangular.c src/engine/triangular.h \
+	src/engine/matmul_tiles.c src/engine/matmul_run.h \
+	src/engine/potrf.c src/engine/potrf.h \
+	src/engine/trsm.c src/engine/trsm.h \
+	src/engine/trtri.c src/engine/trtri.h \
 	src/engine/vector.c src/engine/vector.h \
 	src/call/agreement.c \
 	src/call/blacs.h \
@@ -167,7 +167,7 @@ lib_LTLIBRARIES += libscalift-host.la
 libscalift_host_la_SOURCES = \
 	src/device/host/backend.c \
 	src/device/host/blas.c \
-	src/device/host/fabric.c \
+	src/device/host/device_comm.c \
 	src/device/host/host.h \
 	src/device/host/map.c \
 	src/device/host/products.c \
@@ -196,7 +196,7 @@ libscalift_cuda_la_SOURCES = \
 	kernels/substitute.cu \
 	kernels/transform.cu
 if HAVE_NCCL
-libscalift_cuda_la_SOURCES += src/device/cuda/fabric.c
+libscalift_cuda_la_SOURCES += src/device/cuda/nccl.c
 endif
 libscalift_cuda_la_CPPFLAGS = $(AM_CPPFLAGS) -I$(srcdir)/kernels $(CUDA_CPPFLAGS) $(HWLOC_CFLAGS)
 libscalift_cuda_la_LIBADD = libbasics.la $(CUDA_LIBS) $(HWLOC_LIBS)

@@ -68,12 +68,12 @@ static bool run_batch(call *c, task products, void **lists, bool is_one_by_one)
     view *views[] = {&products.a, &products.b, &products.c},
          all = view_dense(TYPE_I, IN_HOST, (void *)lists, words, 1, words);
     if (lists && !is_one_by_one)
-        all = workbench_take(&c->bench, all, READ);
+        all = local_queue_take(&c->bench, all, READ);
     bool writes = call_is_sound(c);
     for (int i = 0; writes && lists && i < 3; i++)
         views[i]->data = all.data + i * count * (int64_t)sizeof *lists;
     for (int64_t i = 0; writes && i < (is_one_by_one ? count : 1); i++)
-        workbench_run(&c->bench, is_one_by_one ? batch_member(&products, i) : products);
+        local_queue_run(&c->bench, is_one_by_one ? batch_member(&products, i) : products);
     return call_close_bench(c, writes);
 }
 

@@ -3,7 +3,7 @@
 
 #include "call/choice.h"
 #include "grid/teams.h"
-#include "mover/startup.h"
+#include "pipeline/startup.h"
 #include "support/arithmetic.h"
 #include "support/log.h"
 #include "support/settings.h"
@@ -209,13 +209,13 @@ bool call_open_bench(call *c)
         call_require(
             c, c->grid->teams->backend == BACKEND_CUDA || !a->where.is_on_device || a->where.segment.token,
             "an operand is in a GPU's memory, and the handle has no GPU");
-    c->bench = workbench_open(c->grid->teams, &c->terms, &c->fault);
+    c->bench = local_queue_open(c->grid->teams, &c->terms, &c->fault);
     return true;
 }
 
 bool call_close_bench(call *c, bool has_written)
 {
-    workbench_close(&c->bench);
+    local_queue_close(&c->bench);
     if (!call_vote(c))
         return has_written && lose_output(c, c->outcome);
     report_offloaded(c->tally, &c->bench.moved);

@@ -6,7 +6,7 @@
 #include "call/blacs.h"
 #include "call/history.h"
 #include "call/workload.h"
-#include "mover/workbench.h"
+#include "pipeline/local_queue.h"
 
 /* How a call came. Only the face that starts it writes this. */
 typedef struct {
@@ -49,7 +49,7 @@ typedef struct {
     int sole_owner; /* the one rank that holds all operands so far, or -1 */
     grid *grid;
     pipeline *pipeline;
-    workbench bench;
+    local_queue bench;
     int64_t device_bytes, host_bytes; /* measured */
 
     /* Why it was not served. */
@@ -70,7 +70,7 @@ bool call_start_at(call *c, tally *routine, element_type type, blacs_place place
 
 /* Whether to go on. Uses global arguments alone, so that all ranks agree without communicating. */
 bool call_may_gain(call *c, workload work);
-bool call_suits_mover(call *c, const view *from, const view *to);
+bool call_suits_redistribution(call *c, const view *from, const view *to);
 
 /* Marks the call invalid unless the condition holds, and says whether it does. The first reason is kept. */
 bool call_require(call *c, bool condition, const char *format, ...) __attribute__((format(printf, 3, 4)));

@@ -46,7 +46,7 @@ bool call_may_gain(call *c, workload work)
     return c->choice.prospect != CANNOT_GAIN || c->origin.may_be_on_device;
 }
 
-bool call_suits_mover(call *c, const view *from, const view *to)
+bool call_suits_redistribution(call *c, const view *from, const view *to)
 {
     c->reason = "ScaLAPACK is as fast on these layouts";
     return c->choice.prospect == MUST_SERVE || cost_favours_blocks(from, to);

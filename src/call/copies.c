@@ -2,7 +2,7 @@
  * the members of each end's grid. */
 #include "call/routines.h"
 
-#include "mover/redistribute.h"
+#include "staging/redistribute.h"
 #include "support/arithmetic.h"
 #include "support/hash.h"
 #include "support/memory.h"
@@ -90,7 +90,7 @@ static bool exchange(call *c, outline shape, int64_t m, int64_t n, const copy_en
     }
     view from = learn_view(c, all, SOURCE, ends[SOURCE], m, n),
          to = learn_view(c, all, TARGET, ends[TARGET], m, n);
-    return call_suits_mover(c, &from, &to) && call_open_on_host(c) &&
+    return call_suits_redistribution(c, &from, &to) && call_open_on_host(c) &&
            call_close_on_host(c, redistribute(c->grid, seats, ONE, call_view_on_host(c, from), ZERO,
                                               outlined(call_view_on_host(c, to), shape), &c->fault));
 }

@@ -12,7 +12,7 @@
 
 /* The shortest call on a device, and the shortest redistribution, are about this long. */
 #define DEVICE_CALL_SECONDS 1.5e-4
-#define MOVER_CALL_SECONDS 2e-5
+#define REDISTRIBUTION_CALL_SECONDS 2e-5
 
 /* A call that touches fewer elements is negligible, whatever it does with them. */
 #define LEAST_ELEMENTS 4096
@@ -60,7 +60,7 @@ double cost_forwarded(element_type type, workload work, const machine *m)
 double cost_served(element_type type, workload work, const machine *m)
 {
     if (work.kind == LIKE_COPY)
-        return (m->ranks > 1 ? MOVER_CALL_SECONDS : 0) + m->ranks * 3e-6 +
+        return (m->ranks > 1 ? REDISTRIBUTION_CALL_SECONDS : 0) + m->ranks * 3e-6 +
                bytes_of(type, work) /
                    (m->ranks * (m->ranks > 1 ? 2 * MESSAGE_BYTES_PER_SECOND : 1.5 * COPIER_BYTES_PER_SECOND));
     int devices = kinds[work.kind].is_on_one_device ? 1 : m->devices;
@@ -78,8 +78,8 @@ bool cost_is_negligible(element_type type, workload work, int ranks)
     bool is_copy = work.kind == LIKE_COPY;
     return work.elements_moved < LEAST_ELEMENTS || (!is_copy && work.multiply_adds <= 0) ||
            cost_forwarded(type, work, &m) < (!is_copy    ? DEVICE_CALL_SECONDS * 2 / 3
-                                             : ranks > 1 ? 1.5 * MOVER_CALL_SECONDS
-                                                         : MOVER_CALL_SECONDS / 2);
+                                             : ranks > 1 ? 1.5 * REDISTRIBUTION_CALL_SECONDS
+                                                         : REDISTRIBUTION_CALL_SECONDS / 2);
 }
 
 bool cost_favours_local_sum(view to)

@@ -3,7 +3,7 @@
 #define SCALIFT_COST_H
 
 #include "call/workload.h"
-#include "mover/startup.h"
+#include "pipeline/startup.h"
 
 typedef struct {
     int ranks, devices;
@@ -26,7 +26,7 @@ bool cost_is_negligible(element_type type, workload work, int ranks);
  * columns. */
 bool cost_favours_local_sum(view to);
 
-/* Smaller blocks make the mover's runs too short to beat ScaLAPACK's. */
+/* Smaller blocks make the redistribution's runs too short to beat ScaLAPACK's. */
 bool cost_favours_blocks(const view *from, const view *to);
 
 #endif

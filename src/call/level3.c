@@ -1,8 +1,8 @@
 /* The products and triangular operations of level 3. */
 #include "call/routines.h"
 
-#include "engine/triangular.h"
-#include "mover/redistribute.h"
+#include "engine/trsm.h"
+#include "staging/redistribute.h"
 
 bool serve_product(call *c, product x)
 {
@@ -20,7 +20,7 @@ bool serve_product(call *c, product x)
     x.c = pipeline_in_place(c->pipeline, x.c);
     for (term *t = x.terms; t < x.terms + x.count; t++)
         *t = (term){t->alpha, pipeline_in_place(c->pipeline, t->a), pipeline_in_place(c->pipeline, t->b)};
-    engine_product(c->pipeline, x);
+    engine_gemm(c->pipeline, x);
     return call_close(c);
 }
 

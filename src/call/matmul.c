@@ -142,24 +142,25 @@ static bool try_fused(call *c, const matmul *x, matmul_answers *answers, bool *i
     float numbers[LARGEST + 1] = {[D_SCALE] = (float)x->d_factor.re};
     view on_host =
         view_dense(TYPE_S, IN_HOST, numbers, x->wants_largest ? COUNT_OF(numbers) : 0, 1, COUNT_OF(numbers));
-    view on_device = workbench_take(&c->bench, on_host, WRITTEN);
+    view on_device = local_queue_take(&c->bench, on_host, WRITTEN);
     options.d_scale = (float *)on_device.data;
     options.largest = on_device.data ? (float *)on_device.data + LARGEST : NULL;
-    answers->count = answers->algorithms ? workbench_list_algorithms(&c->bench, &product, answers->algorithms,
-                                                                     answers->capacity)
-                                         : workbench_list_algorithms(&c->bench, &product, &options.choice, 1);
+    answers->count =
+        answers->algorithms
+            ? local_queue_list_algorithms(&c->bench, &product, answers->algorithms, answers->capacity)
+            : local_queue_list_algorithms(&c->bench, &product, &options.choice, 1);
     if (!answers->count && call_is_sound(c)) {
-        workbench_close(&c->bench);
+        local_queue_close(&c->bench);
         return false;
     }
     if (!options.workspace.data && !answers->algorithms) {
         int64_t bytes = options.choice.workspace_bytes;
-        options.workspace = (buffer){workbench_tile(&c->bench, view_plain(TYPE_I8), bytes, 1).data, bytes};
+        options.workspace = (buffer){local_queue_tile(&c->bench, view_plain(TYPE_I8), bytes, 1).data, bytes};
     }
     bool writes = call_is_sound(c) && !answers->algorithms;
     if (writes)
-        workbench_run(&c->bench, product);
-    workbench_copy(&c->bench, on_device, on_host);
+        local_queue_run(&c->bench, product);
+    local_queue_copy(&c->bench, on_device, on_host);
     answers->largest = numbers[LARGEST];
     *is_served = call_close_bench(c, writes);
     return true;

@@ -4,10 +4,10 @@
 #define SCALIFT_ROUTINES_H
 
 #include "call/descriptor.h"
-#include "engine/addition.h"
-#include "engine/eigen.h"
+#include "engine/geadd.h"
+#include "engine/gemm.h"
+#include "engine/heev.h"
 #include "engine/matmul.h"
-#include "engine/product.h"
 
 /* These check their own arguments. */
 

@@ -1,10 +1,10 @@
 /* Factorizations, solves, inverses and eigenproblems. */
 #include "call/routines.h"
 
-#include "engine/cholesky.h"
-#include "engine/inverse.h"
-#include "engine/lu.h"
-#include "engine/reduction.h"
+#include "engine/getrf.h"
+#include "engine/hegst.h"
+#include "engine/potrf.h"
+#include "engine/trtri.h"
 #include "matrix/matrix.h"
 #include "support/arithmetic.h"
 #include "support/memory.h"
@@ -16,16 +16,16 @@
 bool serve_cholesky(call *c, solver_steps steps, view a, view b, int64_t *info)
 {
     task solver = leaf_shape(TASK_POTRF, a);
-    if (!call_open(c, &(pipeline_request){.wanted_tile_bytes = cholesky_wanted_bytes(a, b),
+    if (!call_open(c, &(pipeline_request){.wanted_tile_bytes = potrf_wanted_bytes(a, b),
                                           .solver = steps & FACTORS ? &solver : NULL}))
         return false;
     *info = 0;
     if (steps == SOLVES)
-        engine_cholesky_solve(c->pipeline, a, b);
+        engine_potrs(c->pipeline, a, b);
     else if (steps == FACTORS)
-        *info = engine_cholesky(c->pipeline, a);
+        *info = engine_potrf(c->pipeline, a);
     else
-        *info = engine_cholesky_system(c->pipeline, a, b);
+        *info = engine_posv(c->pipeline, a, b);
     return call_close(c);
 }
 
@@ -54,7 +54,7 @@ bool serve_inverse(call *c, bool is_from_cholesky, view l, int64_t *info)
     task solver = leaf_shape(TASK_TRTRI, l);
     if (!call_open(c, &(pipeline_request){.wanted_tile_bytes = inverse_wanted_bytes(l), .solver = &solver}))
         return false;
-    (is_from_cholesky ? engine_invert_from_cholesky : engine_invert_triangle)(c->pipeline, l);
+    (is_from_cholesky ? engine_potri : engine_trtri)(c->pipeline, l);
     return call_close(c);
 }
 
@@ -69,7 +69,7 @@ bool serve_reduction(call *c, int problem, view a, view l)
 {
     if (!call_open(c, &(pipeline_request){.wanted_tile_bytes = 2 * resident_bytes(a)}))
         return false;
-    engine_reduce(c->pipeline, problem == EIGEN_A_B ? TASK_TRSM : TASK_TRMM, a, l);
+    engine_hegst(c->pipeline, problem == EIGEN_A_B ? TASK_TRSM : TASK_TRMM, a, l);
     return call_close(c);
 }
 
@@ -89,7 +89,7 @@ bool serve_lu(call *c, view a, view b, int64_t *swaps, int64_t *info)
         call_open(c, &(pipeline_request){bytes, bytes, .solver = &solver, .first_team_only = true});
     if (is_served) {
         assert(own.swaps);
-        *info = engine_lu(c->pipeline, a, b, own);
+        *info = engine_getrf(c->pipeline, a, b, own);
         is_served = call_close(c);
     }
     if (is_served)
@@ -106,7 +106,7 @@ bool serve_lu_solve(call *c, view factors, view b, const int64_t *swaps)
     bool is_served =
         call_open(c, &(pipeline_request){lu_solve_least_bytes(b), lu_solve_wanted_bytes(factors, b)});
     if (is_served) {
-        engine_lu_solve(c->pipeline, factors, b, own);
+        engine_getrs(c->pipeline, factors, b, own);
         is_served = call_close(c);
     }
     free(own.swaps);
@@ -162,7 +162,7 @@ bool serve_eigen(call *c, const eigenproblem *problem, void *values, eigen_resul
         call_open(c, &(pipeline_request){bytes, bytes, .solver = &solver, .first_team_only = true});
     if (is_served) {
         assert(all);
-        *result = engine_eigen(c->pipeline, problem, all, (int *)(all + n * size));
+        *result = engine_heev(c->pipeline, problem, all, (int *)(all + n * size));
         is_served = call_close(c);
     }
     if (is_served) {

@@ -4,9 +4,9 @@
 
 #include "call/choice.h"
 #include "call/cost.h"
-#include "engine/addition.h"
+#include "engine/geadd.h"
 #include "grid/teams.h"
-#include "mover/redistribute.h"
+#include "staging/redistribute.h"
 #include "support/arithmetic.h"
 #include "support/text.h"
 
@@ -14,7 +14,7 @@ static bool sum_on_device(call *c, scalar alpha, view from, scalar beta, view to
 {
     if (!call_open(c, &(pipeline_request){.wanted_tile_bytes = addition_wanted_bytes(to)}))
         return false;
-    engine_addition(c->pipeline, alpha, from, beta, to);
+    engine_geadd(c->pipeline, alpha, from, beta, to);
     return call_close(c);
 }
 
@@ -36,11 +36,11 @@ static bool keep_on_device(call *c, view from, view to)
 
 static void add_on_own_device(call *c, scalar alpha, view from, scalar beta, view to)
 {
-    workbench w = workbench_open(c->grid->teams, &c->terms, &c->fault);
-    view source = workbench_take(&w, view_own_part(from), READ),
-         target = workbench_take(&w, view_own_part(to), WRITTEN);
-    workbench_run(&w, map_task(MAP_SUM, alpha, source, beta, target, target));
-    workbench_close(&w);
+    local_queue w = local_queue_open(c->grid->teams, &c->terms, &c->fault);
+    view source = local_queue_take(&w, view_own_part(from), READ),
+         target = local_queue_take(&w, view_own_part(to), WRITTEN);
+    local_queue_run(&w, map_task(MAP_SUM, alpha, source, beta, target, target));
+    local_queue_close(&w);
 }
 
 bool serve_sum(call *c, scalar alpha, view from, scalar beta, view to)
@@ -58,7 +58,7 @@ bool serve_sum(call *c, scalar alpha, view from, scalar beta, view to)
         choice_overrule(c, CANNOT_GAIN);
     if (c->origin.is_collective ? !call_join_grid(c) : c->choice.prospect == CANNOT_GAIN)
         return false;
-    if (!is_local && !(call_suits_mover(c, &from, &to) && call_join_grid(c)))
+    if (!is_local && !(call_suits_redistribution(c, &from, &to) && call_join_grid(c)))
         return false;
     if (c->terms.has_device_array && !call_find_devices(c))
         return false;

@@ -20,7 +20,7 @@ int collective_rounds(const collective *c)
 typedef struct {
     const collective *of;
     int team;
-    parcel *end;
+    device_message *end;
 } listing;
 
 /* Pieces and peers are counted from the root, and wrap around. */
@@ -37,8 +37,8 @@ static void list_pieces(listing *l, int first, int count, int peer, bool is_outg
     int64_t piece = divided_up(c->bytes, size), start = first * piece;
     int64_t bytes = smaller(count * piece, c->bytes - start);
     if (bytes > 0)
-        *l->end++ =
-            (parcel){c->data + start, bytes, group_member(c->group, l->team, c->root + peer), is_outgoing};
+        *l->end++ = (device_message){c->data + start, bytes, group_member(c->group, l->team, c->root + peer),
+                                     is_outgoing};
 }
 
 static void list_scatter(listing *l, int own, int distance)
@@ -61,10 +61,10 @@ static void list_gather(listing *l, int own, int distance)
         list_pieces(l, own + distance, count, own + distance, false);
 }
 
-int collective_messages(const collective *c, int team, int round, parcel messages[MAX_PARCELS])
+int collective_messages(const collective *c, int team, int round, device_message messages[MAX_MESSAGES])
 {
     if (c->kind == ALL_TO_ALL) {
-        memcpy(messages, c->parcels ? c->parcels : c->pair, (size_t)c->count * sizeof *messages);
+        memcpy(messages, c->messages ? c->messages : c->pair, (size_t)c->count * sizeof *messages);
         return c->count;
     }
     listing l = {c, team, messages};

@@ -33,14 +33,14 @@ typedef struct {
     char *data;
     int64_t bytes;
     int root;
-    parcel pair[2];        /* the list, unless the next is set */
-    const parcel *parcels; /* they last until the collective has finished */
+    device_message pair[2];         /* the list, unless the next is set */
+    const device_message *messages; /* they last until the collective has finished */
     int count;
 } collective;
 
 int collective_rounds(const collective *c);
 
 /* Returns how many there are. */
-int collective_messages(const collective *c, int team, int round, parcel messages[MAX_PARCELS]);
+int collective_messages(const collective *c, int team, int round, device_message messages[MAX_MESSAGES]);
 
 #endif

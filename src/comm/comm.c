@@ -7,7 +7,7 @@ void comm_record(comm_lane *lane, const collective *c, const footprint *touches)
 
 static bool is_connected(const comm_lane *lane)
 {
-    return lane->exchange.grid->teams->transport.state == FABRIC_CONNECTED;
+    return lane->exchange.grid->teams->transport.state == DEVICES_CONNECTED;
 }
 
 static bool begin_round(comm_lane *lane)
@@ -22,10 +22,10 @@ static bool begin_round(comm_lane *lane)
         s->done[LANE_COMM]++;
         return true;
     }
-    x->count = collective_messages(c, x->grid->teams->mine, lane->round++, x->parcels);
-    for (const parcel *message = x->parcels; message < x->parcels + x->count; message++) {
-        lane->received_bytes += message->is_outgoing ? 0 : message->bytes;
-        lane->bounced_bytes += is_connected(lane) ? 0 : message->bytes;
+    x->count = collective_messages(c, x->grid->teams->mine, lane->round++, x->messages);
+    for (const device_message *m = x->messages; m < x->messages + x->count; m++) {
+        lane->received_bytes += m->is_outgoing ? 0 : m->bytes;
+        lane->bounced_bytes += is_connected(lane) ? 0 : m->bytes;
     }
     return true;
 }

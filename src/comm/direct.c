@@ -41,7 +41,7 @@ static void heed_peers(const exchange *x, direct_exchange *s)
 {
     for (int i = 0; i < s->peer_count; i++)
         if (all_complete(1, &s->receives[i]) && !s->peer_is_well[i])
-            fail(x->runtime->fault, STATUS_DECLINED, "another rank has failed");
+            fail(x->runtime->fault, STATUS_PEER_FAILED, "another rank has failed");
 }
 
 /* A leader that stays out still reports, since its peers need not have heard the same as it has. */
@@ -52,7 +52,7 @@ static void start(const exchange *x, direct_exchange *s)
     listen_to_peers(x, s);
     s->phase = runtime_is_draining(x->runtime) ? DIRECT_REPORTING : DIRECT_MOVING;
     if (s->phase == DIRECT_MOVING)
-        way->operations->start(way->fabric, x->parcels, x->count, x->runtime->fault);
+        way->operations->start(way->device_comm, x->messages, x->count, x->runtime->fault);
     else
         tell_peers(x, s);
 }
@@ -62,7 +62,7 @@ static bool has_arrived(const exchange *x, direct_exchange *s)
     transport *way = &x->grid->teams->transport;
     fault *fault = x->runtime->fault;
     heed_peers(x, s);
-    bool has_finished = !failed(fault) && way->operations->has_finished(way->fabric, fault);
+    bool has_finished = !failed(fault) && way->operations->has_finished(way->device_comm, fault);
     if (failed(fault))
         transport_disconnect(way);
     return has_finished || failed(fault);
@@ -72,7 +72,7 @@ exchange_progress exchange_directly(const exchange *x, direct_exchange *s)
 {
     if (s->phase == DIRECT_IDLE) {
         for (int i = 0; i < x->count; i++)
-            add_peer(s, team_leader(x->grid->teams, x->parcels[i].peer));
+            add_peer(s, team_leader(x->grid->teams, x->messages[i].peer));
         listen_to_peers(x, s);
         tell_peers(x, s);
         s->phase = DIRECT_AGREEING;

@@ -8,7 +8,7 @@
 typedef struct {
     const grid *grid;
     runtime *runtime;
-    parcel parcels[MAX_PARCELS];
+    device_message messages[MAX_MESSAGES];
     int count;
 } exchange;
 
@@ -32,7 +32,7 @@ enum { BOUNCE_SLOTS = 16 };
 /* The messages of one direction, as they pass through pinned host memory in segments. */
 typedef struct {
     char *memory;
-    int parcel;
+    int message;
     int64_t offset;
     int64_t begun, handed_on, ended; /* segments */
     struct {

@@ -31,12 +31,12 @@ static bool leg_has_ended(const exchange *x, bounce *b, int64_t segment, bool is
 
 static bool begin_segment(const exchange *x, bounce *b, bool is_outgoing)
 {
-    while (b->parcel < x->count &&
-           (x->parcels[b->parcel].is_outgoing != is_outgoing || b->offset == x->parcels[b->parcel].bytes))
-        b->parcel++, b->offset = 0;
-    if (b->parcel == x->count || b->begun == b->ended + BOUNCE_SLOTS)
+    while (b->message < x->count &&
+           (x->messages[b->message].is_outgoing != is_outgoing || b->offset == x->messages[b->message].bytes))
+        b->message++, b->offset = 0;
+    if (b->message == x->count || b->begun == b->ended + BOUNCE_SLOTS)
         return false;
-    const parcel *whole = &x->parcels[b->parcel];
+    const device_message *whole = &x->messages[b->message];
     int i = (int)(b->begun % BOUNCE_SLOTS);
     int64_t bytes = smaller(BOUNCE_SLOT_BYTES, whole->bytes - b->offset);
     char *on_device = (char *)whole->data + b->offset, *on_host = b->memory + i * BOUNCE_SLOT_BYTES;
@@ -66,6 +66,6 @@ exchange_progress exchange_through_host(const exchange *x, bounce ways[2])
         return EXCHANGE_MOVED;
     if (ways[true].ended < ways[true].begun || ways[false].ended < ways[false].begun)
         return EXCHANGE_WAITS;
-    ways[true].parcel = ways[false].parcel = 0;
+    ways[true].message = ways[false].message = 0;
     return EXCHANGE_DONE;
 }

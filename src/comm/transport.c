@@ -16,20 +16,20 @@ static void connect_leaders(const grid *grid, const backend *backend, device *de
     MPI_Comm leaders;
     fault own = {0};
     transport *t = &grid->teams->transport;
-    t->operations = backend ? backend->fabric : NULL;
+    t->operations = backend ? backend->device_comm : NULL;
     if (backend && !t->operations)
         fail(&own, STATUS_DEVICE_ERROR, "Scalift was built without NCCL");
     verdict outcome = grid_vote(grid, own.status, NULL, 0);
     if (outcome.status == STATUS_OK) {
         MPI_MUST(MPI_Comm_split, grid->comm, backend ? 0 : MPI_UNDEFINED, 0, &leaders);
         if (t->operations) {
-            t->fabric = t->operations->connect(device, leaders, !t->is_demanded, &own);
+            t->device_comm = t->operations->connect(device, leaders, !t->is_demanded, &own);
             MPI_MUST(MPI_Comm_free, &leaders);
         }
         outcome = grid_vote(grid, own.status, NULL, 0);
     }
-    t->state = outcome.status == STATUS_OK ? FABRIC_CONNECTED : FABRIC_UNUSED;
-    if (t->state == FABRIC_UNUSED)
+    t->state = outcome.status == STATUS_OK ? DEVICES_CONNECTED : CONNECTION_UNUSED;
+    if (t->state == CONNECTION_UNUSED)
         transport_disconnect(t);
     if (outcome.status != STATUS_OK && outcome.rank == grid->rank)
         logger_write(LOG_PATH, "transport", "MPI stays in use between GPUs: %s", own.detail);
@@ -43,7 +43,7 @@ static void connect_leaders(const grid *grid, const backend *backend, device *de
 void transport_begin(const grid *grid, const backend *backend, device *device, bool is_needed)
 {
     const transport *t = &grid->teams->transport;
-    if (t->state == FABRIC_UNTRIED &&
+    if (t->state == CONNECTION_UNTRIED &&
         (t->is_demanded || is_needed || t->repeated_bytes >= WORTH_CONNECTING_BYTES))
         connect_leaders(grid, backend, device);
 }
@@ -52,8 +52,8 @@ void transport_end(transport *t, verdict outcome, int64_t repeated_bytes)
 {
     t->repeated_bytes += repeated_bytes;
     /* Some leader may have abandoned an exchange. */
-    if (t->state == FABRIC_CONNECTED && outcome.status > STATUS_DECLINED) {
+    if (t->state == DEVICES_CONNECTED && outcome.status > STATUS_DECLINED) {
         transport_disconnect(t);
-        *t = (transport){FABRIC_UNTRIED, t->is_demanded};
+        *t = (transport){CONNECTION_UNTRIED, t->is_demanded};
     }
 }

@@ -52,7 +52,7 @@ enum { QUEUE_DEPTH = 64 };
 typedef struct device device;
 
 /* A direct connection between the devices of a grid's leaders. */
-typedef struct fabric fabric;
+typedef struct device_comm device_comm;
 
 /* Device memory that goes to, or comes from, the leader with this rank. */
 typedef struct {
@@ -60,19 +60,19 @@ typedef struct {
     int64_t bytes;
     int peer;
     bool is_outgoing;
-} parcel;
+} device_message;
 
-enum { MAX_PARCELS = 128, MAX_ALGORITHMS = 64 };
+enum { MAX_MESSAGES = 128, MAX_ALGORITHMS = 64 };
 
 typedef struct {
     /* Collective. A result says only that this rank's part works. An optional one must keep up with MPI. */
-    fabric *(*connect)(device *device, MPI_Comm leaders, bool is_optional, fault *fault);
+    device_comm *(*connect)(device *device, MPI_Comm leaders, bool is_optional, fault *fault);
     /* Local, and at any time. Abandons an exchange in progress. */
-    void (*disconnect)(fabric *fabric);
-    /* One exchange at a time. Parcels between two leaders match in order. */
-    bool (*start)(fabric *fabric, const parcel *parcels, int count, fault *fault);
-    bool (*has_finished)(fabric *fabric, fault *fault);
-} fabric_operations;
+    void (*disconnect)(device_comm *device_comm);
+    /* One exchange at a time. Messages between two leaders match in order. */
+    bool (*start)(device_comm *device_comm, const device_message *messages, int count, fault *fault);
+    bool (*has_finished)(device_comm *device_comm, fault *fault);
+} device_comm_operations;
 
 typedef struct {
     unsigned char bytes[64];
@@ -139,8 +139,8 @@ typedef struct {
     /* After a fault: returns once no task touches memory any more. */
     void (*quiesce)(device *device);
 
-    const fabric_operations *fabric; /* NULL if the build has none */
-    const memory_operations *memory; /* NULL where device memory is host memory */
+    const device_comm_operations *device_comm; /* NULL if the build has none */
+    const memory_operations *memory;           /* NULL where device memory is host memory */
 } backend;
 
 /* The one symbol that a module exports. */

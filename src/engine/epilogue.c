@@ -1,5 +1,5 @@
 /* What a matmul does with a block once its sum over k is complete. */
-#include "engine/matmul_plan.h"
+#include "engine/matmul_run.h"
 
 #include "matrix/shared_upload.h"
 #include "matrix/tiling.h"

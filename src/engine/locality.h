@@ -3,7 +3,7 @@
 #ifndef SCALIFT_LOCALITY_H
 #define SCALIFT_LOCALITY_H
 
-#include "mover/pipeline.h"
+#include "pipeline/pipeline.h"
 
 enum { MAX_LONG_OPERANDS = 4 };
 

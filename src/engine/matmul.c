@@ -1,5 +1,5 @@
 /* The sums over k. They stay in the compute type from panel to panel, and from device to device. */
-#include "engine/matmul_plan.h"
+#include "engine/matmul_run.h"
 
 #include "matrix/shared_upload.h"
 #include "matrix/tiling.h"
@@ -7,8 +7,12 @@
 
 static bool job_of(const matmul_run *r, int team, matmul_job *j)
 {
-    *j = matmul_job_at(r->plan, pipeline_teams(r->pipeline), r->round, team);
-    return j->rows.start < view_rows(r->x->d);
+    const matmul_plan *plan = r->plan;
+    job_extent at;
+    bool has_job = locate_job(&plan->shape, &plan->cut, pipeline_teams(r->pipeline), r->round, team, &at);
+    *j = (matmul_job){
+        team, at.rows, {at.cols.start + team % plan->cut.layers * plan->slice, plan->slice}, at.cols, at.k};
+    return has_job;
 }
 
 static void end_step(const matmul_run *r)
@@ -66,7 +70,7 @@ void reduce_slices(pipeline *p, int distance, view whole, view inbox)
 
 static range slice_for(const matmul_run *r, int finisher)
 {
-    return (range){finisher % r->plan->layers * r->plan->cols, r->plan->cols};
+    return (range){finisher % r->plan->cut.layers * r->plan->slice, r->plan->slice};
 }
 
 view sums_for(const matmul_run *r, int finisher)
@@ -76,8 +80,8 @@ view sums_for(const matmul_run *r, int finisher)
 
 static range panel_of(const matmul_run *r, const matmul_job *j)
 {
-    int64_t done = r->panel * r->plan->depth;
-    return (range){j->k.start + done, smaller(r->plan->depth, j->k.length - done)};
+    int64_t done = r->panel * r->plan->cut.depth;
+    return (range){j->k.start + done, smaller(r->plan->cut.depth, j->k.length - done)};
 }
 
 /* b is handled as its transpose, so that both factors have k along their columns. */
@@ -108,7 +112,7 @@ static view block_scales_of(const matmul_run *r, int which, range rows, range k)
 
 static void pad_factor(const matmul_run *r, const matmul_job *j)
 {
-    range beyond = {view_cols(factor_panel(r, j, r->input)), r->plan->depth};
+    range beyond = {view_cols(factor_panel(r, j, r->input)), r->plan->cut.depth};
     pipeline_run(r->pipeline, scaled_copy(ZERO, NO_VIEW, view_col_panel(factor_tile(r, r->input), beyond)));
 }
 
@@ -119,12 +123,8 @@ static transfer factor_part(const matmul_run *r, const matmul_job *j)
 
 static void load_factor(const matmul_run *r)
 {
-    int across = r->plan->teams_across;
     take_matmul_step(r, pad_factor);
-    upload_matmul_parts(r, factor_part,
-                        r->plan->layers > 1 ? NO_SHARERS
-                        : r->input == OF_A  ? (team_group){1, across}
-                                            : (team_group){across, pipeline_teams(r->pipeline) / across});
+    upload_matmul_parts(r, factor_part, (r->input == OF_A ? sharers_of_a : sharers_of_b)(&r->plan->cut));
 }
 
 static transfer block_scales_part(const matmul_run *r, const matmul_job *j)
@@ -169,7 +169,7 @@ static void multiply(const matmul_run *r, const matmul_job *j)
 {
     task product = product_task(r, j->team);
     if (has_block_scales(r->x)) {
-        expand_scales(r, j, OF_A, (range){0, r->plan->rows});
+        expand_scales(r, j, OF_A, (range){0, r->plan->cut.rows});
         expand_scales(r, j, OF_B, slice_for(r, j->team + r->distance));
     }
     pipeline_run(r->pipeline, scalar_is(r->x->alpha, 0) ? scaled_copy(ZERO, NO_VIEW, product.c) : product);
@@ -184,8 +184,8 @@ static void add_panel(matmul_run *r, bool is_last)
         upload_matmul_parts(r, block_scales_part, NO_SHARERS);
     if (r->x->epilogue & (EPILOGUE_BGRADA | EPILOGUE_BGRADB))
         take_matmul_step(r, add_factor_to_gradient);
-    for (r->distance = 0; r->distance <= r->plan->layers; r->distance++) {
-        if (r->distance < r->plan->layers)
+    for (r->distance = 0; r->distance <= r->plan->cut.layers; r->distance++) {
+        if (r->distance < r->plan->cut.layers)
             take_matmul_step(r, multiply);
         if (is_last && r->distance > 1)
             reduce_slices(r->pipeline, r->distance - 1, r->tiles->sums, r->tiles->inbox);
@@ -233,8 +233,8 @@ double engine_matmul(pipeline *p, const matmul *x)
     if (pipeline_has_failed(p))
         return 0;
     begin_epilogue(&r);
-    int64_t panels = divided_up(setup.plan.layer_depth, setup.plan.depth);
-    for (; r.round < setup.plan.rounds; r.round++) {
+    int64_t panels = divided_up(setup.plan.cut.layer_depth, setup.plan.cut.depth);
+    for (; r.round < plan_rounds(&setup.plan.shape, &setup.plan.cut, pipeline_teams(p)); r.round++) {
         for (r.panel = 0; r.panel < panels; r.panel++, r.panels_so_far++)
             add_panel(&r, r.panel == panels - 1);
         finish_blocks(&r);

@@ -2,7 +2,7 @@
 #ifndef SCALIFT_MATMUL_H
 #define SCALIFT_MATMUL_H
 
-#include "mover/pipeline.h"
+#include "pipeline/pipeline.h"
 
 enum {
     EPILOGUE_RELU = 1,

@@ -1,25 +1,25 @@
 #include "engine/vector.h"
 
-#include "mover/redistribute.h"
+#include "staging/redistribute.h"
 #include "support/memory.h"
 
 #include <stdlib.h>
 
-static bool all_are_well(const grid *grid, const workbench *w)
+static bool all_are_well(const grid *grid, const local_queue *w)
 {
     return grid_vote(grid, w->fault->status, NULL, 0).status == STATUS_OK;
 }
 
-static view own_tile(workbench *w, view v, usage usage)
+static view own_tile(local_queue *w, view v, usage usage)
 {
-    return workbench_take(w, view_own_part(v), usage);
+    return local_queue_take(w, view_own_part(v), usage);
 }
 
 /* Runs a task whose output is own_tile(v), and stores that. */
-static void write_own_part(workbench *w, task work, view v)
+static void write_own_part(local_queue *w, task work, view v)
 {
-    workbench_run(w, work);
-    workbench_copy(w, work.c, view_own_part(v));
+    local_queue_run(w, work);
+    local_queue_copy(w, work.c, view_own_part(v));
 }
 
 static bool holds_what_is_wanted(const dimension *from, const dimension *to, bool is_same_way)
@@ -29,7 +29,7 @@ static bool holds_what_is_wanted(const dimension *from, const dimension *to, boo
            ((is_everywhere || is_same_way) && dimensions_are_aligned(from, to));
 }
 
-static view in_host_memory(workbench *w, view v, char **memory)
+static view in_host_memory(local_queue *w, view v, char **memory)
 {
     *memory = allocate(1, local_bytes(&v), w->fault);
     v.operand = 0;
@@ -40,27 +40,27 @@ static view in_host_memory(workbench *w, view v, char **memory)
 
 /* On the device, the elements of `from` that match this rank's part of `model`, which has its shape. This
  * rank's own part of `from` is `part`. */
-static view part_laid_like(const grid *grid, workbench *w, view from, view part, view model)
+static view part_laid_like(const grid *grid, local_queue *w, view from, view part, view model)
 {
     bool is_same_way = from.transposed == model.transposed;
     if (holds_what_is_wanted(rows_of(&from), rows_of(&model), is_same_way) &&
         holds_what_is_wanted(cols_of(&from), cols_of(&model), is_same_way)) {
         view wanted = view_own_part(model);
-        return workbench_take(w, view_block(part, all_rows(wanted), all_cols(wanted)), READ);
+        return local_queue_take(w, view_block(part, all_rows(wanted), all_cols(wanted)), READ);
     }
     char *sent, *received;
     model.type = from.type;
     view source = in_host_memory(w, from, &sent), target = in_host_memory(w, model, &received);
-    workbench_copy(w, part, view_own_part(source));
+    local_queue_copy(w, part, view_own_part(source));
     if (redistribute(grid, NULL, ONE, source, ZERO, target, w->fault).status != STATUS_OK)
-        fail(w->fault, STATUS_DECLINED, "another rank has failed");
+        fail(w->fault, STATUS_PEER_FAILED, "another rank has failed");
     view tile = own_tile(w, target, READ);
     free(sent);
     free(received);
     return from.conjugated ? view_conjugated(tile) : tile;
 }
 
-static view laid_like(const grid *grid, workbench *w, view from, view model)
+static view laid_like(const grid *grid, local_queue *w, view from, view model)
 {
     return part_laid_like(grid, w, from, view_own_part(from), model);
 }
@@ -80,15 +80,15 @@ static view beside(view a)
     return with_columns(a, axis_undivided(), 1);
 }
 
-static view copy_in_type(workbench *w, view tile, element_type type)
+static view copy_in_type(local_queue *w, view tile, element_type type)
 {
-    view copy = workbench_tile(w, view_plain(type), view_rows(tile), view_cols(tile));
-    workbench_run(w, scaled_copy(ONE, tile, copy));
+    view copy = local_queue_tile(w, view_plain(type), view_rows(tile), view_cols(tile));
+    local_queue_run(w, scaled_copy(ONE, tile, copy));
     return copy;
 }
 
 /* cuBLAS would round the result of 16-bit vectors to 16 bits. */
-static view in_standard_type(workbench *w, view tile)
+static view in_standard_type(local_queue *w, view tile)
 {
     return is_standard(tile.type) ? tile : copy_in_type(w, tile, widened(tile.type));
 }
@@ -99,17 +99,17 @@ static bool is_first_copy(const view *v)
 }
 
 /* A rank's share of a sum. For TASK_IAMAX, the largest size and its position. */
-static scalar own_share(workbench *w, task_kind kind, view x, view x_tile, view y_tile)
+static scalar own_share(local_queue *w, task_kind kind, view x, view x_tile, view y_tile)
 {
     scalar stored = ZERO;
     int64_t position = 1;
     element_type type = kind == TASK_DOT ? x_tile.type : real_type(x_tile.type);
     view result = view_dense(type, IN_HOST, kind == TASK_IAMAX ? (void *)&position : &stored, 1, 1, 1);
-    workbench_run(w, (task){kind, .a = x_tile, .b = y_tile, .c = result});
+    local_queue_run(w, (task){kind, .a = x_tile, .b = y_tile, .c = result});
     if (kind != TASK_IAMAX)
         return scalar_load(type, &stored);
-    workbench_copy(w, view_row_panel(x_tile, (range){position - 1, 1}),
-                   view_dense(x_tile.type, IN_HOST, &stored, 1, 1, 1));
+    local_queue_copy(w, view_row_panel(x_tile, (range){position - 1, 1}),
+                     view_dense(x_tile.type, IN_HOST, &stored, 1, 1, 1));
     scalar value = scalar_load(x_tile.type, &stored);
     const dimension *along = rows_of(&x);
     int64_t local = local_range(along, along->coordinate).start + position - 1;
@@ -127,7 +127,7 @@ static scalar combined(task_kind kind, scalar so_far, scalar next)
     return kind == TASK_NRM2 ? (scalar){hypot(so_far.re, next.re), 0} : scalar_sum(so_far, next);
 }
 
-scalar engine_vector_sum(const grid *grid, workbench *w, task_kind kind, view x, view y)
+scalar engine_vector_sum(const grid *grid, local_queue *w, task_kind kind, view x, view y)
 {
     scalar *shares = allocate(grid->size, sizeof *shares, w->fault), own = ZERO, all = ZERO;
     view y_tile = kind == TASK_DOT ? laid_like(grid, w, y, x) : NO_VIEW;
@@ -142,7 +142,7 @@ scalar engine_vector_sum(const grid *grid, workbench *w, task_kind kind, view x,
     return kind == TASK_IAMAX ? (scalar){all.im, 0} : all;
 }
 
-static bool update(const grid *grid, workbench *w, scalar alpha, view x_tile, scalar beta, view y)
+static bool update(const grid *grid, local_queue *w, scalar alpha, view x_tile, scalar beta, view y)
 {
     view y_tile = own_tile(w, y, scalar_is(beta, 0) ? REPLACED : WRITTEN);
     bool is_axpy =
@@ -156,12 +156,12 @@ static bool update(const grid *grid, workbench *w, scalar alpha, view x_tile, sc
     return true;
 }
 
-bool engine_vector_update(const grid *grid, workbench *w, scalar alpha, view x, scalar beta, view y)
+bool engine_vector_update(const grid *grid, local_queue *w, scalar alpha, view x, scalar beta, view y)
 {
     return update(grid, w, alpha, scalar_is(alpha, 0) ? NO_VIEW : laid_like(grid, w, x, y), beta, y);
 }
 
-bool engine_vector_swap(const grid *grid, workbench *w, view x, view y)
+bool engine_vector_swap(const grid *grid, local_queue *w, view x, view y)
 {
     view old_x = copy_in_type(w, laid_like(grid, w, x, y), x.type), old_y = laid_like(grid, w, y, x);
     view x_tile = own_tile(w, x, REPLACED), y_tile = own_tile(w, y, REPLACED);
@@ -173,7 +173,7 @@ bool engine_vector_swap(const grid *grid, workbench *w, view x, view y)
 }
 
 /* Each process along a's columns makes one column of partial sums, and the holders of y add them up. */
-bool engine_gemv(const grid *grid, workbench *w, scalar alpha, view a, view x, scalar beta, view y)
+bool engine_gemv(const grid *grid, local_queue *w, scalar alpha, view a, view x, scalar beta, view y)
 {
     if (scalar_is(alpha, 0) || !view_cols(a))
         return update(grid, w, ZERO, NO_VIEW, beta, y);
@@ -182,10 +182,10 @@ bool engine_gemv(const grid *grid, workbench *w, scalar alpha, view a, view x, s
     partial.type = widened(a.type);
     partial.conjugated = false;
     view a_tile = own_tile(w, a, READ), x_tile = laid_like(grid, w, x, beside(view_transposed(a)));
-    view own = workbench_tile(w, view_plain(partial.type), view_rows(view_own_part(partial)), 1);
-    workbench_run(w, view_is_empty(a_tile)
-                         ? scaled_copy(ZERO, NO_VIEW, own)
-                         : (task){TASK_BATCH, ONE, ZERO, a_tile, x_tile, own, .batch = &ONE_PRODUCT});
+    view own = local_queue_tile(w, view_plain(partial.type), view_rows(view_own_part(partial)), 1);
+    local_queue_run(w, view_is_empty(a_tile)
+                           ? scaled_copy(ZERO, NO_VIEW, own)
+                           : (task){TASK_BATCH, ONE, ZERO, a_tile, x_tile, own, .batch = &ONE_PRODUCT});
 
     axis holder = axis_from(cols_of(&y)->layout, cols_of(&y)->window.start);
     holder.first = holder.block = AXIS_UNBOUNDED;
@@ -193,13 +193,13 @@ bool engine_gemv(const grid *grid, workbench *w, scalar alpha, view a, view x, s
     part.space = IN_DEVICE;
     view sums = part_laid_like(grid, w, partial, part, with_columns(y, holder, procs)), total = sums;
     if (procs > 1) {
-        total = workbench_tile(w, view_plain(partial.type), view_rows(sums), 1);
-        workbench_run(w, map_task(FOLD_SUM, ONE, sums, ZERO, NO_VIEW, total));
+        total = local_queue_tile(w, view_plain(partial.type), view_rows(sums), 1);
+        local_queue_run(w, map_task(FOLD_SUM, ONE, sums, ZERO, NO_VIEW, total));
     }
     return update(grid, w, alpha, total, beta, y);
 }
 
-bool engine_ger(const grid *grid, workbench *w, scalar alpha, view x, view y, view a)
+bool engine_ger(const grid *grid, local_queue *w, scalar alpha, view x, view y, view a)
 {
     view x_tile = laid_like(grid, w, x, beside(a));
     /* BLAS conjugates only what it transposes, and a row is not. */
@@ -214,7 +214,7 @@ bool engine_ger(const grid *grid, workbench *w, scalar alpha, view x, view y, vi
     return true;
 }
 
-bool engine_dgmm(const grid *grid, workbench *w, view x, view a, view c)
+bool engine_dgmm(const grid *grid, local_queue *w, view x, view a, view c)
 {
     view x_tile = laid_like(grid, w, x, beside(c)), a_tile = laid_like(grid, w, a, c),
          c_tile = own_tile(w, c, REPLACED);

@@ -5,22 +5,22 @@
 #ifndef SCALIFT_VECTOR_H
 #define SCALIFT_VECTOR_H
 
-#include "mover/workbench.h"
+#include "pipeline/local_queue.h"
 
 /* TASK_DOT, TASK_NRM2, TASK_ASUM or TASK_IAMAX. Every rank gets the same result. */
-scalar engine_vector_sum(const grid *grid, workbench *w, task_kind kind, view x, view y);
+scalar engine_vector_sum(const grid *grid, local_queue *w, task_kind kind, view x, view y);
 
 /* y = alpha x + beta y */
-bool engine_vector_update(const grid *grid, workbench *w, scalar alpha, view x, scalar beta, view y);
-bool engine_vector_swap(const grid *grid, workbench *w, view x, view y);
+bool engine_vector_update(const grid *grid, local_queue *w, scalar alpha, view x, scalar beta, view y);
+bool engine_vector_swap(const grid *grid, local_queue *w, view x, view y);
 
 /* y = alpha a x + beta y */
-bool engine_gemv(const grid *grid, workbench *w, scalar alpha, view a, view x, scalar beta, view y);
+bool engine_gemv(const grid *grid, local_queue *w, scalar alpha, view a, view x, scalar beta, view y);
 
 /* a = alpha x y^T + a */
-bool engine_ger(const grid *grid, workbench *w, scalar alpha, view x, view y, view a);
+bool engine_ger(const grid *grid, local_queue *w, scalar alpha, view x, view y, view a);
 
 /* c = diag(x) a */
-bool engine_dgmm(const grid *grid, workbench *w, view x, view a, view c);
+bool engine_dgmm(const grid *grid, local_queue *w, view x, view a, view c);
 
 #endif

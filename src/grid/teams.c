@@ -62,9 +62,9 @@ verdict teams_form(grid *grid, int64_t backend, const device_id *wanted, int64_t
         teams->first_member = teams->members + size;
         teams->threads = threads;
         take_roll(grid, teams);
-        teams->transport =
-            (transport){teams->count == 1 || agreed[1] == TRANSPORT_MPI ? FABRIC_UNUSED : FABRIC_UNTRIED,
-                        .is_demanded = agreed[1] == TRANSPORT_NCCL};
+        teams->transport = (transport){teams->count == 1 || agreed[1] == TRANSPORT_MPI ? CONNECTION_UNUSED
+                                                                                       : CONNECTION_UNTRIED,
+                                       .is_demanded = agreed[1] == TRANSPORT_NCCL};
         grid->teams = teams;
     } else {
         free(teams);
@@ -75,9 +75,9 @@ verdict teams_form(grid *grid, int64_t backend, const device_id *wanted, int64_t
 
 void transport_disconnect(transport *t)
 {
-    if (t->fabric)
-        t->operations->disconnect(t->fabric);
-    t->fabric = NULL;
+    if (t->device_comm)
+        t->operations->disconnect(t->device_comm);
+    t->device_comm = NULL;
 }
 
 void teams_free(teams *teams)

@@ -7,11 +7,11 @@
 
 /* How the teams' devices reach each other. */
 typedef struct {
-    enum { FABRIC_UNTRIED, FABRIC_CONNECTED, FABRIC_UNUSED } state;
+    enum { CONNECTION_UNTRIED, DEVICES_CONNECTED, CONNECTION_UNUSED } state;
     bool is_demanded;       /* by SCALIFT_TRANSPORT */
-    int64_t repeated_bytes; /* that crossed the busiest bus, and that a fabric would have carried */
-    const fabric_operations *operations;
-    fabric *fabric; /* only a leader has one */
+    int64_t repeated_bytes; /* that crossed the busiest bus, and that a connection would have carried */
+    const device_comm_operations *operations;
+    device_comm *device_comm; /* only a leader has one */
 } transport;
 
 enum { NO_TEAM = -1 };

@@ -11,6 +11,11 @@ int64_t resident_bytes(view v)
     return tile_bytes(v.type, view_rows(v), view_cols(v));
 }
 
+int64_t info_bytes(view a)
+{
+    return column_bytes(divided_up(view_rows(a), CUT) * (int64_t)sizeof(int));
+}
+
 static axis axis_of(device_layout l, int procs)
 {
     return axis_cyclic(l.side, l.side, 0, procs);
@@ -37,7 +42,7 @@ bool choose_layout(const pipeline *p, view a, view b, int64_t scratch, device_la
     int64_t best = clamped(order / LEAST_TILES_PER_TEAM / l->cols, CUT, LEAF_ORDER);
     for (int64_t side = best; side >= best / 4; side /= 2) {
         l->side = rounded_up(side, CUT);
-        if (local_matrix_bytes(*l, a) + local_matrix_bytes(*l, b) + scratch +
+        if (local_matrix_bytes(*l, a) + local_matrix_bytes(*l, b) + info_bytes(a) +
                 panel_pool_bytes(a.type, *l, larger(order, view_cols(b))) <=
             pipeline_room(p))
             return true;

@@ -24,8 +24,12 @@ typedef struct {
 /* On a 1 x 1 grid. */
 int64_t resident_bytes(view v);
 
+/* For one INFO from each tile on the diagonal. */
+int64_t info_bytes(view a);
+
 /* For the square `a` and for `b`, which has as many rows or is empty. False unless they are on the host and
- * fit. `scratch` is what the algorithm takes besides them and its panels. */
+ * fit. `scratch` is what the algorithm takes besides them on one device. On several it gets room for INFO,
+ * and for its panels or a spare tile. */
 bool choose_layout(const pipeline *p, view a, view b, int64_t scratch, device_layout *layout);
 
 /* Whether each column of the device grid would have some of it. */
@@ -38,8 +42,8 @@ static inline bool keeps_all_teams_busy(device_layout layout, view v)
  * other elements are scratch. */
 view move_in(pipeline *p, device_layout layout, view host);
 
-/* Collective. Writes what `host` stores, but never a unit diagonal. A distributed matrix starts at its
- * corner. */
+/* Collective. Writes what `host` stores, but never a unit diagonal. A distributed matrix starts on the first
+ * team. */
 void move_out(pipeline *p, view matrix, view host);
 
 static inline bool is_distributed(view v)

@@ -1,7 +1,7 @@
 #ifndef SCALIFT_SHARED_UPLOAD_H
 #define SCALIFT_SHARED_UPLOAD_H
 
-#include "mover/pipeline.h"
+#include "pipeline/pipeline.h"
 
 enum { MAX_SHARED_STATE_BYTES = sizeof(view) };
 

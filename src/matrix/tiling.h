@@ -3,7 +3,7 @@
 #ifndef SCALIFT_TILING_H
 #define SCALIFT_TILING_H
 
-#include "mover/pipeline.h"
+#include "pipeline/pipeline.h"
 
 /* Cuts fall on multiples of this, which keeps the pieces aligned for cuBLAS. */
 enum { CUT = 8 };

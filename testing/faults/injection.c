@@ -116,21 +116,21 @@ static bool collect(device *device, queue_id queue, int64_t *finished, fault *fa
     return survives("collect", STATUS_DEVICE_ERROR, fault) && real.collect(device, queue, finished, fault);
 }
 
-static fabric_operations rigged_fabric;
+static device_comm_operations rigged_device_comm;
 
-static fabric *connect(device *device, MPI_Comm leaders, bool is_optional, fault *fault)
+static device_comm *connect(device *device, MPI_Comm leaders, bool is_optional, fault *fault)
 {
-    fabric *made = real.fabric->connect(device, leaders, is_optional, fault);
+    device_comm *made = real.device_comm->connect(device, leaders, is_optional, fault);
     if (!made || survives("connect", STATUS_DEVICE_ERROR, fault))
         return made;
-    real.fabric->disconnect(made);
+    real.device_comm->disconnect(made);
     return NULL;
 }
 
-static bool start_exchange(fabric *fabric, const parcel *parcels, int count, fault *fault)
+static bool start_exchange(device_comm *device_comm, const device_message *messages, int count, fault *fault)
 {
     return survives("exchange", STATUS_DEVICE_ERROR, fault) &&
-           real.fabric->start(fabric, parcels, count, fault);
+           real.device_comm->start(device_comm, messages, count, fault);
 }
 
 const backend *backend_load(int64_t which, fault *fault)
@@ -149,10 +149,10 @@ const backend *backend_load(int64_t which, fault *fault)
     rigged.measure_workspace = measure_workspace;
     rigged.submit = submit;
     rigged.collect = collect;
-    if (real.fabric) {
-        rigged_fabric =
-            (fabric_operations){connect, real.fabric->disconnect, start_exchange, real.fabric->has_finished};
-        rigged.fabric = &rigged_fabric;
+    if (real.device_comm) {
+        rigged_device_comm = (device_comm_operations){connect, real.device_comm->disconnect, start_exchange,
+                                                      real.device_comm->has_finished};
+        rigged.device_comm = &rigged_device_comm;
     }
     return &rigged;
 }
@@ -347,13 +347,13 @@ static void solver(void)
 }
 
 /* A leader that cannot connect leaves all on MPI. One that drops out of an exchange leaves nobody waiting. */
-static void fabric_faults(void)
+static void device_comm_faults(void)
 {
     trial t = trial_plain("gemm", TYPE_D, 130, 120, 110);
     test_grid grid = two_teams();
     trap.operation = "connect", victim = 3;
     trial_before_call = arm, trial_after_call = disarm;
-    trial_expect(&t, on_grid(grid), "without a fabric");
+    trial_expect(&t, on_grid(grid), "without a connection");
     EXPECT(messages == (my_rank == 3), "no warning from rank 3");
     for (int countdown = 0; countdown < 2; countdown++)
         EXPECT(run_with_trap(&t, two_teams(), "exchange", 3 * countdown, countdown) == FORWARDED,
@@ -528,7 +528,7 @@ int main(int argc, char **argv)
                                    {"device-memory", device_allocations},
                                    {"pin", pinning},
                                    {"solver", solver},
-                                   {"fabric", fabric_faults},
+                                   {"connected", device_comm_faults},
                                    {"submit", submitting},
                                    {"collect", collecting},
                                    {"one-rank-without-device", one_rank_without_device},

@@ -1,4 +1,4 @@
-/* The bytes that each device moves. Runs on 16 ranks, or on 4 for `fabric`. */
+/* The bytes that each device moves. Runs on 16 ranks, or on 4 for `connection`. */
 #include "../support/trial.h"
 
 #include <math.h>
@@ -39,8 +39,8 @@ static void two_dimensional_bound(void)
     }
 }
 
-/* A fabric carries the copies, so each element crosses one bus. */
-static void fabric(void)
+/* A connection carries the copies, so each element crosses one bus. */
+static void connected_devices(void)
 {
     const double n = 1024;
     test_settings.transport = TRANSPORT_NCCL;
@@ -105,7 +105,7 @@ static void long_operand_holds_the_short_one(void)
 int main(int argc, char **argv)
 {
     static const scenario all[] = {{"two-dimensional-bound", two_dimensional_bound},
-                                   {"fabric", fabric},
+                                   {"connected", connected_devices},
                                    {"long-operands-stay", long_operands_stay},
                                    {"long-operand-holds-the-short-one", long_operand_holds_the_short_one},
                                    {"one-upload-for-both-sides", one_upload_for_both_sides}};

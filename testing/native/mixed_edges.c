@@ -276,7 +276,7 @@ static void own_workspace(void)
 }
 
 /* Each way of sharing the work, with a GPU for each rank, uses all of them and no bus. */
-static void fabric(void)
+static void connected_devices(void)
 {
     test_settings.transport = TRANSPORT_NCCL;
     test_settings.ranks_per_device = 1;
@@ -333,7 +333,7 @@ int main(int argc, char **argv)
                                    {"all-reduce-in-place", all_reduce_in_place},
                                    {"vectors-keep-the-budget", vectors_keep_the_budget},
                                    {"own-workspace", own_workspace},
-                                   {"fabric", fabric},
+                                   {"connected", connected_devices},
                                    {"norms-do-not-overflow", norms_do_not_overflow}};
     return run_scenario(argc, argv, all, COUNT_OF(all), MPI_THREAD_SINGLE);
 }

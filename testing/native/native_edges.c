@@ -248,7 +248,7 @@ static void device_arrays_skip_the_bus(void)
     }
 }
 
-static void device_arrays_cross_the_fabric(void)
+static void device_arrays_go_directly(void)
 {
     test_settings.transport = TRANSPORT_NCCL;
     test_settings.device_memory = MIB;
@@ -359,7 +359,7 @@ int main(int argc, char **argv)
                                    {"device-arrays-skip-the-bus", device_arrays_skip_the_bus},
                                    {"small-device-arrays-are-served", small_device_arrays_are_served},
                                    {"zero-alpha-on-several-teams", zero_alpha_on_several_teams},
-                                   {"fabric", device_arrays_cross_the_fabric},
+                                   {"connected", device_arrays_go_directly},
                                    {"unservable", unservable},
                                    {"logger", logger},
                                    {"math-modes", math_modes}};

@@ -3,7 +3,7 @@
 #include "../support/trial.h"
 
 #include "device/device.h"
-#include "mover/startup.h"
+#include "pipeline/startup.h"
 #include "support/clock.h"
 #include "support/logger.h"
 

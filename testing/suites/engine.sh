@@ -12,7 +12,7 @@ scenarios() {
             check "$prefix/$name" ends_job_with_message "$2" "$programs/$3"
         elif [[ $name = unservable ]]; then
             check "$prefix/$name" stops_for_device_array "$2" "$programs/$3"
-        elif [[ $name = fabric ]]; then
+        elif [[ $name = connected ]]; then
             check "$prefix/$name" over_nccl 4 "$programs/$3" "$name"
         else
             check "$prefix/$name" launch "$2" "$programs/$3" "$name"
@@ -57,6 +57,22 @@ stops_for_device_array() {
         expect_line '^scalift: error: pdgemm has an array in device memory, and cannot be served on rank 1: SCALIFT_DEVICE_MEMORY'
 }
 
+# The model times the engine's own schedule, so this also proves that no team of 256 would wait for ever.
+model_finishes() {
+    record "$programs/scaling/model" 16384 1 6 256 && expect_count 6 'efficiency [0-9]+%'
+}
+
+# A GPU would need a context for each team.
+scaling_tests() {
+    scenarios host 64 scaling/counts
+    check host/model model_finishes
+    check host/distributed/5-teams launch 5 "$programs/scaling/distributed" drivers
+    for teams in 25 64; do
+        check "host/differential/$teams-teams" launch "$teams" SCALIFT_RANKS_PER_DEVICE=1 "$programs/level3/differential" "${teams}000" $((500 / teams))
+        check "host/drivers/$teams-teams" launch "$teams" SCALIFT_RANKS_PER_DEVICE=1 "$programs/drivers/drivers" "${teams}000" $((250 / teams))
+    done
+}
+
 engine_tests() {
     check "$1/differential/1-rank" launch 1 "$programs/level3/differential" 0 500
     check "$1/differential/4-ranks" launch 4 "$programs/level3/differential" 10000 1200
@@ -84,6 +100,9 @@ engine_tests() {
     check "$1/threads" launch 4 "$programs/process/threads"
     scenarios "$1" 16 level3/edges
     scenarios "$1" 16 level3/traffic
+    scenarios "$1" 6 scaling/distributed
+    check "$1/distributed/nccl" over_nccl 4 "$programs/scaling/distributed" drivers
+    [[ $1 = cuda ]] || scaling_tests
     scenarios "$1" 4 faults/injection
     scenarios "$1" 4 faults/resources
     if [[ $1 = cuda && -x $programs/process/cuda_program ]]; then

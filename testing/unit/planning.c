@@ -2,33 +2,45 @@
 
 #include "call/cost.h"
 #include "call/history.h"
-#include "engine/product_plan.h"
+#include "engine/gemm_jobs.h"
 #include "grid/assignment.h"
 #include "support/arithmetic.h"
 
 #include <math.h>
+
+static product product_of(element_type type, int64_t m, int64_t n, int64_t k)
+{
+    return one_term(ONE, view_dense(type, IN_HOST, NULL, m, k, m), view_dense(type, IN_HOST, NULL, k, n, k),
+                    ZERO, view_dense(type, IN_HOST, NULL, m, n, m));
+}
+
+static product_plan plan_on_16(int64_t m, int64_t n, int64_t k)
+{
+    product x = product_of(TYPE_D, m, n, k);
+    return plan_product(shape_of(&x), 16, INT64_MAX);
+}
 
 START_TEST(plans_fit_their_room)
 {
     static const int64_t sizes[] = {1, 9, 1000, 40000, 2000000000},
                          rooms[] = {192 * KIB, 5 * MIB, 8192 * MIB};
     for (int i = 0; i < 5 * 5 * 5 * 3; i++) {
-        product_shape shape = {TYPE_Z, sizes[i % 5], sizes[i / 5 % 5], sizes[i / 25 % 5], 1};
+        product x = product_of(TYPE_Z, sizes[i % 5], sizes[i / 5 % 5], sizes[i / 25 % 5]);
         int64_t room = rooms[i / 125];
-        product_plan plan = plan_product(shape, _i, room);
+        product_plan plan = plan_product(shape_of(&x), _i, room);
         ck_assert(plan.rows > 0 && plan.cols > 0 && plan.depth > 0);
-        ck_assert_int_le(product_plan_bytes(shape, plan), room);
+        ck_assert_int_le(product_bytes(&x, _i, room), room);
     }
 }
 END_TEST
 
 START_TEST(device_grid_follows_the_shape)
 {
-    product_plan square = plan_product((product_shape){TYPE_D, 65536, 65536, 4096, 1}, 16, INT64_MAX);
+    product_plan square = plan_on_16(65536, 65536, 4096);
     ck_assert(square.rows == 16384 && square.cols == 16384 && square.layer_depth == 4096);
-    product_plan deep = plan_product((product_shape){TYPE_D, 2048, 2048, 1 << 20, 1}, 16, INT64_MAX);
+    product_plan deep = plan_on_16(2048, 2048, 1 << 20);
     ck_assert(deep.rows == 2048 && deep.cols == 2048 && deep.layer_depth == 1 << 16);
-    product_plan tall = plan_product((product_shape){TYPE_D, 1 << 20, 512, 512, 1}, 16, INT64_MAX);
+    product_plan tall = plan_on_16(1 << 20, 512, 512);
     ck_assert(tall.rows == 1 << 16 && tall.cols == 512 && tall.layer_depth == 512);
 }
 END_TEST

@@ -259,6 +259,6 @@ const backend scalift_backend = {.list = list,
                                  .collect = collect,
                                  .quiesce = quiesce,
 #ifdef HAVE_NCCL
-                                 .fabric = &cuda_fabric
+                                 .device_comm = &cuda_device_comm
 #endif
 };

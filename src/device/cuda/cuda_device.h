@@ -74,7 +74,7 @@ void cuda_tolerate(cudaError_t result);
 
 void cuda_find_near_processors(device_list *devices);
 
-extern const fabric_operations cuda_fabric;
+extern const device_comm_operations cuda_device_comm;
 extern const memory_operations cuda_memory;
 
 bool cuda_is_pinned(device *device, const void *memory, int64_t bytes);

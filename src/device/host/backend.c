@@ -187,4 +187,4 @@ const backend scalift_backend = {.list = list,
                                  .submit = submit,
                                  .collect = collect,
                                  .quiesce = do_nothing,
-                                 .fabric = &host_fabric};
+                                 .device_comm = &host_device_comm};

@@ -28,6 +28,6 @@ void host_blas(const task *work);
 bool host_measure_workspace(const task *work, int64_t *bytes, fault *fault);
 void host_solve(const task *work);
 
-extern const fabric_operations host_fabric;
+extern const device_comm_operations host_device_comm;
 
 #endif

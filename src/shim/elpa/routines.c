@@ -3,7 +3,7 @@
 #include "shim/elpa/routines.h"
 
 #include "call/journal.h"
-#include "mover/redistribute.h"
+#include "staging/redistribute.h"
 #include "support/arithmetic.h"
 #include "support/text.h"
 

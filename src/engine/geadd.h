@@ -1,0 +1,22 @@
+#ifndef SCALIFT_GEADD_H
+#define SCALIFT_GEADD_H
+
+#include "pipeline/pipeline.h"
+
+/* to = alpha from + beta to where `to` is stored, by way of the devices. For operands in device
+ * memory; those on the host need no device. */
+void engine_geadd(pipeline *p, scalar alpha, view from, scalar beta, view to);
+
+int64_t addition_wanted_bytes(view to);
+
+/* c = alpha a + beta b, in any three types. A term with a zero factor is empty. All are on the host, or all
+ * on the device. */
+typedef struct {
+    scalar alpha, beta;
+    view a, b, c;
+} conversion;
+
+void engine_conversion(pipeline *p, const conversion *x);
+int64_t conversion_wanted_bytes(const conversion *x);
+
+#endif

@@ -1,0 +1,40 @@
+/* The Hermitian eigenproblem, standard or generalized, on one device. */
+#ifndef SCALIFT_HEEV_H
+#define SCALIFT_HEEV_H
+
+#include "pipeline/pipeline.h"
+
+/* The last three have LAPACK's numbers. */
+typedef enum { EIGEN_STANDARD, EIGEN_A_B, EIGEN_AB, EIGEN_BA } eigen_form;
+
+/* What b holds before and after. The last two are for EIGEN_A_B. */
+typedef enum {
+    B_TO_FACTOR,         /* the matrix, and then its Cholesky factor */
+    B_TO_INVERSE_FACTOR, /* the matrix, and then the inverse of that factor */
+    B_IS_INVERSE_FACTOR  /* which it keeps */
+} b_treatment;
+
+typedef struct {
+    eigen_form form;
+    view a, b; /* Hermitian lower triangles with finite elements */
+    view z;    /* the wanted vectors go to its first columns; empty for none */
+    range indices;
+    bool is_by_value; /* wants those in (above, up_to] instead */
+    double above, up_to;
+    b_treatment treatment;
+    bool wants_all_values;
+} eigenproblem;
+
+int64_t eigen_bytes(const eigenproblem *x);
+task eigen_solver(const eigenproblem *x);
+
+typedef struct {
+    range wanted;      /* their indices */
+    int64_t bad_minor; /* of b, if that is not positive definite and the call cannot be declined */
+} eigen_result;
+
+/* Fills in all of the real `values` in ascending order. `order` is scratch for as many. Refuses a problem
+ * that does not converge. */
+eigen_result engine_heev(pipeline *p, const eigenproblem *x, void *values, int *order);
+
+#endif

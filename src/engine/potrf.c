@@ -1,0 +1,137 @@
+#include "engine/potrf.h"
+
+#include "engine/gemm.h"
+#include "engine/trsm.h"
+#include "matrix/matrix.h"
+#include "matrix/panels.h"
+#include "support/arithmetic.h"
+
+int64_t potrf_wanted_bytes(view a, view b)
+{
+    return resident_bytes(a) + resident_bytes(b) + info_bytes(a);
+}
+
+/* Factors the first column of tiles. It, and the update of the next one, overtake the rest of the step
+ * before. */
+static void eliminate(panel_pool *pool, view a, view info)
+{
+    pipeline *p = pool->pipeline;
+    range first = {0, tile_side(a)}, rest = {first.length, view_rows(a)};
+    view diagonal = view_block(a, first, first), below = view_general(view_block(a, rest, first)),
+         trailing = view_block(a, rest, rest);
+    region where = region_of(&info, true);
+    where.data = info.data ? view_corner(&info) : NULL;
+    pipeline_run_in(p, LANE_PRIORITY,
+                    &(task){TASK_POTRF, .c = own_tile(diagonal), .further = {[FURTHER_INFO] = where}});
+    if (!view_rows(below))
+        return;
+    view l = view_transposed(panel_spread(pool, view_transposed(diagonal)));
+    pipeline_run_in(p, LANE_PRIORITY,
+                    &(task){TASK_TRSM, ONE, .a = view_lower(l, 0), .c = view_adjoint(own_part(below))});
+    view left = panel_spread(pool, below), right = panel_align(pool, below, left, view_transposed(trailing));
+    panel_update update = {MINUS_ONE, left, view_adjoint(right), ONE, trailing};
+    update_own_part(p, LANE_PRIORITY, &update, all_rows(trailing), first);
+    update_own_part(p, LANE_COMPUTE, &update, all_rows(trailing), rest);
+}
+
+/* Where a factor's columns go as they are finished, and how many have gone. */
+typedef struct {
+    view host;
+    int64_t columns;
+} early_output;
+
+/* Steps after a bad minor compute nonsense, and leave the factor of the last good one alone. If the left half
+ * has none, it can leave during the last eighth of the arithmetic. */
+static int64_t factor_on_devices(pipeline *p, view a, early_output *out)
+{
+    int64_t room = pipeline_room(p), order = view_rows(a), side = tile_side(a),
+            steps = divided_up(order, side), info = 0;
+    int64_t stride = side * a.cols.layout.procs,
+            half = out && is_distributed(a) ? rounded_down(order / 2, stride) : 0;
+    view infos = new_column(p, a, steps * (int64_t)sizeof(int));
+    panel_pool pool = panel_pool_open(p, a, order);
+    if (is_distributed(a))
+        pipeline_run(p, scaled_copy(ZERO, NO_VIEW, infos));
+    for (int64_t start = 0; start < order; start += side) {
+        if (half && start == half && (info = pipeline_first_info(p, infos, side)))
+            break;
+        eliminate(&pool, view_block(a, (range){start, order}, (range){start, order}),
+                  view_row_panel(infos, (range){start / side, 1}));
+        if (half && start >= half && out->columns < half) {
+            range next = {out->columns, stride};
+            move_out(p, view_col_panel(a, next), view_col_panel(out->host, next));
+            out->columns += stride;
+        }
+    }
+    info = info ? info : pipeline_first_info(p, infos, side);
+    pipeline_release(p, room);
+    return info;
+}
+
+static int64_t factor_in_halves(pipeline *p, view a)
+{
+    quarters q = quartered(a);
+    int64_t info = engine_potrf(p, q.top);
+    if (info)
+        return info;
+    engine_triangular(p, TASK_TRSM, ONE, view_with_form(q.top, FORM_PLAIN), view_adjoint(q.below));
+    engine_gemm(p, rank_update(1, MINUS_ONE, q.below, q.below, ONE, q.bottom));
+    info = engine_potrf(p, q.bottom);
+    return info > 0 ? view_rows(q.top) + info : info;
+}
+
+/* Only ScaLAPACK knows what it makes of a NaN, and which partial factor it leaves. Where it is too late to
+ * ask, the factor of the last good minor is left. */
+static void return_factor(pipeline *p, view tile, early_output out, int64_t info)
+{
+    if (info == SOLVER_FAILED || (info && pipeline_decline(p, NOT_FACTORABLE)))
+        return;
+    range good = {0, info ? info - 1 : view_rows(tile)}, rest = {out.columns, good.length - out.columns};
+    move_out(p, view_block(tile, good, rest), view_block(out.host, good, rest));
+}
+
+int64_t engine_potrf(pipeline *p, view a)
+{
+    device_layout layout;
+    if (a.space == IN_DEVICE)
+        return factor_on_devices(p, a, NULL);
+    if (!choose_layout(p, a, NO_VIEW, info_bytes(a), &layout))
+        return factor_in_halves(p, a);
+    int64_t room = pipeline_room(p);
+    view tile = move_in(p, layout, a);
+    early_output out = {a};
+    int64_t info = factor_on_devices(p, tile, &out);
+    return_factor(p, tile, out, info);
+    pipeline_release(p, room);
+    return info;
+}
+
+void engine_potrs(pipeline *p, view l, view b)
+{
+    l = view_with_form(l, FORM_PLAIN);
+    device_layout layout;
+    if (!choose_layout(p, l, b, 0, &layout) || !keeps_all_teams_busy(layout, b)) {
+        engine_triangular(p, TASK_TRSM, ONE, l, b);
+        engine_triangular(p, TASK_TRSM, ONE, view_adjoint(l), b);
+        return;
+    }
+    view l_tile = move_in(p, layout, l), b_tile = move_in(p, layout, b);
+    engine_potrs(p, l_tile, b_tile);
+    move_out(p, b_tile, b);
+}
+
+int64_t engine_posv(pipeline *p, view a, view b)
+{
+    device_layout layout;
+    bool moves_in = choose_layout(p, a, b, info_bytes(a), &layout);
+    view a_here = moves_in ? move_in(p, layout, a) : a, b_here = moves_in ? move_in(p, layout, b) : b;
+    int64_t info = engine_potrf(p, a_here);
+    if (moves_in)
+        return_factor(p, a_here, (early_output){a}, info);
+    if (info)
+        return info;
+    engine_potrs(p, a_here, b_here);
+    if (moves_in)
+        move_out(p, b_here, b);
+    return 0;
+}

@@ -1,0 +1,15 @@
+/* Inverses in place. Triangles are lower ones without a zero on the diagonal. */
+#ifndef SCALIFT_TRTRI_H
+#define SCALIFT_TRTRI_H
+
+#include "pipeline/pipeline.h"
+
+/* l = inv(l) */
+void engine_trtri(pipeline *p, view l);
+
+/* l = the lower triangle of inv(l l') */
+void engine_potri(pipeline *p, view l);
+
+int64_t inverse_wanted_bytes(view l);
+
+#endif

@@ -1,0 +1,114 @@
+/* Points in a call where all ranks must learn something before they go on. Small results, such as a solver's
+ * status, pivots and eigenvalues, bypass the ring and do not count as writing the call's output. */
+#include "pipeline/pipeline_state.h"
+
+#include "support/memory.h"
+
+#include <stdlib.h>
+
+/* The first team's leader is the grid's first rank. */
+enum { FIRST_LEADER = 0 };
+
+static void copy_to_leader(pipeline *p, view column, void *copy)
+{
+    rectangle_copy bytes = contiguous_copy(copy, column.data ? view_corner(&column) : NULL,
+                                           view_rows(column) * element_size(column.type));
+    pipeline_run(p, (task){TASK_COPY_OUT, .c = column, .copies = &bytes, .copy_count = 1});
+    pipeline_fence(p);
+}
+
+int64_t pipeline_first_info(pipeline *p, view infos, int64_t stride)
+{
+    int64_t first = INT64_MAX;
+    int some[256];
+    for (range part = {0, COUNT_OF(some)}; part.start < view_rows(infos); part.start += part.length) {
+        memset(some, 0, sizeof some);
+        copy_to_leader(p, view_row_panel(infos, part), some);
+        for (int i = 0; i < COUNT_OF(some) && !failed(p->fault); i++)
+            if (some[i] < 0)
+                fail(p->fault, STATUS_UNSUPPORTED, "the solver refused its argument %d", -some[i]);
+            else if (some[i])
+                first = smaller(first, (part.start + i) * stride + some[i]);
+    }
+    if (grid_vote(p->grid, p->fault->status, &first, 1).status != STATUS_OK)
+        return SOLVER_FAILED;
+    return first == INT64_MAX ? 0 : first;
+}
+
+int64_t pipeline_solve(pipeline *p, task work)
+{
+    view info = view_dense(TYPE_I, IN_DEVICE, p->runtime ? p->runtime->workspace.info : NULL, 1, 1, 1);
+    info.is_elsewhere = work.c.is_elsewhere;
+    pipeline_run(p, work);
+    return pipeline_first_info(p, info, 0);
+}
+
+bool pipeline_fetch(pipeline *p, view column, void *copy)
+{
+    copy_to_leader(p, column, copy);
+    if (grid_vote(p->grid, p->fault->status, NULL, 0).status != STATUS_OK)
+        return false;
+    MPI_MUST(MPI_Bcast, copy, (int)view_rows(column), MPI_INT, FIRST_LEADER, p->grid->comm);
+    return true;
+}
+
+int pipeline_list_algorithms(pipeline *p, const task *work, matmul_choice *found, int capacity,
+                             const char *name)
+{
+    pipeline_fence(p);
+    const device_context *s = p->context;
+    int count =
+        s && !failed(p->fault) ? s->backend->list_algorithms(s->device, work, found, capacity, p->fault) : 0;
+    if (s && !count)
+        fail(p->fault, STATUS_UNSUPPORTED, "%s %s",
+             work->matmul->is_pinned ? "the pinned algorithm does not suit"
+                                     : "cuBLASLt has no algorithm on this GPU for",
+             name);
+    if (grid_vote(p->grid, p->fault->status, NULL, 0).status != STATUS_OK)
+        fail(p->fault, STATUS_PEER_FAILED, "another rank has failed");
+    return count;
+}
+
+/* Such numbers are in the order of their bits. */
+double pipeline_largest(pipeline *p, view element)
+{
+    double value = 0;
+    int64_t bits;
+    copy_to_leader(p, element, &value);
+    value = fabs(value);
+    memcpy(&bits, &value, sizeof bits);
+    MPI_MUST(MPI_Allreduce, MPI_IN_PLACE, &bits, 1, MPI_INT64_T, MPI_MAX, p->grid->comm);
+    memcpy(&value, &bits, sizeof bits);
+    return value;
+}
+
+bool pipeline_has_failed(const pipeline *p)
+{
+    return failed(p->fault);
+}
+
+void *pipeline_allocate(pipeline *p, int64_t count, int64_t size)
+{
+    pipeline_fence(p);
+    fault own = {0};
+    void *memory = allocate(count, size, &own);
+    if (grid_vote(p->grid, own.status, NULL, 0).status == STATUS_OK)
+        return memory;
+    free(memory);
+    return NULL;
+}
+
+void pipeline_refuse(pipeline *p, status cause, const char *reason)
+{
+    pipeline_fence(p);
+    fail(p->fault, cause, "%s", reason);
+}
+
+bool pipeline_decline(pipeline *p, const char *reason)
+{
+    pipeline_fence(p);
+    if (p->staging.vote.state == VOTE_PASSED || p->terms->cannot_forward)
+        return false;
+    pipeline_refuse(p, STATUS_DECLINED, reason);
+    return true;
+}

@@ -1,0 +1,149 @@
+/* Runs one call's uploads, device tasks and downloads, overlapped.
+ *
+ * Every rank of the grid runs the same algorithm. Transfers and fences are collective. Tasks and collectives
+ * are those of the rank's own team, and only its leader keeps them. The result is as if each team's
+ * operations ran one by one: their dependencies are found from the views.
+ *
+ * A failure does not stop the sequence. The rank that failed keeps its counters moving, so nobody waits
+ * for ever, and the next vote tells the others. */
+#ifndef SCALIFT_PIPELINE_H
+#define SCALIFT_PIPELINE_H
+
+#include "comm/collective.h"
+#include "grid/teams.h"
+#include "runtime/schedule.h"
+#include "staging/arrays.h"
+#include "staging/transfer.h"
+#include "support/report.h"
+
+typedef struct pipeline pipeline;
+
+/* What the caller of a routine decides, whichever routine it is. */
+typedef struct {
+    const char *routine;
+    int64_t math;
+    bool insists;          /* on a device */
+    bool cannot_forward;   /* so the engine answers for singular matrices too */
+    bool has_device_array; /* on some rank */
+    uint32_t digest;       /* of the global arguments; the call is declined if ranks differ */
+    buffer device_workspace, host_workspace;
+    user_array arrays[MAX_OPERANDS];
+    int array_count;
+} call_terms;
+
+typedef struct {
+    int64_t least_tile_bytes;  /* what the algorithm cannot do without */
+    int64_t wanted_tile_bytes; /* more would not help it */
+    /* Something each rank knows only of itself. Stays true if it holds on all of them. */
+    bool claim;
+    const task *solver;   /* the shape of the largest solver task, if any */
+    bool first_team_only; /* the others then need no room */
+    /* If positive, the algorithm can work on a lone rank's device arrays where they lie, with this much room.
+     */
+    int64_t in_place_bytes;
+} pipeline_request;
+
+/* Collective; the grid has teams. Returns NULL on all ranks if any has or meets a fault. */
+pipeline *pipeline_open(const grid *grid, call_terms *terms, pipeline_request *request, verdict *outcome,
+                        fault *fault);
+
+/* Local. The device workspace with which that call would have all that it wants; 0 unless this rank leads. */
+int64_t pipeline_measure(const grid *grid, const call_terms *terms, const pipeline_request *request,
+                         fault *fault);
+
+/* Whether the grid is one rank, with all its arrays on its device and within the reach of BLAS's integers. */
+bool can_work_in_place(const teams *teams, const call_terms *terms);
+
+/* The operand as a tile, if the call works in place; else unchanged. */
+view pipeline_in_place(const pipeline *p, view operand);
+
+typedef enum { CALL_DONE, CALL_FAILED_UNTOUCHED, CALL_FAILED_WRITTEN } call_result;
+
+/* Collective. Finishes all operations, and gives the same result on every rank. Only leaders see traffic. */
+call_result pipeline_close(pipeline *p, verdict *outcome, traffic *moved);
+
+const grid *pipeline_grid(const pipeline *p);
+
+static inline int pipeline_teams(const pipeline *p)
+{
+    return pipeline_grid(p)->teams->count;
+}
+
+static inline int pipeline_team(const pipeline *p)
+{
+    return pipeline_grid(p)->teams->mine;
+}
+
+/* Transfers smaller than this do not fill the bus. */
+int64_t pipeline_chunk_bytes(const pipeline *p);
+
+/* Device memory is a stack, laid out alike on every team. What is taken is a column of bytes, and a new
+ * array. */
+int64_t pipeline_room(const pipeline *p);
+view pipeline_take(pipeline *p, int64_t bytes);
+
+/* A fence, after which what was taken since pipeline_room gave `room` is gone. */
+void pipeline_release(pipeline *p, int64_t room);
+
+/* With several teams: one of two such columns in turn, apart from the stack. */
+view pipeline_exchange_buffer(pipeline *p);
+
+/* All parts are of one array. */
+void pipeline_upload(pipeline *p, transfers all);
+void pipeline_download(pipeline *p, transfers all);
+
+/* In LANE_COMPUTE or LANE_PRIORITY. Does nothing if work->c is empty or elsewhere. */
+void pipeline_run_in(pipeline *p, lane_id lane, const task *work);
+
+static inline void pipeline_run(pipeline *p, task work)
+{
+    pipeline_run_in(p, LANE_COMPUTE, &work);
+}
+
+void pipeline_communicate(pipeline *p, const collective *c, region read, region written);
+
+/* Whether passing parts of this array from device to device beats uploading them again. If not, this team is
+ * about to upload so many bytes that another team uploads too. */
+bool pipeline_can_share(pipeline *p, const view *host, int64_t bytes);
+
+/* Collective, and a fence. Runs a solver task and returns its INFO, or SOLVER_FAILED if any rank has a fault.
+ */
+enum { SOLVER_FAILED = -1 };
+int64_t pipeline_solve(pipeline *p, task work);
+
+/* Likewise for earlier tasks, which left their INFO in a column on each team. Element i counts from i *
+ * stride, and the least that is not 0 is returned. */
+int64_t pipeline_first_info(pipeline *p, view infos, int64_t stride);
+
+/* Collective, and a fence. Each leader finds its device's algorithms for a matmul task, and has their number
+ * returned; other ranks get 0. If one finds none, the call fails as unsupported, with `name` in the message.
+ */
+int pipeline_list_algorithms(pipeline *p, const task *work, matmul_choice *found, int capacity,
+                             const char *name);
+
+/* Collective, and a fence. The largest of the teams' copies of one FP64 element, which is a NaN or not
+ * negative. */
+double pipeline_largest(pipeline *p, view element);
+
+/* Collective, and a fence. Gives every rank a short column of the first team, in memory that is not the
+ * user's. Returns false if any rank has a fault. */
+bool pipeline_fetch(pipeline *p, view column, void *copy);
+
+/* Collective, and a fence. Zeroed memory for free(), on all ranks or on none. None is no fault. */
+void *pipeline_allocate(pipeline *p, int64_t count, int64_t size);
+
+/* For all ranks alike. Leaves the call to ScaLAPACK, unless it has begun to write or cannot be forwarded;
+ * says which. */
+bool pipeline_decline(pipeline *p, const char *reason);
+
+/* For all ranks alike, before anything is written. The call fails where it cannot be forwarded. */
+void pipeline_refuse(pipeline *p, status cause, const char *reason);
+
+/* Whether this rank has a fault. After a collective step that failed, all have. */
+bool pipeline_has_failed(const pipeline *p);
+
+/* Returns when this rank has done its part of everything recorded. That orders all access to the user's
+ * arrays without any message, because each element is only ever touched by the rank that owns it. */
+void pipeline_fence(pipeline *p);
+
+#endif

@@ -1,0 +1,270 @@
+/* Opening and closing a pipeline: everything that a call needs is acquired, then put to the vote. */
+#include "pipeline/pipeline_state.h"
+
+#include "support/memory.h"
+#include "support/settings.h"
+
+#include <limits.h>
+#include <stdlib.h>
+
+#define LEAST_BUDGET (256 * KIB)
+#define STAGING_SLOTS (INT64_C(2) * RING_SLOTS)
+#define LEAST_STAGING (LEAST_BUDGET / 4)
+/* Chunks that bypass the ring may be so many times larger. */
+#define WIDENING 4
+/* With several teams, each of the two exchange buffers is as large as so many chunks. */
+#define EXCHANGE_SLOTS INT64_C(8)
+#define TEAM_INBOX_BYTES (128 * MIB)
+
+/* Small problems take small chunks, so that their few transfers still overlap. With several teams, the upper
+ * half of the ring is for messages between devices. */
+_Static_assert(2 * BOUNCE_SLOTS * BOUNCE_SLOT_BYTES == RING_SLOTS * RING_SLOT_BYTES, "they fill that half");
+static int64_t wanted_chunk_bytes(const teams *teams, int64_t tile_bytes)
+{
+    int64_t bytes = clamped(tile_bytes / 64, MIB, RING_SLOT_BYTES);
+    return teams->count > 1 ? smaller(smaller(bytes, RING_SLOT_BYTES / 2), TEAM_INBOX_BYTES / teams->largest)
+                            : bytes;
+}
+
+/* What a call asks for. */
+typedef struct {
+    int64_t chunk_bytes, least_tile_bytes, wanted;
+    int64_t slots;    /* of the staging area */
+    int64_t widening; /* the further bytes that wide slots would take */
+    bool is_in_place, is_idle;
+    memory_request own;
+} needs;
+
+static pipeline *create(const grid *grid, call_terms *terms, const needs *n, fault *fault)
+{
+    pipeline *p = allocate(1, sizeof *p, fault);
+    if (!p)
+        return NULL;
+    const teams *teams = grid->teams;
+    staging *s = &p->staging;
+    p->grid = s->grid = grid;
+    p->terms = terms;
+    p->fault = fault;
+    s->direct = (direct_arrays){terms->arrays, terms->array_count};
+    if (teams->position == 0) {
+        p->runtime = s->runtime = allocate(1, sizeof(runtime), fault);
+        p->comm = teams->count > 1 ? allocate(1, sizeof(comm_lane), fault) : NULL;
+        s->copies =
+            allocate((int64_t)QUEUE_COUNT * RING_SLOTS * teams->largest, sizeof(rectangle_copy), fault);
+        s->direct.handles = allocate((int64_t)teams->largest * terms->array_count, sizeof(mem_handle), fault);
+    }
+    if (teams->count > 1) {
+        s->inbox = allocate(1, n->chunk_bytes, fault);
+        s->lanes[LANE_UP].others = allocate(WINDOW, sizeof(kept_transfers), fault);
+        s->lanes[LANE_DOWN].others = allocate(WINDOW, sizeof(kept_transfers), fault);
+    }
+    return p;
+}
+
+/* Whether the device may be broken, or hold tasks that were never collected. */
+static bool left_work_behind(const pipeline *p)
+{
+    return p->fault->status == STATUS_DEVICE_ERROR || p->runtime->has_dropped_tasks;
+}
+
+static void destroy(pipeline *p, status outcome)
+{
+    if (!p)
+        return;
+    staging *s = &p->staging;
+    mirrors_close(p->terms->arrays, p->terms->array_count);
+    direct_release(&s->direct, p->grid->teams, p->context);
+    if (p->context)
+        device_context_return(p->context, left_work_behind(p), outcome);
+    else if (s->ring)
+        ring_give_back(s->ring, is_short_of_host_memory(outcome));
+    void *owned[] = {p->runtime,
+                     p->comm,
+                     s->copies,
+                     s->direct.handles,
+                     s->inbox,
+                     s->lanes[LANE_UP].others,
+                     s->lanes[LANE_DOWN].others,
+                     p};
+    for (int i = 0; i < COUNT_OF(owned); i++)
+        free(owned[i]);
+}
+
+/* Returns the device memory that the device context has granted. */
+static int64_t attach(pipeline *p, device_context *s, memory_request request)
+{
+    memory_grant memory = {0};
+    if (s->backend->begin_call(s->device, p->terms->routine, p->terms->math, p->fault))
+        memory = device_context_reserve(s, request, p->fault);
+    p->context = s;
+    p->staging.ring = s->ring;
+    p->staging.slots = p->tiles.data = memory.arena.data;
+    p->runtime->backend = s->backend;
+    p->runtime->device = s->device;
+    p->runtime->workspace = memory.workspace;
+    p->runtime->fault = p->fault;
+    if (p->comm) {
+        p->comm->exchange.grid = p->grid;
+        p->comm->exchange.runtime = p->runtime;
+        p->comm->bounces[false].memory = s->ring->up + sizeof s->ring->up / 2;
+        p->comm->bounces[true].memory = s->ring->down + sizeof s->ring->down / 2;
+    }
+    return memory.arena.bytes;
+}
+
+/* Returns the device memory that this rank can answer for. `p` may be NULL after a fault. */
+static int64_t acquire(pipeline *p, const teams *teams, memory_request request, fault *fault)
+{
+    budget_allows(request.least, fault);
+    device_context *s = p && !failed(fault) && p->runtime
+                            ? device_context_lease(teams->backend, teams->device, p->terms->insists, fault)
+                            : NULL;
+    int64_t capacity = s ? attach(p, s, request) : smaller(request.wanted, settings_get()->device_memory);
+    segment_name address = s ? s->address : (segment_name){0};
+    MPI_MUST(MPI_Bcast, &address, sizeof address, MPI_BYTE, 0, teams->comm);
+    if (p && !failed(fault) && !s && address.token)
+        p->staging.ring = ring_borrow(address, fault);
+    return capacity;
+}
+
+static bool has_only_plain_arrays(const call_terms *terms)
+{
+    bool are_plain = true;
+    for (const user_array *a = terms->arrays; a < terms->arrays + terms->array_count; a++)
+        are_plain &= !a->where.is_on_device && !a->where.segment.token && !a->is_overwritten;
+    return are_plain;
+}
+
+bool can_work_in_place(const teams *teams, const call_terms *terms)
+{
+    bool can = teams->count == 1 && teams->largest == 1;
+    for (const user_array *a = terms->arrays; a < terms->arrays + terms->array_count; a++)
+        can &= is_on_this_device(&a->where, teams->backend, teams->device) && !a->is_overwritten &&
+               a->window.ld <= INT_MAX && a->window.cols.window.length <= INT_MAX;
+    return can;
+}
+
+static needs needs_of(const teams *teams, const call_terms *terms, const pipeline_request *request)
+{
+    needs n = {.is_in_place = request->in_place_bytes > 0 && can_work_in_place(teams, terms),
+               .is_idle = request->first_team_only && teams->mine != 0};
+    n.slots = STAGING_SLOTS + (teams->count > 1 ? 2 * EXCHANGE_SLOTS : 0);
+    n.least_tile_bytes = n.is_in_place ? 0 : request->least_tile_bytes;
+    n.chunk_bytes =
+        n.is_in_place ? LEAST_STAGING / STAGING_SLOTS : wanted_chunk_bytes(teams, request->wanted_tile_bytes);
+    int64_t least = larger(LEAST_BUDGET, n.least_tile_bytes + LEAST_STAGING);
+    n.wanted = larger(least, (n.is_in_place ? request->in_place_bytes : request->wanted_tile_bytes) +
+                                 n.slots * n.chunk_bytes);
+    if (teams->count == 1 && n.chunk_bytes == RING_SLOT_BYTES)
+        n.widening = (WIDENING - 1) * n.slots * n.chunk_bytes;
+    int64_t idle = larger(LEAST_BUDGET, n.slots * n.chunk_bytes),
+            busy = n.wanted + (has_only_plain_arrays(terms) ? 0 : n.widening);
+    n.own = (memory_request){n.is_idle ? LEAST_BUDGET : least, n.is_idle ? idle : busy,
+                             n.is_idle ? NULL : request->solver, terms->device_workspace};
+    return n;
+}
+
+int64_t pipeline_measure(const grid *grid, const call_terms *terms, const pipeline_request *request,
+                         fault *fault)
+{
+    const teams *teams = grid->teams;
+    device_context *s =
+        teams->position == 0 ? device_context_lease(teams->backend, teams->device, true, fault) : NULL;
+    if (!s)
+        return 0;
+    int64_t bytes = device_context_measure(s, needs_of(teams, terms, request).own, fault);
+    device_context_return(s, fault->status == STATUS_DEVICE_ERROR, STATUS_OK);
+    return bytes;
+}
+
+/* Collective. */
+static verdict prepare_arrays(pipeline *p, bool are_all_plain)
+{
+    if ((!are_all_plain && (pipeline_teams(p) == 1 || p->terms->has_device_array)) || p->grid->size == 1)
+        direct_reach(&p->staging.direct, p->grid, p->context, p->staging.chunk_bytes);
+    if (are_all_plain)
+        return (verdict){STATUS_OK, 0};
+    buffer space = p->terms->host_workspace;
+    for (int i = 0; i < p->terms->array_count && !failed(p->fault); i++)
+        if (!(p->staging.direct.reached >> (i + 1) & 1))
+            mirror_open(&p->terms->arrays[i], &space, p->fault);
+    return grid_vote(p->grid, p->fault->status, NULL, 0);
+}
+
+static void divide_capacity(pipeline *p, const needs *n, int64_t capacity)
+{
+    int64_t affordable = smaller(capacity / 4, capacity - n->least_tile_bytes) / n->slots;
+    staging *s = &p->staging;
+    s->chunk_bytes =
+        rounded_down(capacity < n->wanted ? smaller(n->chunk_bytes, affordable) : n->chunk_bytes, 256);
+    s->slot_bytes = s->chunk_bytes * (n->widening && capacity >= n->wanted + n->widening ? WIDENING : 1);
+    p->tiles.capacity = capacity;
+    p->tiles.room = capacity - STAGING_SLOTS * s->slot_bytes;
+    for (int i = 0; i < 2 && pipeline_teams(p) > 1; i++)
+        p->tiles.exchange_buffers[i] = pipeline_take(p, EXCHANGE_SLOTS * s->chunk_bytes);
+}
+
+pipeline *pipeline_open(const grid *grid, call_terms *terms, pipeline_request *request, verdict *outcome,
+                        fault *fault)
+{
+    enum { CAPACITY, CLAIM, LEAST_DIGEST, NEGATED_GREATEST_DIGEST, ALL_PLAIN };
+    needs n = needs_of(grid->teams, terms, request);
+    pipeline *p = create(grid, terms, &n, fault);
+    int64_t capacity = acquire(p, grid->teams, n.own, fault);
+    /* An idle team needs only the staging area, which takes at most a quarter of a reduced capacity. */
+    if (n.is_idle)
+        capacity = capacity < n.own.wanted ? clamped(4 * capacity, 0, n.wanted - 1) : n.wanted;
+    int64_t minima[] = {capacity, request->claim, terms->digest, -(int64_t)terms->digest,
+                        has_only_plain_arrays(terms)};
+    *outcome = grid_vote(grid, fault->status, minima, COUNT_OF(minima));
+    if (outcome->status == STATUS_OK && minima[LEAST_DIGEST] != -minima[NEGATED_GREATEST_DIGEST]) {
+        outcome->status = STATUS_MISMATCH;
+        fail(fault, STATUS_MISMATCH, "the ranks passed different arguments");
+    }
+    if (p && outcome->status == STATUS_OK) {
+        request->claim = minima[CLAIM];
+        divide_capacity(p, &n, minima[CAPACITY]);
+        p->is_in_place = n.is_in_place;
+        if (p->is_in_place)
+            p->staging.vote.state = VOTE_PASSED; /* the first task writes the output */
+        else
+            *outcome = prepare_arrays(p, minima[ALL_PLAIN]);
+    }
+    if (!p || outcome->status != STATUS_OK) {
+        destroy(p, outcome->status);
+        return NULL;
+    }
+    transport_begin(grid, p->context ? p->context->backend : NULL, p->context ? p->context->device : NULL,
+                    terms->has_device_array);
+    return p;
+}
+
+static traffic traffic_of(const pipeline *p)
+{
+    if (!p->context)
+        return (traffic){0};
+    return (traffic){p->staging.bus_bytes + (p->comm ? p->comm->bounced_bytes : 0),
+                     atomic_load(&p->staging.ring->relayed_bytes.value) +
+                         (p->comm ? p->comm->received_bytes : 0)};
+}
+
+call_result pipeline_close(pipeline *p, verdict *outcome, traffic *moved)
+{
+    pipeline_fence(p);
+    bool has_written = p->staging.vote.state == VOTE_PASSED;
+    if (has_written)
+        mirrors_write_back(p->terms->arrays, p->terms->array_count, p->fault);
+    /* Once the vote is over, a member may free the memory that its leader has mapped. */
+    if (p->context && left_work_behind(p))
+        p->context->backend->quiesce(p->context->device);
+    direct_release(&p->staging.direct, p->grid->teams, p->context);
+    /* Also tells each leader that its members have left the ring. */
+    int64_t negated_repeats = -p->repeated_bytes - (p->comm ? p->comm->bounced_bytes : 0);
+    *outcome = grid_vote(p->grid, p->fault->status, &negated_repeats, 1);
+    *moved = traffic_of(p);
+    transport_end(&p->grid->teams->transport, *outcome, -negated_repeats);
+    destroy(p, outcome->status);
+    return outcome->status == STATUS_OK ? CALL_DONE
+           : has_written                ? CALL_FAILED_WRITTEN
+                                        : CALL_FAILED_UNTOUCHED;
+}

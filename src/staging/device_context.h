@@ -1,0 +1,81 @@
+/* An open device and its memory, with a pinned ring once a leader has needed one. Device contexts belong to
+ * the process and serve one call at a time, on any grid. */
+#ifndef SCALIFT_DEVICE_CONTEXT_H
+#define SCALIFT_DEVICE_CONTEXT_H
+
+#include "device/device.h"
+#include "staging/arrays.h"
+#include "staging/ring.h"
+
+enum { MAX_MAPPED_SEGMENTS = 1024, MAX_SCRATCH_BUFFERS = 10 };
+
+typedef enum { HELD_BY_NOBODY, HELD_WITH_RING, HELD_WITHOUT_RING } device_context_hold;
+
+typedef struct device_context {
+    const backend *backend;
+    device *device;
+    device_id id;
+    ring *ring;
+    segment_name address;
+    bool is_ring_pinned;
+    buffer arena, scratch[MAX_SCRATCH_BUFFERS];
+    workspace workspace;
+    void *pinned_arrays[MAX_OPERANDS]; /* the program's, until the device context is returned */
+    int pinned_count;
+    struct {
+        uint64_t token;
+        char *start;
+    } segments[MAX_MAPPED_SEGMENTS]; /* mapped and pinned, until their creators destroy them */
+    int segment_count;
+    int64_t kept_bytes; /* an arena up to this size stays allocated between calls */
+    double retry_time;  /* after a failed start, no new attempt before this */
+    double start_seconds;
+    fault last_start;
+    device_context_hold hold; /* this and `next` are under the pool's lock */
+    struct device_context *next;
+} device_context;
+
+/* Never waits. Unless it insists, it does not repeat a failed start soon. The calling thread is on the device
+ * until it returns the device context. */
+device_context *device_context_lease(int64_t backend, device_id id, bool insists, fault *fault);
+
+/* The same for work that needs no ring. It always insists, and any number may be out at once. */
+device_context *device_context_lease_without_ring(int64_t backend, device_id id, fault *fault);
+
+/* The buffer of that number, with at least so many bytes, or NULL. */
+char *device_context_scratch(device_context *context, int number, int64_t bytes, fault *fault);
+
+bool budget_allows(int64_t bytes, fault *fault);
+
+/* The device memory of one call. */
+typedef struct {
+    int64_t least, wanted;
+    const task *solver; /* or NULL */
+    buffer supplied;    /* if it has data, it takes the place of the device context's memory */
+} memory_request;
+
+typedef struct {
+    buffer arena; /* at least `least`, and as near to `wanted` as the budget allows */
+    workspace workspace;
+} memory_grant;
+
+memory_grant device_context_reserve(device_context *context, memory_request request, fault *fault);
+
+/* What a supplied buffer must hold for the whole request. */
+int64_t device_context_measure(device_context *context, memory_request request, fault *fault);
+
+/* NULL if the segment cannot be mapped and pinned. */
+char *device_context_map(device_context *context, segment_name name);
+
+/* Whether the device can copy from and to this part of the program's memory, until the device context is
+ * returned.
+ */
+bool device_context_reach(device_context *context, void *memory, int64_t bytes, bool may_pin);
+
+/* Whether a call that ended so must give back its host memory, which ScaLAPACK is about to need. */
+bool is_short_of_host_memory(status outcome);
+
+/* A device that failed is closed, and opened afresh by the next call. */
+void device_context_return(device_context *context, bool device_failed, status outcome);
+
+#endif

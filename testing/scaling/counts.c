@@ -1,0 +1,124 @@
+/* What one rank records and allocates as the job grows, with the same work for each team. Runs on 64 ranks.
+ * The functions below take the library's own calls, and pass them on. */
+#include "../support/driver_call.h"
+#include "../support/trial.h"
+
+#include "comm/comm.h"
+#include "matrix/panels.h"
+#include "staging/staging.h"
+#include "support/memory.h"
+
+#include <dlfcn.h>
+#include <math.h>
+#include <stdio.h>
+
+typedef struct {
+    double operations, bytes, steps, rounds, bus;
+} effort;
+
+static effort seen;
+
+#define NEXT(name) (__extension__(__typeof__(&(name))) dlsym(RTLD_NEXT, #name))
+
+void *allocate(int64_t count, int64_t size, fault *fault)
+{
+    seen.bytes += (double)(count * size);
+    return NEXT(allocate)(count, size, fault);
+}
+
+void staging_record(staging *s, lane_id direction, const transfers *all)
+{
+    seen.operations++;
+    NEXT(staging_record)(s, direction, all);
+}
+
+void runtime_record(runtime *r, lane_id lane, const task *work)
+{
+    seen.operations++;
+    NEXT(runtime_record)(r, lane, work);
+}
+
+void comm_record(comm_lane *lane, const collective *c, const footprint *touches)
+{
+    seen.operations++;
+    seen.rounds = fmax(seen.rounds, collective_rounds(c));
+    NEXT(comm_record)(lane, c, touches);
+}
+
+view panel_align(panel_pool *pool, view panel, view spread, view target)
+{
+    seen.steps++;
+    return NEXT(panel_align)(pool, panel, spread, target);
+}
+
+/* The most on any rank, but the sum of what crossed the buses. */
+static effort measure(bool is_gemm, int side, int order)
+{
+    test_grid grid = grid_in_order("C", side, side);
+    effort most = {0};
+    if (grid.context >= 0) {
+        trial t = trial_plain("gemm", TYPE_S, order, order, order);
+        driver_case c = driver_plain("potrf", TYPE_S, order);
+        t.block = c.block = 64;
+        call_counts counted;
+        seen = (effort){.steps = is_gemm ? order : 1};
+        if (is_gemm) {
+            trial_result result = trial_run(&t, on_grid(grid));
+            EXPECT(result.is_correct, "%s", result.mismatch);
+            counted = result.counted;
+        } else {
+            driver_call x = driver_prepare(&c, grid);
+            counted = driver_run(OURS, &x);
+            EXPECT(!x.info, "INFO is %d", x.info);
+            driver_free(&x);
+        }
+        EXPECT(counted.device_calls == 1, "the engine did not run");
+        most = seen;
+        most.bus = (double)counted.bus_bytes / sizeof(float);
+    }
+    MPI_Allreduce(MPI_IN_PLACE, &most, 4, MPI_DOUBLE, MPI_MAX, MPI_COMM_WORLD);
+    MPI_Allreduce(MPI_IN_PLACE, &most.bus, 1, MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD);
+    if (my_rank == 0)
+        printf("order %d on %d teams: %.0f operations, %.0f bytes, %.0f steps, %.0f rounds, %.0f elements on "
+               "the buses\n",
+               order, side * side, most.operations, most.bytes, most.steps, most.rounds, most.bus);
+    grid_free(grid);
+    return most;
+}
+
+static void grow_job(bool is_gemm)
+{
+    test_settings.ranks_per_device = 1;
+    test_settings.transport = TRANSPORT_NCCL;
+    test_settings.device_memory = 4 * MIB;
+    effort first;
+    for (int side = 2; side <= 8; side *= 2) {
+        int order = 64 * (int)lround((is_gemm ? 8 : 16) * cbrt(side * side / 4.0));
+        effort t = measure(is_gemm, side, order);
+        first = side == 2 ? t : first;
+        EXPECT(t.operations / t.steps <= 1.25 * first.operations / first.steps,
+               "operations outgrow the steps");
+        EXPECT(t.bytes <= 1.25 * first.bytes, "planning memory grows");
+        EXPECT(t.rounds > 0 && t.rounds <= 2 * log2(side), "%.0f rounds reach %d teams", t.rounds, side);
+        /* Tiles on the diagonal go as rectangles around their chunks. */
+        double triangle = order * (order + 1.0) / 2, corners = order * (order / t.steps) / 2;
+        EXPECT(is_gemm || (t.bus >= 2 * triangle && t.bus <= 2 * (triangle + corners)),
+               "an element crosses a bus twice");
+    }
+}
+
+static void gemm(void)
+{
+    grow_job(true);
+}
+
+static void potrf(void)
+{
+    grow_job(false);
+}
+
+int main(int argc, char **argv)
+{
+    static const scenario all[] = {{"gemm", gemm}, {"potrf", potrf}};
+    return run_scenario(argc, argv, all, COUNT_OF(all), MPI_THREAD_SINGLE);
+}
