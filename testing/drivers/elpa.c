@@ -14,6 +14,12 @@
 #include <stdlib.h>
 #include <string.h>
 
+#if ELPA_API_VERSION < 20220000 /* whose generic form drops arguments */
+#undef elpa_hermitian_multiply
+#define elpa_hermitian_multiply(handle, uplo_a, uplo_c, ncb, a, ...) \
+    _Generic((a), float *: elpa_hermitian_multiply_f, double *: elpa_hermitian_multiply_d, float complex *: elpa_hermitian_multiply_fc, double complex *: elpa_hermitian_multiply_dc)(handle, uplo_a, uplo_c, ncb, a, __VA_ARGS__)
+#endif
+
 typedef enum {
     EIGENVECTORS,
     EIGENVALUES,
