@@ -59,6 +59,13 @@ static bool list_is_aligned(call *c, const scalift_handle *handle, series *s, vo
     return bits % ASSUMED_ALIGNMENT == 0;
 }
 
+/* cuBLAS 12.1 faults on some batches with k = 0. */
+static task lone_product(const task *products, int64_t index)
+{
+    task one = batch_member(products, index);
+    return view_cols(one.a) ? one : scaled_copy(one.beta, one.c, one.c);
+}
+
 /* `lists` holds the three of them, and is NULL for a strided batch. */
 static bool run_batch(call *c, task products, void **lists, bool is_one_by_one)
 {
@@ -73,7 +80,7 @@ static bool run_batch(call *c, task products, void **lists, bool is_one_by_one)
     for (int i = 0; writes && lists && i < 3; i++)
         views[i]->data = all.data + i * count * (int64_t)sizeof *lists;
     for (int64_t i = 0; writes && i < (is_one_by_one ? count : 1); i++)
-        local_queue_run(&c->bench, is_one_by_one ? batch_member(&products, i) : products);
+        local_queue_run(&c->bench, is_one_by_one ? lone_product(&products, i) : products);
     return call_close_bench(c, writes);
 }
 
@@ -113,7 +120,8 @@ static bool multiply(call *c, const scalift_handle *handle, const void *alpha, s
                      s[i].name, s[2].name);
     }
     bool has_fast_kernels = is_fp16(c->type) || c->terms.math != SCALIFT_MATH_NATIVE;
-    bool is_served = run_batch(c, products, lists, !is_aligned && has_fast_kernels);
+    bool is_served =
+        run_batch(c, products, lists, !view_cols(products.a) || (!is_aligned && has_fast_kernels));
     free((void *)lists);
     return is_served;
 }

@@ -189,7 +189,8 @@ static number draw_scale(const habitat *h, problem *p, int which, bool may_vary,
 {
     dice *d = h->dice;
     int length = which == B ? p->n : p->m,
-        choice = may_vary ? roll(d, 0, is_fp8(p->types.a) && which <= B ? 3 : 1) : 0;
+        choice =
+            may_vary ? roll(d, 0, is_fp8(p->types.a) && which <= B && backend_has_block_scales() ? 3 : 1) : 0;
     scalift_scale scale = {choice == 0                                  ? SCALIFT_SCALE_TENSOR
                            : choice > 1                                 ? (scalift_scale_mode)(choice + 1)
                            : which == A || (which > B && roll(d, 0, 1)) ? SCALIFT_SCALE_ROWS

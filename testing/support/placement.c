@@ -16,6 +16,15 @@ scalift_handle *test_handle(void)
     return handle;
 }
 
+bool backend_has_block_scales(void)
+{
+#if HAVE_CUDA && CUDART_VERSION < 12090
+    return test_settings.backend != BACKEND_CUDA;
+#else
+    return true;
+#endif
+}
+
 static void copy_bytes(void *to, const void *from, size_t bytes)
 {
 #if HAVE_CUDA

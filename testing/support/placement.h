@@ -14,6 +14,8 @@ typedef enum { IN_MALLOC, IN_SHARED, IN_DEVICE_MEMORY, IN_MANAGED, PLACES } plac
 /* Made at the first use. */
 scalift_handle *test_handle(void);
 
+bool backend_has_block_scales(void);
+
 #define MUST_SUCCEED(call) EXPECT((call) == SCALIFT_SUCCESS, "%s", scalift_last_error())
 #define EXPECT_FAILURE(status, words, call)                                                    \
     EXPECT((call) == (status) && strstr(scalift_last_error(), words), "line %d: %s", __LINE__, \
