@@ -30,7 +30,7 @@ static scalift_status copy(tally *routine, scalift_handle *handle, const char *u
     if (outcome.status != STATUS_OK || !is_complete)
         return share_failure(routine->name, cover, outcome, &fault);
     call self;
-    if (is_on_one_grid) {
+    if (is_on_one_grid && desca->grid) {
         operation_begin_on(&self, routine, handle, desca->grid->grid, desca->type);
         return operation_end(&self, handle,
                              serve_copy_on_grid(&self, uplo, diag, m, n, OPERAND(a), OPERAND(b)));

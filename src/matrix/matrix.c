@@ -30,19 +30,19 @@ static int64_t local_matrix_bytes(device_layout l, view v)
 
 /* Over MPI each leader carries its team's panels alone. That takes longer than one device needs for all the
  * arithmetic, unless many teams divide them. */
-static bool panels_repay_travel(const teams *teams)
+static bool panels_repay_travel(pipeline *p, int64_t bytes)
 {
-    return teams->transport.state == DEVICES_CONNECTED || teams->count > 16;
+    return pipeline_teams(p) > 16 || pipeline_can_share(p, &NO_VIEW, bytes);
 }
 
-bool choose_layout(const pipeline *p, view a, view b, int64_t scratch, device_layout *l)
+bool choose_layout(pipeline *p, view a, view b, int64_t scratch, device_layout *l)
 {
     int teams = pipeline_teams(p);
     int64_t whole = resident_bytes(a) + resident_bytes(b), order = view_rows(a);
     *l = FIRST_TEAM;
     bool fits_one = a.space == IN_HOST && whole + scratch <= pipeline_room(p);
     if (a.space != IN_HOST || teams == 1 || !is_worth_several_teams(p, whole) || order <= CUT ||
-        (fits_one && !panels_repay_travel(pipeline_grid(p)->teams)))
+        (fits_one && !panels_repay_travel(p, whole)))
         return fits_one;
     for (int rows = 1; rows * rows <= teams; rows++)
         if (teams % rows == 0)

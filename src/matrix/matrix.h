@@ -30,7 +30,7 @@ int64_t info_bytes(view a);
 /* For the square `a` and for `b`, which has as many rows or is empty. False unless they are on the host and
  * fit. `scratch` is what the algorithm takes besides them on one device. On several it gets room for INFO,
  * and for its panels or a spare tile. */
-bool choose_layout(const pipeline *p, view a, view b, int64_t scratch, device_layout *layout);
+bool choose_layout(pipeline *p, view a, view b, int64_t scratch, device_layout *layout);
 
 /* Whether each column of the device grid would have some of it. */
 static inline bool keeps_all_teams_busy(device_layout layout, view v)

@@ -52,7 +52,7 @@ static transfer piece_of_team(const void *state, int team)
 
 static void gather_block(pipeline *p, const shared_block *s)
 {
-    view gathered;
+    view gathered = NO_VIEW;
     transfer own = block_of_team(s, pipeline_team(p), &gathered);
     if (view_is_empty(own.host))
         return;

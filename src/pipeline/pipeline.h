@@ -102,8 +102,8 @@ static inline void pipeline_run(pipeline *p, task work)
 
 void pipeline_communicate(pipeline *p, const collective *c, region read, region written);
 
-/* Whether passing parts of this array from device to device beats uploading them again. If not, this team is
- * about to upload so many bytes that another team uploads too. */
+/* Whether passing parts of this array from device to device beats uploading them again. If not, `bytes`
+ * counts towards the traffic after which NCCL is started. */
 bool pipeline_can_share(pipeline *p, const view *host, int64_t bytes);
 
 /* Collective, and a fence. Runs a solver task and returns its INFO, or SOLVER_FAILED if any rank has a fault.

@@ -18,7 +18,8 @@
 
 /* Small problems take small chunks, so that their few transfers still overlap. With several teams, the upper
  * half of the ring is for messages between devices. */
-_Static_assert(2 * BOUNCE_SLOTS * BOUNCE_SLOT_BYTES == RING_SLOTS * RING_SLOT_BYTES, "they fill that half");
+_Static_assert(INT64_C(2) * BOUNCE_SLOTS * BOUNCE_SLOT_BYTES == RING_SLOTS * RING_SLOT_BYTES,
+               "they fill that half");
 static int64_t wanted_chunk_bytes(const teams *teams, int64_t tile_bytes)
 {
     int64_t bytes = clamped(tile_bytes / 64, MIB, RING_SLOT_BYTES);

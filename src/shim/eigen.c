@@ -81,7 +81,7 @@ static int place_from(int coordinate, int source, int procs)
 /* For valid arguments. */
 static eigen_shape shape_of(const call *c, const arguments *x)
 {
-    char range = x->range ? ascii_upper(*x->range) : 'A';
+    char range = ascii_upper(*(x->range ? x->range : "A"));
     const int *d = x->a.descriptor;
     return (eigen_shape){.driver = x->driver,
                          .is_complex = is_complex(c->type),

@@ -74,7 +74,8 @@ void direct_reach(direct_arrays *d, const grid *grid, device_context *leaders, i
 
 void direct_release(direct_arrays *d, const teams *teams, const device_context *leaders)
 {
-    for (mem_handle *x = d->handles; x && x < d->handles + team_size(teams, teams->mine) * d->count; x++) {
+    for (mem_handle *x = d->handles; x && x < d->handles + (int64_t)team_size(teams, teams->mine) * d->count;
+         x++) {
         if (x->mapped)
             leaders->backend->memory->unmap(x->mapped);
         x->mapped = NULL;

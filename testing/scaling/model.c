@@ -234,7 +234,7 @@ static bool advance(timeline *lines, int team)
 static void record_team(timeline *line, int team, int count, bool is_gemm, int64_t order)
 {
     static pipeline p;
-    teams all = {.transport = {DEVICES_CONNECTED}, .count = count, .mine = team};
+    teams all = {.count = count, .mine = team};
     p = (pipeline){{.teams = &all}, .room = DEVICE_BYTES, .line = line};
     view operands[3];
     for (int i = 0; i < COUNT_OF(operands); i++) {

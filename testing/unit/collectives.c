@@ -13,7 +13,7 @@ static void carry_out(collective c)
 {
     static device_message lists[MOST_TEAMS][MAX_MESSAGES];
     int counts[MOST_TEAMS];
-    ck_assert_int_le(collective_rounds(&c), 2 * (int)ceil(log2(c.group.size)));
+    ck_assert_int_le(collective_rounds(&c), (int)(2 * ceil(log2(c.group.size))));
     for (int round = 0; round < collective_rounds(&c); round++) {
         for (int team = 0; team < c.group.size; team++) {
             c.data = memory[team];

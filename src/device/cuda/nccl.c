@@ -16,7 +16,7 @@
 
 #define PATIENCE_SECONDS 60
 #define ABORT_SECONDS 5
-#define PROBE_BYTES (8 << 20)
+#define PROBE_BYTES ((size_t)8 << 20)
 
 #define FOR_EACH_FUNCTION(apply)                                                           \
     apply(GetUniqueId) apply(CommInitRankConfig) apply(CommGetAsyncError) apply(CommAbort) \
