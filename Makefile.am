@@ -27,7 +27,8 @@ libbasics_la_SOURCES = \
 	src/support/text.h \
 	src/layout/axis.h src/layout/packed.h src/layout/strided.h \
 	src/layout/view.c src/layout/view.h \
-	src/device/device.h src/device/map_call.h src/device/products.h src/device/transform_call.h \
+	src/device/device.h src/device/eigen_call.h src/device/map_call.h src/device/merge.h \
+	src/device/products.h src/device/transform_call.h \
 	src/device/task.c src/device/task.h
 
 noinst_LTLIBRARIES += libcore.la
@@ -88,12 +89,15 @@ libcore_la_SOURCES = \
 	src/engine/planner.c src/engine/planner.h \
 	src/engine/gemm_resident.c \
 	src/engine/getrf.c src/engine/getrf.h \
+	src/engine/he2hb.c src/engine/he2hb.h \
 	src/engine/heev.c src/engine/heev.h \
+	src/engine/heev_2stage.c src/engine/heev_2stage.h \
 	src/engine/hegst.c src/engine/hegst.h \
 	src/engine/locality.c src/engine/locality.h \
 	src/engine/matmul.c src/engine/matmul.h \
 	src/engine/matmul_tiles.c src/engine/matmul_run.h \
 	src/engine/potrf.c src/engine/potrf.h \
+	src/engine/stedc.c src/engine/stedc.h \
 	src/engine/trsm.c src/engine/trsm.h \
 	src/engine/trtri.c src/engine/trtri.h \
 	src/engine/vector.c src/engine/vector.h \
@@ -168,6 +172,7 @@ libscalift_host_la_SOURCES = \
 	src/device/host/backend.c \
 	src/device/host/blas.c \
 	src/device/host/device_comm.c \
+	src/device/host/eigen.c \
 	src/device/host/host.h \
 	src/device/host/map.c \
 	src/device/host/products.c \
@@ -189,12 +194,17 @@ libscalift_cuda_la_SOURCES = \
 	src/device/cuda/runtime.c \
 	src/device/cuda/solver.c \
 	src/device/cuda/triangular.c \
-	kernels/kernels.h \
+	$(KERNELS) $(KERNEL_INCLUDES)
+KERNELS = \
+	kernels/apply_bulges.cu \
+	kernels/chase.cu \
 	kernels/map.cu \
-	kernels/number.cuh \
+	kernels/merge.cu \
+	kernels/panel_qr.cu \
 	kernels/permute.cu \
 	kernels/substitute.cu \
 	kernels/transform.cu
+KERNEL_INCLUDES = kernels/instructions.cuh kernels/kernels.h kernels/number.cuh kernels/warp.cuh
 if HAVE_NCCL
 libscalift_cuda_la_SOURCES += src/device/cuda/nccl.c
 endif
@@ -203,8 +213,7 @@ libscalift_cuda_la_LIBADD = libbasics.la $(CUDA_LIBS) $(HWLOC_LIBS)
 libscalift_cuda_la_LDFLAGS = $(MODULE_LDFLAGS)
 
 # nvcc's rule tracks no dependencies.
-kernels/map.lo kernels/permute.lo kernels/substitute.lo kernels/transform.lo: kernels/kernels.h kernels/number.cuh \
-	$(filter %.h,$(libbasics_la_SOURCES))
+$(KERNELS:.cu=.lo): $(KERNEL_INCLUDES) $(filter %.h,$(libbasics_la_SOURCES))
 
 if HAVE_OPENMP
 lib_LTLIBRARIES += libscalift-openmp.la

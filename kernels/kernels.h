@@ -2,6 +2,7 @@
 #ifndef SCALIFT_KERNELS_H
 #define SCALIFT_KERNELS_H
 
+#include "device/eigen_call.h"
 #include "device/map_call.h"
 #include "device/transform_call.h"
 #include "layout/strided.h"
@@ -56,6 +57,20 @@ typedef struct {
 } kernel_substitute_arguments;
 
 cudaError_t kernel_substitute(const kernel_substitute_arguments *arguments, cudaStream_t stream);
+
+/* Of the current device. */
+typedef struct {
+    int multiprocessors;
+    int shared_bytes; /* the most that a thread block can ask for */
+} kernel_limits;
+
+/* The eigensolver's tasks of the same names. */
+cudaError_t kernel_panel_qr(const eigen_call *call, const kernel_limits *limits, cudaStream_t stream);
+cudaError_t kernel_chase(const eigen_call *call, cudaStream_t stream);
+cudaError_t kernel_apply_bulges(const eigen_call *call, const kernel_limits *limits, cudaStream_t stream);
+cudaError_t kernel_merge(const eigen_call *call, cudaStream_t stream);
+cudaError_t kernel_merge_vectors(const eigen_call *call, cudaStream_t stream);
+cudaError_t kernel_merge_product(const eigen_call *call, cudaStream_t stream);
 
 #ifdef __cplusplus
 }

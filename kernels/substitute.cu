@@ -10,16 +10,6 @@ namespace
 constexpr int THREADS = 256, LANES = 8, SIDES_PER_THREAD = 2,
               SIDES_PER_BLOCK = THREADS / LANES * SIDES_PER_THREAD;
 
-template <typename Real> __device__ element<Real, 1> product(element<Real, 1> a, element<Real, 1> b)
-{
-    return {{a.part[0] * b.part[0]}};
-}
-
-template <typename Real> __device__ element<Real, 2> product(element<Real, 2> a, element<Real, 2> b)
-{
-    return {{a.part[0] * b.part[0] - a.part[1] * b.part[1], a.part[0] * b.part[1] + a.part[1] * b.part[0]}};
-}
-
 template <typename Real> __device__ element<Real, 1> reciprocal(element<Real, 1> x)
 {
     return {{1 / x.part[0]}};
@@ -31,11 +21,6 @@ template <typename Real> __device__ element<Real, 2> reciprocal(element<Real, 2>
     Real scale = fmax(fabs(x.part[0]), fabs(x.part[1])), re = x.part[0] / scale, im = x.part[1] / scale;
     Real square = re * re + im * im;
     return {{re / square / scale, -im / square / scale}};
-}
-
-template <typename T> __device__ T &at(const strided &s, int64_t i, int64_t j)
-{
-    return reinterpret_cast<T *>(s.data)[i * s.row_step + j * s.col_step];
 }
 
 // By columns, with the diagonal inverted, and the identity beyond the order.
@@ -94,12 +79,12 @@ __global__ void __launch_bounds__(THREADS) substitute(kernel_substitute_argument
             const T *column = columns[top * LANES + holder];
 #pragma unroll
             for (int side = 0; side < SIDES_PER_THREAD; side++) {
-                T solved = product(column[top * LANES + holder], x[top][side]);
+                T solved = column[top * LANES + holder] * x[top][side];
                 for (Real &part : solved.part)
                     part = __shfl_sync(~0U, part, holder, LANES);
 #pragma unroll
                 for (int row = top; row < ROWS; row++) {
-                    T term = product(column[row * LANES + lane], solved);
+                    T term = column[row * LANES + lane] * solved;
                     for (int part = 0; part < Parts && (row > top || lane > holder); part++)
                         x[row][side].part[part] -= term.part[part];
                 }
@@ -113,10 +98,7 @@ __global__ void __launch_bounds__(THREADS) substitute(kernel_substitute_argument
 
 cudaError_t kernel_substitute(const kernel_substitute_arguments *s, cudaStream_t stream)
 {
-    auto kernel = s->sides.type == TYPE_Z   ? substitute<double, 2>
-                  : s->sides.type == TYPE_D ? substitute<double, 1>
-                  : s->sides.type == TYPE_C ? substitute<float, 2>
-                                            : substitute<float, 1>;
+    auto kernel = FOR_TYPE(s->sides.type, substitute);
     kernel<<<(s->count + SIDES_PER_BLOCK - 1) / SIDES_PER_BLOCK, THREADS, 0, stream>>>(*s);
     return cudaGetLastError();
 }

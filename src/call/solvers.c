@@ -8,6 +8,7 @@
 #include "matrix/matrix.h"
 #include "support/arithmetic.h"
 #include "support/memory.h"
+#include "support/settings.h"
 
 #include <assert.h>
 #include <stdlib.h>
@@ -140,6 +141,14 @@ static void note_range(call *c, const eigenproblem *problem)
         call_note(c, all[i]);
 }
 
+/* Collective. The first rank decides, since its device does the work. */
+static bool takes_two_stages(call *c)
+{
+    int chosen = settings_get()->eigensolver == EIGENSOLVER_TWO_STAGE;
+    MPI_MUST(MPI_Bcast, &chosen, 1, MPI_INT, 0, c->grid->comm);
+    return chosen;
+}
+
 bool serve_eigen(call *c, const eigenproblem *problem, void *values, eigen_result *result)
 {
     note_range(c, problem);
@@ -154,15 +163,20 @@ bool serve_eigen(call *c, const eigenproblem *problem, void *values, eigen_resul
                  problem->form == EIGEN_STANDARD ||
                      own_failing_column(c, problem->b, elements_are_finite) == INT64_MAX,
                  "b is not finite");
-    int64_t bytes = eigen_bytes(problem), size = element_size(real_type(c->type));
+    if (!call_find_devices(c))
+        return false;
+    eigenproblem chosen = *problem;
+    chosen.takes_two_stages = takes_two_stages(c);
+    int64_t bytes = eigen_bytes(&chosen), size = element_size(real_type(c->type));
     int64_t n = view_rows(problem->a);
     char *all = call_is_sound(c) ? allocate(n, size + (int64_t)sizeof(int), &c->fault) : NULL;
-    task solver = eigen_solver(problem);
-    bool is_served =
-        call_open(c, &(pipeline_request){bytes, bytes, .solver = &solver, .first_team_only = true});
+    task solver;
+    bool is_served = call_open(
+        c, &(pipeline_request){bytes, bytes, .solver = eigen_solver(&chosen, &solver) ? &solver : NULL,
+                               .first_team_only = true});
     if (is_served) {
         assert(all);
-        *result = engine_heev(c->pipeline, problem, all, (int *)(all + n * size));
+        *result = engine_heev(c->pipeline, &chosen, all, (int *)(all + n * size));
         is_served = call_close(c);
     }
     if (is_served) {

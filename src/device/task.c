@@ -108,6 +108,24 @@ map_call task_as_map(const task *work)
     return x;
 }
 
+static strided unless_empty(const view *v)
+{
+    return view_rows(*v) ? strided_of(v) : (strided){0};
+}
+
+eigen_call task_as_eigen(const task *work)
+{
+    return (eigen_call){unless_empty(&work->a),
+                        unless_empty(&work->b),
+                        strided_of(&work->c),
+                        (int)view_rows(work->c),
+                        (int)view_cols(work->c),
+                        work->first,
+                        work->depth,
+                        work->further[FURTHER_SCRATCH].data,
+                        work->further[FURTHER_EXTRA].data};
+}
+
 task batch_member(const task *work, int64_t index)
 {
     const batch_options *all = work->batch;

@@ -2,8 +2,11 @@
 #ifndef SCALIFT_TASK_H
 #define SCALIFT_TASK_H
 
+#include "device/eigen_call.h"
 #include "device/products.h"
 #include "device/transform_call.h"
+
+#include <stddef.h>
 
 typedef enum {
     TASK_COPY_IN,   /* just the copies, towards the device */
@@ -25,6 +28,16 @@ typedef enum {
     TASK_ASUM,  /* of a */
     TASK_IAMAX, /* of a: 64 bits, counted from 1 */
     TASK_AXPY,  /* c = alpha a + c */
+
+    /* The two-stage eigensolver's kernels, on column-major tiles, with FURTHER_SCRATCH. The first two write
+       b. */
+    TASK_PANEL_QR, /* of the BAND columns of c, as in LAPACK. b = [V T, V], and FURTHER_EXTRA gets 1 / tau */
+    TASK_CHASE,    /* the band of a to the tridiagonal c, its reflectors to b unless that is empty, and to
+                      FURTHER_EXTRA the phases that make c real */
+    TASK_APPLY_BULGES,  /* c = the reflectors in a of SWEEP_GROUP sweeps from `first`, times c */
+    TASK_MERGE,         /* the blocks of the tridiagonal c at `depth` */
+    TASK_MERGE_VECTORS, /* c = each block's vectors from `first` on, in terms of those of its halves */
+    TASK_MERGE_PRODUCT, /* c = each half's rows of a, times its rows of b */
 
     /* The solvers work in place, as in LAPACK. `c` is not transposed, and its triangle is the lower one. */
     TASK_POTRF,
@@ -91,7 +104,15 @@ static inline bool regions_overlap(const region *a, const region *b)
     return a->array == b->array && ranges_overlap(a->rows, b->rows) && ranges_overlap(a->cols, b->cols);
 }
 
-enum { FURTHER_INFO, /* where a solver's INFO goes, if not to its workspace */ MAX_FURTHER_OPERANDS = 2 };
+enum { FURTHER_INFO }; /* where a solver's INFO goes, if not to its workspace */
+enum { FURTHER_SCRATCH, FURTHER_EXTRA, MAX_FURTHER_OPERANDS };
+
+static inline region further_operand(view v, bool is_written)
+{
+    region r = region_of(&v, is_written);
+    r.data = v.data ? view_corner(&v) : NULL;
+    return r;
+}
 
 typedef struct {
     task_kind kind;
@@ -101,6 +122,7 @@ typedef struct {
     const rectangle_copy *copies; /* they last until the task has finished */
     int copy_count;
     formula how;
+    int first, depth;
     const matmul_options *matmul; /* these last as the copies do */
     const batch_options *batch;
     region further[MAX_FURTHER_OPERANDS];
@@ -130,6 +152,16 @@ static inline bool is_solver(const task *work)
     return work->kind >= TASK_POTRF;
 }
 
+static inline bool is_eigen_stage(const task *work)
+{
+    return work->kind >= TASK_PANEL_QR && !is_solver(work);
+}
+
+static inline bool writes_b(const task *work)
+{
+    return is_solver(work) || work->kind == TASK_PANEL_QR || work->kind == TASK_CHASE;
+}
+
 typedef struct {
     void *data;
     int ld;
@@ -154,6 +186,7 @@ bool blas_can_express(const task *work);
 
 transform_call task_as_transform(const task *work);
 map_call task_as_map(const task *work);
+eigen_call task_as_eigen(const task *work);
 
 /* The task for one product of a batch. Any lists must be in host memory. */
 task batch_member(const task *work, int64_t index);

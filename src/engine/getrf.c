@@ -31,7 +31,7 @@ static int64_t swap_bytes(view a)
 
 int64_t lu_bytes(view a, view b)
 {
-    return finiteness_bytes(a) + column_bytes(swap_bytes(a)) + lu_solve_wanted_bytes(a, b);
+    return tile_largest_bytes(a) + column_bytes(swap_bytes(a)) + lu_solve_wanted_bytes(a, b);
 }
 
 static bool are_in_range(const int64_t *swaps, int64_t count, int64_t rows)
@@ -137,7 +137,7 @@ int64_t engine_getrf(pipeline *p, view a, view b, pivots pivots)
     view a_tile = move_in(p, FIRST_TEAM, a), b_tile = move_in(p, FIRST_TEAM, b),
          swaps = new_column(p, a_tile, swap_bytes(a));
     /* cuSOLVER can lose a NaN. */
-    if (!tile_is_finite(p, a_tile)) {
+    if (!isfinite(tile_largest(p, a_tile))) {
         if (pipeline_decline(p, "a is not finite"))
             return 0;
         for (int64_t i = 0; i < smaller(view_rows(a), view_cols(a)); i++)

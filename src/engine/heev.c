@@ -1,7 +1,6 @@
-/* A subset is picked from the full decomposition: on a GPU the reduction to tridiagonal form takes most of
- * the time either way. */
 #include "engine/heev.h"
 
+#include "engine/heev_2stage.h"
 #include "engine/hegst.h"
 #include "engine/potrf.h"
 #include "engine/trsm.h"
@@ -16,16 +15,30 @@ static int64_t value_bytes(const eigenproblem *x)
     return view_rows(x->a) * element_size(real_type(x->a.type));
 }
 
-int64_t eigen_bytes(const eigenproblem *x)
+static int64_t most_vectors(const eigenproblem *x)
 {
-    return (x->form == EIGEN_STANDARD ? 1 : 2) * resident_bytes(x->a) + column_bytes(value_bytes(x)) +
-           tile_bytes(x->a.type, view_rows(x->a), 1);
+    return view_is_empty(x->z) ? 0 : x->indices.length;
 }
 
-task eigen_solver(const eigenproblem *x)
+int64_t eigen_bytes(const eigenproblem *x)
 {
-    return solver_shape(view_is_empty(x->z) ? TASK_EIGENVALUES : TASK_EIGENVECTORS, x->a.type,
-                        view_rows(x->a), view_rows(x->a));
+    int64_t n = view_rows(x->a);
+    return (x->form == EIGEN_STANDARD ? 1 : 2) * resident_bytes(x->a) + column_bytes(value_bytes(x)) +
+           (x->takes_two_stages ? two_stage_bytes(x->a.type, n, most_vectors(x))
+                                : tile_bytes(x->a.type, n, 1));
+}
+
+static task_kind whole_solver(const eigenproblem *x)
+{
+    return view_is_empty(x->z) ? TASK_EIGENVALUES : TASK_EIGENVECTORS;
+}
+
+bool eigen_solver(const eigenproblem *x, task *solver)
+{
+    *solver = x->takes_two_stages
+                  ? leaf_shape(x->treatment == B_TO_INVERSE_FACTOR ? TASK_TRTRI : TASK_POTRF, x->a)
+                  : solver_shape(whole_solver(x), x->a.type, view_rows(x->a), view_rows(x->a));
+    return !x->takes_two_stages || x->form != EIGEN_STANDARD;
 }
 
 static int64_t count_up_to(const eigenproblem *x, const char *values, double limit)
@@ -45,14 +58,18 @@ static range wanted_indices(const eigenproblem *x, const void *values)
     return (range){start, count_up_to(x, values, x->up_to) - start};
 }
 
-static bool decompose(pipeline *p, const eigenproblem *x, view a, void *values)
+static bool find_values(pipeline *p, const eigenproblem *x, view a, void *values, two_stages *stages)
 {
-    view column = new_column(p, a, value_bytes(x));
-    return pipeline_solve(p, (task){eigen_solver(x).kind, .b = column, .c = view_general(a)}) == 0 &&
-           pipeline_fetch(p, column, values) && elements_are_finite(real_type(a.type), values, view_rows(a));
+    view column = new_column(p, a, value_bytes(x)),
+         typed = tile_in(column, (view){real_type(a.type), .is_elsewhere = a.is_elsewhere}, view_rows(a), 1);
+    bool are_found = x->takes_two_stages
+                         ? two_stage_values(p, a, most_vectors(x), typed, stages)
+                         : pipeline_solve(p, (task){whole_solver(x), .b = column, .c = view_general(a)}) == 0;
+    return are_found && pipeline_fetch(p, column, values) &&
+           elements_are_finite(typed.type, values, view_rows(a));
 }
 
-/* Rounding in the solver can leave close values out of order, so few move, and not far. */
+/* Rounding in cuSOLVER can leave close values out of order, so few move, and not far. */
 static void sort_values(element_type type, char *values, int *order, int64_t count)
 {
     int64_t size = element_size(type);
@@ -99,13 +116,27 @@ static int64_t make_standard(pipeline *p, const eigenproblem *x, view a, view b)
     return bad_minor;
 }
 
-static void restore_vectors(pipeline *p, const eigenproblem *x, view l, view vectors)
+/* From those of the standard problem to columns of z. */
+static void deliver_vectors(pipeline *p, const eigenproblem *x, view l, view vectors, int64_t first)
 {
     if (x->form == EIGEN_BA)
         engine_triangular(p, TASK_TRMM, ONE, l, vectors);
-    else
+    else if (x->form != EIGEN_STANDARD)
         engine_triangular(p, x->treatment == B_IS_INVERSE_FACTOR ? TASK_TRMM : TASK_TRSM, ONE,
                           view_adjoint(l), vectors);
+    move_out(p, vectors, view_col_panel(x->z, (range){first, view_cols(vectors)}));
+}
+
+static void finish_two_stages(pipeline *p, const eigenproblem *x, view l, const two_stages *stages,
+                              range wanted)
+{
+    view z = two_stage_band_vectors(p, stages, wanted);
+    range cols = {0, finished_together(view_rows(z), most_vectors(x))};
+    view scratch = new_block_scratch(p, &stages->band, most_vectors(x));
+    for (; cols.start < wanted.length; cols.start += cols.length) {
+        apply_blocks(p, &stages->band, scratch, view_col_panel(z, cols));
+        deliver_vectors(p, x, l, view_col_panel(z, cols), cols.start);
+    }
 }
 
 eigen_result engine_heev(pipeline *p, const eigenproblem *x, void *values, int *order)
@@ -118,7 +149,8 @@ eigen_result engine_heev(pipeline *p, const eigenproblem *x, void *values, int *
         pipeline_decline(p, NOT_FACTORABLE);
         return (eigen_result){.bad_minor = bad_minor};
     }
-    if (!decompose(p, x, a, values)) {
+    two_stages stages;
+    if (!find_values(p, x, a, values, &stages)) {
         pipeline_refuse(p, STATUS_NO_CONVERGENCE, "the eigenvalues did not converge");
         return (eigen_result){0};
     }
@@ -126,12 +158,11 @@ eigen_result engine_heev(pipeline *p, const eigenproblem *x, void *values, int *
     range wanted = wanted_indices(x, values);
     if (is_generalized && x->treatment == B_TO_FACTOR)
         move_out(p, b, x->b);
-    if (!view_is_empty(x->z)) {
-        view vectors = view_col_panel(view_general(a), wanted);
+    if (most_vectors(x) && x->takes_two_stages) {
+        finish_two_stages(p, x, l, &stages, wanted);
+    } else if (most_vectors(x)) {
         permute_columns(p, view_general(a), order);
-        if (is_generalized)
-            restore_vectors(p, x, l, vectors);
-        move_out(p, vectors, view_col_panel(x->z, all_cols(vectors)));
+        deliver_vectors(p, x, l, view_col_panel(view_general(a), wanted), 0);
     }
     if (is_generalized && x->treatment == B_TO_INVERSE_FACTOR) {
         engine_trtri(p, l);

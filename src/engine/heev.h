@@ -23,10 +23,13 @@ typedef struct {
     double above, up_to;
     b_treatment treatment;
     bool wants_all_values;
+    bool takes_two_stages; /* and not cuSOLVER */
 } eigenproblem;
 
 int64_t eigen_bytes(const eigenproblem *x);
-task eigen_solver(const eigenproblem *x);
+
+/* The largest solver task. False if it has none. */
+bool eigen_solver(const eigenproblem *x, task *solver);
 
 typedef struct {
     range wanted;      /* their indices */

@@ -19,10 +19,9 @@ static void eliminate(panel_pool *pool, view a, view info)
     range first = {0, tile_side(a)}, rest = {first.length, view_rows(a)};
     view diagonal = view_block(a, first, first), below = view_general(view_block(a, rest, first)),
          trailing = view_block(a, rest, rest);
-    region where = region_of(&info, true);
-    where.data = info.data ? view_corner(&info) : NULL;
     pipeline_run_in(p, LANE_PRIORITY,
-                    &(task){TASK_POTRF, .c = own_tile(diagonal), .further = {[FURTHER_INFO] = where}});
+                    &(task){TASK_POTRF, .c = own_tile(diagonal),
+                            .further = {[FURTHER_INFO] = further_operand(info, true)}});
     if (!view_rows(below))
         return;
     view l = view_transposed(panel_spread(pool, view_transposed(diagonal)));

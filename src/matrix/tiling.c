@@ -97,12 +97,28 @@ void mirror_tile(pipeline *p, view lower, range cols)
     copy_tile(p, view_col_panel(implied_upper(lower), cols), view_col_panel(view_general(lower), cols));
 }
 
-int64_t finiteness_bytes(view tile)
+view make_general(pipeline *p, view lower)
+{
+    clean_diagonal(p, lower);
+    mirror_tile(p, lower, all_cols(lower));
+    return view_general(lower);
+}
+
+view diagonal_of(view tile)
+{
+    view diagonal = view_dense(tile.type, IN_DEVICE, tile.data ? view_corner(&tile) : NULL, 1,
+                               view_cols(tile), tile.ld + 1);
+    diagonal.array = tile.array;
+    diagonal.is_elsewhere = tile.is_elsewhere;
+    return diagonal;
+}
+
+int64_t tile_largest_bytes(view tile)
 {
     return tile_bytes(TYPE_D, 2 * view_rows(tile) + 1, 1);
 }
 
-bool tile_is_finite(pipeline *p, view tile)
+double tile_largest(pipeline *p, view tile)
 {
     int64_t room = pipeline_room(p), parts = is_complex(tile.type) ? 2 : 1, rows = parts * view_rows(tile);
     view reals = view_dense(real_type(tile.type), IN_DEVICE, tile.data ? view_corner(&tile) : NULL, rows,
@@ -113,7 +129,7 @@ bool tile_is_finite(pipeline *p, view tile)
          largest = view_row_panel(scratch, (range){rows, 1});
     pipeline_run(p, map_task(FOLD_LARGEST, ONE, reals, ZERO, NO_VIEW, by_row));
     pipeline_run(p, map_task(FOLD_LARGEST, ONE, view_transposed(by_row), ZERO, NO_VIEW, largest));
-    bool is_finite = isfinite(pipeline_largest(p, largest));
+    double result = pipeline_largest(p, largest);
     pipeline_release(p, room);
-    return is_finite;
+    return result;
 }

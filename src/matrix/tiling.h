@@ -55,10 +55,17 @@ void mirror_tile(pipeline *p, view lower, range cols);
  */
 void clean_diagonal(pipeline *p, view lower);
 
-/* Collective, and a fence. Whether a general, column-major tile has no NaN and no infinity.
- */
-bool tile_is_finite(pipeline *p, view tile);
-int64_t finiteness_bytes(view tile);
+/* Completes a Hermitian lower triangle, on a tile, and returns all of it. */
+view make_general(pipeline *p, view lower);
+
+/* Of a square, column-major tile, as a row. It counts as the tile's first row alone, so the tasks that use it
+ * must be in one lane with the others that use the tile. */
+view diagonal_of(view tile);
+
+/* Collective, and a fence. The largest size of a real or imaginary part in a general, column-major tile, or a
+ * NaN among them. */
+double tile_largest(pipeline *p, view tile);
+int64_t tile_largest_bytes(view tile);
 
 /* The part above the diagonal that a symmetric or Hermitian lower triangle implies. */
 view implied_upper(view lower);

@@ -10,7 +10,7 @@ footprint footprint_of_task(const task *work)
 {
     footprint f = {0};
     footprint_add(&f, region_of(&work->a, false));
-    footprint_add(&f, region_of(&work->b, is_solver(work)));
+    footprint_add(&f, region_of(&work->b, writes_b(work)));
     footprint_add(&f, region_of(&work->c, true));
     for (int i = 0; i < MAX_FURTHER_OPERANDS; i++)
         footprint_add(&f, work->further[i]);

@@ -49,6 +49,11 @@ static bool parse_math(const char *text, int64_t *value)
                       value);
 }
 
+static bool parse_eigensolver(const char *text, int64_t *value)
+{
+    return parse_word(text, (const char *const[]){"auto", "two-stage", "cusolver", NULL}, value);
+}
+
 static bool parse_level(const char *text, int64_t *value)
 {
     return parse_word(text, (const char *const[]){"0", "1", "2", "3", NULL}, value) ||
@@ -134,6 +139,8 @@ static const setting table[] = {
     {"DEVICE_POINTERS", "0", offsetof(settings, device_pointers), parse_switch, "0 or 1"},
     {"MATH", "native", offsetof(settings, math), parse_math,
      "native, 3m, tf32, emulated, emulated-performant or emulated-eager"},
+    {"EIGENSOLVER", "auto", offsetof(settings, eigensolver), parse_eigensolver,
+     "auto, two-stage or cusolver"},
     {"LOG_LEVEL", "0", offsetof(settings, log_level), parse_level,
      "0 to 3, or off, error, path or arguments"},
     {"LOG_FILE", "", offsetof(settings, log_file), NULL, "a path"},

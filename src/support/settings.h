@@ -8,6 +8,7 @@
 
 enum { OFFLOAD_AUTO, OFFLOAD_ALWAYS, OFFLOAD_NEVER, OFFLOAD_REPEATABLE };
 enum { TRANSPORT_MPI, TRANSPORT_AUTO, TRANSPORT_NCCL }; /* where ranks differ, the least applies */
+enum { EIGENSOLVER_AUTO, EIGENSOLVER_TWO_STAGE, EIGENSOLVER_CUSOLVER };
 enum { BACKEND_CUDA, BACKEND_HOST, BACKEND_COUNT };
 
 enum {
@@ -30,6 +31,7 @@ typedef struct {
     int64_t transport;
     int64_t device_pointers;
     int64_t math;
+    int64_t eigensolver;
     int64_t report;
     int64_t log_level;
     const char *log_file, *report_file; /* or NULL */

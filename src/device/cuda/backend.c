@@ -185,6 +185,32 @@ static bool permute(const task *work, cudaStream_t stream, fault *fault)
     return CUDA(kernel_permute, &arguments, stream);
 }
 
+static bool eigen_stage(device *device, const task *work, fault *fault)
+{
+    eigen_call x = task_as_eigen(work);
+    cudaStream_t stream = compute_stream(device);
+    kernel_limits limits;
+    if (!CUDA(cudaDeviceGetAttribute, &limits.multiprocessors, cudaDevAttrMultiProcessorCount,
+              device->door.ordinal) ||
+        !CUDA(cudaDeviceGetAttribute, &limits.shared_bytes, cudaDevAttrMaxSharedMemoryPerBlockOptin,
+              device->door.ordinal))
+        return false;
+    switch (work->kind) {
+    case TASK_PANEL_QR:
+        return CUDA(kernel_panel_qr, &x, &limits, stream);
+    case TASK_CHASE:
+        return CUDA(kernel_chase, &x, stream);
+    case TASK_APPLY_BULGES:
+        return CUDA(kernel_apply_bulges, &x, &limits, stream);
+    case TASK_MERGE:
+        return CUDA(kernel_merge, &x, stream);
+    case TASK_MERGE_VECTORS:
+        return CUDA(kernel_merge_vectors, &x, stream);
+    default:
+        return CUDA(kernel_merge_product, &x, stream);
+    }
+}
+
 static bool launch(device *device, cudaStream_t stream, const task *work, fault *fault)
 {
     for (int i = 0; i < work->copy_count; i++)
@@ -210,7 +236,9 @@ static bool launch(device *device, cudaStream_t stream, const task *work, fault 
     case TASK_BATCH:
         return cuda_batch(device, work, fault);
     default:
-        return (is_solver(work) ? cuda_solve : cuda_vector)(device, work, fault);
+        return (is_solver(work)        ? cuda_solve
+                : is_eigen_stage(work) ? eigen_stage
+                                       : cuda_vector)(device, work, fault);
     }
 }
 

@@ -149,7 +149,7 @@ static void run(const task *work)
         host_batch(work);
         break;
     default:
-        (is_solver(work) ? host_solve : host_vector)(work);
+        (is_solver(work) ? host_solve : is_eigen_stage(work) ? host_eigen_stage : host_vector)(work);
     }
 }
 

@@ -26,6 +26,7 @@ int host_list_algorithms(device *device, const task *work, matmul_choice *found,
 int64_t host_cache_capacity(int64_t wanted, fault *fault);
 void host_blas(const task *work);
 bool host_measure_workspace(const task *work, int64_t *bytes, fault *fault);
+void host_eigen_stage(const task *work);
 void host_solve(const task *work);
 
 extern const device_comm_operations host_device_comm;

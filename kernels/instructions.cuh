@@ -1,0 +1,59 @@
+// The instructions for which CUDA C++ has no plain name.
+#ifndef SCALIFT_INSTRUCTIONS_CUH
+#define SCALIFT_INSTRUCTIONS_CUH
+
+__device__ inline int load_acquire(const int *counter)
+{
+    int value;
+    asm volatile("ld.acquire.gpu.b32 %0, [%1];" : "=r"(value) : "l"(counter) : "memory");
+    return value;
+}
+
+__device__ inline void store_release(int *counter, int value)
+{
+    asm volatile("st.release.gpu.b32 [%0], %1;" : : "l"(counter), "r"(value) : "memory");
+}
+
+// A lane's share of a 16 x 8 matrix. Lane 4g + t has columns 2t and 2t + 1 of rows g and g + 8.
+struct fragment {
+    double at[2][2];
+};
+
+// c += a b, where lane 4g + t has rows 2t and 2t + 1 of column g of the 8 x 8 matrix b. The tensor cores deal
+// out the inner index differently, but alike for a and b, so a product can be a factor of the next as it is.
+#if __CUDA_ARCH__ >= 900
+__device__ inline fragment multiply_add(fragment a, double2 b, fragment c)
+{
+    asm("mma.sync.aligned.m16n8k8.row.col.f64.f64.f64.f64 {%0,%1,%2,%3}, {%4,%5,%6,%7}, {%8,%9}, "
+        "{%0,%1,%2,%3};"
+        : "+d"(c.at[0][0]), "+d"(c.at[0][1]), "+d"(c.at[1][0]), "+d"(c.at[1][1])
+        : "d"(a.at[0][0]), "d"(a.at[1][0]), "d"(a.at[0][1]), "d"(a.at[1][1]), "d"(b.x), "d"(b.y));
+    return c;
+}
+#elif __CUDA_ARCH__ >= 800
+__device__ inline fragment multiply_add(fragment a, double2 b, fragment c)
+{
+#pragma unroll
+    for (int inner = 0; inner < 2; inner++)
+#pragma unroll
+        for (int half = 0; half < 2; half++)
+            asm("mma.sync.aligned.m8n8k4.row.col.f64.f64.f64.f64 {%0,%1}, {%2}, {%3}, {%0,%1};"
+                : "+d"(c.at[half][0]), "+d"(c.at[half][1])
+                : "d"(a.at[half][inner]), "d"(inner ? b.y : b.x));
+    return c;
+}
+#else
+__device__ __noinline__ inline fragment multiply_add(fragment a, double2 b, fragment c)
+{
+    for (int t = 0; t < 4; t++)
+        for (int inner = 0; inner < 2; inner++)
+            for (int column = 0; column < 2; column++) {
+                double right = __shfl_sync(~0U, inner ? b.y : b.x, (threadIdx.x % 4 * 2 + column) * 4 + t);
+                for (int half = 0; half < 2; half++)
+                    c.at[half][column] += __shfl_sync(~0U, a.at[half][inner], t, 4) * right;
+            }
+    return c;
+}
+#endif
+
+#endif

@@ -1,0 +1,122 @@
+/* The two-stage eigensolver's tasks in terms of storage. Shared with the CUDA kernels. */
+#ifndef SCALIFT_EIGEN_CALL_H
+#define SCALIFT_EIGEN_CALL_H
+
+#include "layout/strided.h"
+
+#include <math.h>
+
+enum {
+    BAND = 32,            /* the diagonals below the main one that the first stage leaves */
+    BAND_ROWS = 2 * BAND, /* stored for each column while bulges are chased */
+    SWEEP_GROUP = 128,    /* the sweeps whose reflectors are applied in one pass over the vectors */
+    MOST_PANEL_SLABS = 128
+};
+
+/* The columns of a real tridiagonal matrix. Merging turns the diagonal into eigenvalues, and keeps the first
+ * and last rows of each block's eigenvectors. */
+enum { DIAGONAL, SUBDIAGONAL, FIRST_ROW, LAST_ROW, TRIDIAGONAL_COLUMNS };
+
+/* The operands are column-major. Without elements they have no data. */
+typedef struct {
+    strided a, b, c;
+    int rows, cols; /* of c */
+    int first, depth;
+    void *scratch, *extra;
+} eigen_call;
+
+/* H = I - tau v v' takes x to (beta, 0, ...), where v is 1 and then the rest of x times `scale`. Unlike
+ * LAPACK's, H is Hermitian and never the identity, so that tau = 2 / v'v always. */
+typedef struct {
+    scalar beta, scale;
+    double tau;
+} reflector;
+
+/* Squares below this lose digits to underflow. The matrix is scaled to about 1, so they can count as 0. */
+SHARED_FUNCTION double negligible_square(element_type type)
+{
+    return type == TYPE_S || type == TYPE_C ? 1e-28 : 1e-270;
+}
+
+SHARED_FUNCTION double squared_size(scalar x)
+{
+    return x.re * x.re + x.im * x.im;
+}
+
+/* x = size phase, but for what is negligible. */
+SHARED_FUNCTION scalar polar_form(scalar x, double negligible, double *size)
+{
+    scalar phase = {x.re < 0 ? -1.0 : 1.0, 0};
+    *size = fabs(x.re);
+    if (x.im != 0 && squared_size(x) > negligible) {
+        *size = sqrt(squared_size(x));
+        phase.re = x.re / *size;
+        phase.im = x.im / *size;
+    }
+    return phase;
+}
+
+/* For the x that starts with `head`, and whose other squares add up to `tail`. */
+SHARED_FUNCTION reflector make_reflector(scalar head, double tail, double negligible)
+{
+    reflector h = {{-head.re, -head.im}, {0, 0}, 2};
+    if (tail > negligible) {
+        double size, norm;
+        scalar phase = polar_form(head, negligible, &size);
+        norm = sqrt(size * size + tail);
+        double inverse = 1 / (size + norm);
+        h.beta.re = -phase.re * norm;
+        h.beta.im = -phase.im * norm;
+        h.scale.re = phase.re * inverse;
+        h.scale.im = -phase.im * inverse;
+        h.tau = 1 + size / norm;
+    }
+    return h;
+}
+
+/* Scratch for TASK_PANEL_QR: twice over, the pivot row and each slab's products with the pivot column. */
+SHARED_FUNCTION int64_t panel_scratch_bytes(element_type type)
+{
+    return element_size(type) * 2 * BAND * (MOST_PANEL_SLABS + 1);
+}
+
+/* Scratch for TASK_CHASE: the band in double precision, and then n counters. */
+SHARED_FUNCTION int64_t band_bytes(element_type type, int64_t n)
+{
+    return n * BAND_ROWS * element_size(type == TYPE_C || type == TYPE_Z ? TYPE_Z : TYPE_D);
+}
+
+/* Where element (i, j), with i >= j, lies in that band. */
+SHARED_FUNCTION int64_t band_index(int i, int j)
+{
+    return (int64_t)j * BAND_ROWS + (i - j);
+}
+
+/* A sweep is named after its first row, from 1. Its reflectors, of BAND rows each but for the last, lie end
+ * to end above the diagonal of the matrix, in the column that has just room for them. */
+SHARED_FUNCTION char *bulge_reflector(const strided *matrix, int n, int sweep, int row)
+{
+    return strided_element(matrix, row - sweep, n - sweep);
+}
+
+/* Scratch for TASK_APPLY_BULGES: the reflectors of a group, arranged for the tensor cores. */
+SHARED_FUNCTION int64_t bulge_scratch_bytes(element_type type, int64_t n)
+{
+    return band_bytes(type, n + BAND) * 5;
+}
+
+/* Turns the phases of the subdiagonal, from element 1 on, into the diagonal matrix that makes it real. */
+SHARED_FUNCTION void accumulate_phases(scalar *phases, int n)
+{
+    scalar product = {1, 0};
+    for (int i = 0; i < n; i++) {
+        if (i)
+            product = scalar_product(product, phases[i]);
+        double correction = 1.5 - 0.5 * squared_size(product); /* keeps its size at 1 */
+        product.re *= correction;
+        product.im *= correction;
+        phases[i] = product;
+    }
+}
+
+#endif

@@ -1,0 +1,32 @@
+/* A Hermitian tile to band form, A = Q B Q', and vectors back by Q. */
+#ifndef SCALIFT_HE2HB_H
+#define SCALIFT_HE2HB_H
+
+#include "pipeline/pipeline.h"
+
+typedef struct {
+    view a;            /* B, and below it the reflectors of Q. The rest is free afterwards */
+    view inverse_taus; /* a row */
+    view factors;      /* the triangular ones of Q's blocks, side by side */
+} band_reduction;
+
+/* What stays taken, and the most that a step takes for a while, for so many vectors. */
+int64_t he2hb_kept_bytes(element_type type, int64_t n, int64_t vectors);
+int64_t he2hb_scratch_bytes(element_type type, int64_t n, int64_t vectors);
+
+/* `a` is general, with both triangles. */
+band_reduction reduce_to_band(pipeline *p, view a, bool wants_vectors);
+
+/* Reads only the reflectors, and leaves its scratch taken, so that other work can run beside it. */
+void form_block_factors(pipeline *p, const band_reduction *r);
+
+/* How many of so many vectors to finish at a time, so that the ones before can be on their way. */
+int64_t finished_together(int64_t n, int64_t vectors);
+
+/* For that many. */
+view new_block_scratch(pipeline *p, const band_reduction *r, int64_t vectors);
+
+/* z = Q z */
+void apply_blocks(pipeline *p, const band_reduction *r, view scratch, view z);
+
+#endif

@@ -1,0 +1,86 @@
+#include "engine/heev_2stage.h"
+
+#include "matrix/tiling.h"
+#include "support/arithmetic.h"
+
+static int64_t vector_columns(int64_t n, int64_t vectors)
+{
+    return vectors ? larger(vectors, stedc_least_columns(n)) : 0;
+}
+
+static int64_t chase_bytes(element_type type, int64_t n)
+{
+    return band_bytes(type, n) + n * (int64_t)sizeof(int);
+}
+
+int64_t two_stage_bytes(element_type type, int64_t n, int64_t vectors)
+{
+    int64_t kept = he2hb_kept_bytes(type, n, vectors) + tile_bytes(TYPE_D, n, TRIDIAGONAL_COLUMNS) +
+                   tile_bytes(TYPE_Z, n, 1) + tile_bytes(type, n, vector_columns(n, vectors));
+    int64_t reducing = he2hb_scratch_bytes(type, n, vectors) + column_bytes(chase_bytes(type, n)),
+            bulges = vectors ? column_bytes(bulge_scratch_bytes(type, n)) : 0;
+    return kept + larger(larger(reducing, bulges), stedc_bytes(type, n, vectors));
+}
+
+/* A power of two that takes the largest element near 1, so that no later step needs to scale. */
+static double scale_for(double largest)
+{
+    int exponent;
+    frexp(largest, &exponent);
+    return ldexp(1, (int)clamped(-exponent, -1000, 1000));
+}
+
+/* The bulges' reflectors go above the diagonal, while other tasks read below it. */
+static view above_diagonal(const two_stages *s)
+{
+    view upper = s->band.a;
+    upper.array = s->phases.array;
+    return upper;
+}
+
+static void chase_bulges(pipeline *p, const two_stages *s, view tridiagonal)
+{
+    int64_t room = pipeline_room(p);
+    view a = s->band.a, scratch = new_column(p, a, chase_bytes(a.type, view_rows(a)));
+    pipeline_run_in(p, LANE_PRIORITY,
+                    &(task){TASK_CHASE, .a = a, .b = view_cols(s->z) ? above_diagonal(s) : NO_VIEW,
+                            .c = tridiagonal,
+                            .further = {further_operand(scratch, true), further_operand(s->phases, true)}});
+    if (view_cols(s->z))
+        form_block_factors(p, &s->band);
+    pipeline_release(p, room);
+}
+
+bool two_stage_values(pipeline *p, view a, int64_t vectors, view values, two_stages *s)
+{
+    int64_t n = view_rows(a);
+    a = make_general(p, a);
+    double largest = tile_largest(p, a), scale = scale_for(largest);
+    if (!isfinite(largest))
+        return false;
+    pipeline_run(p, scaled_copy((scalar){scale, 0}, a, a));
+    s->band = reduce_to_band(p, a, vectors);
+    view tridiagonal = new_tile(p, (view){TYPE_D, .is_elsewhere = a.is_elsewhere}, n, TRIDIAGONAL_COLUMNS);
+    s->phases = new_tile(p, (view){TYPE_Z, .is_elsewhere = a.is_elsewhere}, n, 1);
+    s->z = new_tile(p, a, n, vector_columns(n, vectors));
+    chase_bulges(p, s, tridiagonal);
+    s->room = pipeline_room(p);
+    s->tridiagonal = find_tridiagonal_values(p, tridiagonal, s->z);
+    pipeline_run(
+        p, scaled_copy((scalar){1 / scale, 0}, view_col_panel(tridiagonal, (range){DIAGONAL, 1}), values));
+    return true;
+}
+
+view two_stage_band_vectors(pipeline *p, const two_stages *s, range wanted)
+{
+    view z = view_col_panel(s->z, (range){0, wanted.length});
+    int64_t n = view_rows(z);
+    form_tridiagonal_vectors(p, &s->tridiagonal, wanted, s->phases, z);
+    pipeline_release(p, s->room);
+    view scratch = new_column(p, z, bulge_scratch_bytes(z.type, n));
+    for (int64_t first = rounded_down(n - 1, SWEEP_GROUP); first >= 0; first -= SWEEP_GROUP)
+        pipeline_run(p, (task){TASK_APPLY_BULGES, .a = above_diagonal(s), .c = z, .first = (int)first,
+                               .further = {further_operand(scratch, true)}});
+    pipeline_release(p, s->room);
+    return z;
+}

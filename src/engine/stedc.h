@@ -1,0 +1,29 @@
+/* The eigenpairs of a real tridiagonal matrix, by divide and conquer. */
+#ifndef SCALIFT_STEDC_H
+#define SCALIFT_STEDC_H
+
+#include "pipeline/pipeline.h"
+
+typedef struct {
+    view tridiagonal; /* a tile of TRIDIAGONAL_COLUMNS in double precision */
+    view merge;       /* what the last merge found */
+    /* The vectors of all blocks of a depth lie in one tile, each in its own rows and the first columns. These
+     * are for the odd depths. */
+    view halves;
+    view merged, product; /* panels */
+} tridiagonal_solution;
+
+/* For vectors of this type, if any are wanted. */
+int64_t stedc_bytes(element_type type, int64_t n, bool wants_vectors);
+
+/* The fewest columns of the tile that will get the vectors. */
+int64_t stedc_least_columns(int64_t n);
+
+/* Leaves the eigenvalues in the diagonal, ascending. `z` is scratch, or has no columns if no vectors will be
+ * wanted; the values are the same either way. */
+tridiagonal_solution find_tridiagonal_values(pipeline *p, view tridiagonal, view z);
+
+/* z = the wanted vectors, with each row times its phase. */
+void form_tridiagonal_vectors(pipeline *p, const tridiagonal_solution *s, range wanted, view phases, view z);
+
+#endif
