@@ -109,10 +109,10 @@ SHARED_FUNCTION merge_block block_around(int n, int depth, int index)
     return b;
 }
 
-/* For a z of length 1. The first half is never the longer, and may be empty. */
+/* For a z of length 1. A block of one row has an empty half. */
 MERGE_STEP double coupling(const merge_state *m, merge_block b)
 {
-    return b.start < b.middle ? 2 * m->subdiagonal[b.middle - 1] : 0;
+    return b.end - b.start > 1 ? 2 * m->subdiagonal[b.middle - 1] : 0;
 }
 
 /* A total order, so that ranks are a permutation even among NaNs. */
@@ -144,8 +144,8 @@ MERGE_STEP void sort_row(const merge_state *m, int i, int lane)
     rank = b.start + warp_sum(rank);
     bool is_upper = i < b.middle;
     merge_row row = {m->values[i], (is_upper ? m->last_row[i] : m->first_row[i]) * sqrt(0.5),
-                     is_upper || b.start == b.middle ? m->first_row[i] : 0, is_upper ? 0 : m->last_row[i],
-                     NO_POLE};
+                     is_upper || b.start == b.middle ? m->first_row[i] : 0,
+                     !is_upper || b.middle == b.end ? m->last_row[i] : 0, NO_POLE};
     if (!lane) {
         m->rows[rank] = row;
         m->sorted_row[i] = rank;
