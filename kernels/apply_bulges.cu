@@ -1,8 +1,10 @@
-// Applies the reflectors of a group of sweeps to the eigenvectors, on the FP64 tensor cores.
+// Applies the reflectors of groups of sweeps to the eigenvectors, on the FP64 tensor cores.
 //
 // A step's reflectors from 8 successive sweeps make a block I - Y V', of 40 rows. A warp keeps a few columns
 // of the rows that the group's blocks of one step touch in its registers, transposed, and moves this window
-// down the matrix. Those of later sweeps go first.
+// down the matrix. Those of later sweeps go first. A thread block takes one group down a strip of columns,
+// behind the block that has the next group. They are handed out in order, so none can wait for one that is
+// not running.
 #include "kernels.h"
 
 #include "instructions.cuh"
@@ -10,6 +12,7 @@
 #include "warp.cuh"
 
 #include <cuda_pipeline_primitives.h>
+#include <limits.h>
 
 namespace
 {
@@ -23,17 +26,45 @@ template <int Parts> struct block_operands {
     double2 conjugated_v[BLOCK_TILES][Parts][WARP], negated_y[BLOCK_TILES][Parts][WARP];
 };
 
-// Shared memory holds a few batches of them, of which all but one are on their way.
-constexpr int BATCHES = 3, BATCH_BYTES = 4 * sizeof(block_operands<1>), MOST_WARPS = 8;
+// Shared memory holds a few batches of them, of which all but one are on their way, and the rows that enter
+// the window next. Turing has room only for small batches.
+constexpr int WARPS = 8, THREADS = WARPS * WARP, BATCHES = 3, LARGE_BATCH = 4 * sizeof(block_operands<1>),
+              ENTERING = STEP_TILES * 4;
+#if __CUDA_ARCH__ == 750
+constexpr int BATCH_BYTES = LARGE_BATCH / 2;
+#else
+constexpr int BATCH_BYTES = LARGE_BATCH;
+#endif
+
+__host__ __device__ int step_count(const eigen_call &x, int group)
+{
+    return (x.rows - x.first - group * SWEEP_GROUP + BAND - 1) / BAND;
+}
+
+template <int Parts> __device__ block_operands<Parts> *operands_of(const eigen_call &x, int group)
+{
+    return static_cast<block_operands<Parts> *>(x.scratch) + int64_t(group) * step_count(x, 0) * BLOCKS;
+}
+
+// Counter 0 hands out the work. Each other one has the steps that a thread block has finished.
+template <int Parts> __device__ int *counters_of(const eigen_call &x)
+{
+    return reinterpret_cast<int *>(operands_of<Parts>(x, x.depth));
+}
 
 // One thread block for each block of reflectors, in the order of use.
-template <typename Real, int Parts> __global__ void arrange_blocks(eigen_call x)
+template <typename Real, int Parts> __global__ void arrange_blocks(eigen_call x, int counters)
 {
     using T = element<double, Parts>;
     constexpr int ROWS = BLOCK_TILES * TILE;
     __shared__ T v[TILE][ROWS + 1], y[TILE][ROWS + 1], gram[TILE][TILE];
-    const int n = x.rows, first_sweep = x.first + (BLOCKS - 1 - blockIdx.x % BLOCKS) * TILE,
+    const int n = x.rows, group = blockIdx.y,
+              first_sweep = x.first + group * SWEEP_GROUP + (BLOCKS - 1 - blockIdx.x % BLOCKS) * TILE,
               offset = blockIdx.x / BLOCKS * BAND;
+    for (int i = threadIdx.x; !blockIdx.x && !group && i < counters; i += TILE * TILE)
+        counters_of<Parts>(x)[i] = 0;
+    if (int(blockIdx.x) / BLOCKS >= step_count(x, group))
+        return;
     for (int index = threadIdx.x; index < TILE * ROWS; index += TILE * TILE) {
         const int j = index / ROWS, place = index % ROWS - j, sweep = first_sweep + j;
         const bool exists = sweep && place >= 0 && place < BAND && sweep + offset + place < n;
@@ -53,7 +84,7 @@ template <typename Real, int Parts> __global__ void arrange_blocks(eigen_call x)
         y[j][i] = rest * (2 / fmax(gram[j][j].part[0], 1.0)); // v starts with 1, or is zero
     }
     __syncthreads();
-    block_operands<Parts> &out = static_cast<block_operands<Parts> *>(x.scratch)[blockIdx.x];
+    block_operands<Parts> &out = operands_of<Parts>(x, group)[blockIdx.x];
     const int lane = threadIdx.x % WARP, g = lane / 4, t = lane % 4;
     for (int tile = 0; tile < BLOCK_TILES; tile++)
         for (int part = 0; part < Parts; part++)
@@ -94,69 +125,121 @@ __device__ void apply_block(const block_operands<Parts> &block, fragment *tiles,
             tiles[tile] = multiply_add(sums[part], block.negated_y[tile][part][lane], tiles[tile]);
 }
 
+// A lane's part of the vectors: in each half of a fragment, two of every 8 rows of one column.
+template <typename Real, int Parts> struct lane_rows {
+    Real *top[2]; // in the window's first tile
+    int left[2];  // the rows from there on
+
+    __device__ lane_rows(const eigen_call &x, int first_row, int strip)
+    {
+        const int row = first_row + threadIdx.x % 4 * 2, warp = strip * WARPS + threadIdx.x / WARP;
+        for (int half = 0; half < 2; half++) {
+            const int column = (Parts == 2 ? warp : 2 * warp + half) * TILE + threadIdx.x % WARP / 4;
+            top[half] = at<element<Real, Parts>>(x.c, row, min(column, x.cols - 1)).part + half % Parts;
+            left[half] = column < x.cols ? x.rows - row : 0;
+        }
+    }
+
+    // Elements are counted as they lie in an array of fragments.
+    __device__ static constexpr int row_of(int i)
+    {
+        return i / 4 * TILE + i % 2;
+    }
+    __device__ bool has(int i) const
+    {
+        return row_of(i) < left[i / 2 % 2];
+    }
+    __device__ Real &operator[](int i) const
+    {
+        return top[i / 2 % 2][row_of(i) * Parts];
+    }
+
+    __device__ void move_down()
+    {
+        for (int half = 0; half < 2; half++) {
+            top[half] += BAND * Parts;
+            left[half] -= BAND;
+        }
+    }
+};
+
+__device__ double &element_of(fragment *tiles, int i)
+{
+    return tiles[i / 4].at[i / 2 % 2][i % 2];
+}
+
 template <typename Real, int Parts>
-__global__ void __launch_bounds__(MOST_WARPS *WARP) apply_bulges(eigen_call x, int steps)
+__global__ void __launch_bounds__(THREADS) apply_bulges(eigen_call x, int strips)
 {
     constexpr int BATCH_BLOCKS = BATCH_BYTES / sizeof(block_operands<Parts>),
-                  PAIRS = BATCH_BYTES / sizeof(double2);
+                  PAIRS = BATCH_BYTES / sizeof(double2), KEPT = 4 * BLOCKS;
     extern __shared__ double2 batches[];
-    const int lane = threadIdx.x % WARP, warp = (blockIdx.x * blockDim.x + threadIdx.x) / WARP;
-    Real *columns[2];
-    int rows[2];
-    for (int half = 0; half < 2; half++) {
-        const int column = Parts == 2 ? warp * TILE + lane / 4 : (2 * warp + half) * TILE + lane / 4;
-        columns[half] = at<element<Real, Parts>>(x.c, 0, min(column, x.cols - 1)).part + half % Parts;
-        rows[half] = column < x.cols ? x.rows : 0;
-    }
-    // Visits this lane's elements of some tiles, with the addresses of those that exist.
-    auto for_each_element = [&](int top, int tiles, auto visit) {
-#pragma unroll
-        for (int i = 0; i < 4 * tiles; i++) {
-            const int tile = i / 4, half = i / 2 % 2, row = top + tile * TILE + lane % 4 * 2 + i % 2;
-            visit(tile, half, i % 2, row < rows[half], columns[half] + row * Parts);
-        }
-    };
-    const double2 *source = static_cast<const double2 *>(x.scratch), *const end =
-                                                                         source +
-                                                                         int64_t(steps) *
-                                                                             (BLOCKS / BATCH_BLOCKS) * PAIRS;
-    auto fetch_batch = [&](int place) {
-        for (int i = threadIdx.x; source < end && i < PAIRS; i += blockDim.x)
-            __pipeline_memcpy_async(batches + place * PAIRS + i, source + i, sizeof(double2));
-        __pipeline_commit();
-        source += PAIRS;
+    __shared__ int ticket;
+    if (!threadIdx.x)
+        ticket = atomicAdd(counters_of<Parts>(x), 1);
+    __syncthreads();
+    const int group = x.depth - 1 - ticket / strips, steps = step_count(x, group);
+    int *const finished = counters_of<Parts>(x) + 1 + ticket;
+    int steps_ahead = !threadIdx.x && ticket >= strips ? 0 : INT_MAX;
+    auto await_rows = [&](int step) {
+        while (steps_ahead < step + 2)
+            steps_ahead = load_acquire(finished - strips);
     };
 
+    const double2 *source = reinterpret_cast<const double2 *>(operands_of<Parts>(x, group)) + threadIdx.x;
+    int batches_left = steps * (BLOCKS / BATCH_BLOCKS);
+    auto fetch_batch = [&](int place) {
+#pragma unroll
+        for (int i = 0; i < PAIRS; i += THREADS)
+            if (batches_left > 0 && (PAIRS % THREADS == 0 || i + threadIdx.x < PAIRS))
+                __pipeline_memcpy_async(batches + place * PAIRS + i + threadIdx.x, source + i,
+                                        sizeof(double2));
+        __pipeline_commit();
+        source += PAIRS;
+        batches_left--;
+    };
     for (int place = 0; place < BATCHES - 1; place++)
         fetch_batch(place);
+
+    lane_rows<Real, Parts> rows(x, x.first + group * SWEEP_GROUP, ticket % strips);
+    Real *const entering = reinterpret_cast<Real *>(batches + BATCHES * PAIRS) + threadIdx.x;
     fragment window[WINDOW_TILES];
-    for_each_element(x.first, WINDOW_TILES, [&](int tile, int half, int i, bool exists, Real *stored) {
-        window[tile].at[half][i] = exists ? *stored : 0;
-    });
-    for (int step = 0, top = x.first, place = 0; step < steps; step++, top += BAND) {
-        Real coming[STEP_TILES][2][2];
-        for_each_element(top + WINDOW_TILES * TILE, STEP_TILES,
-                         [&](int tile, int half, int i, bool exists, Real *stored) {
-                             coming[tile][half][i] = exists ? *stored : 0;
-                         });
+    await_rows(0);
+    __syncthreads();
+#pragma unroll
+    for (int i = 0; i < KEPT + ENTERING; i++)
+        element_of(window, i) = rows.has(i) ? rows[i] : 0;
+    for (int step = 0, place = 0; step < steps; step++, rows.move_down()) {
+        await_rows(step);
 #pragma unroll
         for (int done = 0; done < BLOCKS; done += BATCH_BLOCKS) {
             __pipeline_wait_prior(BATCHES - 2);
             __syncthreads();
+            if (!done && step % 2 == 0 && threadIdx.x == THREADS - 1)
+                store_release(finished, step);
+#pragma unroll
+            for (int i = 0; !done && i < ENTERING; i++)
+                if (rows.has(KEPT + ENTERING + i))
+                    __pipeline_memcpy_async(entering + i * THREADS, &rows[KEPT + ENTERING + i], sizeof(Real));
             fetch_batch(place ? place - 1 : BATCHES - 1);
             const auto *batch = reinterpret_cast<const block_operands<Parts> *>(batches + place * PAIRS);
 #pragma unroll
             for (int i = 0; i < BATCH_BLOCKS; i++)
-                apply_block(batch[i], window + (BLOCKS - 1 - done - i), lane);
+                apply_block(batch[i], window + (BLOCKS - 1 - done - i), threadIdx.x % WARP);
             place = place == BATCHES - 1 ? 0 : place + 1;
         }
-        for_each_element(top, WINDOW_TILES, [&](int tile, int half, int i, bool exists, Real *stored) {
-            if (tile < STEP_TILES && exists)
-                *stored = Real(window[tile].at[half][i]);
-            window[tile].at[half][i] =
-                tile < BLOCKS ? window[tile + STEP_TILES].at[half][i] : coming[tile - BLOCKS][half][i];
-        });
+#pragma unroll
+        for (int i = 0; i < KEPT + ENTERING; i++) {
+            if (i < ENTERING && rows.has(i))
+                rows[i] = Real(element_of(window, i));
+            element_of(window, i) = i < KEPT                 ? element_of(window, i + ENTERING)
+                                    : rows.has(i + ENTERING) ? entering[(i - KEPT) * THREADS]
+                                                             : 0;
+        }
     }
+    __syncthreads();
+    if (threadIdx.x == THREADS - 1)
+        store_release(finished, INT_MAX);
 }
 
 } // namespace
@@ -165,16 +248,16 @@ cudaError_t kernel_apply_bulges(const eigen_call *x, const kernel_limits *limits
 {
     auto arrange = FOR_TYPE(x->c.type, arrange_blocks);
     auto apply = FOR_TYPE(x->c.type, apply_bulges);
-    const int steps = (x->rows - x->first + BAND - 1) / BAND,
-              columns = is_complex(x->c.type) ? TILE : 2 * TILE, warps = (x->cols + columns - 1) / columns;
-    // Few columns are spread so that each warp has a tensor core to itself.
-    const int together = warps > MOST_WARPS / 2 * limits->multiprocessors ? MOST_WARPS : MOST_WARPS / 2;
-    cudaError_t status =
-        cudaFuncSetAttribute(reinterpret_cast<const void *>(apply),
-                             cudaFuncAttributeMaxDynamicSharedMemorySize, BATCHES * BATCH_BYTES);
+    const int width = WARPS * (is_complex(x->c.type) ? TILE : 2 * TILE),
+              strips = (x->cols + width - 1) / width,
+              shared_bytes = min(BATCHES * LARGE_BATCH + ENTERING * THREADS * int(sizeof(double)),
+                                 limits->shared_bytes - 1024);
+    cudaError_t status = cudaFuncSetAttribute(reinterpret_cast<const void *>(apply),
+                                              cudaFuncAttributeMaxDynamicSharedMemorySize, shared_bytes);
     if (status)
         return status;
-    arrange<<<steps * BLOCKS, TILE * TILE, 0, stream>>>(*x);
-    apply<<<(warps + together - 1) / together, together * WARP, BATCHES * BATCH_BYTES, stream>>>(*x, steps);
+    arrange<<<dim3(step_count(*x, 0) * BLOCKS, x->depth), TILE * TILE, 0, stream>>>(*x,
+                                                                                    1 + x->depth * strips);
+    apply<<<x->depth * strips, THREADS, shared_bytes, stream>>>(*x, strips);
     return cudaGetLastError();
 }

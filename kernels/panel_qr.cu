@@ -49,6 +49,7 @@ __global__ void __launch_bounds__(THREADS) panel_qr(eigen_call x, int slab_rows,
     extern __shared__ double2 shared_slab[];
     __shared__ T gram[BAND][BAND];
     __shared__ Real taus[BAND];
+    __shared__ T scales[BAND];
     const int lane = threadIdx.x % WARP, column = threadIdx.x / WARP, top = blockIdx.x * slab_rows,
               rows = min(slab_rows, x.rows - top), reflectors = min(int(BAND), x.rows);
     T *const panel = &at<T>(x.c, top, column), *const y = &at<T>(x.b, top, column),
@@ -65,7 +66,6 @@ __global__ void __launch_bounds__(THREADS) panel_qr(eigen_call x, int slab_rows,
     __syncthreads();
 
     // A finished column stays unscaled until the end, as the other warps are still reading it.
-    T own_scale = {};
     for (int j = 0; j < reflectors; j++) {
         exchange<T> &met = static_cast<exchange<T> *>(x.scratch)[j % 2];
         const T *pivot = slab + j * ld;
@@ -81,38 +81,41 @@ __global__ void __launch_bounds__(THREADS) panel_qr(eigen_call x, int slab_rows,
             met.pivot_row[column] = own[j];
         cooperative_groups::this_grid().sync();
 
-        const T head = met.pivot_row[j], own_head = met.pivot_row[column];
+        const T head = met.pivot_row[column];
         product = sum_over_slabs(met.products[column], lane);
-        const reflector h = make_reflector(as_scalar(head), sum_over_slabs(met.products[j], lane).part[0],
-                                           negligible_square(x.c.type));
-        const T scale = from_scalar<T>(h.scale), along = own_head + conjugate(scale) * product;
+        if (column == j) {
+            const reflector h = make_reflector(as_scalar(head), product.part[0], negligible_square(x.c.type));
+            if (!lane) {
+                scales[j] = from_scalar<T>(h.scale);
+                taus[j] = Real(h.tau);
+            }
+            if (top + lane == j)
+                own[j] = from_scalar<T>(h.beta);
+        }
+        __syncthreads();
+
+        const T along = head + conjugate(scales[j]) * product;
         if (column > j) {
-            const T factor = along * Real(h.tau), scaled_factor = scale * factor;
+            const T factor = along * taus[j], scaled_factor = scales[j] * factor;
 #pragma unroll 4
             for (int i = first; i < rows; i += WARP)
                 own[i] -= pivot[i] * scaled_factor;
             if (top + lane == j)
                 own[j] -= factor;
-        } else if (column == j) {
-            own_scale = scale;
-            if (top + lane == j) {
-                own[j] = from_scalar<T>(h.beta);
-                static_cast<T *>(x.extra)[j] = {{Real(1 / h.tau)}};
-            }
-            if (!lane)
-                taus[j] = Real(h.tau);
-        } else if (!lane) {
-            gram[column][j] = conjugate(own_scale * along);
+        } else if (column < j && !lane) {
+            gram[column][j] = conjugate(scales[column] * along);
         }
         __syncthreads();
     }
 
     for (int i = lane; i < rows; i += WARP) {
         const bool is_below = top + i > column;
-        const T value = is_below ? own[i] * own_scale : own[i];
+        const T value = is_below ? own[i] * scales[column] : own[i];
         panel[i] = value;
         v[i] = own[i] = is_below ? value : T{{Real(top + i == column)}};
     }
+    if (!top && !lane && column < reflectors)
+        static_cast<T *>(x.extra)[column] = {{1 / taus[column]}};
     make_triangular_factor(gram, taus, column, lane);
     for (int i = lane; i < rows; i += WARP) {
         T sum = {};
@@ -132,7 +135,7 @@ cudaError_t kernel_panel_qr(const eigen_call *call, const kernel_limits *limits,
     int most_slabs = min(limits->multiprocessors, int(MOST_PANEL_SLABS)),
         slab_rows = max(LEAST_SLAB_ROWS, (x.rows + most_slabs - 1) / most_slabs);
     int64_t column_bytes = BAND * element_size(x.c.type),
-            free_bytes = limits->shared_bytes - (BAND + 1) * column_bytes;
+            free_bytes = limits->shared_bytes - (BAND + 2) * column_bytes;
     bool slab_is_shared = slab_rows * column_bytes <= free_bytes;
     void *arguments[] = {&x, &slab_rows, &slab_is_shared};
     cudaError_t status =

@@ -5,6 +5,7 @@
 #include "engine/hegst.h"
 #include "engine/potrf.h"
 #include "engine/trtri.h"
+#include "grid/assignment.h"
 #include "matrix/matrix.h"
 #include "support/arithmetic.h"
 #include "support/memory.h"
@@ -142,9 +143,14 @@ static void note_range(call *c, const eigenproblem *problem)
 }
 
 /* Collective. The first rank decides, since its device does the work. */
-static bool takes_two_stages(call *c)
+static bool takes_two_stages(call *c, const eigenproblem *problem)
 {
     int chosen = settings_get()->eigensolver == EIGENSOLVER_TWO_STAGE;
+    if (!c->grid->rank && settings_get()->eigensolver == EIGENSOLVER_AUTO) {
+        device_traits device = traits_of_device(c->grid->teams->backend, c->grid->teams->device);
+        device.bytes = smaller(device.bytes, settings_get()->device_memory);
+        chosen = two_stages_pay(problem, device, c->terms.math);
+    }
     MPI_MUST(MPI_Bcast, &chosen, 1, MPI_INT, 0, c->grid->comm);
     return chosen;
 }
@@ -166,7 +172,7 @@ bool serve_eigen(call *c, const eigenproblem *problem, void *values, eigen_resul
     if (!call_find_devices(c))
         return false;
     eigenproblem chosen = *problem;
-    chosen.takes_two_stages = takes_two_stages(c);
+    chosen.takes_two_stages = takes_two_stages(c, problem);
     int64_t bytes = eigen_bytes(&chosen), size = element_size(real_type(c->type));
     int64_t n = view_rows(problem->a);
     char *all = call_is_sound(c) ? allocate(n, size + (int64_t)sizeof(int), &c->fault) : NULL;

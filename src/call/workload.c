@@ -1,5 +1,6 @@
 #include "call/workload.h"
 
+#include "engine/heev.h"
 #include "support/arithmetic.h"
 
 workload work_of_solves(int64_t n, int64_t sides, bool has_two_triangles)
@@ -39,8 +40,8 @@ workload work_of_reduction(int64_t n)
 workload work_of_eigenproblem(int64_t n, bool is_generalized, bool wants_all_vectors)
 {
     double order = (double)n, square = order * order, thirds = wants_all_vectors ? 7 : 2;
-    return (workload){thirds / 3 * square * order, (is_generalized ? 2.5 : 1.5) * square, LIKE_EIGENSOLVER,
-                      order};
+    return (workload){thirds / 3 * square * order, (is_generalized ? 2.5 : 1.5) * square,
+                      n < LEAST_TWO_STAGE_ORDER ? LIKE_EIGENSOLVER : LIKE_TWO_STAGES, order};
 }
 
 workload work_of_copy(double elements)

@@ -5,7 +5,7 @@
 #include "support/element.h"
 
 /* What limits the arithmetic. Factorizations wait for each column, on the CPU as on a device. */
-typedef enum { LIKE_GEMM, LIKE_CHOLESKY, LIKE_LU, LIKE_EIGENSOLVER, LIKE_COPY } work_kind;
+typedef enum { LIKE_GEMM, LIKE_CHOLESKY, LIKE_LU, LIKE_EIGENSOLVER, LIKE_TWO_STAGES, LIKE_COPY } work_kind;
 
 typedef struct {
     double multiply_adds;

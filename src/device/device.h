@@ -22,8 +22,14 @@ static inline bool same_device(device_id a, device_id b)
 }
 
 typedef struct {
+    int64_t bytes;
+    bool has_double_tensor_cores; /* at full rate */
+} device_traits;
+
+typedef struct {
     int count;
     device_id ids[MAX_DEVICES];
+    device_traits traits[MAX_DEVICES];
     char names[MAX_DEVICES][64];
     cpu_set_t near[MAX_DEVICES]; /* the processors closest to each; empty if unknown */
 } device_list;

@@ -99,10 +99,11 @@ SHARED_FUNCTION char *bulge_reflector(const strided *matrix, int n, int sweep, i
     return strided_element(matrix, row - sweep, n - sweep);
 }
 
-/* Scratch for TASK_APPLY_BULGES: the reflectors of a group, arranged for the tensor cores. */
-SHARED_FUNCTION int64_t bulge_scratch_bytes(element_type type, int64_t n)
+/* Scratch for TASK_APPLY_BULGES, for each group: its reflectors, arranged for the tensor cores, and counters.
+ */
+SHARED_FUNCTION int64_t sweep_group_bytes(element_type type, int64_t n)
 {
-    return band_bytes(type, n + BAND) * 5;
+    return band_bytes(type, n + BAND) * 5 + (n / BAND + 2) * 16;
 }
 
 /* Turns the phases of the subdiagonal, from element 1 on, into the diagonal matrix that makes it real. */

@@ -7,6 +7,7 @@
 #include "engine/trtri.h"
 #include "matrix/matrix.h"
 #include "matrix/tiling.h"
+#include "support/settings.h"
 
 #include <string.h>
 
@@ -18,6 +19,16 @@ static int64_t value_bytes(const eigenproblem *x)
 static int64_t most_vectors(const eigenproblem *x)
 {
     return view_is_empty(x->z) ? 0 : x->indices.length;
+}
+
+/* They take more arithmetic than cuSOLVER, some of it always in double precision, but far less memory. TF32
+ * would reach their products, and does not reach cuSOLVER's. */
+bool two_stages_pay(const eigenproblem *x, device_traits device, int64_t math)
+{
+    enum { CUSOLVER_MATRICES = 6 }; /* five, and a margin */
+    int64_t n = view_rows(x->a), matrices = CUSOLVER_MATRICES + (x->form != EIGEN_STANDARD);
+    return n >= LEAST_TWO_STAGE_ORDER && !(math == MATH_TF32 && real_type(x->a.type) == TYPE_S) &&
+           (device.has_double_tensor_cores || tile_bytes(x->a.type, n, n) > device.bytes / matrices);
 }
 
 int64_t eigen_bytes(const eigenproblem *x)

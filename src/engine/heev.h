@@ -26,6 +26,12 @@ typedef struct {
     bool takes_two_stages; /* and not cuSOLVER */
 } eigenproblem;
 
+/* Below this order cuSOLVER is faster on an H100. */
+enum { LEAST_TWO_STAGE_ORDER = 4096 };
+
+/* For a device of which the call may use device.bytes. */
+bool two_stages_pay(const eigenproblem *x, device_traits device, int64_t math);
+
 int64_t eigen_bytes(const eigenproblem *x);
 
 /* The largest solver task. False if it has none. */

@@ -13,6 +13,18 @@ static int64_t chase_bytes(element_type type, int64_t n)
     return band_bytes(type, n) + n * (int64_t)sizeof(int);
 }
 
+/* Groups of sweeps follow each other down the vectors, so that few vectors can fill a GPU too. These take
+ * about the room that the tridiagonal problem gives back. */
+static int64_t groups_together(element_type type, int64_t n)
+{
+    return clamped(n * element_size(real_type(type)) / 4096, 2, 32);
+}
+
+static int64_t bulge_scratch_bytes(element_type type, int64_t n)
+{
+    return groups_together(type, n) * sweep_group_bytes(type, n);
+}
+
 int64_t two_stage_bytes(element_type type, int64_t n, int64_t vectors)
 {
     int64_t kept = he2hb_kept_bytes(type, n, vectors) + tile_bytes(TYPE_D, n, TRIDIAGONAL_COLUMNS) +
@@ -78,9 +90,12 @@ view two_stage_band_vectors(pipeline *p, const two_stages *s, range wanted)
     form_tridiagonal_vectors(p, &s->tridiagonal, wanted, s->phases, z);
     pipeline_release(p, s->room);
     view scratch = new_column(p, z, bulge_scratch_bytes(z.type, n));
-    for (int64_t first = rounded_down(n - 1, SWEEP_GROUP); first >= 0; first -= SWEEP_GROUP)
-        pipeline_run(p, (task){TASK_APPLY_BULGES, .a = above_diagonal(s), .c = z, .first = (int)first,
+    for (int64_t end = divided_up(n, SWEEP_GROUP), first; end > 0; end = first) {
+        first = rounded_down(end - 1, groups_together(z.type, n));
+        pipeline_run(p, (task){TASK_APPLY_BULGES, .a = above_diagonal(s), .c = z,
+                               .first = (int)first * SWEEP_GROUP, .depth = (int)(end - first),
                                .further = {further_operand(scratch, true)}});
+    }
     pipeline_release(p, s->room);
     return z;
 }

@@ -179,6 +179,15 @@ device_list visible_devices(int64_t backend, fault *fault)
     return found.devices;
 }
 
+device_traits traits_of_device(int64_t backend, device_id id)
+{
+    device_list devices = own_survey(backend).devices;
+    for (int i = 0; i < devices.count; i++)
+        if (same_device(devices.ids[i], id))
+            return devices.traits[i];
+    return (device_traits){0};
+}
+
 int pick_device(int64_t backend, int ordinal, device_id *chosen, fault *fault)
 {
     device_list devices = visible_devices(backend, fault);

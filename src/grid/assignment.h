@@ -15,6 +15,9 @@ bool looks_for_devices(MPI_Comm comm, int64_t backend);
 /* Local. */
 device_list visible_devices(int64_t backend, fault *fault);
 
+/* Local. Zero if this rank does not see the device. */
+device_traits traits_of_device(int64_t backend, device_id id);
+
 /* Local. The device with this number, or for a negative one the device that this rank would choose alone.
  * Returns its number, or -1 with a fault. */
 int pick_device(int64_t backend, int ordinal, device_id *chosen, fault *fault);

@@ -82,6 +82,14 @@ engine_tests() {
     check "$1/drivers/1-rank" launch 1 "$programs/drivers/drivers" 0 200
     check "$1/drivers/4-ranks" launch 4 "$programs/drivers/drivers" 10000 500
     check "$1/drivers/teams-of-3" launch 6 SCALIFT_RANKS_PER_DEVICE=3 "$programs/drivers/drivers" 20000 100
+    local two_stages=SCALIFT_EIGENSOLVER=two-stage
+    check "$1/two-stage/standard" launch 4 "$two_stages" "$programs/drivers/drivers" 30000 100 syevx
+    check "$1/two-stage/generalized" launch 6 "$two_stages" SCALIFT_RANKS_PER_DEVICE=3 "$programs/drivers/drivers" 40000 50 sygvx
+    check "$1/two-stage/native" launch 4 "$two_stages" "$programs/native/native" 20000 60 syevx
+    check "$1/two-stage/in-place" launch 1 "$two_stages" "$programs/native/native" 30000 60 sygvx
+    check "$1/two-stage/elpa" with_elpa launch 4 "$two_stages" "$programs/drivers/elpa" 30000 100
+    check "$1/spectra/small" launch 1 "$programs/drivers/spectra" 1 2 3 31 32 33 63 64 65
+    check "$1/spectra/blocks" launch 2 "$programs/drivers/spectra" 127 129 161
     scenarios "$1" 4 drivers/driver_edges
     check "$1/native/1-rank" launch 1 "$programs/native/native" 0 400
     check "$1/native/4-ranks" launch 4 "$programs/native/native" 10000 500

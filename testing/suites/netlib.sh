@@ -59,15 +59,18 @@ driver() {
 
 netlib_tests() {
     # Stock's own condition estimator hangs at random in the Cholesky tester.
-    local type kind no_estimates='s/^T( |\t)/F\1/'
+    local type kind solver no_estimates='s/^T( |\t)/F\1/'
     for type in s d c z; do
         check "$1/netlib/${type}-level-3" level_3_all_options "$type"
         check "$1/netlib/${type}-lu" driver "x${type}lu" LU.dat "$no_estimates" getrf getrs
         check "$1/netlib/${type}-cholesky" driver "x${type}llt" LLT.dat "$no_estimates" potrf potrs
         check "$1/netlib/${type}-inverse" driver "x${type}inv" INV.dat '' getrf potrf trtri potri
         [[ $type = [sd] ]] && kind=sy || kind=he
-        check "$1/netlib/${type}-eigen" driver "x${type}sep" SEP.dat '' "${kind}evx" "${kind}evd"
-        check "$1/netlib/${type}-eigen-mrrr" driver "x${type}${kind}evr" SEPR.dat '' "${kind}evr"
-        check "$1/netlib/${type}-eigen-generalized" driver "x${type}gsep" SEP.dat '' "${kind}gvx"
+        for solver in cusolver two-stage; do
+            local -x SCALIFT_EIGENSOLVER=$solver
+            check "$1/netlib/${type}-eigen/$solver" driver "x${type}sep" SEP.dat '' "${kind}evx" "${kind}evd"
+            check "$1/netlib/${type}-eigen-mrrr/$solver" driver "x${type}${kind}evr" SEPR.dat '' "${kind}evr"
+            check "$1/netlib/${type}-eigen-generalized/$solver" driver "x${type}gsep" SEP.dat '' "${kind}gvx"
+        done
     done
 }

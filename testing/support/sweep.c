@@ -31,7 +31,7 @@ int run_sweep(int argc, char **argv, sweep_case *run_case)
     }
     harness_start(MPI_THREAD_SINGLE);
     settings given = test_settings;
-    char fixed[150] = "";
+    char fixed[180] = "";
     int used = 0;
     if (given.ranks_per_device != SETTING_AUTO)
         used = snprintf(fixed, sizeof fixed, "SCALIFT_RANKS_PER_DEVICE=%ld ", (long)given.ranks_per_device);
@@ -41,6 +41,8 @@ int run_sweep(int argc, char **argv, sweep_case *run_case)
     if (given.transport != TRANSPORT_AUTO)
         snprintf(fixed + strlen(fixed), sizeof fixed - strlen(fixed), "SCALIFT_TRANSPORT=%s ",
                  given.transport == TRANSPORT_MPI ? "mpi" : "nccl");
+    if (given.eigensolver == EIGENSOLVER_TWO_STAGE)
+        snprintf(fixed + strlen(fixed), sizeof fixed - strlen(fixed), "SCALIFT_EIGENSOLVER=two-stage ");
     long first = strtol(argv[1], NULL, 10), cases = strtol(argv[2], NULL, 10);
     for (long seed = first; seed < first + cases; seed++) {
         char replay[400];

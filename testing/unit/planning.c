@@ -3,8 +3,10 @@
 #include "call/cost.h"
 #include "call/history.h"
 #include "engine/gemm_jobs.h"
+#include "engine/heev.h"
 #include "grid/assignment.h"
 #include "support/arithmetic.h"
+#include "support/settings.h"
 
 #include <math.h>
 
@@ -120,6 +122,35 @@ START_TEST(a_conjugated_result_keeps_a_plain_zero_beta)
 }
 END_TEST
 
+START_TEST(two_stages_are_for_large_orders_on_fast_or_full_devices)
+{
+    const device_traits fast = {INT64_C(80) << 30, true}, slow = {INT64_C(8) << 30, false};
+    const struct {
+        element_type type;
+        int64_t n;
+        device_traits device;
+        int64_t math;
+        bool pays;
+    } cases[] = {{TYPE_D, 1000, fast, MATH_NATIVE, false}, {TYPE_D, 8000, fast, MATH_NATIVE, true},
+                 {TYPE_D, 8000, fast, MATH_TF32, true},    {TYPE_C, 8000, fast, MATH_TF32, false},
+                 {TYPE_D, 8000, slow, MATH_NATIVE, false}, {TYPE_D, 16000, slow, MATH_NATIVE, true}};
+    for (int i = 0; i < COUNT_OF(cases); i++) {
+        eigenproblem x = {.a = view_dense(cases[i].type, IN_HOST, NULL, cases[i].n, cases[i].n, cases[i].n)};
+        ck_assert_msg(two_stages_pay(&x, cases[i].device, cases[i].math) == cases[i].pays, "case %d", i);
+    }
+}
+END_TEST
+
+START_TEST(two_stages_take_less_than_three_matrices)
+{
+    for (int64_t n = LEAST_TWO_STAGE_ORDER; n < 100000; n += n / 7) {
+        view a = view_dense((element_type)_i, IN_HOST, NULL, n, n, n);
+        eigenproblem x = {.a = a, .z = a, .indices = {0, n}, .takes_two_stages = true};
+        ck_assert_int_le(eigen_bytes(&x), 3 * n * n * element_size(a.type));
+    }
+}
+END_TEST
+
 void add_planning_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, plans_fit_their_room, 1, 4);
@@ -127,6 +158,8 @@ void add_planning_tests(TCase *tests)
     tcase_add_loop_test(tests, ranks_get_near_devices_evenly, 0, 2);
     tcase_add_loop_test(tests, evenness_comes_before_nearness, 0, 2);
     tcase_add_test(tests, a_conjugated_result_keeps_a_plain_zero_beta);
+    tcase_add_test(tests, two_stages_are_for_large_orders_on_fast_or_full_devices);
+    tcase_add_loop_test(tests, two_stages_take_less_than_three_matrices, TYPE_S, TYPE_Z + 1);
     tcase_add_test(tests, the_formulas_follow_the_machine);
     tcase_add_loop_test(tests, history_finds_the_faster_path, 0, 5);
 }

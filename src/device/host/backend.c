@@ -26,7 +26,8 @@ struct device {
 static bool list(device_list *found, fault *fault)
 {
     (void)fault;
-    *found = (device_list){.count = 1, .ids = {{"host"}}, .names = {"the host back end, for tests"}};
+    *found = (device_list){
+        .count = 1, .ids = {{"host"}}, .traits = {{INT64_MAX}}, .names = {"the host back end, for tests"}};
     return true;
 }
 

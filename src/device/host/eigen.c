@@ -127,7 +127,8 @@ static void apply_bulges(const task *work, const eigen_call *x)
 {
     int n = x->rows;
     view product = view_dense(x->c.type, IN_DEVICE, x->scratch, 1, x->cols, 1);
-    for (int sweep = (int)smaller(x->first + SWEEP_GROUP, n) - 1; sweep >= larger(x->first, 1); sweep--)
+    for (int sweep = (int)smaller(x->first + x->depth * SWEEP_GROUP, n) - 1; sweep >= larger(x->first, 1);
+         sweep--)
         for (int top = sweep; top < n; top += BAND) {
             view rows = view_row_panel(work->c, (range){top, BAND});
             view v = view_dense(x->a.type, IN_DEVICE, bulge_reflector(&x->a, n, sweep, top), view_rows(rows),
