@@ -29,7 +29,7 @@ template <int Parts> struct block_operands {
 // Shared memory holds a few batches of them, of which all but one are on their way, and the rows that enter
 // the window next. Turing has room only for small batches.
 constexpr int WARPS = 8, THREADS = WARPS * WARP, BATCHES = 3, LARGE_BATCH = 4 * sizeof(block_operands<1>),
-              ENTERING = STEP_TILES * 4;
+              ENTERING = 2 * STEP_TILES;
 #if __CUDA_ARCH__ == 750
 constexpr int BATCH_BYTES = LARGE_BATCH / 2;
 #else
@@ -125,54 +125,58 @@ __device__ void apply_block(const block_operands<Parts> &block, fragment *tiles,
             tiles[tile] = multiply_add(sums[part], block.negated_y[tile][part][lane], tiles[tile]);
 }
 
-// A lane's part of the vectors: in each half of a fragment, two of every 8 rows of one column.
+// A lane's part of the vectors, in pairs that are neighbours in memory: two rows of a real column, or one
+// complex element. Each tile has two. The columns' padding completes a last pair.
 template <typename Real, int Parts> struct lane_rows {
-    Real *top[2]; // in the window's first tile
+    using pair = element<Real, 2>;
+    pair *top[2]; // in the window's first tile
     int left[2];  // the rows from there on
 
     __device__ lane_rows(const eigen_call &x, int first_row, int strip)
     {
-        const int row = first_row + threadIdx.x % 4 * 2, warp = strip * WARPS + threadIdx.x / WARP;
-        for (int half = 0; half < 2; half++) {
-            const int column = (Parts == 2 ? warp : 2 * warp + half) * TILE + threadIdx.x % WARP / 4;
-            top[half] = at<element<Real, Parts>>(x.c, row, min(column, x.cols - 1)).part + half % Parts;
-            left[half] = column < x.cols ? x.rows - row : 0;
+        const int warp = strip * WARPS + threadIdx.x / WARP;
+        for (int i = 0; i < 2; i++) {
+            const int row = first_row + threadIdx.x % 4 * 2 + (Parts == 2 ? i : 0),
+                      column = (Parts == 2 ? warp : 2 * warp + i) * TILE + threadIdx.x % WARP / 4;
+            top[i] = reinterpret_cast<pair *>(&at<element<Real, Parts>>(x.c, row, min(column, x.cols - 1)));
+            left[i] = column < x.cols ? x.rows - row : 0;
         }
     }
 
-    // Elements are counted as they lie in an array of fragments.
-    __device__ static constexpr int row_of(int i)
+    __device__ bool has(int i, int later = 0) const
     {
-        return i / 4 * TILE + i % 2;
+        return i / 2 * TILE + later < left[i % 2];
     }
-    __device__ bool has(int i) const
+    __device__ pair &operator[](int i) const
     {
-        return row_of(i) < left[i / 2 % 2];
+        return top[i % 2][i / 2 * TILE * Parts / 2];
     }
-    __device__ Real &operator[](int i) const
+
+    __device__ static double &place(fragment &tile, int i, int part)
     {
-        return top[i / 2 % 2][row_of(i) * Parts];
+        return Parts == 2 ? tile.at[part][i % 2] : tile.at[i % 2][part];
+    }
+
+    __device__ void take(int i, pair value, fragment &tile) const
+    {
+        for (int part = 0; part < 2; part++)
+            place(tile, i, part) = has(i, Parts == 2 ? 0 : part) ? value.part[part] : 0;
     }
 
     __device__ void move_down()
     {
-        for (int half = 0; half < 2; half++) {
-            top[half] += BAND * Parts;
-            left[half] -= BAND;
+        for (int i = 0; i < 2; i++) {
+            top[i] += BAND * Parts / 2;
+            left[i] -= BAND;
         }
     }
 };
-
-__device__ double &element_of(fragment *tiles, int i)
-{
-    return tiles[i / 4].at[i / 2 % 2][i % 2];
-}
 
 template <typename Real, int Parts>
 __global__ void __launch_bounds__(THREADS) apply_bulges(eigen_call x, int strips)
 {
     constexpr int BATCH_BLOCKS = BATCH_BYTES / sizeof(block_operands<Parts>),
-                  PAIRS = BATCH_BYTES / sizeof(double2), KEPT = 4 * BLOCKS;
+                  PAIRS = BATCH_BYTES / sizeof(double2), KEPT = 2 * BLOCKS;
     extern __shared__ double2 batches[];
     __shared__ int ticket;
     if (!threadIdx.x)
@@ -202,25 +206,27 @@ __global__ void __launch_bounds__(THREADS) apply_bulges(eigen_call x, int strips
         fetch_batch(place);
 
     lane_rows<Real, Parts> rows(x, x.first + group * SWEEP_GROUP, ticket % strips);
-    Real *const entering = reinterpret_cast<Real *>(batches + BATCHES * PAIRS) + threadIdx.x;
+    using pair = element<Real, 2>;
+    pair *const entering = reinterpret_cast<pair *>(batches + BATCHES * PAIRS) + threadIdx.x;
     fragment window[WINDOW_TILES];
     await_rows(0);
     __syncthreads();
 #pragma unroll
     for (int i = 0; i < KEPT + ENTERING; i++)
-        element_of(window, i) = rows.has(i) ? rows[i] : 0;
+        rows.take(i, rows.has(i) ? rows[i] : pair{}, window[i / 2]);
     for (int step = 0, place = 0; step < steps; step++, rows.move_down()) {
         await_rows(step);
 #pragma unroll
         for (int done = 0; done < BLOCKS; done += BATCH_BLOCKS) {
             __pipeline_wait_prior(BATCHES - 2);
             __syncthreads();
-            if (!done && step % 2 == 0 && threadIdx.x == THREADS - 1)
+            // By now the last step's stores are over, so this waits for little.
+            if (done == BLOCKS / 2 && step % 2 == 0 && threadIdx.x == THREADS - 1)
                 store_release(finished, step);
 #pragma unroll
             for (int i = 0; !done && i < ENTERING; i++)
                 if (rows.has(KEPT + ENTERING + i))
-                    __pipeline_memcpy_async(entering + i * THREADS, &rows[KEPT + ENTERING + i], sizeof(Real));
+                    __pipeline_memcpy_async(entering + i * THREADS, &rows[KEPT + ENTERING + i], sizeof(pair));
             fetch_batch(place ? place - 1 : BATCHES - 1);
             const auto *batch = reinterpret_cast<const block_operands<Parts> *>(batches + place * PAIRS);
 #pragma unroll
@@ -229,13 +235,15 @@ __global__ void __launch_bounds__(THREADS) apply_bulges(eigen_call x, int strips
             place = place == BATCHES - 1 ? 0 : place + 1;
         }
 #pragma unroll
-        for (int i = 0; i < KEPT + ENTERING; i++) {
-            if (i < ENTERING && rows.has(i))
-                rows[i] = Real(element_of(window, i));
-            element_of(window, i) = i < KEPT                 ? element_of(window, i + ENTERING)
-                                    : rows.has(i + ENTERING) ? entering[(i - KEPT) * THREADS]
-                                                             : 0;
-        }
+        for (int i = 0; i < ENTERING; i++)
+            if (rows.has(i))
+                rows[i] = {{Real(rows.place(window[i / 2], i, 0)), Real(rows.place(window[i / 2], i, 1))}};
+#pragma unroll
+        for (int tile = 0; tile < BLOCKS; tile++)
+            window[tile] = window[tile + STEP_TILES];
+#pragma unroll
+        for (int i = 0; i < ENTERING; i++)
+            rows.take(KEPT + ENTERING + i, entering[i * THREADS], window[BLOCKS + i / 2]);
     }
     __syncthreads();
     if (threadIdx.x == THREADS - 1)
@@ -250,7 +258,7 @@ cudaError_t kernel_apply_bulges(const eigen_call *x, const kernel_limits *limits
     auto apply = FOR_TYPE(x->c.type, apply_bulges);
     const int width = WARPS * (is_complex(x->c.type) ? TILE : 2 * TILE),
               strips = (x->cols + width - 1) / width,
-              shared_bytes = min(BATCHES * LARGE_BATCH + ENTERING * THREADS * int(sizeof(double)),
+              shared_bytes = min(BATCHES * LARGE_BATCH + ENTERING * THREADS * int(sizeof(double2)),
                                  limits->shared_bytes - 1024);
     cudaError_t status = cudaFuncSetAttribute(reinterpret_cast<const void *>(apply),
                                               cudaFuncAttributeMaxDynamicSharedMemorySize, shared_bytes);

@@ -158,12 +158,6 @@ cudaError_t kernel_chase(const eigen_call *x, cudaStream_t stream)
 {
     auto copy = FOR_TYPE(x->a.type, copy_band), sweep = FOR_TYPE(x->a.type, chase),
          finish = FOR_TYPE(x->a.type, make_real);
-    // Kernels that want shared memory can then run beside it.
-    cudaError_t status =
-        cudaFuncSetAttribute(reinterpret_cast<const void *>(sweep),
-                             cudaFuncAttributePreferredSharedMemoryCarveout, cudaSharedmemCarveoutMaxShared);
-    if (status)
-        return status;
     copy<<<(int64_t(x->rows) * BAND_ROWS + COPIERS - 1) / COPIERS, COPIERS, 0, stream>>>(*x);
     sweep<<<x->rows / (2 * BAND) + 2, THREADS, 0, stream>>>(*x); // as many as can be under way
     finish<<<1, COPIERS, 0, stream>>>(*x);

@@ -34,8 +34,9 @@ typedef enum {
     TASK_PANEL_QR, /* of the BAND columns of c, as in LAPACK. b = [V T, V], and FURTHER_EXTRA gets 1 / tau */
     TASK_CHASE,    /* the band of a to the tridiagonal c, its reflectors to b unless that is empty, and to
                       FURTHER_EXTRA the phases that make c real */
-    TASK_APPLY_BULGES,  /* c = the reflectors in a of `depth` groups from sweep `first`, times c */
-    TASK_MERGE,         /* the blocks of the tridiagonal c at `depth` */
+    TASK_APPLY_BULGES, /* c = the reflectors in a of `depth` groups from sweep `first`, times c, whose columns
+                          are padded to an even length */
+    TASK_MERGE,        /* the blocks of the tridiagonal c at `depth` */
     TASK_MERGE_VECTORS, /* c = each block's vectors from `first` on, in terms of those of its halves */
     TASK_MERGE_PRODUCT, /* c = each half's rows of a, times its rows of b */
 

@@ -27,7 +27,7 @@ typedef struct {
 } eigenproblem;
 
 /* Below this order cuSOLVER is faster on an H100. */
-enum { LEAST_TWO_STAGE_ORDER = 4096 };
+enum { LEAST_TWO_STAGE_ORDER = 3072 };
 
 /* For a device of which the call may use device.bytes. */
 bool two_stages_pay(const eigenproblem *x, device_traits device, int64_t math);
