@@ -88,7 +88,7 @@ static test_matrix create(const elpa_case *c, char name)
 {
     test_matrix x = matrix_in_blocks(c->type, c->grid, c->n, c->n, c->block);
     free(x.data);
-    x.data = calloc((size_t)x.ld * (size_t)larger(1, x.cols.local_count), sizeof(double complex));
+    x.data = calloc((size_t)x.ld * (size_t)larger(1, x.cols.local_count), (size_t)element_size(c->type));
     for (int col = 0; col < x.cols.local_count; col++)
         for (int row = 0; row < x.rows.local_count; row++)
             element_set(c->type, matrix_element(&x, row, col),
@@ -167,19 +167,20 @@ static bool run(library which, const elpa_case *c, operands *x, bool is_decompos
 {
     MPI_Comm lines[2];
     elpa_t handle = make_handle(c, &x->a, lines);
+    int code;
     elpa_autotune_t tuning = c->obstacle == TUNES
                                  ? elpa_autotune_setup(handle, ELPA_AUTOTUNE_FAST,
                                                        is_complex(c->type) ? ELPA_AUTOTUNE_DOMAIN_COMPLEX
                                                                            : ELPA_AUTOTUNE_DOMAIN_REAL,
-                                                       &x->error)
+                                                       &code)
                                  : NULL;
-    EXPECT(!tuning || elpa_autotune_step(handle, tuning, &x->error), "ELPA has nothing to tune");
+    EXPECT(!tuning || elpa_autotune_step(handle, tuning, &code), "ELPA has nothing to tune");
     if (tuning)
         set(handle, "solver", ELPA_SOLVER_1STAGE);
     test_settings.offload = which == STOCK ? OFFLOAD_NEVER : OFFLOAD_ALWAYS;
     int64_t before = device_calls(c->routine);
-    int *error = c->omits_error && which == OURS ? NULL : &x->error;
-    x->error = error ? -99 : ELPA_OK;
+    int *error = c->omits_error && which == OURS ? NULL : &code;
+    code = error ? -99 : ELPA_OK;
     if (c->type == TYPE_D)
         CALL(double, double);
     else if (c->type == TYPE_Z)
@@ -188,6 +189,7 @@ static bool run(library which, const elpa_case *c, operands *x, bool is_decompos
         CALL(float, float);
     else
         CALL(float complex, float);
+    x->error = code;
     if (tuning)
         elpa_autotune_deallocate(tuning, &(int){0});
     elpa_deallocate(handle, &(int){0});

@@ -147,6 +147,7 @@ typedef struct {
     int count;
     double *values;
     number *vectors;
+    bool is_answered; /* by the engine */
 } solution;
 
 static solution solve(const problem *p, test_grid grid, int64_t solver, char jobz, int first, int count)
@@ -160,12 +161,9 @@ static solution solve(const problem *p, test_grid grid, int64_t solver, char job
             element_set(p->type, matrix_element(&x.a, row, col),
                         p->a[(size_t)x.a.cols.global[col] * n + x.a.rows.global[row]] * p->factor);
     test_settings.eigensolver = solver;
-    /* cuSOLVER does not converge on some of these, and then ScaLAPACK answers. */
-    EXPECT((driver_run(OURS, &x).device_calls == 1 || solver != EIGENSOLVER_TWO_STAGE) && !x.info &&
-               x.found == count,
-           "the engine did not answer");
-    solution s = {count, calloc((size_t)count, sizeof(double)),
-                  matrix_gather(&x.z, (window){0, 0, n, count})};
+    bool is_answered = driver_run(OURS, &x).device_calls == 1 && !x.info && x.found == count;
+    solution s = {count, calloc((size_t)count, sizeof(double)), matrix_gather(&x.z, (window){0, 0, n, count}),
+                  is_answered};
     for (int i = 0; i < count; i++)
         s.values[i] =
             creal(element_get(real_type(p->type), (char *)x.w + i * element_size(real_type(p->type)))) /
@@ -233,9 +231,14 @@ static void check_kind(const kind *k, element_type type, int n, test_grid grid)
              all = solve(&p, grid, EIGENSOLVER_TWO_STAGE, 'V', 0, n),
              some = solve(&p, grid, EIGENSOLVER_TWO_STAGE, 'V', first, count),
              again = solve(&p, grid, EIGENSOLVER_TWO_STAGE, "VN"[(k - kinds + type) % 2], first, count);
+    EXPECT(all.is_answered && some.is_answered && again.is_answered, "%s: the engine did not answer", name);
+    /* cuSOLVER fails on a few. ScaLAPACK then answers, with vectors that need not be orthogonal, so the bound
+     * takes their place. */
+    if (!other.is_answered && !my_rank)
+        printf("%s: the other solver did not converge\n", name);
     double norm = fmax(fmax(-other.values[0], other.values[n - 1]), 1e-300), bound = 4 * n;
-    errors theirs = measure(&p, &other, norm), ours = measure(&p, &all, norm),
-           part = measure(&p, &some, norm);
+    errors theirs = other.is_answered ? measure(&p, &other, norm) : (errors){bound, bound},
+           ours = measure(&p, &all, norm), part = measure(&p, &some, norm);
     errors relative = {ratio(ours.residual, theirs.residual),
                        ratio(ours.orthogonality, theirs.orthogonality)};
     EXPECT(relative.residual <= 4 && relative.orthogonality <= 4 && ours.residual <= bound &&
