@@ -88,6 +88,8 @@ engine_tests() {
     check "$1/two-stage/native" launch 4 "$two_stages" "$programs/native/native" 20000 60 syevx
     check "$1/two-stage/in-place" launch 1 "$two_stages" "$programs/native/native" 30000 60 sygvx
     check "$1/two-stage/elpa" with_elpa launch 4 "$two_stages" "$programs/drivers/elpa" 30000 100
+    check "$1/two-stage/overflow" launch 4 "$two_stages" "$programs/native/native_edges" no-convergence
+    [[ $1 = cuda ]] || check host/two-stage/injection launch 4 "$two_stages" "$programs/faults/injection" submit
     check "$1/spectra/small" launch 1 "$programs/drivers/spectra" 1 2 3 31 32 33 63 64 65
     check "$1/spectra/blocks" launch 2 "$programs/drivers/spectra" 127 129 161
     scenarios "$1" 4 drivers/driver_edges
