@@ -3,6 +3,7 @@
 #include "call/blacs.h"
 #include "support/launcher.h"
 #include "support/log.h"
+#include "support/report.h"
 
 #include <dlfcn.h>
 #include <pthread.h>
@@ -67,7 +68,9 @@ const char *program_mismatch(const void *caller)
     static atomic_bool has_warned;
     pthread_once(&once, examine_mpi);
     const char *mismatch = known_mpi_mismatch ? known_mpi_mismatch : scalapack_mismatch(caller);
-    if (mismatch && !atomic_exchange(&has_warned, true) && launcher_rank() <= 0)
+    if (mismatch && !atomic_exchange(&has_warned, true) && launcher_rank() <= 0) {
         log_line("warning: all calls go to ScaLAPACK, because %s.", mismatch);
+        report_omit_silence();
+    }
     return mismatch;
 }

@@ -241,12 +241,19 @@ __attribute__((constructor)) static void note_loader(void)
     loader = getpid();
 }
 
+static atomic_bool is_silence_explained;
+
+void report_omit_silence(void)
+{
+    atomic_store(&is_silence_explained, true);
+}
+
 /* A job's first rank reports even if it made no call. A preloaded library also lands in shells and launchers,
  * which never start MPI. */
 static bool is_silent_first_rank(void)
 {
     int has_started;
-    return !tallies && loader == getpid() && launcher_rank() <= 0 &&
+    return !tallies && !atomic_load(&is_silence_explained) && loader == getpid() && launcher_rank() <= 0 &&
            MPI_Initialized(&has_started) == MPI_SUCCESS && has_started && !program_embeds_scalift();
 }
 

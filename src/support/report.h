@@ -41,6 +41,10 @@ void report_call(tally *routine);
 bool report_has_author(void);
 void report_set_author(int world_rank);
 
+/* For a program whose calls cannot be read. Its warning has named the cause, and a report would guess
+ * another. */
+void report_omit_silence(void);
+
 /* `moved` is NULL for a call that used no device. */
 void report_offloaded(tally *routine, const traffic *moved);
 

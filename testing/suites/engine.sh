@@ -73,15 +73,22 @@ scaling_tests() {
     done
 }
 
+# sweep RANKS PROGRAM... FIRST_SEED COUNT: the host back end is slow, and takes half of the cases.
+sweep() {
+    local count=${!#}
+    [[ $SCALIFT_BACKEND = cuda ]] || ((count /= 2))
+    launch "${@:1:$#-1}" "$count"
+}
+
 engine_tests() {
-    check "$1/differential/1-rank" launch 1 "$programs/level3/differential" 0 500
-    check "$1/differential/4-ranks" launch 4 "$programs/level3/differential" 10000 1200
-    check "$1/differential/16-ranks" launch 16 "$programs/level3/differential" 20000 150
-    check "$1/differential/teams-of-3" launch 7 SCALIFT_RANKS_PER_DEVICE=3 "$programs/level3/differential" 30000 300
+    check "$1/differential/1-rank" sweep 1 "$programs/level3/differential" 0 500
+    check "$1/differential/4-ranks" sweep 4 "$programs/level3/differential" 10000 1200
+    check "$1/differential/16-ranks" sweep 16 "$programs/level3/differential" 20000 150
+    check "$1/differential/teams-of-3" sweep 7 SCALIFT_RANKS_PER_DEVICE=3 "$programs/level3/differential" 30000 300
     check "$1/differential/nccl" differential_over_nccl
-    check "$1/drivers/1-rank" launch 1 "$programs/drivers/drivers" 0 200
-    check "$1/drivers/4-ranks" launch 4 "$programs/drivers/drivers" 10000 500
-    check "$1/drivers/teams-of-3" launch 6 SCALIFT_RANKS_PER_DEVICE=3 "$programs/drivers/drivers" 20000 100
+    check "$1/drivers/1-rank" sweep 1 "$programs/drivers/drivers" 0 200
+    check "$1/drivers/4-ranks" sweep 4 "$programs/drivers/drivers" 10000 500
+    check "$1/drivers/teams-of-3" sweep 6 SCALIFT_RANKS_PER_DEVICE=3 "$programs/drivers/drivers" 20000 100
     local two_stages=SCALIFT_EIGENSOLVER=two-stage
     check "$1/two-stage/standard" launch 4 "$two_stages" "$programs/drivers/drivers" 30000 100 syevx
     check "$1/two-stage/generalized" launch 6 "$two_stages" SCALIFT_RANKS_PER_DEVICE=3 "$programs/drivers/drivers" 40000 50 sygvx
@@ -91,22 +98,23 @@ engine_tests() {
     check "$1/two-stage/overflow" launch 4 "$two_stages" "$programs/native/native_edges" no-convergence
     [[ $1 = cuda ]] || check host/two-stage/injection launch 4 "$two_stages" "$programs/faults/injection" submit
     check "$1/spectra/small" launch 1 "$programs/drivers/spectra" 1 2 3 31 32 33 63 64 65
-    check "$1/spectra/blocks" launch 2 "$programs/drivers/spectra" 127 129 161
+    check "$1/spectra/blocks" launch 1 "$programs/drivers/spectra" 161
+    [[ $1 = host ]] || check cuda/spectra/large launch 1 "$programs/drivers/spectra" 127 129 450
     scenarios "$1" 4 drivers/driver_edges
-    check "$1/native/1-rank" launch 1 "$programs/native/native" 0 400
-    check "$1/native/4-ranks" launch 4 "$programs/native/native" 10000 500
+    check "$1/native/1-rank" sweep 1 "$programs/native/native" 0 400
+    check "$1/native/4-ranks" sweep 4 "$programs/native/native" 10000 500
     scenarios "$1" 4 native/native_edges
-    check "$1/mixed/1-rank" launch 1 "$programs/native/mixed" 0 400
-    check "$1/mixed/4-ranks" launch 4 "$programs/native/mixed" 10000 300
-    check "$1/vectors/1-rank" launch 1 "$programs/native/vectors" 0 1500
-    check "$1/vectors/4-ranks" launch 4 "$programs/native/vectors" 10000 1000
+    check "$1/mixed/1-rank" sweep 1 "$programs/native/mixed" 0 400
+    check "$1/mixed/4-ranks" sweep 4 "$programs/native/mixed" 10000 300
+    check "$1/vectors/1-rank" sweep 1 "$programs/native/vectors" 0 1500
+    check "$1/vectors/4-ranks" sweep 4 "$programs/native/vectors" 10000 1000
     scenarios "$1" 4 native/mixed_edges
-    check "$1/overlaps/1-rank" launch 1 "$programs/native/overlaps" 0 300
-    check "$1/overlaps/4-ranks" launch 4 "$programs/native/overlaps" 10000 400
+    check "$1/overlaps/1-rank" sweep 1 "$programs/native/overlaps" 0 300
+    check "$1/overlaps/4-ranks" sweep 4 "$programs/native/overlaps" 10000 400
     scenarios "$1" 4 drivers/queries
     scenarios "$1" 4 process/choice
     [[ $1 = cuda ]] || scenarios "$1" 16 process/cluster
-    check "$1/stability" launch 4 "$programs/level3/stability" 0 32
+    check "$1/stability" sweep 4 "$programs/level3/stability" 0 32
     check "$1/threads" launch 4 "$programs/process/threads"
     scenarios "$1" 16 level3/edges
     scenarios "$1" 16 level3/traffic

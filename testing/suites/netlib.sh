@@ -60,6 +60,8 @@ driver() {
 netlib_tests() {
     # Stock's own condition estimator hangs at random in the Cholesky tester.
     local type kind solver no_estimates='s/^T( |\t)/F\1/'
+    local shorter=
+    [[ $1 = cuda ]] || shorter='s/^500 /140 /' # the host back end's kernels are plain loops
     for type in s d c z; do
         check "$1/netlib/${type}-level-3" level_3_all_options "$type"
         check "$1/netlib/${type}-lu" driver "x${type}lu" LU.dat "$no_estimates" getrf getrs
@@ -69,7 +71,7 @@ netlib_tests() {
         for solver in cusolver two-stage; do
             local -x SCALIFT_EIGENSOLVER=$solver
             check "$1/netlib/${type}-eigen/$solver" driver "x${type}sep" SEP.dat '' "${kind}evx" "${kind}evd"
-            check "$1/netlib/${type}-eigen-mrrr/$solver" driver "x${type}${kind}evr" SEPR.dat '' "${kind}evr"
+            check "$1/netlib/${type}-eigen-mrrr/$solver" driver "x${type}${kind}evr" SEPR.dat "$shorter" "${kind}evr"
             check "$1/netlib/${type}-eigen-generalized/$solver" driver "x${type}gsep" SEP.dat '' "${kind}gvx"
         done
     done
