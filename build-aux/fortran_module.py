@@ -358,6 +358,7 @@ def scalapack_dummies(routine: str, word: str, known: dict[str, tuple[str, str]]
 
 
 def scalapack_interfaces(table: str) -> Iterator[str]:
+    table = table.partition("# No Fortran interfaces from here on")[0]
     rows = [line.split() for line in re.sub(r"#.*|\\\n", "", table).splitlines() if line.strip()]
     known = {name: (kind[:-1], shape) for kind, *words in rows if kind.endswith(":")
              for name, shape in re.findall(r"(\w+)(\S*)", " ".join(words))}

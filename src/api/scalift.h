@@ -313,6 +313,10 @@ scalift_status scalift_potri(scalift_handle *handle, char uplo, int64_t n, void 
 scalift_status scalift_trtri(scalift_handle *handle, char uplo, char diag, int64_t n, void *a, int64_t ia,
                              int64_t ja, const scalift_matrix *desca, int64_t *info);
 
+/* The triangle L becomes that of L^H L, or U that of U U^H. */
+scalift_status scalift_lauum(scalift_handle *handle, char uplo, int64_t n, void *a, int64_t ia, int64_t ja,
+                             const scalift_matrix *desca);
+
 /* The m x n A becomes its LU factors, on one device. Every rank gets all min(m, n) pivots: row i of the
  * submatrix was swapped with row ipiv[i - 1]. *info is 0, or the position of the first zero pivot. */
 scalift_status scalift_getrf(scalift_handle *handle, int64_t m, int64_t n, void *a, int64_t ia, int64_t ja,
@@ -327,6 +331,10 @@ scalift_status scalift_getrs(scalift_handle *handle, char trans, int64_t n, int6
 scalift_status scalift_gesv(scalift_handle *handle, int64_t n, int64_t nrhs, void *a, int64_t ia, int64_t ja,
                             const scalift_matrix *desca, int64_t *ipiv, void *b, int64_t ib, int64_t jb,
                             const scalift_matrix *descb, int64_t *info);
+
+/* The factors from scalift_getrf become the inverse, on one device. *info is as for scalift_potri. */
+scalift_status scalift_getri(scalift_handle *handle, int64_t n, void *a, int64_t ia, int64_t ja,
+                             const scalift_matrix *desca, const int64_t *ipiv, int64_t *info);
 
 /* With B = L L^H given by its factor: A = inv(L) A inv(L^H) for ibtype 1, and L^H A L for 2 and 3. A is
  * symmetric, or Hermitian if complex, here and below. */

@@ -98,6 +98,20 @@ scalift_status scalift_trtri(scalift_handle *handle, char uplo, char diag, int64
     OPERATION(invert(&self, uplo, &diag, n, OPERAND(a), info), desca);
 }
 
+static bool square_triangle(call *c, char uplo, int64_t n, operand a)
+{
+    view lower = lower_of(c, a, WRITTEN, uplo, n, FORM_PLAIN);
+    c->work = work_of_inverse(n, false);
+    bool is_served;
+    return is_trivial(c, lower, &is_served) ? is_served : serve_lauum(c, lower);
+}
+
+scalift_status scalift_lauum(scalift_handle *handle, char uplo, int64_t n, void *a, int64_t ia, int64_t ja,
+                             const scalift_matrix *desca)
+{
+    OPERATION(square_triangle(&self, uplo, n, OPERAND(a)), desca);
+}
+
 static bool factor_lu(call *c, int64_t m, int64_t n, int64_t nrhs, operand a, int64_t *ipiv, const operand *b,
                       int64_t *info)
 {
@@ -143,6 +157,26 @@ scalift_status scalift_gesv(scalift_handle *handle, int64_t n, int64_t nrhs, voi
                             const scalift_matrix *descb, int64_t *info)
 {
     OPERATION(factor_lu(&self, n, n, nrhs, OPERAND(a), ipiv, &OPERAND(b), info), desca, descb);
+}
+
+static bool invert_lu(call *c, int64_t n, operand a, const int64_t *ipiv, int64_t *info)
+{
+    view factors = matrix_of(c, a, WRITTEN, n, n);
+    if (n)
+        require_result(c, "ipiv", ipiv);
+    require_result(c, "info", info);
+    c->work = work_of_lu_inverse(n);
+    int64_t result = 0;
+    bool is_served;
+    if (!is_trivial(c, factors, &is_served))
+        is_served = serve_lu_inverse(c, factors, ipiv, &result);
+    return answer(c, is_served, result, info);
+}
+
+scalift_status scalift_getri(scalift_handle *handle, int64_t n, void *a, int64_t ia, int64_t ja,
+                             const scalift_matrix *desca, const int64_t *ipiv, int64_t *info)
+{
+    OPERATION(invert_lu(&self, n, OPERAND(a), ipiv, info), desca);
 }
 
 static bool reduce(call *c, int ibtype, char uplo, int64_t n, operand a, operand b)

@@ -66,6 +66,7 @@ typedef enum { FACTORS = 1, SOLVES = 2 } solver_steps;
 
 bool serve_cholesky(call *c, solver_steps steps, view a, view b, int64_t *info);
 bool serve_inverse(call *c, bool is_from_cholesky, view l, int64_t *info);
+bool serve_lauum(call *c, view l);
 
 /* For LAPACK's number of a generalized problem. */
 bool require_problem_type(call *c, int ibtype);
@@ -74,6 +75,7 @@ bool serve_reduction(call *c, int problem, view a, view l);
 /* Pivots count from 1 within the view, and all ranks have all. `b` is empty for none. */
 bool serve_lu(call *c, view a, view b, int64_t *pivots, int64_t *info);
 bool serve_lu_solve(call *c, view factors, view b, const int64_t *pivots);
+bool serve_lu_inverse(call *c, view factors, const int64_t *pivots, int64_t *info);
 
 /* Sets the problem's range, once it has `a`. `kind` is A, I or V, and only the bounds that go with it are
  * read. */

@@ -39,24 +39,47 @@ static int64_t own_failing_column(call *c, view part, elements_test *test)
                : INT64_MAX;
 }
 
-bool serve_inverse(call *c, bool is_from_cholesky, view l, int64_t *info)
+/* Collective. Whether the call is over: it has failed, or *info is the position of a zero on the diagonal. */
+static bool ends_at_diagonal(call *c, view l, int64_t *info, bool *is_served)
 {
+    *is_served = false;
     if (!call_join_grid(c))
-        return false;
+        return true;
     int64_t first_zero = l.form == FORM_UNIT_DIAGONAL
                              ? INT64_MAX
                              : own_failing_column(c, view_upper(l, 0), elements_are_nonzero);
     if (!call_passes(c, grid_vote(c->grid, c->fault.status, &first_zero, 1)))
-        return false;
+        return true;
     *info = first_zero == INT64_MAX ? 0 : first_zero + 1;
     /* ScaLAPACK looks for a zero first too, so it answers at once. */
-    if (*info)
-        return call_require(c, c->terms.cannot_forward, "the diagonal has a zero") &&
-               call_close_on_host(c, c->outcome);
+    *is_served = *info && call_require(c, c->terms.cannot_forward, "the diagonal has a zero") &&
+                 call_close_on_host(c, c->outcome);
+    return *info;
+}
+
+bool serve_inverse(call *c, bool is_from_cholesky, view l, int64_t *info)
+{
+    bool is_served;
+    if (ends_at_diagonal(c, l, info, &is_served))
+        return is_served;
     task solver = leaf_shape(TASK_TRTRI, l);
     if (!call_open(c, &(pipeline_request){.wanted_tile_bytes = inverse_wanted_bytes(l), .solver = &solver}))
         return false;
     (is_from_cholesky ? engine_potri : engine_trtri)(c->pipeline, l);
+    return call_close(c);
+}
+
+bool serve_lauum(call *c, view l)
+{
+    if (!call_join_grid(c))
+        return false;
+    /* ScaLAPACK drops the imaginary parts in some of its steps. */
+    if (is_complex(c->type) && !c->terms.cannot_forward)
+        call_require(c, own_failing_column(c, view_upper(l, 0), elements_are_real) == INT64_MAX,
+                     "the diagonal is not real");
+    if (!call_open(c, &(pipeline_request){.wanted_tile_bytes = inverse_wanted_bytes(l)}))
+        return false;
+    engine_lauum(c->pipeline, l);
     return call_close(c);
 }
 
@@ -100,15 +123,38 @@ bool serve_lu(call *c, view a, view b, int64_t *swaps, int64_t *info)
     return is_served;
 }
 
+static pivots copy_pivots(call *c, const int64_t *swaps, int64_t count)
+{
+    pivots own = allocate_pivots(c, count);
+    for (int64_t i = 0; own.swaps && !call_only_measures(c) && i < count; i++)
+        call_note(c, own.swaps[i] = swaps[i]);
+    return own;
+}
+
 bool serve_lu_solve(call *c, view factors, view b, const int64_t *swaps)
 {
-    pivots own = allocate_pivots(c, view_rows(b));
-    for (int64_t i = 0; own.swaps && !call_only_measures(c) && i < view_rows(b); i++)
-        call_note(c, own.swaps[i] = swaps[i]);
+    pivots own = copy_pivots(c, swaps, view_rows(b));
     bool is_served =
         call_open(c, &(pipeline_request){lu_solve_least_bytes(b), lu_solve_wanted_bytes(factors, b)});
     if (is_served) {
         engine_getrs(c->pipeline, factors, b, own);
+        is_served = call_close(c);
+    }
+    free(own.swaps);
+    return is_served;
+}
+
+bool serve_lu_inverse(call *c, view factors, const int64_t *swaps, int64_t *info)
+{
+    bool is_served;
+    if (ends_at_diagonal(c, view_lower(factors, 0), info, &is_served))
+        return is_served;
+    int64_t bytes = lu_inverse_bytes(factors);
+    pivots own = copy_pivots(c, swaps, view_rows(factors));
+    task solver = leaf_shape(TASK_TRTRI, factors);
+    is_served = call_open(c, &(pipeline_request){bytes, bytes, .solver = &solver, .first_team_only = true});
+    if (is_served) {
+        engine_getri(c->pipeline, factors, own);
         is_served = call_close(c);
     }
     free(own.swaps);

@@ -24,6 +24,12 @@ workload work_of_lu(int64_t m, int64_t n, int64_t sides)
                       2 * (double)m * (double)n + 2 * elements, LIKE_LU, steps};
 }
 
+workload work_of_lu_inverse(int64_t n)
+{
+    double order = (double)n, square = order * order;
+    return (workload){square * order * 2 / 3, 2 * square, LIKE_CHOLESKY, order};
+}
+
 workload work_of_inverse(int64_t n, bool is_from_cholesky)
 {
     double order = (double)n, square = order * order;

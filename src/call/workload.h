@@ -18,6 +18,7 @@ typedef struct {
 workload work_of_solves(int64_t n, int64_t sides, bool has_two_triangles);
 workload work_of_cholesky(int64_t n, int64_t sides);
 workload work_of_lu(int64_t m, int64_t n, int64_t sides);
+workload work_of_lu_inverse(int64_t n);
 workload work_of_inverse(int64_t n, bool is_from_cholesky);
 workload work_of_reduction(int64_t n);
 workload work_of_eigenproblem(int64_t n, bool is_generalized, bool wants_all_vectors);

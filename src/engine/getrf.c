@@ -1,11 +1,14 @@
 #include "engine/getrf.h"
 
 #include "engine/trsm.h"
+#include "engine/trtri.h"
 #include "matrix/matrix.h"
 #include "matrix/tiling.h"
 #include "support/arithmetic.h"
 
 enum { WIDEST_STRIP = 256 };
+
+#define PIVOT_OUT_OF_RANGE "ipiv has an entry out of range"
 
 /* The order of the rows, and a strip of b before and after. */
 static int64_t permutation_bytes(view b, int64_t width)
@@ -114,7 +117,7 @@ void engine_getrs(pipeline *p, view factors, view b, pivots pivots)
 {
     device_layout layout;
     if (!are_in_range(pivots.swaps, view_rows(b), view_rows(b))) {
-        pipeline_refuse(p, STATUS_DECLINED, "ipiv has an entry out of range");
+        pipeline_refuse(p, STATUS_DECLINED, PIVOT_OUT_OF_RANGE);
     } else if (choose_layout(p, factors, b, permutation_bytes(b, WIDEST_STRIP), &layout) &&
                layout.cols == 1) {
         view factors_tile = move_in(p, layout, factors), b_tile = move_in(p, layout, b);
@@ -123,6 +126,45 @@ void engine_getrs(pipeline *p, view factors, view b, pivots pivots)
     } else {
         substitute(p, factors, factors.transposed, b, pivots);
     }
+}
+
+static int64_t inverted_together(int64_t n)
+{
+    return smaller(rounded_up(divided_up(n, 4), CUT), FAST_DEPTH);
+}
+
+int64_t lu_inverse_bytes(view factors)
+{
+    int64_t n = view_rows(factors);
+    return resident_bytes(factors) + tile_bytes(factors.type, inverted_together(n), n) +
+           permutation_bytes(factors, WIDEST_STRIP);
+}
+
+/* Solves X L = inv(U) as LAPACK does, but on the transpose: there U is a lower triangle, and the pivots swap
+ * rows. */
+void engine_getri(pipeline *p, view factors, pivots pivots)
+{
+    int64_t n = view_rows(factors), width = inverted_together(n);
+    if (!are_in_range(pivots.swaps, n, n)) {
+        pipeline_refuse(p, STATUS_DECLINED, PIVOT_OUT_OF_RANGE);
+        return;
+    }
+    view x = move_in(p, FIRST_TEAM, view_transposed(factors)), buffer = new_tile(p, x, width, n);
+    engine_trtri(p, view_lower(x, 0));
+    for (range rows = {rounded_down(n - 1, width), width}; rows.start >= 0; rows.start -= width) {
+        view stored = view_block(x, rows, (range){rows.start, n}), l = tile_for(stored, buffer),
+             solved = view_row_panel(x, rows);
+        copy_tile(p, stored, l);
+        pipeline_run(p, (task){TASK_TRANSFORM, ZERO, .a = view_upper(l, 1), .c = stored});
+        multiply_tiles(p, MINUS_ONE, view_col_panel(l, (range){width, n}),
+                       view_row_panel(x, (range){range_end(rows), n}), ONE, solved);
+        engine_triangular(p, TASK_TRSM, ONE,
+                          view_with_form(view_upper(view_col_panel(l, all_rows(l)), 0), FORM_UNIT_DIAGONAL),
+                          solved);
+    }
+    find_order(pivots, n, true);
+    permute_rows(p, x, pivots.order);
+    move_out(p, x, view_transposed(factors));
 }
 
 /* Where ScaLAPACK cannot be asked, a NaN or infinity spreads to every result. */

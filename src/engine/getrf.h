@@ -21,4 +21,9 @@ void engine_getrs(pipeline *p, view factors, view b, pivots pivots);
 int64_t lu_solve_least_bytes(view b);
 int64_t lu_solve_wanted_bytes(view factors, view b);
 
+/* The factors become the inverse, on one device. U has no zero on its diagonal. Pivots out of range are
+ * refused. */
+void engine_getri(pipeline *p, view factors, pivots pivots);
+int64_t lu_inverse_bytes(view factors);
+
 #endif

@@ -50,18 +50,17 @@ static void square_leaf(pipeline *p, view l)
     pipeline_release(p, room);
 }
 
-/* l = the lower triangle of l' l */
-static void square(pipeline *p, view l)
+void engine_lauum(pipeline *p, view l)
 {
     if (is_leaf(l)) {
         square_leaf(p, own_tile(l));
-    } else if (!ran_resident(p, square, l, view_with_form(l, FORM_HERMITIAN))) {
+    } else if (!ran_resident(p, engine_lauum, l, view_with_form(l, FORM_HERMITIAN))) {
         quarters q = quartered(l);
         view beside = view_adjoint(q.below);
-        square(p, q.top);
+        engine_lauum(p, q.top);
         engine_gemm(p, rank_update(1, ONE, beside, beside, ONE, view_with_form(q.top, FORM_HERMITIAN)));
         engine_triangular(p, TASK_TRMM, ONE, view_adjoint(q.bottom), q.below);
-        square(p, q.bottom);
+        engine_lauum(p, q.bottom);
     }
 }
 
@@ -70,5 +69,5 @@ void engine_potri(pipeline *p, view l)
     if (ran_resident(p, engine_potri, l, view_with_form(l, FORM_HERMITIAN)))
         return;
     engine_trtri(p, l);
-    square(p, l);
+    engine_lauum(p, l);
 }

@@ -7,6 +7,9 @@
 /* l = inv(l) */
 void engine_trtri(pipeline *p, view l);
 
+/* l = the lower triangle of l' l. Its diagonal may have zeros. */
+void engine_lauum(pipeline *p, view l);
+
 /* l = the lower triangle of inv(l l') */
 void engine_potri(pipeline *p, view l);
 

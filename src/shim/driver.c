@@ -1,5 +1,7 @@
 #include "shim/driver.h"
 
+#include "shim/work_arrays.h"
+
 bool driver_start(call *c, workload work)
 {
     c->origin.is_collective = true;
@@ -61,6 +63,12 @@ bool driver_leave_unread(call *c)
     call_join_grid(c);
     c->terms.cannot_forward = false;
     return false;
+}
+
+void driver_amend_query(const call *c, void *work, int info)
+{
+    if (c->origin.purpose == TO_QUERY_WORK_ARRAYS && !info)
+        store_work_length(c->type, load_work_length(c->type, work), work);
 }
 
 bool driver_answer(bool is_served, const int64_t *result, int *info)

@@ -24,6 +24,9 @@ view driver_partner(call *c, operand b, usage usage, int n, operand a);
  * Such a call is forwarded even if it has arrays on the device. Returns false. */
 bool driver_leave_unread(call *c);
 
+/* After a forwarded query: rounds up a length that single precision may have rounded down. */
+void driver_amend_query(const call *c, void *work, int info);
+
 /* Sets INFO if the call was served, and says whether it was. */
 bool driver_answer(bool is_served, const int64_t *result, int *info);
 

@@ -31,16 +31,10 @@ static bool try_reduction(call *c, int problem, const char *uplo, int n, operand
     return true;
 }
 
-static void amend_query(const call *c, void *work, int info)
-{
-    if (c->origin.purpose == TO_QUERY_WORK_ARRAYS && !info)
-        store_work_length(c->type, load_work_length(c->type, work), work);
-}
-
 #define TRY_REDUCTION(work, lwork) \
     try_reduction(&self, *ibtype, uplo, *n, OPERAND(a), OPERAND(b), scale, work, lwork, info)
 
 ROUTINE(sygst, TRY_REDUCTION(NULL, NULL))
 ROUTINE(hegst, TRY_REDUCTION(NULL, NULL))
-AMENDED_ROUTINE(syngst, TRY_REDUCTION(work, lwork), amend_query(&self, work, *info))
-AMENDED_ROUTINE(hengst, TRY_REDUCTION(work, lwork), amend_query(&self, work, *info))
+AMENDED_ROUTINE(syngst, TRY_REDUCTION(work, lwork), driver_amend_query(&self, work, *info))
+AMENDED_ROUTINE(hengst, TRY_REDUCTION(work, lwork), driver_amend_query(&self, work, *info))

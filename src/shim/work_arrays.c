@@ -1,6 +1,7 @@
 #include "shim/work_arrays.h"
 
 #include "layout/axis.h"
+#include "shim/driver.h"
 #include "support/arithmetic.h"
 
 #include <math.h>
@@ -25,6 +26,30 @@ work_length reduction_work_length(blacs_place place, int64_t n, int64_t block, b
     int64_t rows = largest_share(n, block, place.rows), cols = largest_share(n, block, place.cols);
     int64_t least = block * larger(rows + 1, 3);
     return (work_length){least, has_fast_path ? block * (2 * rows + cols + block) : least};
+}
+
+static int64_t least_common_multiple(int64_t a, int64_t b)
+{
+    int64_t multiple = a;
+    while (multiple % b)
+        multiple += a;
+    return multiple;
+}
+
+/* The integers hold the pivots, while they are transposed. */
+lu_inverse_lengths lu_inverse_work_lengths(blacs_place place, int64_t n, int64_t ia, const int *descriptor)
+{
+    int64_t block = descriptor[DESCRIPTOR_NB], pivots = descriptor[DESCRIPTOR_M] + block * place.rows;
+    int row = (place.row - descriptor[DESCRIPTOR_RSRC] + place.rows) % place.rows,
+        col = (place.col - descriptor[DESCRIPTOR_CSRC] + place.cols) % place.cols,
+        row_from_corner = (int)((row + place.rows - (ia - 1) / block % place.rows) % place.rows);
+    int64_t blocks = divided_up(share_at(row, pivots, block, place.rows), block),
+            period = least_common_multiple(place.rows, place.cols) / place.rows;
+    return (lu_inverse_lengths){block * share_at(row_from_corner, n, block, place.rows),
+                                place.rows == place.cols
+                                    ? share_at(col, descriptor[DESCRIPTOR_N], block, place.cols) + block
+                                    : share_at(col, pivots, block, place.cols) +
+                                          block * divided_up(blocks, period)};
 }
 
 static int64_t own_rows(const eigen_shape *s, int64_t length)

@@ -15,6 +15,13 @@ typedef struct {
 
 work_length reduction_work_length(blacs_place place, int64_t n, int64_t block, bool has_fast_path);
 
+typedef struct {
+    int64_t work, integer_work;
+} lu_inverse_lengths;
+
+/* For a valid descriptor with square blocks, and a corner at row `ia` that starts one. */
+lu_inverse_lengths lu_inverse_work_lengths(blacs_place place, int64_t n, int64_t ia, const int *descriptor);
+
 /* By the ends of their names. */
 typedef enum { DRIVER_EV, DRIVER_EVD, DRIVER_EVX, DRIVER_EVR, DRIVER_GVX } eigen_driver;
 

@@ -134,6 +134,6 @@ void blend_elements(element_type type, const blend *how, int64_t count, const vo
 void drop_imaginary_part(element_type type, void *element);
 
 typedef bool elements_test(element_type type, const void *elements, int64_t count);
-elements_test elements_are_finite, elements_are_nonzero;
+elements_test elements_are_finite, elements_are_nonzero, elements_are_real;
 
 #endif

@@ -20,7 +20,7 @@ static void expect_from_engine(driver_case c, test_grid grid)
 /* Above 1024 a resident matrix is halved on the device. */
 static void several_leaves(void)
 {
-    static const char *const routines[] = {"posv", "potri", "trtri", "sygst", "syngst", "gesv"};
+    static const char *const routines[] = {"posv", "potri", "trtri", "sygst", "syngst", "gesv", "getri"};
     test_grid grid = grid_of_world();
     for (int i = 0; i < 2 * COUNT_OF(routines); i++) {
         driver_case c = driver_plain(routines[i / 2], i % 2 ? TYPE_C : TYPE_D, i % 2 ? 1033 : 2100);
@@ -38,7 +38,8 @@ static void order_one(void)
     for (int i = 0; i < driver_routine_count; i++) {
         driver_case c = driver_plain(driver_routines[i], TYPE_Z, 1);
         c.margin = 1;
-        expect_from_engine(c, grid);
+        if (strcmp(c.routine, "lauum") != 0) /* see lone_lauum */
+            expect_from_engine(c, grid);
     }
 }
 
@@ -79,7 +80,7 @@ static void zero_a_column(driver_call *x)
 
 static void singular(void)
 {
-    static const char *const routines[] = {"potrf", "posv", "potri", "trtri", "getrf", "gesv"};
+    static const char *const routines[] = {"potrf", "posv", "potri", "trtri", "getrf", "gesv", "getri"};
     test_grid grid = grid_of_world();
     for (int i = 0; i < 2 * COUNT_OF(routines); i++) {
         driver_case c = driver_plain(routines[i / 2], i % 2 ? TYPE_C : TYPE_D, 200);
@@ -231,7 +232,8 @@ static void invalid_arguments(void)
 {
     static void (*const mistakes[])(driver_call *) = {shorten_one_ld, disagree_on_order, misalign,
                                                       use_oblong_blocks, empty_on_one_rank};
-    static const char *const routines[] = {"potrf", "posv", "trtri", "getrf", "getrs", "sygst", "syevd"};
+    static const char *const routines[] = {"potrf", "posv",  "trtri", "getrf",
+                                           "getrs", "getri", "sygst", "syevd"};
     test_grid grid = grid_of_world();
     for (int i = 0; i < COUNT_OF(routines) * COUNT_OF(mistakes); i++) {
         driver_case c = driver_plain(routines[i / COUNT_OF(mistakes)], TYPE_D, 50);
@@ -275,7 +277,7 @@ static void beyond_one_device(void)
 {
     test_settings.device_memory = 256 * KIB;
     test_grid grid = grid_of_world();
-    static const char *const routines[] = {"gesv", "syevd", "sygvx"};
+    static const char *const routines[] = {"gesv", "getri", "syevd", "sygvx"};
     for (int i = 0; i < COUNT_OF(routines); i++) {
         driver_case c = driver_plain(routines[i], TYPE_D, 200);
         EXPECT(expect_forwarded(c, grid, change_nothing) == 0, "%s failed", c.routine);
@@ -391,6 +393,44 @@ static void work_arrays(void)
     }
 }
 
+static void getri_work_arrays(void)
+{
+    test_grid grids[] = {grid_of_world(), grid_in_order("R", 1, 4), grid_in_order("R", 4, 1)};
+    dice d = {6};
+    for (int i = 0; i < 60; i++) {
+        driver_case c = driver_draw(&d, "getri");
+        driver_call x = driver_prepare(&c, grids[i % 3]);
+        lu_inverse_lengths least =
+            lu_inverse_work_lengths((blacs_place){x.grid.rows, x.grid.cols, x.grid.row, x.grid.col}, c.n,
+                                    x.a_part.i + 1, x.a.descriptor);
+        EXPECT(least.work == x.lwork && least.integer_work == x.liwork, "case %d: stock asks for %d and %d",
+               i, x.lwork, x.liwork);
+        x.liwork -= my_rank == 3;
+        EXPECT(!driver_run(OURS, &x).offloaded && x.info == -10, "case %d took a short array", i);
+        driver_free(&x);
+    }
+}
+
+/* Stock lets the rank that holds the one block call alone. */
+static void lone_lauum(void)
+{
+    driver_case c = driver_plain("lauum", TYPE_D, 10);
+    driver_call x = driver_prepare(&c, grid_of_world());
+    if (!my_rank)
+        EXPECT(!driver_run(OURS, &x).offloaded && !driver_error(&x), "it was not left to stock");
+    driver_free(&x);
+}
+
+static void twist_the_diagonal(driver_call *x)
+{
+    driver_set(x, 'A', BAD, BAD, 1 + I);
+}
+
+static void lauum_with_complex_diagonal(void)
+{
+    expect_forwarded(driver_plain("lauum", TYPE_Z, 200), grid_of_world(), twist_the_diagonal);
+}
+
 int main(int argc, char **argv)
 {
     static const scenario all[] = {{"several-leaves", several_leaves},
@@ -407,6 +447,9 @@ int main(int argc, char **argv)
                                    {"values-without-z", values_without_z},
                                    {"mixed-lu", mixed_lu},
                                    {"stock-inverts-our-lu", stock_inverts_our_lu},
+                                   {"getri-work-arrays", getri_work_arrays},
+                                   {"lone-lauum", lone_lauum},
+                                   {"lauum-complex-diagonal", lauum_with_complex_diagonal},
                                    {"work-arrays", work_arrays}};
     return run_scenario(argc, argv, all, COUNT_OF(all), MPI_THREAD_SINGLE);
 }

@@ -296,7 +296,7 @@ static void sweep(const char *operation, const trial *t, int rank, bool from_col
 
 static void sweep_all(const char *operation, bool is_mid_stream)
 {
-    static const char *const routines[] = {"gemm", "trsm", "gemr2d", "posv", "gesv", "sygvx"};
+    static const char *const routines[] = {"gemm", "trsm", "gemr2d", "posv", "gesv", "getri", "sygvx"};
     static const int ranks[] = {0, 1, 3, EVERY_RANK};
     int fates[FATES] = {0};
     for (int i = 0; i < COUNT_OF(routines) * COUNT_OF(ranks); i++) {
@@ -342,8 +342,8 @@ static void solver(void)
         trial t = trial_plain(driver_routines[i], TYPE_D, 0, 0, 0);
         sweep("solver", &t, EVERY_RANK, true, fates);
     }
-    EXPECT(fates[FORWARDED] == driver_routine_count - 4 && !fates[ENDED_JOB],
-           "all but the solves and reductions need one");
+    EXPECT(fates[FORWARDED] == driver_routine_count - 5 && !fates[ENDED_JOB],
+           "all but the solves, lauum and the reductions need one");
 }
 
 /* A leader that cannot connect leaves all on MPI. One that drops out of an exchange leaves nobody waiting. */

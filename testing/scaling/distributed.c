@@ -30,14 +30,15 @@ static test_grid prepare(void)
 
 static void drivers(void)
 {
-    static const char *const routines[] = {"potrf", "posv", "potrs", "trtri", "potri", "sygst"};
+    static const char *const routines[] = {"potrf", "posv", "potrs", "trtri", "potri", "lauum", "sygst"};
     test_grid grid = prepare();
     for (int i = 0; i < 3 * COUNT_OF(routines); i++) {
-        element_type type = (element_type)((i + i / 6) % 4);
-        driver_case c = driver_plain(routines[i % 6], type, order_for(type));
-        c.uplo = "LUL"[i / 6];
-        c.diag = i == 9 ? 'U' : 'N';
-        c.ibtype = 1 + i / 6;
+        int round = i / COUNT_OF(routines), routine = i % COUNT_OF(routines);
+        element_type type = (element_type)((routine + 3 * round) % 4);
+        driver_case c = driver_plain(routines[routine], type, order_for(type));
+        c.uplo = "LUL"[round];
+        c.diag = round == 1 && routine == 3 ? 'U' : 'N';
+        c.ibtype = 1 + round;
         c.nrhs = c.n / 2;
         c.block = 24;
         driver_call x = driver_prepare(&c, grid);

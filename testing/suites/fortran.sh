@@ -36,6 +36,11 @@ module_keeps_its_keywords() {
     [[ $(cksum <out) = '1196081639 4621' ]] || { echo "these differ from release 0.1's"; return 1; }
 }
 
+# An interface for a routine that was not intercepted in the first release would clash with such a declaration.
+module_leaves_later_routines_alone() {
+    printf '%s\n' 'use scalift' 'external pdgetri, pzlauum' end >old.f90 && $(make_variable FC) -I"$build" -c old.f90
+}
+
 module_has_standard_lines() { module_source >out && expect_count 0 '^#|.{133}'; }
 
 with_python() {
@@ -72,6 +77,7 @@ generator_refuses_the_unknown() {
 
 check fortran/symbols with_fortran module_keeps_its_symbols
 check fortran/keywords with_fortran module_keeps_its_keywords
+check fortran/later-routines with_fortran module_leaves_later_routines_alone
 check fortran/standard-lines with_fortran module_has_standard_lines
 check fortran/generator/new-routine with_fortran with_python generator_follows_the_header
 check fortran/generator/refusals with_python generator_refuses_the_unknown

@@ -66,7 +66,7 @@ netlib_tests() {
         check "$1/netlib/${type}-level-3" level_3_all_options "$type"
         check "$1/netlib/${type}-lu" driver "x${type}lu" LU.dat "$no_estimates" getrf getrs
         check "$1/netlib/${type}-cholesky" driver "x${type}llt" LLT.dat "$no_estimates" potrf potrs
-        check "$1/netlib/${type}-inverse" driver "x${type}inv" INV.dat '' getrf potrf trtri potri
+        check "$1/netlib/${type}-inverse" driver "x${type}inv" INV.dat '' getrf getri potrf trtri potri
         [[ $type = [sd] ]] && kind=sy || kind=he
         for solver in cusolver two-stage; do
             local -x SCALIFT_EIGENSOLVER=$solver

@@ -39,6 +39,8 @@ static const struct bridge {
                {"getrf", "getrf", "nnMpI"},
                {"getrs", "getrs", "cnnMpMi"},
                {"gesv", "gesv", "nnMpMI"},
+               {"getri", "getri", "nMp----I"},
+               {"lauum", "lauum", "cnM"},
                {"sygst", "sygst", "ncnMMsi"},
                {"syev", "syevd", "ccnMxM--ri"},
                {"syevr", "syevx", "cccnMxxnnkxM--r--i"},
@@ -149,11 +151,11 @@ void call_natively(element_type type, const char *name, void *const arguments[MA
              : strchr("kF", *letter) ? 2
                                      : 1;
     }
-    bool solves_only = strcmp(name, "getrs") == 0;
+    bool is_getrs = strcmp(name, "getrs") == 0, reads_pivots = is_getrs || strcmp(name, "getri") == 0;
     int64_t steps = !pivots                      ? 0
                     : strcmp(name, "getrf") == 0 ? smaller(x->values[1], x->values[2])
-                                                 : x->values[1 + solves_only];
-    if (pivots && solves_only)
+                                                 : x->values[1 + is_getrs];
+    if (pivots && reads_pivots)
         exchange_pivots(x, *pivots, *(int *)pivots[-3] - 1, steps, true);
 
     char function[32];
@@ -164,7 +166,7 @@ void call_natively(element_type type, const char *name, void *const arguments[MA
     call_address(find_symbol(OURS, function), values);
     EXPECT(calls_of(function) == before + 1, "%s was not served: %s", function, scalift_last_error());
 
-    if (pivots && !solves_only)
+    if (pivots && !reads_pivots)
         exchange_pivots(x, *pivots, *(int *)pivots[-3] - 1, steps, false);
     if (info)
         *info = (int)x->info;

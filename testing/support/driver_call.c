@@ -8,12 +8,26 @@
 /* t ibtype, j jobz, r range, u uplo, o trans, d diag, m n k sizes, p ipiv, s scale, v the four bounds, 0 a
  * zero tolerance, c the two counts, w values, W work, R rwork if complex, J iwork, F ifail, iclustr and gap.
  */
-static const char *const signatures[] = {
-    "unA",      "unkAB",     "unkAB",           "unA",          "udnA",
-    "mnAp",     "onkApB",    "nkApB",           "tunABs",       "tunABsW",
-    "junAwZWR", "junAwZWRJ", "jrunAv0cw0ZWRJF", "jrunAvcwZWRJ", "tjrunABv0cw0ZWRJF"};
-const char *const driver_routines[] = {"potrf", "potrs",  "posv", "potri", "trtri", "getrf", "getrs", "gesv",
-                                       "sygst", "syngst", "syev", "syevd", "syevx", "syevr", "sygvx"};
+static const char *const signatures[] = {"unA",
+                                         "unkAB",
+                                         "unkAB",
+                                         "unA",
+                                         "udnA",
+                                         "mnAp",
+                                         "onkApB",
+                                         "nkApB",
+                                         "nApWJ",
+                                         "unA",
+                                         "tunABs",
+                                         "tunABsW",
+                                         "junAwZWR",
+                                         "junAwZWRJ",
+                                         "jrunAv0cw0ZWRJF",
+                                         "jrunAvcwZWRJ",
+                                         "tjrunABv0cw0ZWRJF"};
+const char *const driver_routines[] = {"potrf", "potrs", "posv",  "potri", "trtri", "getrf",
+                                       "getrs", "gesv",  "getri", "lauum", "sygst", "syngst",
+                                       "syev",  "syevd", "syevx", "syevr", "sygvx"};
 const int driver_routine_count = COUNT_OF(driver_routines);
 
 static const char *signature_of(const char *routine)
@@ -52,6 +66,8 @@ driver_case driver_draw(dice *d, const char *routine)
     c.il = roll(d, 1, c.n);
     c.iu = roll(d, c.il, c.n);
     c.block = roll(d, c.n > 60 ? 4 : 1, 40);
+    if (strcmp(routine, "lauum") == 0) /* it is forwarded if one rank holds all */
+        c.block = (int)smaller(c.block, c.n - 1);
     c.offset = is_eigen ? 0 : roll(d, 0, 2);
     c.row_source = roll(d, 0, 15);
     c.col_source = roll(d, 0, 15);
@@ -78,10 +94,15 @@ static bool is_triangle(const driver_call *x, char operand)
     return driver_takes(x, 'u') && !(operand == 'B' && driver_takes(x, 'k'));
 }
 
+static bool reads_pivots(const driver_call *x)
+{
+    return driver_takes(x, 'p') && (driver_takes(x, 'o') || driver_takes(x, 'W'));
+}
+
 /* The large element of each column lies in a row of its own, so the pivots are beyond doubt. */
 static int dominant_row(const driver_call *x, int j)
 {
-    bool is_factored = driver_takes(x, 'p') && !driver_takes(x, 'o');
+    bool is_factored = driver_takes(x, 'p') && !reads_pivots(x);
     return !is_factored ? j : j < x->is.m ? (int)((j * 10007L + 3) % x->is.m) : -1;
 }
 
@@ -167,7 +188,7 @@ driver_call driver_prepare(const driver_case *c, test_grid grid)
     if (driver_takes(&x, 'Z'))
         x.z = create_operand(&x, 'Z', x.a_part, c->block);
     x.ipiv = filled(x.a.rows.local_count + c->block, sizeof(int));
-    for (int row = 0; driver_takes(&x, 'o') && row < x.a.rows.local_count; row++) {
+    for (int row = 0; reads_pivots(&x) && row < x.a.rows.local_count; row++) {
         int i = x.a.rows.global[row] - corner;
         if (i >= 0 && i < c->n)
             x.ipiv[row] = corner + 1 + roll(&(dice){c->seed + (uint64_t)i}, i, c->n - 1);

@@ -22,7 +22,7 @@ static const char usage[] =
     "A case is ROUTINE[:LETTERS]:SIZES, as in dgemm:NT:1000x2000x3000, dtrsm:LLNN:8192 or dtran:4096.\n"
     "Routines: gemm symm hemm trsm trmm syrk herk syr2k her2k geadd tran tranu tranc gemr2d,\n"
     "          potrf gesv syevd heevd; and without a check of the result, tradd trmr2d posv potrs potri\n"
-    "          trtri getrf getrs sygst syevx sygvx (the lowest fifth), geqrf lauum sytrd gehrd.\n"
+    "          trtri lauum getrf getrs getri sygst syevx sygvx (the lowest fifth), geqrf sytrd gehrd.\n"
     "These run on the first rank's GPU, against cuBLASLt or the card's copy bandwidth:\n"
     "          matmul:bf16|e4m3[:amax]:N, axpy:fp32|fp64:N, dot:fp32|fp64:N.\n"
     "Options apply to the cases after them:\n"

@@ -142,7 +142,7 @@ static void prepare_unchecked(problem *p, const options *given)
     if (!strstr(p->routine, "vx"))
         p->a.dominance = p->c.dominance = DOMINANT_DIAGONAL;
     p->is_unchecked = p->overwrites_a = true;
-    p->is_foreign = strstr("geqrf lauum sytrd gehrd", p->routine);
+    p->is_foreign = strstr("geqrf sytrd gehrd", p->routine);
     p->numbers[0] = 1, p->numbers[1] = (p->n + 4) / 5;
     allocate_work(p, given);
     for (int i = 0; i < p->a.local_rows; i++)
@@ -189,11 +189,12 @@ static const struct routine {
     {"trtri", "sdcz", "0NnCi", {"LU"}, prepare_unchecked},
     {"getrf", "sdcz", "mnCvi", {NULL}, prepare_unchecked},
     {"getrs", "sdcz", "NmnAvCi", {NULL}, prepare_unchecked},
+    {"getri", "sdcz", "nCvrRtTi", {NULL}, prepare_unchecked},
+    {"lauum", "sdcz", "0nCi", {"LU"}, prepare_unchecked},
     {"sygst", "sd", "o0nCAui", {"LU"}, prepare_unchecked},
     {"syevx", "sd", "VI0nAzzofzpqvzCrRtTsuui", {"LU"}, prepare_unchecked},
     {"sygvx", "sd", "oVI0nABzzofzpqvzCrRtTsuui", {"LU"}, prepare_unchecked},
     {"geqrf", "sdcz", "nnCvrRi", {NULL}, prepare_unchecked},
-    {"lauum", "sdcz", "0nCi", {"LU"}, prepare_unchecked},
     {"sytrd", "sd", "0nCsuvrRi", {"LU"}, prepare_unchecked},
     {"gehrd", "sdcz", "nonCvrRi", {NULL}, prepare_unchecked},
 };
