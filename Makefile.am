@@ -80,6 +80,7 @@ libcore_la_SOURCES = \
 	src/pipeline/startup.c src/pipeline/startup.h \
 	src/matrix/matrix.c src/matrix/matrix.h \
 	src/matrix/panels.c src/matrix/panels.h \
+	src/matrix/scaling.c src/matrix/scaling.h \
 	src/matrix/shared_upload.c src/matrix/shared_upload.h \
 	src/matrix/tiling.c src/matrix/tiling.h \
 	src/engine/epilogue.c \
@@ -88,6 +89,8 @@ libcore_la_SOURCES = \
 	src/engine/gemm_jobs.c src/engine/gemm_jobs.h \
 	src/engine/planner.c src/engine/planner.h \
 	src/engine/gemm_resident.c \
+	src/engine/geqrf.c src/engine/geqrf.h \
+	src/engine/gesvd.c src/engine/gesvd.h \
 	src/engine/getrf.c src/engine/getrf.h \
 	src/engine/he2hb.c src/engine/he2hb.h \
 	src/engine/heev.c src/engine/heev.h \
@@ -97,6 +100,7 @@ libcore_la_SOURCES = \
 	src/engine/matmul.c src/engine/matmul.h \
 	src/engine/matmul_tiles.c src/engine/matmul_run.h \
 	src/engine/potrf.c src/engine/potrf.h \
+	src/engine/reflectors.c src/engine/reflectors.h \
 	src/engine/stedc.c src/engine/stedc.h \
 	src/engine/trsm.c src/engine/trsm.h \
 	src/engine/trtri.c src/engine/trtri.h \
@@ -113,6 +117,7 @@ libcore_la_SOURCES = \
 	src/call/level3.c \
 	src/call/matmul.c \
 	src/call/next.c src/call/next.h \
+	src/call/orthogonal.c src/call/orthogonal.h \
 	src/call/overlap.c \
 	src/call/program.c src/call/program.h \
 	src/call/routines.h \
@@ -130,6 +135,7 @@ libcore_la_SOURCES = \
 	src/api/matmul.c \
 	src/api/objects.h \
 	src/api/operation.c src/api/operation.h \
+	src/api/orthogonal.c \
 	src/api/solvers.c \
 	src/api/vectors.c \
 	src/shim/driver.c src/shim/driver.h \
@@ -147,9 +153,11 @@ libwrapped_la_SOURCES = \
 	src/shim/inverses.c \
 	src/shim/lu.c \
 	src/shim/pblas.c \
+	src/shim/qr.c \
 	src/shim/redistribution.c \
 	src/shim/reductions.c \
-	src/shim/spelling.c src/shim/spelling.h
+	src/shim/spelling.c src/shim/spelling.h \
+	src/shim/svd.c
 libinterposed_la_SOURCES = $(libwrapped_la_SOURCES) \
 	src/shim/cosma.c \
 	src/shim/elpa/entries.c \

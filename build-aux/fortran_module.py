@@ -13,8 +13,8 @@ from typing import Iterable, Iterator, NamedTuple, Optional
 # What C's types do not say, as patterns for "function.parameter" or "struct.member" without scalift_.
 ADDRESSES = r".*\.(stream|memory|device|host|data)"  # the void * that Fortran holds as type(c_ptr)
 SCALARS = r".*\.(alpha|beta|vl|vu|result|value|info|count|\w*_bytes)|(.*_)?get_.*|grid_info\..*"
-ARRAYS = r".*\.(w|ipiv|descriptor|candidates)"
-REAL = r".*\.(vl|vu|w)|herk\.alpha|her2?k\.beta"
+ARRAYS = r".*\.(w|s|tau|ipiv|descriptor|candidates)"
+REAL = r".*\.(vl|vu|w|s)|herk\.alpha|her2?k\.beta"
 OPTIONAL = r"grid_info\.(rows?|cols?)|matmul(_candidates)?\.(c|descc)|transform\.(b|descb)"
 INITIALIZED = r"matrix_(init|from_\w+)\.matrix|vector_(column|row|local)\.vector|.*\.candidates"
 CALLED_ELEMENT = r"matrix(_init|_from_scalapack)?\.type"

@@ -36,8 +36,12 @@ $1 ~ /:$/ {
 
 NF {
     types = parameters = arguments = fields = ""
-    for (i = 1; (x = substr($1, i, 1)) != ""; i++)
+    row = is_seen[$2]++ ? "complex_" $2 : $2 # whose arguments differ from those of the real routine
+    for (i = 1; (x = substr($1, i, 1)) != ""; i++) {
         types = types " define(" x ", " toupper(x) ", " $2 ", " toupper($2) ", __VA_ARGS__)"
+        print "#define PARAMETERS_OF_" x $2 " PARAMETERS_OF_" row
+        print "#define ARGUMENTS_OF_" x $2 " ARGUMENTS_OF_" row
+    }
     for (i = 3; i <= NF; i++) {
         name = tolower($i)
         is_written = sub(/^>/, "", name)
@@ -50,8 +54,8 @@ NF {
             add(type " *" name, name, "." name " = " name)
         }
     }
-    print "#define FOR_TYPES_OF_" $2 "(define, ...)" types
-    print "#define PARAMETERS_OF_" $2 substr(parameters, 2)
-    print "#define ARGUMENTS_OF_" $2 substr(arguments, 2)
-    print "#define FIELDS_OF_" $2 substr(fields, 2)
+    print "#define FOR_TYPES_OF_" row "(define, ...)" types
+    print "#define PARAMETERS_OF_" row substr(parameters, 2)
+    print "#define ARGUMENTS_OF_" row substr(arguments, 2)
+    print "#define FIELDS_OF_" row substr(fields, 2)
 }

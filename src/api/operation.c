@@ -148,3 +148,22 @@ bool require_on_host(call *c, const char *name, const void *address)
     return call_require(c, address, "%s is null", name) &&
            call_require(c, !find_whereabouts(address, true).is_on_device, "%s must be in host memory", name);
 }
+
+void require_result(call *c, const char *name, const void *address)
+{
+    if (!call_only_measures(c))
+        require_on_host(c, name, address);
+}
+
+bool operation_is_trivial(call *c, view a, bool *is_served)
+{
+    *is_served = call_join_grid(c);
+    return !*is_served || view_is_empty(a);
+}
+
+bool store_info(const call *c, bool is_served, int64_t result, int64_t *info)
+{
+    if (is_served && !call_only_measures(c))
+        *info = result;
+    return is_served;
+}

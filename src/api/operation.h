@@ -44,6 +44,15 @@ scalift_status operation_answer(call *c, scalift_handle *handle, bool is_served,
 /* For a scalar, or another argument that must be in host memory. Says whether it is. */
 bool require_on_host(call *c, const char *name, const void *address);
 
+/* Likewise, unless the call is a query, which has no results. */
+void require_result(call *c, const char *name, const void *address);
+
+/* Collective. Whether the call is over: it is invalid, or `a` is empty. */
+bool operation_is_trivial(call *c, view a, bool *is_served);
+
+/* Stores an integer result if there is one. Returns `is_served`. */
+bool store_info(const call *c, bool is_served, int64_t result, int64_t *info);
+
 /* A matrix argument that may have any type and order. */
 typedef struct {
     const char *name;

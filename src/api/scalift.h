@@ -336,6 +336,49 @@ scalift_status scalift_gesv(scalift_handle *handle, int64_t n, int64_t nrhs, voi
 scalift_status scalift_getri(scalift_handle *handle, int64_t n, void *a, int64_t ia, int64_t ja,
                              const scalift_matrix *desca, const int64_t *ipiv, int64_t *info);
 
+/* The m x n A becomes R, with the Householder vectors of Q below it, as in LAPACK. Every rank gets all
+ * min(m, n) factors tau, in host memory. This and the next seven run on one device. */
+scalift_status scalift_geqrf(scalift_handle *handle, int64_t m, int64_t n, void *a, int64_t ia, int64_t ja,
+                             const scalift_matrix *desca, void *tau);
+
+/* Likewise for A = L Q, with the vectors in the rows. */
+scalift_status scalift_gelqf(scalift_handle *handle, int64_t m, int64_t n, void *a, int64_t ia, int64_t ja,
+                             const scalift_matrix *desca, void *tau);
+
+/* The m x n C = op(Q) C for side L, or C op(Q) for R. Q is the product of the first k reflectors that
+ * scalift_geqrf left in A. A complex Q takes trans N or C. */
+scalift_status scalift_ormqr(scalift_handle *handle, char side, char trans, int64_t m, int64_t n, int64_t k,
+                             const void *a, int64_t ia, int64_t ja, const scalift_matrix *desca,
+                             const void *tau, void *c, int64_t ic, int64_t jc, const scalift_matrix *descc);
+
+/* Likewise after scalift_gelqf. */
+scalift_status scalift_ormlq(scalift_handle *handle, char side, char trans, int64_t m, int64_t n, int64_t k,
+                             const void *a, int64_t ia, int64_t ja, const scalift_matrix *desca,
+                             const void *tau, void *c, int64_t ic, int64_t jc, const scalift_matrix *descc);
+
+/* The m x n A, with k reflectors from scalift_geqrf, becomes the first columns of Q. Needs m >= n >= k. */
+scalift_status scalift_orgqr(scalift_handle *handle, int64_t m, int64_t n, int64_t k, void *a, int64_t ia,
+                             int64_t ja, const scalift_matrix *desca, const void *tau);
+
+/* Likewise the first rows, after scalift_gelqf. Needs n >= m >= k. */
+scalift_status scalift_orglq(scalift_handle *handle, int64_t m, int64_t n, int64_t k, void *a, int64_t ia,
+                             int64_t ja, const scalift_matrix *desca, const void *tau);
+
+/* Solves op(A) X = B for an m x n A of full rank: by least squares, or for the least X. A becomes its QR or
+ * LQ factors. B has max(m, n) rows, of which the right-hand sides and then X take the first. *info is 0, or
+ * the position of the first zero on the triangle's diagonal; B is then undefined. A zero A gives a zero X. */
+scalift_status scalift_gels(scalift_handle *handle, char trans, int64_t m, int64_t n, int64_t nrhs, void *a,
+                            int64_t ia, int64_t ja, const scalift_matrix *desca, void *b, int64_t ib,
+                            int64_t jb, const scalift_matrix *descb, int64_t *info);
+
+/* The m x n A = U diag(s) VT, after which A is undefined. Every rank gets all min(m, n) values in the real s,
+ * descending. U has as many columns, and VT as many rows. Each is wanted for the job V; for N, it and its
+ * descriptor may be null. A matrix that is not finite is an invalid value. */
+scalift_status scalift_gesvd(scalift_handle *handle, char jobu, char jobvt, int64_t m, int64_t n, void *a,
+                             int64_t ia, int64_t ja, const scalift_matrix *desca, void *s, void *u,
+                             int64_t iu, int64_t ju, const scalift_matrix *descu, void *vt, int64_t ivt,
+                             int64_t jvt, const scalift_matrix *descvt);
+
 /* With B = L L^H given by its factor: A = inv(L) A inv(L^H) for ibtype 1, and L^H A L for 2 and 3. A is
  * symmetric, or Hermitian if complex, here and below. */
 scalift_status scalift_sygst(scalift_handle *handle, int ibtype, char uplo, int64_t n, void *a, int64_t ia,

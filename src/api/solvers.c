@@ -1,41 +1,10 @@
 /* Factorizations, solves and eigenproblems. Unlike ScaLAPACK's, they take any layout. */
 #include "api/operation.h"
 
-#include "matrix/tiling.h"
-
-/* Refuses what could fit no device, before the sizes are multiplied. */
-static view matrix_of(call *c, operand x, usage usage, int64_t m, int64_t n)
-{
-    bool fits =
-        call_require(c, m <= LONGEST_SIDE && n <= LONGEST_SIDE, "%s has over 2^24 rows or columns", x.name);
-    return call_operand(c, x, usage, 'N', fits ? m : 0, fits ? n : 0);
-}
-
 static view lower_of(call *c, operand x, usage usage, char uplo, int64_t n, matrix_form form)
 {
-    view square = matrix_of(c, x, usage, n, n);
+    view square = call_matrix(c, x, usage, n, n);
     return view_as_lower(square, call_option(c, "uplo", uplo, "UL"), form);
-}
-
-/* A query has no results. */
-static void require_result(call *c, const char *name, const void *address)
-{
-    if (!call_only_measures(c))
-        require_on_host(c, name, address);
-}
-
-/* Collective. Whether the call is over: it is invalid, or has nothing to do. */
-static bool is_trivial(call *c, view a, bool *is_served)
-{
-    *is_served = call_join_grid(c);
-    return !*is_served || view_is_empty(a);
-}
-
-static bool answer(const call *c, bool is_served, int64_t result, int64_t *info)
-{
-    if (is_served && !call_only_measures(c))
-        *info = result;
-    return is_served;
 }
 
 /* `b` is NULL for none. */
@@ -43,14 +12,14 @@ static bool cholesky(call *c, solver_steps steps, char uplo, int64_t n, int64_t 
                      const operand *b, int64_t *info)
 {
     view lower = lower_of(c, a, steps & FACTORS ? WRITTEN : READ, uplo, n, FORM_HERMITIAN);
-    view right = b ? matrix_of(c, *b, WRITTEN, n, nrhs) : (view){0};
+    view right = b ? call_matrix(c, *b, WRITTEN, n, nrhs) : (view){0};
     require_result(c, "info", info);
     c->work = steps & FACTORS ? work_of_cholesky(n, nrhs) : work_of_solves(n, nrhs, false);
     int64_t result = 0;
     bool is_served;
-    if (!is_trivial(c, steps == SOLVES ? right : lower, &is_served))
+    if (!operation_is_trivial(c, steps == SOLVES ? right : lower, &is_served))
         is_served = serve_cholesky(c, nrhs ? steps : FACTORS, lower, right, &result);
-    return answer(c, is_served, result, info);
+    return store_info(c, is_served, result, info);
 }
 
 scalift_status scalift_potrf(scalift_handle *handle, char uplo, int64_t n, void *a, int64_t ia, int64_t ja,
@@ -81,9 +50,9 @@ static bool invert(call *c, char uplo, const char *diag, int64_t n, operand a, i
     require_result(c, "info", info);
     c->work = work_of_inverse(n, !diag);
     int64_t result = 0;
-    if (!is_trivial(c, lower, &is_served))
+    if (!operation_is_trivial(c, lower, &is_served))
         is_served = serve_inverse(c, !diag, lower, &result);
-    return answer(c, is_served, result, info);
+    return store_info(c, is_served, result, info);
 }
 
 scalift_status scalift_potri(scalift_handle *handle, char uplo, int64_t n, void *a, int64_t ia, int64_t ja,
@@ -103,7 +72,7 @@ static bool square_triangle(call *c, char uplo, int64_t n, operand a)
     view lower = lower_of(c, a, WRITTEN, uplo, n, FORM_PLAIN);
     c->work = work_of_inverse(n, false);
     bool is_served;
-    return is_trivial(c, lower, &is_served) ? is_served : serve_lauum(c, lower);
+    return operation_is_trivial(c, lower, &is_served) ? is_served : serve_lauum(c, lower);
 }
 
 scalift_status scalift_lauum(scalift_handle *handle, char uplo, int64_t n, void *a, int64_t ia, int64_t ja,
@@ -115,28 +84,30 @@ scalift_status scalift_lauum(scalift_handle *handle, char uplo, int64_t n, void 
 static bool factor_lu(call *c, int64_t m, int64_t n, int64_t nrhs, operand a, int64_t *ipiv, const operand *b,
                       int64_t *info)
 {
-    view matrix = matrix_of(c, a, WRITTEN, m, n), right = b ? matrix_of(c, *b, WRITTEN, n, nrhs) : (view){0};
+    view matrix = call_matrix(c, a, WRITTEN, m, n),
+         right = b ? call_matrix(c, *b, WRITTEN, n, nrhs) : (view){0};
     if (m && n)
         require_result(c, "ipiv", ipiv);
     require_result(c, "info", info);
     c->work = work_of_lu(m, n, nrhs);
     int64_t result = 0;
     bool is_served;
-    if (!is_trivial(c, matrix, &is_served))
+    if (!operation_is_trivial(c, matrix, &is_served))
         is_served = serve_lu(c, matrix, right, ipiv, &result);
-    return answer(c, is_served, result, info);
+    return store_info(c, is_served, result, info);
 }
 
 static bool solve_lu(call *c, char trans, int64_t n, int64_t nrhs, operand a, const int64_t *ipiv, operand b)
 {
-    view factors = matrix_of(c, a, READ, n, n), right = matrix_of(c, b, WRITTEN, n, nrhs);
+    view factors = call_matrix(c, a, READ, n, n), right = call_matrix(c, b, WRITTEN, n, nrhs);
     char op = call_option(c, "trans", trans, "NTC");
     if (n)
         require_result(c, "ipiv", ipiv);
     c->work = work_of_solves(n, nrhs, true);
     bool is_served;
-    return is_trivial(c, right, &is_served) ? is_served
-                                            : serve_lu_solve(c, view_with_op(factors, op), right, ipiv);
+    return operation_is_trivial(c, right, &is_served)
+               ? is_served
+               : serve_lu_solve(c, view_with_op(factors, op), right, ipiv);
 }
 
 scalift_status scalift_getrf(scalift_handle *handle, int64_t m, int64_t n, void *a, int64_t ia, int64_t ja,
@@ -161,16 +132,16 @@ scalift_status scalift_gesv(scalift_handle *handle, int64_t n, int64_t nrhs, voi
 
 static bool invert_lu(call *c, int64_t n, operand a, const int64_t *ipiv, int64_t *info)
 {
-    view factors = matrix_of(c, a, WRITTEN, n, n);
+    view factors = call_matrix(c, a, WRITTEN, n, n);
     if (n)
         require_result(c, "ipiv", ipiv);
     require_result(c, "info", info);
     c->work = work_of_lu_inverse(n);
     int64_t result = 0;
     bool is_served;
-    if (!is_trivial(c, factors, &is_served))
+    if (!operation_is_trivial(c, factors, &is_served))
         is_served = serve_lu_inverse(c, factors, ipiv, &result);
-    return answer(c, is_served, result, info);
+    return store_info(c, is_served, result, info);
 }
 
 scalift_status scalift_getri(scalift_handle *handle, int64_t n, void *a, int64_t ia, int64_t ja,
@@ -186,7 +157,8 @@ static bool reduce(call *c, int ibtype, char uplo, int64_t n, operand a, operand
     bool is_served;
     require_problem_type(c, ibtype);
     c->work = work_of_reduction(n);
-    return is_trivial(c, matrix, &is_served) ? is_served : serve_reduction(c, ibtype, matrix, factor);
+    return operation_is_trivial(c, matrix, &is_served) ? is_served
+                                                       : serve_reduction(c, ibtype, matrix, factor);
 }
 
 scalift_status scalift_sygst(scalift_handle *handle, int ibtype, char uplo, int64_t n, void *a, int64_t ia,
@@ -217,7 +189,7 @@ static bool diagonalize(call *c, eigen_arguments x, operand a, const operand *b,
     if (range != 'V' || (require_on_host(c, "vl", x.vl) && require_on_host(c, "vu", x.vu)))
         choose_eigenvalues(c, &problem, range, x.vl, x.vu, x.il, x.iu);
     if (z)
-        problem.z = matrix_of(c, *z, WRITTEN, x.n, problem.indices.length);
+        problem.z = call_matrix(c, *z, WRITTEN, x.n, problem.indices.length);
     if (x.n)
         require_result(c, "w", x.w);
     require_result(c, "count", x.count);
@@ -225,10 +197,10 @@ static bool diagonalize(call *c, eigen_arguments x, operand a, const operand *b,
     c->work = work_of_eigenproblem(x.n, b, z && range == 'A');
     eigen_result result = {0};
     bool is_served;
-    if (!is_trivial(c, problem.a, &is_served))
+    if (!operation_is_trivial(c, problem.a, &is_served))
         is_served = serve_eigen(c, &problem, x.w, &result);
-    answer(c, is_served && !result.bad_minor, result.wanted.length, x.count);
-    return answer(c, is_served, result.bad_minor, x.info);
+    store_info(c, is_served && !result.bad_minor, result.wanted.length, x.count);
+    return store_info(c, is_served, result.bad_minor, x.info);
 }
 
 #define WITH_VECTORS(pointer) (jobz == 'V' || jobz == 'v' ? (pointer) : NULL)

@@ -2,6 +2,7 @@
 #include "call/call.h"
 
 #include "call/choice.h"
+#include "grid/assignment.h"
 #include "grid/teams.h"
 #include "pipeline/startup.h"
 #include "support/arithmetic.h"
@@ -141,6 +142,13 @@ bool call_find_devices(call *c)
     }
     startup_stop();
     return c->grid->teams || call_form_teams(c);
+}
+
+device_traits call_device_traits(const call *c)
+{
+    device_traits device = traits_of_device(c->grid->teams->backend, c->grid->teams->device);
+    device.bytes = smaller(device.bytes, settings_get()->device_memory);
+    return device;
 }
 
 /* As if every array needed a mirror. */

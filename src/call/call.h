@@ -115,6 +115,9 @@ bool call_vote(call *c);
 bool call_form_teams(call *c);
 bool call_find_devices(call *c);
 
+/* Of this rank's device once the grid has teams, with the memory that the settings allow. */
+device_traits call_device_traits(const call *c);
+
 /* Collective. On success c->pipeline is open, until call_close. */
 bool call_open(call *c, pipeline_request *request);
 bool call_close(call *c);

@@ -25,10 +25,15 @@ static const struct {
     double device_flops;           /* at most, however fast its gemm is */
     double device_seconds_per_column;
     bool is_on_one_device;
-} kinds[] = {
-    [LIKE_GEMM] = {1, 0, INFINITY, 0, false},           [LIKE_CHOLESKY] = {1.3, 0.5e-6, 30e12, 0.7e-6, false},
-    [LIKE_LU] = {1.5, 6e-6, 18e12, 3e-6, true},         [LIKE_EIGENSOLVER] = {4, 14e-6, 4e12, 10e-6, true},
-    [LIKE_TWO_STAGES] = {4, 14e-6, 25e12, 15e-6, true}, [LIKE_COPY] = {0}};
+} kinds[] = {[LIKE_GEMM] = {1, 0, INFINITY, 0, false},
+             [LIKE_CHOLESKY] = {1.3, 0.5e-6, 30e12, 0.7e-6, false},
+             [LIKE_LU] = {1.5, 6e-6, 18e12, 3e-6, true},
+             [LIKE_EIGENSOLVER] = {4, 14e-6, 4e12, 10e-6, true},
+             [LIKE_TWO_STAGES] = {4, 14e-6, 25e12, 15e-6, true},
+             [LIKE_QR] = {2, 5e-6, 30e12, 9e-6, true},
+             [LIKE_REFLECTION] = {1.5, 1e-6, 30e12, 0.5e-6, true},
+             [LIKE_SVD] = {15, 40e-6, 10e12, 30e-6, true},
+             [LIKE_COPY] = {0}};
 
 machine nominal_machine(int ranks)
 {

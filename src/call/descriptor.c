@@ -1,5 +1,6 @@
 #include "call/descriptor.h"
 
+#include "matrix/tiling.h"
 #include "support/arithmetic.h"
 #include "support/hash.h"
 
@@ -150,6 +151,13 @@ view call_operand(call *c, operand x, usage usage, char op, int64_t m, int64_t n
                          checked_view(c, x, d, c->place, op == 'N' ? m : n, op == 'N' ? n : m));
     note_owner(c, &v);
     return view_with_op(v, op);
+}
+
+view call_matrix(call *c, operand x, usage usage, int64_t m, int64_t n)
+{
+    bool fits =
+        call_require(c, m <= LONGEST_SIDE && n <= LONGEST_SIDE, "%s has over 2^24 rows or columns", x.name);
+    return call_operand(c, x, usage, 'N', fits ? m : 0, fits ? n : 0);
 }
 
 bool views_share_array(const view *a, const view *b)

@@ -40,6 +40,9 @@ view checked_view(call *c, operand x, descriptor d, blacs_place place, int64_t m
 /* op(x) as an m x n view on the call's grid, op being N, T or C. */
 view call_operand(call *c, operand x, usage usage, char op, int64_t m, int64_t n);
 
+/* For a solver. Refuses what could fit no device, before the sizes are multiplied. */
+view call_matrix(call *c, operand x, usage usage, int64_t m, int64_t n);
+
 /* Makes `window` the view of one of the call's arrays, and returns it with that array's numbers. */
 view call_attach(call *c, user_array *array, view window);
 

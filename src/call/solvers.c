@@ -5,7 +5,6 @@
 #include "engine/hegst.h"
 #include "engine/potrf.h"
 #include "engine/trtri.h"
-#include "grid/assignment.h"
 #include "matrix/matrix.h"
 #include "support/arithmetic.h"
 #include "support/memory.h"
@@ -19,7 +18,7 @@ bool serve_cholesky(call *c, solver_steps steps, view a, view b, int64_t *info)
 {
     task solver = leaf_shape(TASK_POTRF, a);
     if (!call_open(c, &(pipeline_request){.wanted_tile_bytes = potrf_wanted_bytes(a, b),
-                                          .solver = steps & FACTORS ? &solver : NULL}))
+                                          .solvers = {steps & FACTORS ? &solver : NULL}}))
         return false;
     *info = 0;
     if (steps == SOLVES)
@@ -63,7 +62,8 @@ bool serve_inverse(call *c, bool is_from_cholesky, view l, int64_t *info)
     if (ends_at_diagonal(c, l, info, &is_served))
         return is_served;
     task solver = leaf_shape(TASK_TRTRI, l);
-    if (!call_open(c, &(pipeline_request){.wanted_tile_bytes = inverse_wanted_bytes(l), .solver = &solver}))
+    if (!call_open(c,
+                   &(pipeline_request){.wanted_tile_bytes = inverse_wanted_bytes(l), .solvers = {&solver}}))
         return false;
     (is_from_cholesky ? engine_potri : engine_trtri)(c->pipeline, l);
     return call_close(c);
@@ -111,7 +111,7 @@ bool serve_lu(call *c, view a, view b, int64_t *swaps, int64_t *info)
     pivots own = allocate_pivots(c, count);
     task solver = solver_shape(TASK_GETRF, c->type, view_rows(a), view_cols(a));
     bool is_served =
-        call_open(c, &(pipeline_request){bytes, bytes, .solver = &solver, .first_team_only = true});
+        call_open(c, &(pipeline_request){bytes, bytes, .solvers = {&solver}, .first_team_only = true});
     if (is_served) {
         assert(own.swaps);
         *info = engine_getrf(c->pipeline, a, b, own);
@@ -152,7 +152,8 @@ bool serve_lu_inverse(call *c, view factors, const int64_t *swaps, int64_t *info
     int64_t bytes = lu_inverse_bytes(factors);
     pivots own = copy_pivots(c, swaps, view_rows(factors));
     task solver = leaf_shape(TASK_TRTRI, factors);
-    is_served = call_open(c, &(pipeline_request){bytes, bytes, .solver = &solver, .first_team_only = true});
+    is_served =
+        call_open(c, &(pipeline_request){bytes, bytes, .solvers = {&solver}, .first_team_only = true});
     if (is_served) {
         engine_getri(c->pipeline, factors, own);
         is_served = call_close(c);
@@ -192,11 +193,8 @@ static void note_range(call *c, const eigenproblem *problem)
 static bool takes_two_stages(call *c, const eigenproblem *problem)
 {
     int chosen = settings_get()->eigensolver == EIGENSOLVER_TWO_STAGE;
-    if (!c->grid->rank && settings_get()->eigensolver == EIGENSOLVER_AUTO) {
-        device_traits device = traits_of_device(c->grid->teams->backend, c->grid->teams->device);
-        device.bytes = smaller(device.bytes, settings_get()->device_memory);
-        chosen = two_stages_pay(problem, device, c->terms.math);
-    }
+    if (!c->grid->rank && settings_get()->eigensolver == EIGENSOLVER_AUTO)
+        chosen = two_stages_pay(problem, call_device_traits(c), c->terms.math);
     MPI_MUST(MPI_Bcast, &chosen, 1, MPI_INT, 0, c->grid->comm);
     return chosen;
 }
@@ -224,7 +222,7 @@ bool serve_eigen(call *c, const eigenproblem *problem, void *values, eigen_resul
     char *all = call_is_sound(c) ? allocate(n, size + (int64_t)sizeof(int), &c->fault) : NULL;
     task solver;
     bool is_served = call_open(
-        c, &(pipeline_request){bytes, bytes, .solver = eigen_solver(&chosen, &solver) ? &solver : NULL,
+        c, &(pipeline_request){bytes, bytes, .solvers = {eigen_solver(&chosen, &solver) ? &solver : NULL},
                                .first_team_only = true});
     if (is_served) {
         assert(all);

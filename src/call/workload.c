@@ -50,6 +50,35 @@ workload work_of_eigenproblem(int64_t n, bool is_generalized, bool wants_all_vec
                       n < LEAST_TWO_STAGE_ORDER ? LIKE_EIGENSOLVER : LIKE_TWO_STAGES, order};
 }
 
+workload work_of_qr(int64_t m, int64_t n, int64_t sides)
+{
+    double length = (double)larger(m, n), count = (double)smaller(m, n), cols = count + (double)sides;
+    return (workload){count * (count * (length - count / 3) + (double)sides * (2 * length - count / 2)),
+                      2 * length * cols, LIKE_QR, count};
+}
+
+workload work_of_reflection(int64_t length, int64_t vectors, int64_t count)
+{
+    double stored = (double)count * ((double)length - (double)count / 2);
+    return (workload){2 * stored * (double)vectors, stored + 2 * (double)length * (double)vectors,
+                      LIKE_REFLECTION, (double)count};
+}
+
+workload work_of_q(int64_t length, int64_t vectors, int64_t count)
+{
+    double m = (double)length, n = (double)vectors, k = (double)count;
+    return (workload){k * (2 * m * n - (m + n) * k + k * k * 2 / 3), m * (n + k), LIKE_REFLECTION, k};
+}
+
+/* With vectors, the polar method's count. */
+workload work_of_svd(int64_t m, int64_t n, bool wants_vectors)
+{
+    double length = (double)larger(m, n), order = (double)smaller(m, n), square = order * order;
+    return wants_vectors
+               ? (workload){square * (3 * length + 7 * order), order * (2 * length + order), LIKE_SVD, order}
+               : (workload){square * (length + order / 3), length * order, LIKE_EIGENSOLVER, order};
+}
+
 workload work_of_copy(double elements)
 {
     return (workload){0, elements, LIKE_COPY};

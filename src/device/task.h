@@ -46,7 +46,18 @@ typedef enum {
     TASK_GETRF,        /* also writes 64-bit pivots, counted from 1, to b */
     TASK_EIGENVALUES,  /* writes them to b in ascending order */
     TASK_EIGENVECTORS, /* likewise, and the vectors to all of c */
+    TASK_GEQRF,        /* also writes the taus to b */
+
+    /* The singular values of the first square of c go to b, descending. The last two write all of c. */
+    TASK_SINGULAR_VALUES,
+    TASK_SVD,       /* with the adjoint of V */
+    TASK_POLAR_SVD, /* with V. INFO is positive if it has perturbed the matrix */
 } task_kind;
+
+/* The squares, side by side, of a decomposition into singular values and vectors. */
+enum { SVD_INPUT, SVD_LEFT, SVD_RIGHT, SVD_SQUARES };
+
+enum { MOST_SOLVERS = 3 }; /* in one call */
 
 /* Device memory for a solver. */
 typedef struct {
@@ -151,6 +162,15 @@ static inline task scaled_copy(scalar alpha, view a, view c)
 static inline bool is_solver(const task *work)
 {
     return work->kind >= TASK_POTRF;
+}
+
+/* Null where the task has no such square, or is only a shape. */
+static inline void *svd_square(const task *work, int number)
+{
+    const view *c = &work->c;
+    return c->data && (number + 1) * view_rows(*c) <= view_cols(*c)
+               ? local_element(c, c->rows.window.start, c->cols.window.start + number * view_rows(*c))
+               : NULL;
 }
 
 static inline bool is_eigen_stage(const task *work)

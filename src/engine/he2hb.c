@@ -2,6 +2,7 @@
  * gather as left = [V W ...] and right = [W V ...], and are then made at once. */
 #include "engine/he2hb.h"
 
+#include "engine/reflectors.h"
 #include "engine/trsm.h"
 #include "matrix/tiling.h"
 #include "support/arithmetic.h"
@@ -39,11 +40,6 @@ int64_t he2hb_scratch_bytes(element_type type, int64_t n, int64_t vectors)
                        column_bytes(panel_scratch_bytes(type)),
             forming = tile_bytes(type, n, width) + tile_bytes(type, width, width);
     return larger(reducing, larger(forming, block_scratch_bytes(type, n, vectors)));
-}
-
-static range from_index(int64_t start)
-{
-    return (range){start, AXIS_UNBOUNDED - start};
 }
 
 typedef struct {
@@ -128,19 +124,9 @@ static range block_columns(const band_reduction *r, int64_t number)
     return (range){number * width, smaller(width, n - BAND - number * width)};
 }
 
-static void make_identity(pipeline *p, view square)
+static view block_reflectors(pipeline *p, const band_reduction *r, range cols, view buffer)
 {
-    pipeline_run(p, scaled_copy(ZERO, NO_VIEW, square));
-    pipeline_run(p, scaled_copy(ONE, NO_VIEW, diagonal_of(square)));
-}
-
-/* With their zeros and ones. */
-static view copy_reflectors(pipeline *p, const band_reduction *r, range cols, view buffer)
-{
-    view stored = view_block(r->a, from_index(cols.start + BAND), cols), v = tile_for(stored, buffer);
-    make_identity(p, view_row_panel(v, all_cols(v)));
-    copy_tile(p, view_lower(stored, 1), v);
-    return v;
+    return copy_reflectors(p, view_block(r->a, from_index(cols.start + BAND), cols), buffer);
 }
 
 /* inv(T) is V'V above the diagonal, and 1 / tau on it. */
@@ -150,7 +136,7 @@ void form_block_factors(pipeline *p, const band_reduction *r)
     view buffer = new_tile(p, r->a, n, width), gram = new_tile(p, r->a, width, width);
     for (int64_t number = 0; number < block_count(r); number++) {
         range cols = block_columns(r, number);
-        view v = copy_reflectors(p, r, cols, buffer), t = view_block(r->factors, all_cols(v), cols),
+        view v = block_reflectors(p, r, cols, buffer), t = view_block(r->factors, all_cols(v), cols),
              inverse = tile_for(t, gram);
         multiply_tiles(p, ONE, view_adjoint(v), v, ZERO, inverse);
         pipeline_run(p, scaled_copy(ONE, view_col_panel(r->inverse_taus, cols), diagonal_of(inverse)));
@@ -171,12 +157,9 @@ void apply_blocks(pipeline *p, const band_reduction *r, view scratch, view z)
          products = view_col_panel(tile_in(scratch, z, width, rounded_up(n, CUT) + 2 * count),
                                    from_index(rounded_up(n, CUT)));
     for (int64_t number = block_count(r) - 1; number >= 0; number--) {
-        range cols = block_columns(r, number), depth = {0, cols.length};
-        view v = copy_reflectors(p, r, cols, buffer), rows = view_row_panel(z, from_index(cols.start + BAND));
-        view along = view_block(products, depth, (range){0, count}),
-             weighted = view_block(products, depth, (range){count, count});
-        multiply_tiles(p, ONE, view_adjoint(v), rows, ZERO, along);
-        multiply_tiles(p, ONE, view_block(r->factors, depth, cols), along, ZERO, weighted);
-        multiply_tiles(p, MINUS_ONE, v, weighted, ONE, rows);
+        range cols = block_columns(r, number);
+        view v = block_reflectors(p, r, cols, buffer);
+        apply_block(p, v, view_block(r->factors, all_cols(v), cols), products,
+                    view_row_panel(z, from_index(cols.start + BAND)));
     }
 }

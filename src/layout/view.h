@@ -14,6 +14,12 @@ static inline int64_t range_end(range r)
     return r.start + r.length;
 }
 
+/* Up to the edge of whatever it is applied to. */
+static inline range from_index(int64_t start)
+{
+    return (range){start, AXIS_UNBOUNDED - start};
+}
+
 static inline bool ranges_overlap(range a, range b)
 {
     return a.start < range_end(b) && b.start < range_end(a);

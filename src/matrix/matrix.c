@@ -84,6 +84,11 @@ static void move(pipeline *p, void (*record)(pipeline *p, transfers all), view h
             record(p, TRANSFERS(tile_of_team, m));
 }
 
+void move_into(pipeline *p, view host, view matrix)
+{
+    move(p, pipeline_upload, host, matrix);
+}
+
 view move_in(pipeline *p, device_layout l, view host)
 {
     int team = pipeline_team(p);
@@ -94,7 +99,7 @@ view move_in(pipeline *p, device_layout l, view host)
                  axis_count(rows.layout, view_rows(host), 0), axis_count(cols.layout, view_cols(host), 0));
     matrix.rows = rows;
     matrix.cols = cols;
-    move(p, pipeline_upload, host, matrix);
+    move_into(p, host, matrix);
     return view_shaped_like(matrix, host);
 }
 

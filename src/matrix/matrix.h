@@ -42,6 +42,9 @@ static inline bool keeps_all_teams_busy(device_layout layout, view v)
  * other elements are scratch. */
 view move_in(pipeline *p, device_layout layout, view host);
 
+/* Likewise into a matrix that is there. */
+void move_into(pipeline *p, view host, view matrix);
+
 /* Collective. Writes what `host` stores, but never a unit diagonal. A distributed matrix starts on the first
  * team. */
 void move_out(pipeline *p, view matrix, view host);

@@ -24,6 +24,11 @@ view new_tile(pipeline *p, view like, int64_t rows, int64_t cols)
     return tile_in(pipeline_take(p, tile_bytes(like.type, rows, cols)), like, rows, cols);
 }
 
+view on_first_team(const pipeline *p, element_type type)
+{
+    return (view){type, .is_elsewhere = pipeline_team(p) != 0};
+}
+
 int64_t column_bytes(int64_t bytes)
 {
     return rounded_up(bytes, tile_bytes(TYPE_I, CUT, CUT));
@@ -111,6 +116,12 @@ view diagonal_of(view tile)
     diagonal.array = tile.array;
     diagonal.is_elsewhere = tile.is_elsewhere;
     return diagonal;
+}
+
+void make_identity(pipeline *p, view square)
+{
+    pipeline_run(p, scaled_copy(ZERO, NO_VIEW, square));
+    pipeline_run(p, scaled_copy(ONE, NO_VIEW, diagonal_of(square)));
 }
 
 int64_t tile_largest_bytes(view tile)

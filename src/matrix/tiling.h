@@ -21,6 +21,9 @@ int64_t tile_bytes(element_type type, int64_t rows, int64_t cols);
 view tile_in(view memory, view like, int64_t rows, int64_t cols);
 view new_tile(pipeline *p, view like, int64_t rows, int64_t cols);
 
+/* What a column-major tile on the first team's device is like. */
+view on_first_team(const pipeline *p, element_type type);
+
 /* Of integers, for pivots, eigenvalues and the like. It is elsewhere if `beside` is. */
 view new_column(pipeline *p, view beside, int64_t bytes);
 int64_t column_bytes(int64_t bytes);
@@ -61,6 +64,8 @@ view make_general(pipeline *p, view lower);
 /* Of a square, column-major tile, as a row. It counts as the tile's first row alone, so the tasks that use it
  * must be in one lane with the others that use the tile. */
 view diagonal_of(view tile);
+
+void make_identity(pipeline *p, view square);
 
 /* Collective, and a fence. The largest size of a real or imaginary part in a general, column-major tile, or a
  * NaN among them. */

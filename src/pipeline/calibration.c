@@ -74,7 +74,7 @@ void warm_solvers(device_context *s, element_type type, bool loads_kernels, faul
 {
     int64_t n = SOLVED_ORDER, bytes = n * n * element_size(type);
     task work = {TASK_EIGENVECTORS, .c = view_dense(type, IN_DEVICE, NULL, n, n, n)};
-    memory_grant memory = device_context_reserve(s, (memory_request){2 * bytes, 2 * bytes, &work}, fault);
+    memory_grant memory = device_context_reserve(s, (memory_request){2 * bytes, 2 * bytes, {&work}}, fault);
     work.workspace = memory.workspace;
     static const task_kind kinds[] = {TASK_POTRF, TASK_GETRF, TASK_EIGENVECTORS};
     for (int i = 0; loads_kernels && i < COUNT_OF(kinds) && !failed(fault); i++) {

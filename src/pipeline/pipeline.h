@@ -36,8 +36,8 @@ typedef struct {
     int64_t wanted_tile_bytes; /* more would not help it */
     /* Something each rank knows only of itself. Stays true if it holds on all of them. */
     bool claim;
-    const task *solver;   /* the shape of the largest solver task, if any */
-    bool first_team_only; /* the others then need no room */
+    const task *solvers[MOST_SOLVERS]; /* the largest shape of each kind of solver task, if any */
+    bool first_team_only;              /* the others then need no room */
     /* If positive, the algorithm can work on a lone rank's device arrays where they lie, with this much room.
      */
     int64_t in_place_bytes;

@@ -6,6 +6,7 @@
 
 #include <limits.h>
 #include <stdlib.h>
+#include <string.h>
 
 #define LEAST_BUDGET (256 * KIB)
 #define STAGING_SLOTS (INT64_C(2) * RING_SLOTS)
@@ -161,7 +162,9 @@ static needs needs_of(const teams *teams, const call_terms *terms, const pipelin
     int64_t idle = larger(LEAST_BUDGET, n.slots * n.chunk_bytes),
             busy = n.wanted + (has_only_plain_arrays(terms) ? 0 : n.widening);
     n.own = (memory_request){n.is_idle ? LEAST_BUDGET : least, n.is_idle ? idle : busy,
-                             n.is_idle ? NULL : request->solver, terms->device_workspace};
+                             .supplied = terms->device_workspace};
+    if (!n.is_idle)
+        memcpy(n.own.solvers, request->solvers, sizeof n.own.solvers);
     return n;
 }
 

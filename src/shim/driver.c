@@ -1,22 +1,45 @@
 #include "shim/driver.h"
 
-#include "shim/work_arrays.h"
-
 bool driver_start(call *c, workload work)
 {
     c->origin.is_collective = true;
     return call_may_gain(c, work);
 }
 
-static view checked(call *c, operand x, usage usage, int m, int n)
+void driver_check_descriptor(call *c, operand x)
 {
     const int *d = x.descriptor;
     call_require(c, d[DESCRIPTOR_TYPE] == 1 && d[DESCRIPTOR_RSRC] >= 0 && d[DESCRIPTOR_CSRC] >= 0,
                  "%s is replicated, or its descriptor is not of type 1", x.name);
     call_note(c, d[DESCRIPTOR_M]);
     call_note(c, d[DESCRIPTOR_N]);
+}
+
+span row_span(const call *c, operand x, int64_t length)
+{
+    return span_of(x.i, length, x.descriptor[DESCRIPTOR_MB], x.descriptor[DESCRIPTOR_RSRC], c->place.rows,
+                   c->place.row);
+}
+
+span column_span(const call *c, operand x, int64_t length)
+{
+    return span_of(x.j, length, x.descriptor[DESCRIPTOR_NB], x.descriptor[DESCRIPTOR_CSRC], c->place.cols,
+                   c->place.col);
+}
+
+void driver_require_aligned(call *c, span along, span reflected, bool are_parallel)
+{
+    call_require(c,
+                 along.block == reflected.block && along.offset == reflected.offset &&
+                     (!are_parallel || along.place == reflected.place),
+                 "a matrix is not laid out as the reflectors that are applied to it");
+}
+
+static view checked(call *c, operand x, usage usage, int m, int n)
+{
+    driver_check_descriptor(c, x);
     view v = call_operand(c, x, usage, 'N', m, n);
-    call_require(c, call_is_sound(c) && (x.i - 1) % d[DESCRIPTOR_MB] == 0,
+    call_require(c, call_is_sound(c) && (x.i - 1) % x.descriptor[DESCRIPTOR_MB] == 0,
                  "%s's first row does not start a block", x.name);
     return v;
 }

@@ -4,12 +4,36 @@
 #define SCALIFT_DRIVER_H
 
 #include "call/routines.h"
+#include "shim/work_arrays.h"
 
 /* The entries of a descriptor of type 1, the only one that drivers take. */
 enum { DESCRIPTOR_M = 2, DESCRIPTOR_N, DESCRIPTOR_MB, DESCRIPTOR_NB, DESCRIPTOR_RSRC, DESCRIPTOR_CSRC };
 
+/* The addresses may be null where the matrix is not wanted. */
+typedef struct {
+    const char *name;
+    void *data;
+    const int *i, *j, *descriptor;
+} matrix_argument;
+
+static inline operand operand_of(matrix_argument x)
+{
+    return (operand){x.name, x.data, *x.i, *x.j, x.descriptor};
+}
+
 /* False if the call is too small. */
 bool driver_start(call *c, workload work);
+
+/* For any operand of a driver. */
+void driver_check_descriptor(call *c, operand x);
+
+/* The rows or columns of a valid submatrix. */
+span row_span(const call *c, operand x, int64_t length);
+span column_span(const call *c, operand x, int64_t length);
+
+/* The reflectors that lie along one span must meet the other's blocks. If `are_parallel`, both are rows or
+ * both columns, and must be on the same processes too. */
+void driver_require_aligned(call *c, span along, span reflected, bool are_parallel);
 
 /* The matrix to be factored: square blocks, and a corner on a block's. */
 view driver_matrix(call *c, operand a, usage usage, int m, int n);

@@ -7,18 +7,6 @@
 
 #include <string.h>
 
-/* Z's addresses may be null where no vectors are wanted. */
-typedef struct {
-    const char *name;
-    void *data;
-    const int *i, *j, *descriptor;
-} matrix_argument;
-
-static operand operand_of(matrix_argument x)
-{
-    return (operand){x.name, x.data, *x.i, *x.j, x.descriptor};
-}
-
 /* What a driver does not take is NULL. */
 typedef struct {
     eigen_driver driver;

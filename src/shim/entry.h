@@ -69,12 +69,12 @@ extern _Thread_local const tally *forwarded_routine;
 #define FIRST(first, ...) first
 
 /* Defines p<x><name> in all its spellings. */
-#define ENTRY_POINT(x, X, name, NAME, attempt, afterwards)                                         \
-    static tally x##name##_counts = {"p" #x #name};                                                \
-    INTERCEPTOR(x##name##_entry, x##name##_counts, X,                                              \
-                (x##name##_next, WRAPPED(FORTRAN_NAME(x, X, name, NAME)), "p" #x #name, true),     \
-                (PARAMETERS_OF_##name), desca[DESCRIPTOR_CONTEXT], attempt, (ARGUMENTS_OF_##name), \
-                afterwards)                                                                        \
+#define ENTRY_POINT(x, X, name, NAME, attempt, afterwards)                                               \
+    static tally x##name##_counts = {"p" #x #name};                                                      \
+    INTERCEPTOR(x##name##_entry, x##name##_counts, X,                                                    \
+                (x##name##_next, WRAPPED(FORTRAN_NAME(x, X, name, NAME)), "p" #x #name, true),           \
+                (PARAMETERS_OF_##x##name), desca[DESCRIPTOR_CONTEXT], attempt, (ARGUMENTS_OF_##x##name), \
+                afterwards)                                                                              \
     SPELLINGS(x, X, name, NAME, x##name##_entry, x##name##_next)
 
 /* Defines a routine of scalapack.txt in all its precisions. `attempt` sees the arguments by their names

@@ -52,6 +52,53 @@ lu_inverse_lengths lu_inverse_work_lengths(blacs_place place, int64_t n, int64_t
                                           block * divided_up(blocks, period)};
 }
 
+span span_of(int64_t start, int64_t length, int64_t block, int source, int procs, int coordinate)
+{
+    int first = (int)((source + (start - 1) / block) % procs);
+    return (span){length, block, (start - 1) % block, procs, (coordinate - first + procs) % procs};
+}
+
+int64_t span_share(span s)
+{
+    return share_at(s.place, s.offset + s.length, s.block, s.procs);
+}
+
+int64_t qr_work_length(span along, span across)
+{
+    return across.block * (span_share(along) + span_share(across) + across.block);
+}
+
+int64_t reflection_work_length(span along, int64_t block, span reflected, span other, bool are_parallel)
+{
+    int64_t breadth = span_share(other);
+    if (!are_parallel) { /* the reflectors are transposed */
+        int period = (int)(least_common_multiple(along.procs, reflected.procs) / reflected.procs);
+        int64_t most = largest_share(reflected.offset + reflected.length, block, reflected.procs);
+        breadth = larger(breadth, span_share(along) + largest_share(most, block, period));
+    }
+    return larger(block * (block - 1) / 2, (span_share(reflected) + breadth) * block) + block * block;
+}
+
+/* ScaLAPACK's QR iteration deals the vectors' elements out over all ranks, one by one. */
+int64_t svd_work_length(const svd_shape *s)
+{
+    int64_t block = s->rows.block, m = s->rows.length, n = s->cols.length,
+            iterating = larger(1, 4 * smaller(m, n)), vectors = 0;
+    span first_rows = s->rows, first_cols = s->cols;
+    first_rows.place = (s->rows.place - s->place.row + s->place.rows) % s->place.rows;
+    first_cols.place = (s->cols.place - s->place.col + s->place.cols) % s->place.cols;
+    int64_t reducing = larger(block * (span_share(s->rows) + span_share(s->cols) + 1) + span_share(s->cols),
+                              larger(span_share(first_rows), span_share(first_cols)));
+    const span pairs[][2] = {{s->rows, s->u_cols}, {s->cols, s->vt_rows}};
+    for (int i = 0; i < COUNT_OF(pairs); i++) {
+        span along = pairs[i][0], across = pairs[i][1];
+        vectors += across.length * share_at(rank_at(s->place), along.length, 1, ranks_in(s->place));
+        if (across.length)
+            iterating = larger(iterating, reflection_work_length(along, block, along, across, true));
+    }
+    return 1 + (s->is_complex ? 2 : 6) * larger(m, n) + larger(reducing, vectors + iterating);
+}
+
 static int64_t own_rows(const eigen_shape *s, int64_t length)
 {
     return share_at(s->row_place, length, s->block, s->place.rows);

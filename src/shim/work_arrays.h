@@ -22,6 +22,33 @@ typedef struct {
 /* For a valid descriptor with square blocks, and a corner at row `ia` that starts one. */
 lu_inverse_lengths lu_inverse_work_lengths(blacs_place place, int64_t n, int64_t ia, const int *descriptor);
 
+/* A submatrix's rows or columns. */
+typedef struct {
+    int64_t length, block, offset; /* the last within the first block */
+    int procs, place;              /* this rank's distance from that block's */
+} span;
+
+/* `start` counts from 1. */
+span span_of(int64_t start, int64_t length, int64_t block, int source, int procs, int coordinate);
+
+/* This rank's part, from the start of the first block. */
+int64_t span_share(span s);
+
+/* Each reflector lies along one span, and they follow each other across the other. For making them or Q. */
+int64_t qr_work_length(span along, span across);
+
+/* For applying them, in blocks of that size, to a matrix with these two spans. */
+int64_t reflection_work_length(span along, int64_t block, span reflected, span other, bool are_parallel);
+
+typedef struct {
+    blacs_place place;
+    bool is_complex;
+    span rows, cols;
+    span u_cols, vt_rows; /* of no length where they are not wanted */
+} svd_shape;
+
+int64_t svd_work_length(const svd_shape *shape);
+
 /* By the ends of their names. */
 typedef enum { DRIVER_EV, DRIVER_EVD, DRIVER_EVX, DRIVER_EVR, DRIVER_GVX } eigen_driver;
 

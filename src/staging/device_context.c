@@ -282,17 +282,18 @@ static void reserve_workspace(device_context *s, int64_t bytes, fault *fault)
         s->workspace = (workspace){memory, (char *)memory + ALIGNMENT, bytes};
 }
 
-static int64_t workspace_bytes(device_context *s, const task *solver, fault *fault)
+static int64_t workspace_bytes(device_context *s, const memory_request *request, fault *fault)
 {
-    int64_t bytes = 0;
-    return solver && s->backend->measure_workspace(s->device, solver, &bytes, fault)
-               ? rounded_up(bytes, ALIGNMENT)
-               : 0;
+    int64_t most = 0, bytes;
+    for (int i = 0; i < MOST_SOLVERS && request->solvers[i]; i++)
+        if (s->backend->measure_workspace(s->device, request->solvers[i], &bytes, fault))
+            most = larger(most, rounded_up(bytes, ALIGNMENT));
+    return most;
 }
 
 int64_t device_context_measure(device_context *s, memory_request request, fault *fault)
 {
-    return 2 * ALIGNMENT + workspace_bytes(s, request.solver, fault) + request.wanted;
+    return 2 * ALIGNMENT + workspace_bytes(s, &request, fault) + request.wanted;
 }
 
 static memory_grant divide_supplied(memory_request request, int64_t for_solver, fault *fault)
@@ -312,7 +313,7 @@ static memory_grant divide_supplied(memory_request request, int64_t for_solver, 
 
 memory_grant device_context_reserve(device_context *s, memory_request request, fault *fault)
 {
-    int64_t budget = settings_get()->device_memory, for_solver = workspace_bytes(s, request.solver, fault);
+    int64_t budget = settings_get()->device_memory, for_solver = workspace_bytes(s, &request, fault);
     int64_t least = request.least, wanted = request.wanted;
     if (request.supplied.data || failed(fault))
         return divide_supplied(request, for_solver, fault);
@@ -324,7 +325,7 @@ memory_grant device_context_reserve(device_context *s, memory_request request, f
     wanted = larger(least, smaller(wanted, budget - charged));
     if (s->arena.bytes > budget - charged)
         release(s, &s->arena);
-    if (request.solver)
+    if (request.solvers[0])
         reserve_workspace(s, for_solver, fault);
     if (!failed(fault) && s->arena.bytes < wanted) {
         int64_t bytes = affordable(s, least, wanted, fault);

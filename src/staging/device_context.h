@@ -50,8 +50,8 @@ bool budget_allows(int64_t bytes, fault *fault);
 /* The device memory of one call. */
 typedef struct {
     int64_t least, wanted;
-    const task *solver; /* or NULL */
-    buffer supplied;    /* if it has data, it takes the place of the device context's memory */
+    const task *solvers[MOST_SOLVERS]; /* up to the first NULL; they share one workspace */
+    buffer supplied;                   /* if it has data, it takes the place of the device context's memory */
 } memory_request;
 
 typedef struct {

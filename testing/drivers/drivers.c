@@ -3,16 +3,6 @@
 #include "../support/driver_check.h"
 #include "../support/sweep.h"
 
-static test_grid whole_world_at_random(dice *d)
-{
-    for (;;) {
-        test_grid grid = grid_at_random(d);
-        if (grid.rows * grid.cols == world_size)
-            return grid;
-        grid_free(grid);
-    }
-}
-
 static void run_case(dice *d, const char *routine, const char *replay)
 {
     driver_case c = driver_draw(d, routine);

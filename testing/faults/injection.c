@@ -2,6 +2,7 @@
  * teams of 3 + 1. The functions here that are not static take the place of the library's or libc's. */
 #include "../support/driver_check.h"
 #include "../support/placement.h"
+#include "../support/qr_call.h"
 #include "../support/trial.h"
 
 #include "device/device.h"
@@ -217,10 +218,27 @@ static trial_result run_driver(const char *routine, test_grid grid)
     return result;
 }
 
-static bool is_driver(const trial *t)
+/* With 500 rows it takes passes. */
+static trial_result run_qr(const trial *t, test_grid grid)
 {
-    for (int i = 0; i < driver_routine_count; i++)
-        if (strcmp(t->routine, driver_routines[i]) == 0)
+    bool is_wide = strstr(t->routine, "lq");
+    qr_case c = qr_plain(t->routine, TYPE_D, is_wide ? 30 : t->m, is_wide ? t->m : 30, 20);
+    qr_call x = qr_prepare(&c, grid);
+    test_settings.device_memory = 300 * KIB;
+    arm(NULL);
+    trial_result result = {.took_part = true, .counted = qr_run(OURS, &x)};
+    disarm(NULL);
+    const char *error = qr_error(&x);
+    result.is_correct = !error;
+    snprintf(result.mismatch, sizeof result.mismatch, "%s", error ? error : "");
+    qr_free(&x);
+    return result;
+}
+
+static bool is_among(const trial *t, const char *const *routines, int count)
+{
+    for (int i = 0; i < count; i++)
+        if (strcmp(t->routine, routines[i]) == 0)
             return true;
     return false;
 }
@@ -249,7 +267,9 @@ static fate run_with_trap(const trial *t, test_grid grid, const char *operation,
         escape = NULL;
         return ENDED_JOB;
     }
-    trial_result result = is_driver(t) ? run_driver(t->routine, grid) : trial_run(t, on_grid(grid));
+    trial_result result = is_among(t, driver_routines, driver_routine_count) ? run_driver(t->routine, grid)
+                          : is_among(t, qr_routines, QR_ROUTINE_COUNT)       ? run_qr(t, grid)
+                                                                             : trial_run(t, on_grid(grid));
     escape = NULL;
     bool fired = sum_over_ranks(trap.fired) > 0;
     EXPECT(result.is_correct, "%s %d on rank %d: %s", operation, countdown, rank, result.mismatch);
@@ -344,6 +364,24 @@ static void solver(void)
     }
     EXPECT(fates[FORWARDED] == driver_routine_count - 5 && !fates[ENDED_JOB],
            "all but the solves, lauum and the reductions need one");
+}
+
+static void qr_faults(void)
+{
+    static const struct {
+        const char *operation;
+        int rank;
+    } traps[] = {{"malloc", 0}, {"malloc", 1}, {"submit", 0}, {"solver", 0}};
+    for (int k = 0; k < COUNT_OF(traps); k++) {
+        int fates[FATES] = {0};
+        for (int i = 0; i < QR_ROUTINE_COUNT; i++) {
+            trial t = trial_plain(qr_routines[i], TYPE_D, i % 2 ? 500 : 60, 0, 0);
+            sweep(traps[k].operation, &t, traps[k].rank, false, fates);
+        }
+        EXPECT(fates[FORWARDED] && (fates[ENDED_JOB] > 0) == !strcmp(traps[k].operation, "submit"),
+               "%s: %d forwarded, and %d ended the job", traps[k].operation, fates[FORWARDED],
+               fates[ENDED_JOB]);
+    }
 }
 
 /* A leader that cannot connect leaves all on MPI. One that drops out of an exchange leaves nobody waiting. */
@@ -528,6 +566,7 @@ int main(int argc, char **argv)
                                    {"device-memory", device_allocations},
                                    {"pin", pinning},
                                    {"solver", solver},
+                                   {"qr", qr_faults},
                                    {"connected", device_comm_faults},
                                    {"submit", submitting},
                                    {"collect", collecting},

@@ -19,6 +19,7 @@ program fortran_module
     call narrow_types()
     call vectors("T")
     call batches()
+    call orthogonal()
     call check(scalift_grid_destroy(grid))
     call check(scalift_destroy(h))
     call mpi_finalize(status)
@@ -41,6 +42,28 @@ contains
         integer, intent(in) :: element
         call check(scalift_matrix_init(layout_of, grid, element, two, two, two, two, 0, 0, none))
     end function
+
+    subroutine orthogonal()
+        real(c_float), parameter :: given(2, 2) = reshape([3, 4, -8, 6], [2, 2])
+        real(c_float) :: a(2, 2), b(2, 2), tau(2), s(2)
+        complex(c_float) :: z(2, 2), u(2, 2), vt(2, 2)
+        type(scalift_matrix) :: pairs
+        integer(scalift_int) :: info
+        a = given
+        b = given
+        call check(scalift_geqrf(h, two, two, a, o, o, floats, tau))
+        call check(scalift_ormqr(h, "L", "T", two, two, two, a, o, o, floats, tau, b, o, o, floats))
+        call check(scalift_orgqr(h, two, two, two, a, o, o, floats, tau))
+        call expect("qr", [b, 5 * a], [-5, 0, 0, 10, -3, -4, -4, 3])
+        a = given
+        b = 2 * given
+        call check(scalift_gels(h, "N", two, two, two, a, o, o, floats, b, o, o, floats, info))
+        call expect("gels", [b, real(info)], [2, 0, 0, 2, 0])
+        z = given * (0, 1)
+        pairs = layout_of(scalift_complex_float)
+        call check(scalift_gesvd(h, "V", "V", two, two, z, o, o, pairs, s, u, o, o, pairs, vt, o, o, pairs))
+        call expect("gesvd", [s, 5 * abs(u(:, 1)), abs(vt(1, :))], [10, 5, 4, 3, 0, 1])
+    end subroutine
 
     subroutine mixed_precision()
         type(scalift_matmul_desc) :: desc

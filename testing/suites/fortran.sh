@@ -69,7 +69,7 @@ refuses() { ! generate_with "$1" "$2" && expect_line "$3"; }
 generator_refuses_the_unknown() {
     refuses Batches 'scalift_status scalift_new(long n);' "'long n' of scalift_new: no Fortran type" &&
         refuses Batches 'scalift_status scalift_new(int *sizes);' 'sizes.*cannot tell a scalar from an array' &&
-        refuses 'Mixed precision' 'scalift_status scalift_new(void *tau);' 'tau.*cannot tell a scalar from an array' &&
+        refuses 'Mixed precision' 'scalift_status scalift_new(void *work);' 'work.*cannot tell a scalar from an array' &&
         refuses Batches 'scalift_status scalift_new(MPI_Comm comm);' 'there is no scalift_new_f' &&
         refuses Batches 'enum { SCALIFT_NEW };' "'scalift_new' is not NAME = decimal" &&
         refuses Batches 'extern int scalift_new;' 'is not an enum, a struct or a function'

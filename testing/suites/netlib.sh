@@ -57,16 +57,25 @@ driver() {
     done
 }
 
+singular_values() {
+    [[ -f $netlib_inputs/SVD.dat ]] || return "$SKIP"
+    cp "$netlib_inputs/SVD.dat" . && run_tester "x$1svd" || return
+    expect_count 18 '^ *Passed' && expect_count 0 '^ *(Failed|FAILED)' && expect_line "^scalift: p$1gesvd .* device_calls=[1-9]"
+}
+
 netlib_tests() {
     # Stock's own condition estimator hangs at random in the Cholesky tester.
     local type kind solver no_estimates='s/^T( |\t)/F\1/'
-    local shorter=
+    local shorter='' qr_and_lq="5s/^6/2/; s/^'QR' 'QL'/'QR' 'LQ'/"
     [[ $1 = cuda ]] || shorter='s/^500 /140 /' # the host back end's kernels are plain loops
     for type in s d c z; do
         check "$1/netlib/${type}-level-3" level_3_all_options "$type"
         check "$1/netlib/${type}-lu" driver "x${type}lu" LU.dat "$no_estimates" getrf getrs
         check "$1/netlib/${type}-cholesky" driver "x${type}llt" LLT.dat "$no_estimates" potrf potrs
         check "$1/netlib/${type}-inverse" driver "x${type}inv" INV.dat '' getrf getri potrf trtri potri
+        check "$1/netlib/${type}-qr" driver "x${type}qr" QR.dat "$qr_and_lq" geqrf gelqf
+        check "$1/netlib/${type}-least-squares" driver "x${type}ls" LS.dat '' gels
+        [[ $type = [cz] ]] || check "$1/netlib/${type}-svd" singular_values "$type"
         [[ $type = [sd] ]] && kind=sy || kind=he
         for solver in cusolver two-stage; do
             local -x SCALIFT_EIGENSOLVER=$solver

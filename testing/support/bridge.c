@@ -11,8 +11,8 @@
 
 /* A letter for each of ScaLAPACK's arguments: c a letter, n an integer, x an address that is passed on, - one
  * that is dropped, M a matrix, p pivots, k the two counts, s the scale, g the covering context, r the two
- * that are there for complex types only, F ifail and iclustr, I an INFO that is passed on and i one that is
- * not. T and C supply that letter. */
+ * that are there for complex types only, R one such, F ifail and iclustr, I an INFO that is passed on and i
+ * one that is not. T and C supply that letter. */
 static const struct bridge {
     const char *name, *native, *signature;
 } bridges[] = {{"gemm", "gemm", "ccnnnxMMxM"},
@@ -41,6 +41,14 @@ static const struct bridge {
                {"gesv", "gesv", "nnMpMI"},
                {"getri", "getri", "nMp----I"},
                {"lauum", "lauum", "cnM"},
+               {"geqrf", "geqrf", "nnMx--i"},
+               {"gelqf", "gelqf", "nnMx--i"},
+               {"ormqr", "ormqr", "ccnnnMxM--i"},
+               {"ormlq", "ormlq", "ccnnnMxM--i"},
+               {"orgqr", "orgqr", "nnnMx--i"},
+               {"orglq", "orglq", "nnnMx--i"},
+               {"gels", "gels", "cnnnMM--I"},
+               {"gesvd", "gesvd", "ccnnMxMM--Ri"},
                {"sygst", "sygst", "ncnMMsi"},
                {"syev", "syevd", "ccnMxM--ri"},
                {"syevr", "syevx", "cccnMxxnnkxM--r--i"},
@@ -48,8 +56,8 @@ static const struct bridge {
 
 static const struct bridge *bridge_for(const char *name)
 {
-    size_t prefix =
-        strncmp(name, "hee", 3) == 0 || strncmp(name, "heg", 3) == 0 ? 2 : 0; /* in place of "sy" */
+    bool is_renamed = strncmp(name, "hee", 3) == 0 || strncmp(name, "heg", 3) == 0 || name[0] == 'u';
+    size_t prefix = is_renamed ? 2 : 0; /* in place of "sy" or "or" */
     for (int i = 0; i < COUNT_OF(bridges); i++)
         if (strcmp(bridges[i].name + prefix, name + prefix) == 0)
             return &bridges[i];
@@ -147,6 +155,7 @@ void call_natively(element_type type, const char *name, void *const arguments[MA
         info = strchr("Ii", *letter) ? *a : info;
         a += strchr("TC", *letter)   ? 0
              : *letter == 'M'        ? 4
+             : *letter == 'R'        ? is_complex(type)
              : *letter == 'r'        ? 2 * is_complex(type)
              : strchr("kF", *letter) ? 2
                                      : 1;

@@ -220,6 +220,16 @@ test_grid grid_at_random(dice *d)
     return grid;
 }
 
+test_grid whole_world_at_random(dice *d)
+{
+    for (;;) {
+        test_grid grid = grid_at_random(d);
+        if (grid.rows * grid.cols == world_size)
+            return grid;
+        grid_free(grid);
+    }
+}
+
 void grid_free(test_grid grid)
 {
     if (grid.context >= 0)

@@ -78,6 +78,7 @@ test_grid grid_in_order(const char *order, int rows, int cols);
 test_grid grid_of_ranks(const int *ranks, int rows, int cols);
 test_grid grid_of_world(void);
 test_grid grid_at_random(dice *d);
+test_grid whole_world_at_random(dice *d);
 void grid_free(test_grid grid);
 
 double epsilon_of(element_type type);

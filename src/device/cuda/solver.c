@@ -11,10 +11,12 @@
 
 #define LIBRARY "libcusolver.so." EXPANDED_TEXT(CUSOLVER_VER_MAJOR)
 
+#define WITH_QUERY(apply, name) apply(name##_bufferSize) apply(name)
 #define FOR_EACH_FUNCTION(apply)                                                           \
     apply(Create) apply(Destroy) apply(SetStream) apply(CreateParams) apply(DestroyParams) \
-        apply(Xpotrf_bufferSize) apply(Xpotrf) apply(Xtrtri_bufferSize) apply(Xtrtri)      \
-            apply(Xgetrf_bufferSize) apply(Xgetrf) apply(Xsyevd_bufferSize) apply(Xsyevd)
+        WITH_QUERY(apply, Xpotrf) WITH_QUERY(apply, Xtrtri) WITH_QUERY(apply, Xgetrf)      \
+            WITH_QUERY(apply, Xsyevd) WITH_QUERY(apply, Xgeqrf) WITH_QUERY(apply, Xgesvd)  \
+                WITH_QUERY(apply, Xgesvdp)
 #define MEMBER(name) __typeof__(cusolverDn##name) *name;
 #define FIND(name) (*(void **)&s->name = dlsym(library, "cusolverDn" #name)) &&
 
@@ -80,6 +82,16 @@ static bool open_solver(device *device, fault *fault)
         (work)->kind == TASK_EIGENVECTORS ? CUSOLVER_EIG_MODE_VECTOR : CUSOLVER_EIG_MODE_NOVECTOR, \
         CUBLAS_FILL_MODE_LOWER, view_rows((work)->c), MATRIX((work)->c),                           \
         cuda_type(real_type((work)->c.type)), view_corner(&(work)->b), cuda_type((work)->c.type)
+#define GEQRF(work) \
+    GETRF((work)->c), cuda_type((work)->c.type), view_corner(&(work)->b), cuda_type((work)->c.type)
+#define SQUARE(work, number) cuda_type((work)->c.type), svd_square(work, number), (work)->c.ld
+#define SVD_OPERANDS(work)                                                                     \
+    view_rows((work)->c), view_rows((work)->c), SQUARE(work, SVD_INPUT),                       \
+        cuda_type(real_type((work)->c.type)), view_corner(&(work)->b), SQUARE(work, SVD_LEFT), \
+        SQUARE(work, SVD_RIGHT), cuda_type((work)->c.type)
+#define SVD_JOB(work) ((work)->kind == TASK_SVD ? 'S' : 'N')
+#define GESVD(work) s->handle, s->params, SVD_JOB(work), SVD_JOB(work), SVD_OPERANDS(work)
+#define GESVDP(work) s->handle, s->params, CUSOLVER_EIG_MODE_VECTOR, true, SVD_OPERANDS(work)
 
 static bool query(const cuda_solver *s, const task *work, size_t *on_device, size_t *on_host, fault *fault)
 {
@@ -90,6 +102,13 @@ static bool query(const cuda_solver *s, const task *work, size_t *on_device, siz
         return SOLVER(Xtrtri_bufferSize, TRTRI(work->c), on_device, on_host);
     case TASK_GETRF:
         return SOLVER(Xgetrf_bufferSize, GETRF(work->c), cuda_type(work->c.type), on_device, on_host);
+    case TASK_GEQRF:
+        return SOLVER(Xgeqrf_bufferSize, GEQRF(work), on_device, on_host);
+    case TASK_SINGULAR_VALUES:
+    case TASK_SVD:
+        return SOLVER(Xgesvd_bufferSize, GESVD(work), on_device, on_host);
+    case TASK_POLAR_SVD:
+        return SOLVER(Xgesvdp_bufferSize, GESVDP(work), on_device, on_host);
     default:
         return SOLVER(Xsyevd_bufferSize, SYEVD(work), on_device, on_host);
     }
@@ -121,6 +140,21 @@ bool cuda_measure_workspace(device *device, const task *work, int64_t *bytes, fa
     return true;
 }
 
+#define WORKSPACES \
+    work->workspace.data, (size_t)work->workspace.bytes, s->host_memory, s->host_bytes, work->workspace.info
+
+static bool decompose_by_polar(device *device, const task *work, fault *fault)
+{
+    const cuda_solver *s = device->solver;
+    double perturbation = 0;
+    if (!SOLVER(Xgesvdp, GESVDP(work), WORKSPACES, &perturbation) ||
+        !cuda_ok(cudaStreamSynchronize(compute_stream(device)), "cudaStreamSynchronize", fault))
+        return false;
+    return perturbation == 0 ||
+           cuda_ok(cudaMemsetAsync(work->workspace.info, 1, sizeof(int), compute_stream(device)),
+                   "cudaMemsetAsync", fault);
+}
+
 bool cuda_solve(device *device, const task *work, fault *fault)
 {
     const cuda_solver *s = device->solver;
@@ -130,7 +164,6 @@ bool cuda_solve(device *device, const task *work, fault *fault)
     if (needed > given)
         return fail(fault, STATUS_NO_DEVICE_MEMORY, "cuSOLVER wants %zu bytes of workspace, and has %zu",
                     needed, given);
-#define WORKSPACES work->workspace.data, given, s->host_memory, s->host_bytes, work->workspace.info
     switch (work->kind) {
     case TASK_POTRF:
         return SOLVER(Xpotrf, POTRF(work->c), WORKSPACES);
@@ -138,6 +171,13 @@ bool cuda_solve(device *device, const task *work, fault *fault)
         return SOLVER(Xtrtri, TRTRI(work->c), WORKSPACES);
     case TASK_GETRF:
         return SOLVER(Xgetrf, GETRF(work->c), view_corner(&work->b), cuda_type(work->c.type), WORKSPACES);
+    case TASK_GEQRF:
+        return SOLVER(Xgeqrf, GEQRF(work), WORKSPACES);
+    case TASK_SINGULAR_VALUES:
+    case TASK_SVD:
+        return SOLVER(Xgesvd, GESVD(work), WORKSPACES);
+    case TASK_POLAR_SVD:
+        return decompose_by_polar(device, work, fault);
     default:
         return SOLVER(Xsyevd, SYEVD(work), WORKSPACES);
     }

@@ -5,6 +5,7 @@
 #include "support/arithmetic.h"
 
 #include <limits.h>
+#include <math.h>
 #include <stddef.h>
 
 typedef void potrf_routine(const char *uplo, const int *n, void *a, const int *lda, int *info, size_t);
@@ -17,17 +18,27 @@ typedef void syevd_routine(const char *job, const char *uplo, const int *n, void
 typedef void heevd_routine(const char *job, const char *uplo, const int *n, void *a, const int *lda, void *w,
                            void *work, const int *lwork, void *rwork, const int *lrwork, int *iwork,
                            const int *liwork, int *info, size_t, size_t);
+typedef void geqrf_routine(const int *m, const int *n, void *a, const int *lda, void *taus, void *work,
+                           const int *lwork, int *info);
+#define GESVD_PARAMETERS                                                                               \
+    const char *jobu, const char *jobvt, const int *m, const int *n, void *a, const int *lda, void *s, \
+        void *u, const int *ldu, void *vt, const int *ldvt, void *work, const int *lwork
+typedef void real_gesvd_routine(GESVD_PARAMETERS, int *info, size_t, size_t);
+typedef void complex_gesvd_routine(GESVD_PARAMETERS, void *rwork, int *info, size_t, size_t);
 
+DECLARE_TYPED(geqrf_routine, geqrf, GEQRF);
 DECLARE_TYPED(potrf_routine, potrf, POTRF);
 DECLARE_TYPED(trtri_routine, trtri, TRTRI);
 DECLARE_TYPED(getrf_routine, getrf, GETRF);
 syevd_routine FC_FUNC(ssyevd, SSYEVD), FC_FUNC(dsyevd, DSYEVD);
 heevd_routine FC_FUNC(cheevd, CHEEVD), FC_FUNC(zheevd, ZHEEVD);
+real_gesvd_routine FC_FUNC(sgesvd, SGESVD), FC_FUNC(dgesvd, DGESVD);
+complex_gesvd_routine FC_FUNC(cgesvd, CGESVD), FC_FUNC(zgesvd, ZGESVD);
 
-/* Enough for each of the eigensolver's three work arrays. */
-static int64_t eigen_work_length(const task *work)
+/* Enough for each of a solver's work arrays, of which there are up to three. */
+static int64_t work_length(const task *work)
 {
-    int64_t n = view_rows(work->c);
+    int64_t n = smaller(view_rows(work->c), view_cols(work->c));
     return 8 + 64 * n + (work->kind == TASK_EIGENVECTORS ? 2 * n * n : 0);
 }
 
@@ -37,9 +48,8 @@ bool host_measure_workspace(const task *work, int64_t *bytes, fault *fault)
         *bytes = work->kind == TASK_GETRF ? view_rows(work->c) * (int64_t)sizeof(int) : 0;
         return true;
     }
-    *bytes = 3 * eigen_work_length(work) * element_size(work->c.type);
-    return eigen_work_length(work) <= INT_MAX ||
-           fail(fault, STATUS_UNSUPPORTED, "too large for LAPACK's integers");
+    *bytes = 3 * work_length(work) * element_size(work->c.type);
+    return work_length(work) <= INT_MAX || fail(fault, STATUS_UNSUPPORTED, "too large for LAPACK's integers");
 }
 
 static void factor_lu(const task *work, int m, int n, int ld)
@@ -65,7 +75,7 @@ static void diagonalize(const task *work, int n, int ld)
 {
     element_type type = work->c.type;
     const char *job = work->kind == TASK_EIGENVECTORS ? "V" : "N";
-    int length = (int)eigen_work_length(work), *info = work->workspace.info;
+    int length = (int)work_length(work), *info = work->workspace.info;
     char *first = work->workspace.data, *second = first + length * element_size(type);
     int *third = (int *)(second + length * element_size(type));
     void *a = view_corner(&work->c), *w = view_corner(&work->b);
@@ -81,6 +91,50 @@ static void diagonalize(const task *work, int n, int ld)
     }
 }
 
+static void factor_qr(const task *work, int m, int n, int ld)
+{
+    int length = (int)work_length(work);
+    TYPED(work->c.type, geqrf, GEQRF, &m, &n, view_corner(&work->c), &ld, view_corner(&work->b),
+          work->workspace.data, &length, work->workspace.info);
+}
+
+/* Like cuSOLVER's polar method, this gives V, and is of no use for a matrix that is nearly singular. */
+static void imitate_polar_method(const task *work, int n)
+{
+    element_type real = real_type(work->c.type);
+    const char *values = view_corner(&work->b);
+    double largest = scalar_load(real, values).re,
+           least = scalar_load(real, values + (n - 1) * element_size(real)).re;
+    bool is_perturbed = least <= largest * (real == TYPE_S ? 1e-6 : 1e-14);
+    view square = view_col_panel(work->c, (range){(int64_t)SVD_RIGHT * n, n}), adjoint = view_adjoint(square);
+    strided v = strided_of(&square), vt = strided_of(&adjoint);
+    for (int j = 0; j < n; j++)
+        for (int i = j; i < n; i++) {
+            scalar below = host_load(&vt, i, j), above = host_load(&vt, j, i);
+            host_store(&v, i, j, is_perturbed ? (scalar){NAN, 0} : below);
+            host_store(&v, j, i, above);
+        }
+    *work->workspace.info += is_perturbed;
+}
+
+static void decompose(const task *work, int n, int ld)
+{
+    element_type type = work->c.type;
+    const char *job = work->kind == TASK_SINGULAR_VALUES ? "N" : "S";
+    int length = (int)work_length(work), *info = work->workspace.info;
+    char *first = work->workspace.data, *second = first + length * element_size(type);
+    void *a = svd_square(work, SVD_INPUT), *u = svd_square(work, SVD_LEFT), *vt = svd_square(work, SVD_RIGHT),
+         *s = view_corner(&work->b);
+    if (is_complex(type))
+        (type == TYPE_C ? FC_FUNC(cgesvd, CGESVD) : FC_FUNC(zgesvd, ZGESVD))(
+            job, job, &n, &n, a, &ld, s, u, &ld, vt, &ld, first, &length, second, info, 1, 1);
+    else
+        (type == TYPE_S ? FC_FUNC(sgesvd, SGESVD) : FC_FUNC(dgesvd, DGESVD))(
+            job, job, &n, &n, a, &ld, s, u, &ld, vt, &ld, first, &length, info, 1, 1);
+    if (work->kind == TASK_POLAR_SVD)
+        imitate_polar_method(work, n);
+}
+
 void host_solve(const task *work)
 {
     const view *c = &work->c;
@@ -92,6 +146,10 @@ void host_solve(const task *work)
               info, 1, 1);
     else if (work->kind == TASK_GETRF)
         factor_lu(work, m, n, ld);
+    else if (work->kind == TASK_GEQRF)
+        factor_qr(work, m, n, ld);
+    else if (work->kind >= TASK_SINGULAR_VALUES)
+        decompose(work, m, ld);
     else
         diagonalize(work, n, ld);
 }

@@ -110,7 +110,8 @@ static void prepare_system(problem *p, const options *given)
 static void allocate_work(problem *p, const options *given)
 {
     double length = 3.0 * p->c.local_rows * p->c.local_cols +
-                    (30.0 + 4 * given->block) * (p->n + 4 * given->block) + 8.0 * given->grid.cols;
+                    (30.0 + 4 * given->block) * ((p->m > p->n ? p->m : p->n) + p->k + 4 * given->block) +
+                    8.0 * given->grid.cols;
     if (length > INT_MAX)
         quit("the work arrays for order %d are too long for ScaLAPACK; use more ranks", p->n);
     for (int i = 0; i < 4; i++) {
@@ -142,11 +143,28 @@ static void prepare_unchecked(problem *p, const options *given)
     if (!strstr(p->routine, "vx"))
         p->a.dominance = p->c.dominance = DOMINANT_DIAGONAL;
     p->is_unchecked = p->overwrites_a = true;
-    p->is_foreign = strstr("geqrf sytrd gehrd", p->routine);
+    p->is_foreign = strstr("sytrd gehrd", p->routine);
     p->numbers[0] = 1, p->numbers[1] = (p->n + 4) / 5;
     allocate_work(p, given);
     for (int i = 0; i < p->a.local_rows; i++)
         ((int *)p->vector)[i] = p->a.row_index[i] + p->a.corner;
+}
+
+/* Only timed. Reflectors that are applied have a tau of zero, which saves little work. */
+static void prepare_orthogonal(problem *p, const options *given)
+{
+    int shorter = p->m < p->n ? p->m : p->n;
+    if (strcmp(p->routine, "gesvd") == 0) {
+        p->a = operand(p, given, 'N', p->m, shorter);
+        p->b = operand(p, given, 'N', shorter, p->n);
+    } else if (strcmp(p->routine, "gels") == 0) {
+        p->b = operand(p, given, 'N', p->m + p->n - shorter, p->k);
+    } else if (p->k) {
+        p->a = operand(p, given, 'N', p->m, p->k);
+    }
+    p->is_unchecked = true;
+    allocate_work(p, given);
+    memset(p->vector, 0, (size_t)p->m * type_size(p->type));
 }
 
 static void prepare_trapezoid(problem *p, const options *given)
@@ -194,7 +212,13 @@ static const struct routine {
     {"sygst", "sd", "o0nCAui", {"LU"}, prepare_unchecked},
     {"syevx", "sd", "VI0nAzzofzpqvzCrRtTsuui", {"LU"}, prepare_unchecked},
     {"sygvx", "sd", "oVI0nABzzofzpqvzCrRtTsuui", {"LU"}, prepare_unchecked},
-    {"geqrf", "sdcz", "nnCvrRi", {NULL}, prepare_unchecked},
+    {"geqrf", "sdcz", "mnCvrRi", {NULL}, prepare_orthogonal},
+    {"gelqf", "sdcz", "mnCvrRi", {NULL}, prepare_orthogonal},
+    {"orgqr", "sd", "mnnCvrRi", {NULL}, prepare_orthogonal},
+    {"ormqr", "sd", "01mnkAvCrRi", {"L", "NT"}, prepare_orthogonal},
+    {"gels", "sdcz", "NmnkCBrRi", {NULL}, prepare_orthogonal},
+    {"gesvd", "sd", "01mnCvABrRi", {"VN", "VN"}, prepare_orthogonal},
+    {"gesvd", "cz", "01mnCvABrRsi", {"VN", "VN"}, prepare_orthogonal},
     {"sytrd", "sd", "0nCsuvrRi", {"LU"}, prepare_unchecked},
     {"gehrd", "sdcz", "nonCvrRi", {NULL}, prepare_unchecked},
 };
@@ -335,7 +359,7 @@ void problem_reset(problem *p)
 {
     if (p->overwrites_a)
         p->is_on_device ? copy_to_device(&p->a) : matrix_fill(&p->a, SEED_OF_A);
-    if (strcmp(p->routine, "sygvx") == 0)
+    if (strcmp(p->routine, "sygvx") == 0 || strcmp(p->routine, "gels") == 0)
         p->is_on_device ? copy_to_device(&p->b) : matrix_fill(&p->b, SEED_OF_B);
     p->is_on_device ? copy_to_device(&p->c) : matrix_fill(&p->c, SEED_OF_C);
 }

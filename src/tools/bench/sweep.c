@@ -13,7 +13,7 @@ enum { LEAST_ORDER = 64, LEARNING_CALLS = 5 };
 /* A difference below this is the timer's and the vote's. */
 #define NOISE_SECONDS 5e-6
 
-/* n is the order, t is 32 for a thin side, and d is 64 times the order. The last three are not intercepted,
+/* n is the order, t is 32 for a thin side, and d is 64 times the order. The last two are not intercepted,
  * but their inner calls are. */
 static const char *const shapes[] = {
     "dgemm:n",    "zgemm:n",    "sgemm:n",   "dgemm:NN:nxnxt", "dgemm:NN:nxtxn", "dgemm:TN:txtxd",
@@ -22,7 +22,8 @@ static const char *const shapes[] = {
     "dtran:n",    "dtran:nxt",  "dgemr2d:n", "dgemr2d:nxt",    "dtrmr2d:n",      "dpotrf:n",
     "dposv:nxt",  "dpotrs:nxt", "dpotri:n",  "dtrtri:n",       "dgetrf:n",       "dgesv:nxt",
     "dgetrs:nxt", "dsygst:n",   "dsyevd:n",  "zheevd:n",       "dsyevx:n",       "dsygvx:n",
-    "dgetri:n",   "dlauum:n",   "dgeqrf:n",  "dsytrd:n",       "dgehrd:n"};
+    "dgetri:n",   "dlauum:n",   "dgeqrf:n",  "dorgqr:n",       "dormqr:n",       "dgels:nxnxt",
+    "dgesvd:n",   "dsytrd:n",   "dgehrd:n"};
 
 static void write_case(char *text, size_t size, const char *shape, int order)
 {

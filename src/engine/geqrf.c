@@ -1,0 +1,184 @@
+/* A strip first takes the reflectors to its left. Within it, cuSOLVER factors one block after the other, and
+ * each is applied to the rest. */
+#include "engine/geqrf.h"
+
+#include "engine/trsm.h"
+#include "matrix/matrix.h"
+#include "matrix/scaling.h"
+#include "support/arithmetic.h"
+
+static int64_t reflector_count(view a)
+{
+    return smaller(view_rows(a), view_cols(a));
+}
+
+static int64_t tau_bytes(view a)
+{
+    return reflector_count(a) * element_size(a.type);
+}
+
+int64_t qr_least_bytes(view a, view b)
+{
+    /* What is left for a solve is more than the least budget of a call that only solves. */
+    return 2 * column_bytes(tau_bytes(a)) +
+           larger(sweep_least_bytes(a, reflector_count(a)), view_is_empty(b) ? 0 : 192 * KIB);
+}
+
+int64_t qr_wanted_bytes(view a, view b)
+{
+    bool b_is_wider = view_cols(b) > view_cols(a);
+    return 2 * column_bytes(tau_bytes(a)) + tile_largest_bytes(a) + resident_bytes(b_is_wider ? a : b) +
+           sweep_wanted_bytes(b_is_wider ? b : a, reflector_count(a));
+}
+
+task qr_solver(view a)
+{
+    return solver_shape(TASK_GEQRF, a.type, view_rows(a),
+                        smaller(reflector_count(a), widest_block(reflector_count(a))));
+}
+
+/* `start` is the column of the whole matrix at which the tile `rest` begins. */
+static void factor_block(const reflector_sweep *s, const qr_factors *f, view diagonal, int64_t start,
+                         view rest)
+{
+    view below = view_row_panel(rest, from_index(start));
+    range own = {start, smaller(s->depth, reflector_count(below))};
+    reflectors block = {view_col_panel(below, (range){0, own.length}), view_row_panel(f->q.taus, own)};
+    pipeline_run(s->pipeline, (task){TASK_GEQRF, .b = block.taus, .c = block.vectors});
+    pipeline_run(s->pipeline, scaled_copy(ONE, diagonal_of(block.vectors),
+                                          view_transposed(view_row_panel(diagonal, own))));
+    sweep_apply(s, block, true, view_col_panel(below, from_index(own.length)));
+}
+
+qr_factors factor_qr(pipeline *p, view a, view home)
+{
+    int64_t count = reflector_count(a);
+    view like = on_first_team(p, a.type);
+    qr_factors f = {.taus = new_column(p, like, tau_bytes(a))};
+    f.diagonal = new_column(p, like, tau_bytes(a));
+    f.q = (reflectors){view_col_panel(a, (range){0, count}), tile_in(f.taus, like, count, 1)};
+    home = a.space == IN_HOST ? a : home;
+    reflector_sweep s = sweep_open(p, a, count);
+    for (range cols = {0, s.width}; cols.start < view_cols(a); cols.start += s.width) {
+        view strip = sweep_strip(&s, a, cols);
+        sweep_apply(&s, (reflectors){view_col_panel(f.q.vectors, (range){0, cols.start}), f.q.taus}, true,
+                    strip);
+        for (range block = {0, s.depth}; block.start < view_cols(strip); block.start += s.depth) {
+            int64_t start = cols.start + block.start;
+            if (start < count)
+                factor_block(&s, &f, tile_in(f.diagonal, like, count, 1), start,
+                             view_col_panel(strip, from_index(block.start)));
+            if (!view_is_empty(home))
+                move_out(p, view_col_panel(strip, block), view_col_panel(home, (range){start, s.depth}));
+        }
+        pipeline_fence(p);
+    }
+    sweep_close(&s);
+    return f;
+}
+
+/* A matrix, and where the work on it is done: on the host itself, or on a copy. */
+typedef struct {
+    view host, here;
+    double scale;
+} scaled_matrix;
+
+static scaled_matrix placed(pipeline *p, view host, bool fits)
+{
+    return (scaled_matrix){host, fits ? move_in(p, FIRST_TEAM, host) : host, 1};
+}
+
+static void bring_home(pipeline *p, const scaled_matrix *x)
+{
+    if (x->here.space == IN_DEVICE)
+        move_out(p, x->here, x->host);
+}
+
+/* Where ScaLAPACK cannot be asked, a NaN or infinity spreads to every result. */
+static void return_nan(pipeline *p, const scaled_matrix *x)
+{
+    scale_matrix(p, NAN, x->here);
+    bring_home(p, x);
+}
+
+static qr_factors factor_scaled(pipeline *p, const scaled_matrix *a)
+{
+    scale_matrix(p, a->scale, a->here);
+    return factor_qr(p, a->here, a->scale == 1 ? a->host : NO_VIEW);
+}
+
+static void unscale_factors(pipeline *p, const scaled_matrix *a)
+{
+    if (a->scale == 1)
+        return;
+    scale_matrix(p, 1 / a->scale, view_upper(a->here, 0));
+    bring_home(p, a);
+}
+
+void engine_geqrf(pipeline *p, view host, void *taus)
+{
+    scaled_matrix a = placed(p, host, qr_wanted_bytes(host, NO_VIEW) <= pipeline_room(p));
+    a.scale = balancing_factor(host.type, matrix_largest(p, a.here));
+    if (!isnan(a.scale)) {
+        qr_factors f = factor_scaled(p, &a);
+        unscale_factors(p, &a);
+        pipeline_fetch(p, f.taus, taus);
+    } else if (!pipeline_decline(p, "a is not finite")) {
+        return_nan(p, &a);
+        for (int64_t i = 0; i < reflector_count(host); i++)
+            scalar_store(host.type, (scalar){NAN, 0}, (char *)taus + i * element_size(host.type));
+    }
+}
+
+static void solve(pipeline *p, reflectors q, bool is_adjoint, view b)
+{
+    range top = all_cols(q.vectors);
+    view r = view_upper(view_row_panel(q.vectors, top), 0);
+    if (is_adjoint)
+        clear_matrix(p, view_row_panel(b, from_index(top.length)));
+    else
+        engine_ormqr(p, q, true, b);
+    engine_triangular(p, TASK_TRSM, ONE, is_adjoint ? view_adjoint(r) : r, view_row_panel(b, top));
+    if (is_adjoint)
+        engine_ormqr(p, q, false, b);
+}
+
+static int64_t first_zero(element_type type, const char *elements, int64_t count)
+{
+    for (int64_t i = 0; i < count; i++)
+        if (scalar_is(scalar_load(type, elements + i * element_size(type)), 0))
+            return i + 1;
+    return 0;
+}
+
+int64_t engine_gels(pipeline *p, view host_a, bool is_adjoint, view host_b, void *diagonal)
+{
+    bool fits = qr_wanted_bytes(host_a, host_b) <= pipeline_room(p);
+    scaled_matrix a = placed(p, host_a, fits), b = placed(p, host_b, fits);
+    view top = view_row_panel(b.here, all_cols(host_a)), given = is_adjoint ? top : b.here,
+         solution = is_adjoint ? b.here : top;
+    double largest = matrix_largest(p, a.here);
+    a.scale = balancing_factor(host_a.type, largest);
+    b.scale = balancing_factor(host_a.type, matrix_largest(p, given));
+    if (largest == 0) { /* as in LAPACK */
+        clear_matrix(p, b.here);
+        bring_home(p, &b);
+        return 0;
+    }
+    if (isnan(a.scale) || isnan(b.scale)) {
+        if (!pipeline_decline(p, "a or b is not finite")) {
+            return_nan(p, &a);
+            return_nan(p, &b);
+        }
+        return 0;
+    }
+    qr_factors f = factor_scaled(p, &a);
+    scale_matrix(p, b.scale, given);
+    solve(p, f.q, is_adjoint, b.here);
+    for (int half = 0; half < 2; half++) /* the ratio of the scales may overflow */
+        scale_matrix(p, sqrt(a.scale) / sqrt(b.scale), solution);
+    scale_matrix(p, 1 / b.scale, view_row_panel(b.here, from_index(view_rows(solution))));
+    unscale_factors(p, &a);
+    bring_home(p, &b);
+    return pipeline_fetch(p, f.diagonal, diagonal) ? first_zero(host_a.type, diagonal, view_cols(host_a)) : 0;
+}

@@ -1,0 +1,28 @@
+/* Householder QR, and least squares. For LQ, pass the adjoint: the taus are the same. */
+#ifndef SCALIFT_GEQRF_H
+#define SCALIFT_GEQRF_H
+
+#include "engine/reflectors.h"
+
+/* For `a`, and for `b` if it is not empty. */
+int64_t qr_least_bytes(view a, view b);
+int64_t qr_wanted_bytes(view a, view b);
+task qr_solver(view a);
+
+typedef struct {
+    reflectors q;
+    view taus, diagonal; /* for pipeline_fetch. The second is R's */
+} qr_factors;
+
+/* In place, on a tile or the host. A tile's finished columns also go to `home`, unless that is empty. */
+qr_factors factor_qr(pipeline *p, view a, view home);
+
+/* Every rank gets all taus. */
+void engine_geqrf(pipeline *p, view a, void *taus);
+
+/* `a` is not wide, and becomes its factors. b has as many rows, of which a solution or a right-hand side
+ * takes the first. Finds the x that minimizes |a x - b|, or else the least one with a' x = b. Returns the
+ * position of the first zero on R's diagonal, or 0. `diagonal` is room for it on every rank. */
+int64_t engine_gels(pipeline *p, view a, bool is_adjoint, view b, void *diagonal);
+
+#endif

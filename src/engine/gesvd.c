@@ -1,0 +1,137 @@
+#include "engine/gesvd.h"
+
+#include "engine/geqrf.h"
+#include "matrix/matrix.h"
+#include "matrix/scaling.h"
+#include "support/arithmetic.h"
+
+static bool wants_vectors(const svd_problem *x)
+{
+    return !view_is_empty(x->u) || !view_is_empty(x->v);
+}
+
+static bool is_tall(const svd_problem *x)
+{
+    return view_rows(x->a) > view_cols(x->a);
+}
+
+static int64_t square_bytes(const svd_problem *x)
+{
+    return tile_bytes(x->a.type, view_cols(x->a), view_cols(x->a));
+}
+
+static int64_t value_bytes(const svd_problem *x)
+{
+    return view_cols(x->a) * element_size(real_type(x->a.type));
+}
+
+/* Side by side in the solver's tile. */
+static int64_t solver_squares(const svd_problem *x)
+{
+    return wants_vectors(x) ? SVD_SQUARES : 1;
+}
+
+static int64_t solver_bytes(const svd_problem *x)
+{
+    return column_bytes(value_bytes(x)) + solver_squares(x) * square_bytes(x);
+}
+
+bool polar_method_pays(const svd_problem *x, int64_t device_bytes)
+{
+    enum { POLAR_MATRICES = 16 };
+    return wants_vectors(x) && square_bytes(x) <= device_bytes / POLAR_MATRICES;
+}
+
+int64_t svd_least_bytes(const svd_problem *x)
+{
+    return solver_bytes(x) +
+           (is_tall(x) ? qr_least_bytes(x->a, NO_VIEW) : square_bytes(x) + tile_largest_bytes(x->a));
+}
+
+int64_t svd_wanted_bytes(const svd_problem *x)
+{
+    return is_tall(x) ? solver_bytes(x) + qr_wanted_bytes(x->a, x->u) : svd_least_bytes(x);
+}
+
+static task_kind safe_solver(const svd_problem *x)
+{
+    return wants_vectors(x) ? TASK_SVD : TASK_SINGULAR_VALUES;
+}
+
+int svd_solvers(const svd_problem *x, task solvers[MOST_SOLVERS])
+{
+    int64_t n = view_cols(x->a);
+    int count = 0;
+    solvers[count++] = solver_shape(safe_solver(x), x->a.type, n, n);
+    if (x->tries_polar)
+        solvers[count++] = solver_shape(TASK_POLAR_SVD, x->a.type, n, n);
+    if (is_tall(x))
+        solvers[count++] = qr_solver(x->a);
+    return count;
+}
+
+typedef struct {
+    view input; /* a square tile, or an upper triangle on the host or a tile */
+    view tile, column;
+    void *values;
+} square_svd;
+
+static view square_at(const square_svd *s, int number)
+{
+    int64_t n = view_rows(s->tile);
+    return view_col_panel(s->tile, (range){number * n, n});
+}
+
+static bool decompose(pipeline *p, const square_svd *s, task_kind kind)
+{
+    view a = square_at(s, SVD_INPUT);
+    if (s->input.space == IN_HOST) {
+        move_into(p, view_general(s->input), a);
+        pipeline_run(p, (task){TASK_TRANSFORM, ZERO, .a = view_lower(a, 1), .c = a}); /* it is finite */
+    } else {
+        pipeline_run(p, scaled_copy(ZERO, NO_VIEW, a));
+        copy_tile(p, s->input, a);
+    }
+    return pipeline_solve(p, (task){kind, .b = s->column, .c = s->tile}) == 0 &&
+           pipeline_fetch(p, s->column, s->values) &&
+           elements_are_finite(real_type(a.type), s->values, view_rows(a));
+}
+
+/* The polar method's values are eigenvalues, which rounding can leave out of order or below zero. */
+static void finish_values(element_type type, char *values, int64_t count, double scale)
+{
+    double least = INFINITY;
+    for (char *value = values; value < values + count * element_size(type); value += element_size(type)) {
+        least = fmin(least, fmax(0, scalar_load(type, value).re));
+        scalar_store(type, (scalar){least / scale, 0}, value);
+    }
+}
+
+void engine_gesvd(pipeline *p, const svd_problem *x, void *values)
+{
+    int64_t n = view_cols(x->a);
+    bool fits = svd_wanted_bytes(x) <= pipeline_room(p);
+    view a = fits ? move_in(p, FIRST_TEAM, x->a) : x->a, like = on_first_team(p, a.type);
+    double largest = matrix_largest(p, a), scale = balancing_factor(a.type, largest);
+    if (isnan(scale)) {
+        pipeline_refuse(p, STATUS_DECLINED, "a is not finite");
+        return;
+    }
+    scale_matrix(p, scale, a);
+    reflectors q = is_tall(x) ? factor_qr(p, a, NO_VIEW).q : (reflectors){0};
+    square_svd s = {is_tall(x) ? view_upper(view_row_panel(a, all_cols(a)), 0) : a, .values = values};
+    s.tile = new_tile(p, like, n, solver_squares(x) * n);
+    s.column = new_column(p, like, value_bytes(x));
+    bool is_polar = x->tries_polar && largest > 0 && decompose(p, &s, TASK_POLAR_SVD);
+    if (!is_polar && !decompose(p, &s, safe_solver(x))) {
+        pipeline_refuse(p, STATUS_NO_CONVERGENCE, "the singular values did not converge");
+        return;
+    }
+    finish_values(real_type(a.type), values, n, scale);
+    if (!view_is_empty(x->v))
+        move_out(p, square_at(&s, SVD_RIGHT), is_polar ? x->v : view_adjoint(x->v));
+    if (!view_is_empty(x->u) && is_tall(x))
+        engine_orgqr(p, q, square_at(&s, SVD_LEFT), x->u);
+    else if (!view_is_empty(x->u))
+        move_out(p, square_at(&s, SVD_LEFT), x->u);
+}

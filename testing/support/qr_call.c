@@ -1,0 +1,255 @@
+#include "qr_call.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+const char *const qr_routines[] = {"geqrf", "gelqf", "ormqr", "ormlq", "orgqr", "orglq", "gels", "gesvd"};
+
+bool qr_stores_rows(const qr_case *c)
+{
+    return strstr(c->routine, "lq") || (qr_is(c, "gels") && c->m < c->n);
+}
+
+qr_case qr_plain(const char *routine, element_type type, int m, int n, int k)
+{
+    return (qr_case){routine, type, 'L', 'N', 'V', 'V', m, n, k, 16, 16, .scale = 1, .seed = 1};
+}
+
+/* Often next to a multiple of the block. */
+static int draw_size(dice *d, int block, int most)
+{
+    return roll(d, 0, 3) ? roll(d, 1, roll(d, 0, 1) ? 30 : most)
+                         : (int)larger(1, roll(d, 1, 2) * block + roll(d, -1, 1));
+}
+
+qr_case qr_draw(dice *d, const char *routine)
+{
+    routine = routine ? routine : qr_routines[roll(d, 0, QR_ROUTINE_COUNT - 1)];
+    qr_case c = qr_plain(routine, (element_type)roll(d, TYPE_S, TYPE_Z), 0, 0, 0);
+    bool is_svd = qr_is(&c, "gesvd");
+    c.row_block = roll(d, 1, 40);
+    c.col_block = is_svd || roll(d, 0, 1) ? c.row_block : roll(d, 1, 40);
+    int longer = draw_size(d, c.row_block, 300), shorter = draw_size(d, c.col_block, is_svd ? 70 : 170);
+    shorter = (int)smaller(shorter, longer);
+    bool is_wide = qr_is(&c, "org") ? qr_stores_rows(&c) : roll(d, 0, 1);
+    c.m = is_wide ? shorter : longer, c.n = is_wide ? longer : shorter;
+    c.side = roll_letter(d, "LR");
+    c.trans = roll_letter(d, is_complex(c.type) ? "NC" : "NT");
+    c.jobu = roll_letter(d, "VVN"), c.jobvt = roll_letter(d, "VVN");
+    int most = qr_is(&c, "gels")   ? (roll(d, 0, 3) ? 10 : 200)
+               : !qr_is(&c, "orm") ? shorter
+               : c.side == 'L'     ? c.m
+                                   : c.n;
+    c.k = roll(d, 0, 1) ? most : roll(d, 1, most);
+    c.margin = roll(d, 0, 3);
+    if (!is_svd) { /* stock's mistakes offsets and sources */
+        c.row_offset = roll(d, 0, 1) * roll(d, 0, 50), c.col_offset = roll(d, 0, 1) * roll(d, 0, 50);
+        c.row_source = roll(d, 0, 15), c.col_source = roll(d, 0, 15);
+    }
+    c.input = roll(d, 0, 1) ? WELL_CONDITIONED
+                            : (conditioning)roll(d, GRADED, roll(d, 0, 2) ? RANK_DEFICIENT : ALL_ZERO);
+    if (qr_is(&c, "ge") && !roll(d, 0, 2))
+        c.scale = pow(10, (real_type(c.type) == TYPE_S ? 20 : 200) * (roll(d, 0, 1) ? 1 : -1));
+    c.seed = (uint64_t)roll(d, 0, 1 << 30);
+    return c;
+}
+
+/* Graded columns are mixed with the first, so that scaling them would not help. */
+static double complex input(const qr_case *c, window part, int i, int j)
+{
+    int count = (int)smaller(part.m, part.n), along = part.m < part.n ? j : i, across = i + j - along;
+    double least = real_type(c->type) == TYPE_S ? 1e-5 : 1e-13;
+    switch (c->input) {
+    case WELL_CONDITIONED:
+        return noise(c->type, c->seed, i, j) / sqrt(larger(part.m, part.n)) + 4 * (i == j);
+    case GRADED:
+        return noise(c->type, c->seed, along, 0) +
+               noise(c->type, c->seed + 1, along, across) * pow(least, (double)across / count);
+    case RANK_DEFICIENT: /* to working precision, since exact zeros have no least-squares solution */
+        return noise(c->type, c->seed, along, across % (count / 3 + 1)) * (1 + across / 7.0) +
+               noise(c->type, c->seed + 1, i, j) * 8 * epsilon_of(c->type) * (1 + across / 7.0);
+    default:
+        return 0;
+    }
+}
+
+typedef struct {
+    int offset, length, block, source;
+} side;
+
+static void create(qr_call *x, int number, side rows, side cols)
+{
+    int margin = x->is.margin;
+    test_matrix *a = &x->operands[number];
+    x->parts[number] = (window){rows.offset, cols.offset, rows.length, cols.length};
+    *a = matrix_create(
+        x->is.type, x->grid,
+        (test_axis){rows.offset + rows.length + margin, rows.block, rows.block, rows.source % x->grid.rows},
+        (test_axis){cols.offset + cols.length + margin, cols.block, cols.block, cols.source % x->grid.cols},
+        0);
+    /* Stock touches the first element of an empty array. */
+    a->data = a->data ? a->data : calloc((size_t)a->ld + (size_t)a->cols.local_count, sizeof(double complex));
+}
+
+static void fill(qr_call *x, int number, int rows)
+{
+    window part = x->parts[number];
+    part.m = rows;
+    double complex *whole = malloc(((size_t)part.m * (size_t)part.n + 1) * sizeof *whole);
+    for (int j = 0; j < part.n; j++)
+        for (int i = 0; i < part.m; i++)
+            whole[i + j * part.m] = x->is.scale * (number == QR_A ? input(&x->is, part, i, j)
+                                                                  : noise(x->is.type, x->is.seed + 2, i, j));
+    matrix_scatter(&x->operands[number], part, whole);
+    free(whole);
+}
+
+static void create_operands(qr_call *x)
+{
+    const qr_case *c = &x->is;
+    side rows = {c->row_offset, c->m, c->row_block, c->row_source},
+         cols = {c->col_offset, c->n, c->col_block, c->col_source},
+         other = {c->margin, c->k, c->row_block + c->margin, c->margin};
+    side *along = qr_stores_rows(c) ? &cols : &rows, *across = qr_stores_rows(c) ? &rows : &cols;
+    if (qr_is(c, "orm")) {
+        bool is_left = c->side == 'L';
+        along->length = is_left ? c->m : c->n, other.length = is_left ? c->n : c->m, across->length = c->k;
+        create(x, QR_B, is_left ? *along : other, is_left ? other : *along);
+        fill(x, QR_B, c->m);
+    } else if (qr_is(c, "gels")) {
+        /* Stock's work array is long enough only where each matrix's offsets are equal. */
+        other.offset = across->offset = along->offset;
+        create(x, QR_B, *along, other);
+        fill(x, QR_B, c->trans == 'N' ? c->m : c->n);
+    } else if (qr_is(c, "gesvd")) {
+        other = (side){0, (int)smaller(c->m, c->n), c->row_block, 0};
+        create(x, QR_B, rows, other);
+        create(x, QR_VT, other, cols);
+    }
+    create(x, QR_A, rows, cols);
+    fill(x, QR_A, rows.length);
+}
+
+static char *filled(int64_t count)
+{
+    size_t bytes = (size_t)(count + 1) * sizeof(double complex);
+    return memset(malloc(bytes), 0xFF, bytes);
+}
+
+static void query_work(qr_call *x)
+{
+    x->lwork = -1;
+    qr_run(STOCK, x);
+    EXPECT(x->info == 0, "stock's %s refuses the query with %d", x->is.routine, x->info);
+    x->lwork = (int)creal(element_get(x->is.type, x->work));
+    free(x->work);
+    /* Stock's inner steps can overrun the length that it asks for. */
+    x->work = filled(2 * x->lwork + 4096);
+}
+
+static void factor_with_stock(qr_call *x)
+{
+    qr_case given = x->is;
+    bool in_rows = qr_stores_rows(&given);
+    x->is.routine = in_rows ? "gelqf" : "geqrf";
+    x->is.m = in_rows ? given.k : x->parts[QR_A].m, x->is.n = in_rows ? x->parts[QR_A].n : given.k;
+    query_work(x);
+    qr_run(STOCK, x);
+    x->is = given;
+    test_matrix *a = &x->operands[QR_A];
+    for (int col = 0; col < a->cols.local_count; col++)
+        for (int row = 0; row < a->rows.local_count; row++) {
+            int i = a->rows.global[row] - x->parts[QR_A].i, j = a->cols.global[col] - x->parts[QR_A].j;
+            if (in_rows ? j <= i || i >= given.k : i <= j || j >= given.k)
+                memset(matrix_element(a, row, col), 0xFF, (size_t)element_size(a->type));
+        }
+}
+
+qr_call qr_prepare(const qr_case *c, test_grid grid)
+{
+    qr_call x = {*c, grid, .s = filled(c->n), .work = filled(0),
+                 .rwork = filled(6 * larger(c->m, c->n) + 4 * smaller(c->m, c->n))};
+    create_operands(&x);
+    x.tau = filled(larger(x.operands[QR_A].rows.length, x.operands[QR_A].cols.length));
+    if (qr_is(c, "or"))
+        factor_with_stock(&x);
+    query_work(&x);
+    x.info = -99;
+    return x;
+}
+
+void qr_free(qr_call *x)
+{
+    for (int i = 0; i < QR_OPERANDS; i++)
+        matrix_free(&x->operands[i]);
+    free(x->tau), free(x->s), free(x->work), free(x->rwork);
+}
+
+/* The native interface has all taus on every rank. */
+static void exchange_taus(qr_call *x, char *all, bool is_input)
+{
+    bool in_rows = qr_stores_rows(&x->is);
+    const test_axis *across = in_rows ? &x->operands[QR_A].rows : &x->operands[QR_A].cols;
+    int first = in_rows ? x->parts[QR_A].i : x->parts[QR_A].j,
+        count = is_input ? x->is.k : (int)smaller(x->is.m, x->is.n);
+    size_t size = (size_t)element_size(x->is.type);
+    for (int local = 0; local < across->local_count; local++) {
+        int index = across->global[local] - first;
+        char *own = x->tau + (size_t)local * size;
+        if (index >= 0 && index < count)
+            memcpy(is_input ? all + (size_t)index * size : own, is_input ? own : all + (size_t)index * size,
+                   size);
+    }
+    if (is_input)
+        MPI_Allreduce(MPI_IN_PLACE, all, count * (int)size, MPI_BYTE, MPI_BOR, MPI_COMM_WORLD);
+}
+
+static void call_with_arguments(library which, qr_call *x, const char *name, void *tau)
+{
+    qr_case *c = &x->is;
+    const char *signature = qr_is(c, "orm")     ? "StmnkATB"
+                            : qr_is(c, "org")   ? "mnkAT"
+                            : qr_is(c, "gels")  ? "tmnkAB"
+                            : qr_is(c, "gesvd") ? "uvmnAsBC"
+                                                : "mnAT";
+    static const char letters[] = "StuvmnkTs";
+    void *plain[] = {&c->side, &c->trans, &c->jobu, &c->jobvt, &c->m, &c->n, &c->k, tau, x->s};
+    void *arguments[MAX_ARGUMENTS] = {0}, **next = arguments;
+    int corners[QR_OPERANDS][2];
+    for (const char *letter = signature; *letter; letter++) {
+        int number = *letter - 'A';
+        if (number >= QR_OPERANDS) {
+            *next++ = plain[strchr(letters, *letter) - letters];
+            continue;
+        }
+        corners[number][0] = x->parts[number].i + 1, corners[number][1] = x->parts[number].j + 1;
+        *next++ = x->operands[number].data, *next++ = &corners[number][0], *next++ = &corners[number][1],
+        *next++ = x->operands[number].descriptor;
+    }
+    *next++ = x->work, *next++ = &x->lwork;
+    if (qr_is(c, "gesvd") && is_complex(c->type))
+        *next++ = x->rwork;
+    *next = &x->info;
+    call_routine(which, c->type, name, arguments);
+}
+
+call_counts qr_run(library which, qr_call *x)
+{
+    char name[8];
+    bool is_renamed = is_complex(x->is.type) && qr_is(&x->is, "or"),
+         is_native = which == OURS && call_another_way;
+    snprintf(name, sizeof name, "%s%s", is_renamed ? "un" : "", x->is.routine + (is_renamed ? 2 : 0));
+    char *all = calloc((size_t)larger(x->is.m, x->is.n) + 1, sizeof(double complex));
+    if (is_native && qr_is(&x->is, "or"))
+        exchange_taus(x, all, true);
+    int64_t offload = test_settings.offload;
+    call_counts before = counts_of(x->is.type, name);
+    test_settings.offload = which == STOCK ? OFFLOAD_NEVER : offload;
+    call_with_arguments(which, x, name, is_native ? all : x->tau);
+    test_settings.offload = offload;
+    if (is_native && (qr_is(&x->is, "geqrf") || qr_is(&x->is, "gelqf")))
+        exchange_taus(x, all, false);
+    free(all);
+    return counts_since(before, x->is.type, name);
+}
