@@ -13,7 +13,7 @@ static void run_case(dice *d, const char *routine, const char *replay)
     if (qr_is(&c, "gels") || qr_is(&c, "gesvd"))
         test_settings.device_memory =
             larger(test_settings.device_memory,
-                   300 * KIB + qr_is(&c, "gesvd") * 4 * order * order * element_size(c.type));
+                   300 * KIB + order * order * 4 * qr_is(&c, "gesvd") * element_size(c.type));
     bool is_native = !roll(d, 0, 2), is_moved = !roll(d, 0, 2);
     for (int i = 0; i < QR_OPERANDS; i++)
         operand_places[i] = is_moved ? (place)roll(d, 0, PLACES - 1) : IN_MALLOC;

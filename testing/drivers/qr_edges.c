@@ -213,14 +213,9 @@ static void long_work_array(void)
 
 int main(int argc, char **argv)
 {
-    static const scenario all[] = {{"passes", passes},
-                                   {"one-block", one_block},
-                                   {"extreme-scales", extreme_scales},
-                                   {"refusals", refusals},
-                                   {"not-finite", not_finite},
-                                   {"zero-column", zero_column},
-                                   {"empty", empty},
-                                   {"native-errors", native_errors},
-                                   {"long-work-array", long_work_array}};
+    static const scenario all[] = {
+        {"passes", passes},     {"one-block", one_block},         {"extreme-scales", extreme_scales},
+        {"refusals", refusals}, {"not-finite", not_finite},       {"zero-column", zero_column},
+        {"empty", empty},       {"native-errors", native_errors}, {"long-work-array", long_work_array}};
     return run_scenario(argc, argv, all, COUNT_OF(all), MPI_THREAD_SINGLE);
 }

@@ -62,7 +62,7 @@ static double complex input(const qr_case *c, window part, int i, int j)
     double least = real_type(c->type) == TYPE_S ? 1e-5 : 1e-13;
     switch (c->input) {
     case WELL_CONDITIONED:
-        return noise(c->type, c->seed, i, j) / sqrt(larger(part.m, part.n)) + 4 * (i == j);
+        return noise(c->type, c->seed, i, j) / sqrt((double)larger(part.m, part.n)) + 4 * (i == j);
     case GRADED:
         return noise(c->type, c->seed, along, 0) +
                noise(c->type, c->seed + 1, along, across) * pow(least, (double)across / count);
@@ -240,7 +240,7 @@ call_counts qr_run(library which, qr_call *x)
     bool is_renamed = is_complex(x->is.type) && qr_is(&x->is, "or"),
          is_native = which == OURS && call_another_way;
     snprintf(name, sizeof name, "%s%s", is_renamed ? "un" : "", x->is.routine + (is_renamed ? 2 : 0));
-    char *all = calloc((size_t)larger(x->is.m, x->is.n) + 1, sizeof(double complex));
+    char *all = calloc((size_t)larger(x->is.m, x->is.n) + 1, (size_t)element_size(x->is.type));
     if (is_native && qr_is(&x->is, "or"))
         exchange_taus(x, all, true);
     int64_t offload = test_settings.offload;
