@@ -38,8 +38,7 @@ static void order_one(void)
     for (int i = 0; i < driver_routine_count; i++) {
         driver_case c = driver_plain(driver_routines[i], TYPE_Z, 1);
         c.margin = 1;
-        if (strcmp(c.routine, "lauum") != 0) /* see lone_lauum */
-            expect_from_engine(c, grid);
+        expect_from_engine(c, grid);
     }
 }
 
@@ -411,10 +410,12 @@ static void getri_work_arrays(void)
     }
 }
 
-/* Stock lets the rank that holds the one block call alone. */
+/* Stock lets the rank that holds the one block call alone. The order is too large to be negligible. */
 static void lone_lauum(void)
 {
-    driver_case c = driver_plain("lauum", TYPE_D, 10);
+    test_settings.offload = OFFLOAD_AUTO;
+    driver_case c = driver_plain("lauum", TYPE_D, 1200);
+    c.block = c.n;
     driver_call x = driver_prepare(&c, grid_of_world());
     if (!my_rank)
         EXPECT(!driver_run(OURS, &x).offloaded && !driver_error(&x), "it was not left to stock");

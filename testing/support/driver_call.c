@@ -66,8 +66,6 @@ driver_case driver_draw(dice *d, const char *routine)
     c.il = roll(d, 1, c.n);
     c.iu = roll(d, c.il, c.n);
     c.block = roll(d, c.n > 60 ? 4 : 1, 40);
-    if (strcmp(routine, "lauum") == 0) /* it is forwarded if one rank holds all */
-        c.block = (int)smaller(c.block, c.n - 1);
     c.offset = is_eigen ? 0 : roll(d, 0, 2);
     c.row_source = roll(d, 0, 15);
     c.col_source = roll(d, 0, 15);
