@@ -5,15 +5,15 @@
 netlib_programs=${NETLIB_PROGRAMS:-$(echo /usr/lib/*/scalapack/"$mpi_family"-tests)}
 netlib_inputs=${NETLIB_INPUTS:-/usr/share/scalapack}
 
-# The eigensolvers' testers leave VU unset, and then fail if it differs from its copy. It holds half of an address,
-# which is now and then a NaN if addresses are random. Some containers do not let that be turned off.
-fixed_addresses=(setarch -R env)
-setarch -R true 2>/dev/null || fixed_addresses=()
-
+# The ranks append to a file, because mpirun passes a long report on in pieces, with other ranks' lines between them.
 run_tester() {
     [[ -x $netlib_programs/$1 ]] || return "$SKIP"
-    record launch 4 "${fixed_addresses[@]}" LD_PRELOAD="$library" SCALIFT_OFFLOAD=always SCALIFT_REPORT=1 "${@:2}" \
-        "$netlib_programs/$1" || { cat out; return 1; }
+    : >reports
+    record launch 4 sh -c 'exec env "$@" 2>>reports' sh LD_PRELOAD="$library:$build/testing/support/.libs/clean_stack.so" \
+        SCALIFT_OFFLOAD=always SCALIFT_REPORT=1 "${@:2}" "$netlib_programs/$1"
+    local status=$?
+    cat reports >>out
+    ((status == 0)) || { cat out; return 1; }
     expect_count 0 '^scalift: (warning|error)'
 }
 
