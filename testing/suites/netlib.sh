@@ -5,15 +5,11 @@
 netlib_programs=${NETLIB_PROGRAMS:-$(echo /usr/lib/*/scalapack/"$mpi_family"-tests)}
 netlib_inputs=${NETLIB_INPUTS:-/usr/share/scalapack}
 
-# The ranks append to a file, because mpirun passes a long report on in pieces, with other ranks' lines between them.
+# The ranks write to `errors` themselves: mpirun passes a long report on in pieces, with other ranks' lines between them.
 run_tester() {
     [[ -x $netlib_programs/$1 ]] || return "$SKIP"
-    : >reports
-    record launch 4 sh -c 'exec env "$@" 2>>reports' sh LD_PRELOAD="$library:$build/testing/support/.libs/clean_stack.so" \
-        SCALIFT_OFFLOAD=always SCALIFT_REPORT=1 "${@:2}" "$netlib_programs/$1"
-    local status=$?
-    cat reports >>out
-    ((status == 0)) || { cat out; return 1; }
+    record launch 4 sh -c 'exec env "$@" 2>>errors' sh LD_PRELOAD="$library:$build/testing/support/.libs/clean_stack.so" \
+        SCALIFT_OFFLOAD=always SCALIFT_REPORT=1 "${@:2}" "$netlib_programs/$1" || { cat out; return 1; }
     expect_count 0 '^scalift: (warning|error)'
 }
 
