@@ -40,6 +40,7 @@ libcore_la_SOURCES = \
 	src/support/loaded.c src/support/loaded.h \
 	src/support/logger.c src/support/logger.h \
 	src/support/module.h \
+	src/support/processor.c src/support/processor.h \
 	src/support/report.c src/support/report.h \
 	src/support/settings.c src/support/settings.h \
 	src/support/threads.c src/support/threads.h \
@@ -60,9 +61,11 @@ libcore_la_SOURCES = \
 	src/staging/chunk.c src/staging/chunk.h \
 	src/staging/commit_vote.c src/staging/commit_vote.h \
 	src/staging/device_context.c src/staging/device_context.h \
+	src/staging/device_memory.c src/staging/device_memory.h \
 	src/staging/device_side.c \
 	src/staging/direct.c src/staging/direct.h \
 	src/staging/host_side.c \
+	src/staging/ledger.c src/staging/ledger.h \
 	src/staging/piece.c src/staging/piece.h \
 	src/staging/redistribute.c src/staging/redistribute.h \
 	src/staging/relay.c \
@@ -73,7 +76,6 @@ libcore_la_SOURCES = \
 	src/staging/stream_copy.c src/staging/stream_copy.h \
 	src/staging/transfer.h \
 	src/pipeline/answers.c \
-	src/pipeline/calibration.c src/pipeline/calibration.h \
 	src/pipeline/device_arrays.c \
 	src/pipeline/local_queue.c src/pipeline/local_queue.h \
 	src/pipeline/pipeline.c src/pipeline/pipeline.h \
@@ -83,6 +85,7 @@ libcore_la_SOURCES = \
 	src/pipeline/startup.c src/pipeline/startup.h \
 	src/pipeline/stream_device.c \
 	src/matrix/distributed.c src/matrix/distributed.h \
+	src/matrix/grading.c src/matrix/grading.h \
 	src/matrix/matrix.c src/matrix/matrix.h \
 	src/matrix/panels.c src/matrix/panels.h \
 	src/matrix/scaling.c src/matrix/scaling.h \
@@ -95,6 +98,7 @@ libcore_la_SOURCES = \
 	src/engine/gemm_jobs.c src/engine/gemm_jobs.h \
 	src/engine/planner.c src/engine/planner.h \
 	src/engine/gemm_resident.c \
+	src/engine/gebrd.c src/engine/gebrd.h \
 	src/engine/geqrf.c src/engine/geqrf.h \
 	src/engine/gesvd.c src/engine/gesvd.h \
 	src/engine/getrf.c src/engine/getrf.h \
@@ -103,12 +107,14 @@ libcore_la_SOURCES = \
 	src/engine/he2hb.c src/engine/he2hb.h \
 	src/engine/heev.c src/engine/heev.h \
 	src/engine/heev_2stage.c src/engine/heev_2stage.h \
+	src/engine/heev_graded.c src/engine/heev_graded.h \
 	src/engine/hegst.c src/engine/hegst.h \
 	src/engine/locality.c src/engine/locality.h \
 	src/engine/matmul.c src/engine/matmul.h \
 	src/engine/matmul_local.c src/engine/matmul_local.h \
 	src/engine/matmul_scales.c \
 	src/engine/matmul_tiles.c src/engine/matmul_run.h \
+	src/engine/ordering.c src/engine/ordering.h \
 	src/engine/potrf.c src/engine/potrf.h \
 	src/engine/reflectors.c src/engine/reflectors.h \
 	src/engine/stedc.c src/engine/stedc.h \
@@ -123,7 +129,8 @@ libcore_la_SOURCES = \
 	src/call/cost.c src/call/cost.h \
 	src/call/descriptor.c src/call/descriptor.h \
 	src/call/devices.c src/call/devices.h \
-	src/call/history.c src/call/history.h \
+	src/call/eigen.c \
+	src/call/inspection.c \
 	src/call/journal.c src/call/journal.h \
 	src/call/level3.c \
 	src/call/matmul.c \
@@ -164,6 +171,7 @@ libwrapped_la_SOURCES = \
 	src/support/module.c \
 	src/call/blacs.c \
 	src/shim/cholesky.c \
+	src/shim/descinit.c \
 	src/shim/eigen.c \
 	src/shim/inverses.c \
 	src/shim/lu.c \
@@ -215,6 +223,7 @@ libscalift_cuda_la_SOURCES = \
 	src/device/cuda/matmul.c \
 	src/device/cuda/memory.c \
 	src/device/cuda/nearness.c \
+	src/device/cuda/rates.c \
 	src/device/cuda/runtime.c \
 	src/device/cuda/solver.c \
 	src/device/cuda/stream.c \

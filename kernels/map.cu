@@ -211,7 +211,7 @@ __global__ void __launch_bounds__(SIDE *SIDE) fold(const __grid_constant__ map_c
     scalar all = {0, 0};
     const range cols = i < x.rows ? kept_range(&x, false, i) : range{0, 0};
     for (int64_t j = cols.start + part; j < cols.start + cols.length; j += SIDE)
-        all = folded(x.how, all, fold_term(&x, load(x.a, i, j)));
+        all = folded(x.how, all, fold_term(&x, load(x.a, i, j), load(x.b, i, j)));
     parts[row][part] = all;
     __syncthreads();
     if (part || i >= x.rows)

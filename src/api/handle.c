@@ -99,13 +99,12 @@ scalift_status scalift_get_device(const scalift_handle *handle, int *device)
 _Static_assert((int)SCALIFT_MATH_EMULATED_EAGER == MATH_EMULATED_EAGER,
                "the modes have the setting's numbers");
 
-_Static_assert((int)SCALIFT_OFFLOAD_REPEATABLE == OFFLOAD_REPEATABLE,
-               "the choices have the setting's numbers");
+_Static_assert((int)SCALIFT_OFFLOAD_NEVER == OFFLOAD_NEVER, "the choices have the setting's numbers");
 
 scalift_status scalift_set_offload(scalift_offload when)
 {
     REQUIRE((unsigned)when <= SCALIFT_OFFLOAD_REPEATABLE, "when is %d, which is no scalift_offload", when);
-    settings_set_offload(when);
+    settings_set_offload(when == SCALIFT_OFFLOAD_REPEATABLE ? SCALIFT_OFFLOAD_AUTO : when);
     return SCALIFT_SUCCESS;
 }
 

@@ -35,7 +35,7 @@ typedef enum {
     SCALIFT_OFFLOAD_AUTO = 0,
     SCALIFT_OFFLOAD_ALWAYS = 1,
     SCALIFT_OFFLOAD_NEVER = 2,
-    SCALIFT_OFFLOAD_REPEATABLE = 3
+    SCALIFT_OFFLOAD_REPEATABLE = 3 /* the same as AUTO */
 } scalift_offload;
 
 /* Takes the place of SCALIFT_OFFLOAD for this process's later calls under ScaLAPACK's and ELPA's names. No

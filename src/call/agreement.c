@@ -3,9 +3,9 @@
 
 #include "call/choice.h"
 #include "call/notes.h"
-#include "grid/assignment.h"
 #include "grid/teams.h"
 #include "pipeline/startup.h"
+#include "staging/device_memory.h"
 #include "support/arithmetic.h"
 #include "support/log.h"
 #include "support/settings.h"
@@ -88,7 +88,7 @@ static bool agree_on_call(call *c)
                         c->terms.digest,
                         -(int64_t)c->terms.digest};
     if (!c->origin.is_native)
-        choice_fill_ballot(c, minima);
+        choice_fill_ballot(minima);
     verdict outcome = grid_vote(c->grid, c->fault.status, minima, COUNT_OF(minima));
     c->terms.has_device_array = !minima[ALL_ON_HOST];
     c->terms.cannot_forward = c->terms.has_device_array || !minima[ALL_CAN_FORWARD];
@@ -116,7 +116,7 @@ bool call_join_grid(call *c)
                         c->choice.prospect != MUST_SERVE;
     if (!c->origin.is_collective && (c->is_invalid || may_be_alone))
         return not_served(c, c->is_invalid ? "an argument is invalid" : "one rank holds all the operands");
-    if ((c->grid || find_grid(c)) && !choice_is_foregone(c) && agree_on_call(c))
+    if ((c->grid || find_grid(c)) && agree_on_call(c))
         c->stage = STAGE_JOINED;
     return c->stage != STAGE_ALONE;
 }
@@ -146,27 +146,26 @@ static bool note_missing_device(call *c, verdict outcome)
 
 bool call_form_teams(call *c)
 {
-    const whereabouts *own = own_device_array(c);
-    const settings *chosen = settings_get();
-    return note_missing_device(c, teams_form(c->grid, chosen->backend, own ? &own->device : NULL,
-                                             chosen->ranks_per_device, &c->fault));
-}
-
-bool call_find_devices(call *c)
-{
-    if (!call_join_grid(c))
-        return false;
     if (c->grid->lacks_device && !c->terms.cannot_forward) {
         c->misses_device = true;
         return not_served(c, status_text(STATUS_NO_DEVICE));
     }
     startup_stop();
-    return c->grid->teams || call_form_teams(c);
+    const whereabouts *own = own_device_array(c);
+    const settings *chosen = settings_get();
+    return c->grid->teams ||
+           note_missing_device(c, teams_form(c->grid, chosen->backend, own ? &own->device : NULL,
+                                             chosen->ranks_per_device, &c->fault));
+}
+
+bool call_find_devices(call *c)
+{
+    return call_join_grid(c) && call_form_teams(c);
 }
 
 device_traits call_device_traits(const call *c)
 {
-    device_traits device = traits_of_device(c->grid->teams->backend, c->grid->teams->device);
+    device_traits device = c->grid->teams->traits;
     device.bytes = smaller(device.bytes, settings_get()->device_memory);
     return device;
 }
@@ -260,6 +259,8 @@ bool call_close(call *c)
     traffic moved;
     call_result result = pipeline_close(c->pipeline, &outcome, &moved);
     solver_session_close(&c->solver);
+    if (result == CALL_DONE && c->terms.is_short_of_memory)
+        warn_of_short_memory(c->tally->name);
     if (result == CALL_DONE)
         report_offloaded(c->tally, &moved);
     return result == CALL_FAILED_WRITTEN ? lose_output(c, outcome) : call_passes(c, outcome);

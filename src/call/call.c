@@ -3,7 +3,6 @@
 
 #include "call/journal.h"
 #include "call/notes.h"
-#include "support/hash.h"
 #include "support/settings.h"
 #include "support/text.h"
 
@@ -59,7 +58,6 @@ char call_option(call *c, const char *name, char letter, const char *allowed)
     call_require(c, upper && strchr(allowed, upper), "%s must be one of the letters %s, not '%c'", name,
                  allowed, letter >= ' ' && letter <= '~' ? letter : '?');
     call_note_letter(c, name, upper);
-    c->variant = hash_number(c->variant, upper);
     return upper;
 }
 

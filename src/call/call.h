@@ -4,7 +4,6 @@
 #define SCALIFT_CALL_H
 
 #include "call/blacs.h"
-#include "call/history.h"
 #include "call/workload.h"
 #include "pipeline/local_queue.h"
 
@@ -28,9 +27,7 @@ typedef enum { CANNOT_GAIN, MAY_GAIN, MUST_SERVE } call_prospect;
 /* Which library takes it. Once the call has started, only choice.c writes this. */
 typedef struct {
     call_prospect prospect;
-    enum { NOT_ON_CPU, ON_CPU, ON_CPU_UNTIL_STARTED } placement; /* by choice, with its inner calls */
-    call_class class;
-    double made_at; /* when a library was chosen by the forecasts; else 0 */
+    bool stays_on_cpu; /* by choice, with its inner calls */
 } call_choice;
 
 typedef struct {
@@ -45,7 +42,6 @@ typedef struct {
     /* What is known of it so far. */
     enum { STAGE_ALONE, STAGE_JOINED, STAGE_OUTPUT_LOST } stage;
     workload work;
-    uint64_t variant; /* a digest of what its time depends on */
     int note_count;
     bool is_invalid;
     bool is_enqueued; /* on the stream, for which it has not waited */
@@ -103,6 +99,13 @@ void call_decline_overlaps(call *c);
  * on its device arrays has finished. */
 bool call_join_grid(call *c);
 
+/* Local, after that. The first column of an operand's part in which this rank's elements fail the test, or
+ * INT64_MAX. */
+int64_t call_failing_column(call *c, view part, elements_test *test);
+
+/* Collective, after that. Whether the stored elements beyond the three middle diagonals are all zero. */
+bool call_is_tridiagonal(call *c, view a);
+
 /* Local. Takes the place of call_join_grid, and says so, if the call is asynchronous and all its arrays lie
  * on the device. It waits after all if it is then opened for work that cannot go to the stream. */
 bool call_enqueues(call *c);
@@ -116,7 +119,7 @@ _Noreturn void call_end_job(const call *c, const char *format, ...) __attribute_
 /* Collective. Whether no rank has a fault. */
 bool call_vote(call *c);
 
-/* Collective. Afterwards the grid has teams. */
+/* Collective. Afterwards the grid has teams. The second joins the grid first. */
 bool call_form_teams(call *c);
 bool call_find_devices(call *c);
 

@@ -4,7 +4,6 @@
 
 #include "staging/redistribute.h"
 #include "support/arithmetic.h"
-#include "support/hash.h"
 #include "support/memory.h"
 
 #include <inttypes.h>
@@ -109,7 +108,6 @@ bool serve_copy(call *c, const char *uplo, const char *diag, int64_t m, int64_t 
     c->sole_owner = -1;
     call_note(c, "m", m);
     call_note(c, "n", n);
-    c->variant = hash_number(c->variant, ilogb(fabs((double)m) + 1));
     call_require(c, m >= 0 && n >= 0, "m is %" PRId64 " and n %" PRId64 ", and neither may be negative", m,
                  n);
     if (c->origin.is_collective && !call_join_grid(c))

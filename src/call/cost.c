@@ -5,7 +5,7 @@
 #include <math.h>
 
 /* Flop rates are for double precision. */
-#define CORE_FLOPS 35e9
+#define LANE_FLOPS 6e9
 #define COPIER_BYTES_PER_SECOND 4e9
 #define MESSAGE_BYTES_PER_SECOND 1e9 /* for each rank, with ScaLAPACK's packing */
 #define RANKS_PER_DEVICE 16
@@ -13,6 +13,10 @@
 /* The shortest call on a device, and the shortest redistribution, are about this long. */
 #define DEVICE_CALL_SECONDS 1.5e-4
 #define REDISTRIBUTION_CALL_SECONDS 2e-5
+
+/* What the CPU does sooner stays there, so that a program with small matrices never waits for CUDA's start.
+ */
+#define LEAST_SERVED_SECONDS 5e-4
 
 /* A call that touches fewer elements is negligible, whatever it does with them. */
 #define LEAST_ELEMENTS 4096
@@ -37,7 +41,12 @@ static const struct {
 
 machine nominal_machine(int ranks)
 {
-    return (machine){ranks, (ranks + RANKS_PER_DEVICE - 1) / RANKS_PER_DEVICE, 1, 1, {30e12, 20e12, 25e9}};
+    return (machine){ranks, (ranks + RANKS_PER_DEVICE - 1) / RANKS_PER_DEVICE, 4, 1, {30e12, 20e12, 25e9}};
+}
+
+machine best_machine(int ranks, int vector_width, int threads)
+{
+    return (machine){ranks, ranks, vector_width, threads, {INFINITY, INFINITY, INFINITY}};
 }
 
 static double bytes_of(element_type type, workload work)
@@ -58,12 +67,12 @@ double cost_forwarded(element_type type, workload work, const machine *m)
     return 4e-6 + levels * (work.kind == LIKE_COPY ? 4e-6 : 20e-6) + traffic +
            levels * work.columns * kinds[work.kind].cpu_seconds_per_column +
            flops_of(type, work) * kinds[work.kind].cpu_handicap /
-               ((is_single(type) ? 2 : 1) * CORE_FLOPS * m->ranks * m->cores);
+               ((is_single(type) ? 2 : 1) * LANE_FLOPS * m->vector_width * m->ranks * m->threads);
 }
 
 static double staging_rate(const machine *m, int devices)
 {
-    return fmin(m->ranks * m->copiers * COPIER_BYTES_PER_SECOND, devices * m->rates.bytes_per_second);
+    return fmin(m->ranks * m->threads * COPIER_BYTES_PER_SECOND, devices * m->rates.bytes_per_second);
 }
 
 double cost_served(element_type type, workload work, const machine *m)
@@ -94,12 +103,18 @@ double cost_distributed(element_type type, workload work, const machine *m)
            work.columns * (is_eigen ? 100e-6 : 30e-6);
 }
 
+bool cost_favours_serving(element_type type, workload work, const machine *m)
+{
+    return fmax(cost_served(type, work, m), work.kind == LIKE_COPY ? 0 : LEAST_SERVED_SECONDS) <
+           cost_forwarded(type, work, m);
+}
+
 bool cost_is_negligible(element_type type, workload work, int ranks)
 {
     machine m = nominal_machine(ranks);
     bool is_copy = work.kind == LIKE_COPY;
     return work.elements_moved < LEAST_ELEMENTS || (!is_copy && work.multiply_adds <= 0) ||
-           cost_forwarded(type, work, &m) < (!is_copy    ? DEVICE_CALL_SECONDS * 2 / 3
+           cost_forwarded(type, work, &m) < (!is_copy    ? LEAST_SERVED_SECONDS
                                              : ranks > 1 ? 1.5 * REDISTRIBUTION_CALL_SECONDS
                                                          : REDISTRIBUTION_CALL_SECONDS / 2);
 }

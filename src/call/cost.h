@@ -1,23 +1,28 @@
-/* Formulas for the time of a call, before any like it has been measured. */
+/* Formulas for the time of a call. */
 #ifndef SCALIFT_COST_H
 #define SCALIFT_COST_H
 
 #include "call/workload.h"
-#include "pipeline/startup.h"
+#include "device/device.h"
 
 typedef struct {
     int ranks, devices;
-    int cores;   /* that each rank's BLAS may use */
-    int copiers; /* the threads with which each rank copies */
+    int vector_width; /* of the CPU, in doubles */
+    int threads;      /* with which each rank computes and copies */
     device_rates rates;
 } machine;
 
 /* One core for each rank, and a typical data-centre GPU for every 16. Needs nothing but the grid's size. */
 machine nominal_machine(int ranks);
 
+/* These ranks, each with a GPU that no real one beats. What loses there need not look for devices. */
+machine best_machine(int ranks, int vector_width, int threads);
+
 /* In the program's own library, and in this one. */
 double cost_forwarded(element_type type, workload work, const machine *m);
 double cost_served(element_type type, workload work, const machine *m);
+
+bool cost_favours_serving(element_type type, workload work, const machine *m);
 
 /* LU, QR or an eigenproblem under cuSOLVERMp, on all devices. */
 double cost_distributed(element_type type, workload work, const machine *m);

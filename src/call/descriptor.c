@@ -2,7 +2,6 @@
 
 #include "matrix/tiling.h"
 #include "support/arithmetic.h"
-#include "support/hash.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -178,9 +177,6 @@ view call_operand(call *c, operand x, usage usage, char op, int64_t m, int64_t n
                               d.cols.source};
     for (int i = 0; i < COUNT_OF(global); i++)
         call_note_part(c, x.name, parts[i], global[i]);
-    const int64_t scales[] = {ilogb(fabs((double)m) + 1), ilogb(fabs((double)n) + 1), d.rows.block,
-                              d.cols.block};
-    c->variant = hash_bytes(c->variant, scales, sizeof scales);
     view v = call_attach(c, call_array(c, x.name, x.data, usage),
                          checked_view(c, x, d, c->place, op == 'N' ? m : n, op == 'N' ? n : m));
     note_owner(c, &v);

@@ -31,12 +31,16 @@ static distribution plan_distribution(call *c, const driver_needs *needs)
         !plan_distributed(needs->kind, needs->a, teams->count, &c->solver.problem) ||
         distributed_bytes(&c->solver.problem, needs->is_generalized) > least[MEMORY])
         return (distribution){NEVER};
-    machine nominal = nominal_machine(c->grid->size);
-    nominal.devices = teams->count;
-    bool is_forced = least[SETTING] == CUSOLVERMP_ALWAYS,
-         gains = CLEAR_GAIN * cost_distributed(c->type, c->work, &nominal) <
-                 cost_served(c->type, c->work, &nominal);
-    return (distribution){is_forced || gains ? FIRST : IF_TOO_LARGE, is_forced};
+    if (least[SETTING] == CUSOLVERMP_ALWAYS)
+        return (distribution){FIRST, true};
+    /* Between nodes NCCL may crawl, and only a stopwatch could tell. An eigenproblem has no other way. */
+    if (!teams->transport.is_trusted)
+        return (distribution){needs->kind == TASK_EIGENVECTORS ? IF_TOO_LARGE : NEVER};
+    machine m = nominal_machine(c->grid->size);
+    m.devices = teams->count;
+    m.rates = teams->traits.rates;
+    bool gains = CLEAR_GAIN * cost_distributed(c->type, c->work, &m) < cost_served(c->type, c->work, &m);
+    return (distribution){gains ? FIRST : IF_TOO_LARGE};
 }
 
 static void explain_absence(const call *c, bool is_forced, const fault *why)
@@ -51,7 +55,7 @@ static void explain_absence(const call *c, bool is_forced, const fault *why)
 static opening open_distributed(call *c, const driver_needs *needs, bool is_forced)
 {
     fault why = {0};
-    verdict outcome = solver_session_open(&c->solver, c->grid, is_forced, &why);
+    verdict outcome = solver_session_open(&c->solver, c->grid, &why);
     if (outcome.status != STATUS_OK) {
         if (outcome.rank == c->grid->rank)
             explain_absence(c, is_forced, &why);

@@ -1,6 +1,5 @@
 #include "call/journal.h"
 
-#include "call/choice.h"
 #include "call/cost.h"
 #include "grid/teams.h"
 #include "support/clock.h"
@@ -84,7 +83,6 @@ static void record(const call *c, const char *reason, double saving)
 
 void journal_served(const call *c)
 {
-    choice_learn(c, SERVED);
     log_path(c, true);
     record(c, NULL, 0);
 }
@@ -97,12 +95,11 @@ void journal_refused(const call *c)
 void journal_forwarding(call *c)
 {
     forwarded_depth++;
-    chosen_depth += c->choice.placement != NOT_ON_CPU;
-    if (!forgone && c->misses_device && !c->is_invalid) {
+    chosen_depth += c->choice.stays_on_cpu;
+    if (!forgone && c->misses_device && !c->is_invalid && report_is_wanted()) {
         forgone = c;
         c->began = clock_seconds();
     }
-    choice_restart_clock(c);
     log_path(c, false);
 }
 
@@ -115,13 +112,11 @@ void journal_returned(const call *c)
 {
     double saving = 0;
     forwarded_depth--;
-    chosen_depth -= c->choice.placement != NOT_ON_CPU;
-    choice_learn(c, FORWARDED);
+    chosen_depth -= c->choice.stays_on_cpu;
     if (forgone == c) {
         machine nominal = nominal_machine(ranks_in(c->place));
         double seconds = clock_seconds() - c->began;
         saving = fmax(0, seconds - cost_served(c->type, c->work, &nominal));
-        choice_note_forgone(c, saving);
         forgone = NULL;
     }
     record(c, reason_for_report(c), saving);

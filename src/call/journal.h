@@ -1,4 +1,4 @@
-/* What the log, the report and the cost model learn of a call. */
+/* What the log and the report learn of a call. */
 #ifndef SCALIFT_JOURNAL_H
 #define SCALIFT_JOURNAL_H
 

@@ -159,7 +159,8 @@ bool serve_svd(call *c, svd_problem x, void *values)
     /* The first rank decides, since its device does the work. */
     int tries_polar = !c->grid->rank && polar_method_pays(&x, call_device_traits(c).bytes);
     grid_broadcast(c->grid, &tries_polar, sizeof tries_polar, 0);
-    x.tries_polar = tries_polar;
+    /* QR iteration finds even the least value of a bidiagonal matrix to all its digits. */
+    x.tries_polar = tries_polar && !call_is_tridiagonal(c, x.a);
     task shapes[MOST_SOLVERS];
     pipeline_request request = {svd_least_bytes(&x), svd_wanted_bytes(&x), .first_team_only = true};
     for (int i = svd_solvers(&x, shapes) - 1; i >= 0; i--)

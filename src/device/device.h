@@ -19,10 +19,16 @@ static inline bool same_device(device_id a, device_id b)
     return memcmp(&a, &b, sizeof a) == 0;
 }
 
+/* Of gemm, and of the bus in one direction. They follow from the device's attributes, and are never timed. */
+typedef struct {
+    double single_flops, double_flops, bytes_per_second;
+} device_rates;
+
 typedef struct {
     int64_t bytes;
     bool has_double_tensor_cores; /* at full rate */
     bool has_micro_scales;        /* for runs of 16 and 32, in cuBLASLt */
+    device_rates rates;
 } device_traits;
 
 typedef struct {
@@ -32,11 +38,6 @@ typedef struct {
     char names[MAX_DEVICES][64];
     cpu_set_t near[MAX_DEVICES]; /* the processors closest to each; empty if unknown */
 } device_list;
-
-/* Of gemm, and of the bus. Zero where unknown. */
-typedef struct {
-    double single_flops, double_flops, bytes_per_second;
-} device_rates;
 
 /* A queue runs its tasks in order. Queues never wait for each other: the caller submits a task only
  * after it has seen its inputs finish. */

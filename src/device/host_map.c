@@ -19,7 +19,7 @@ static void fold(const map_call *x)
         scalar all = scalar_is(x->beta, 0) ? ZERO : scalar_product(x->beta, host_load(&x->c, i, 0));
         range cols = kept_range(x, false, i);
         for (int64_t j = cols.start; j < range_end(cols); j++)
-            all = folded(x->how, all, fold_term(x, host_load(&x->a, i, j)));
+            all = folded(x->how, all, fold_term(x, host_load(&x->a, i, j), host_load(&x->b, i, j)));
         host_store(&x->c, i, 0, all);
     }
 }

@@ -19,8 +19,9 @@ typedef enum {
     /* These make one column. */
     FOLD_SUM,     /* c = the sum of a's columns + beta c */
     FOLD_SIZES,   /* likewise of their magnitudes */
-    FOLD_SQUARES, /* likewise of the squares of the magnitudes of alpha a */
-    FOLD_LARGEST  /* c = the largest of beta c and the magnitudes in a's row, or a NaN among them */
+    FOLD_SQUARES, /* likewise of the squares of the magnitudes of alpha a b, where b is real or empty */
+    FOLD_LARGEST, /* c = the largest of beta c and the magnitudes in a's row, or a NaN among them */
+    FOLD_LARGEST_INVERSE /* likewise of the reciprocals of those that are not zero */
 } formula;
 
 /* Block scales cover so many rows or columns. */
@@ -118,23 +119,25 @@ SHARED_FUNCTION scalar finished_value(const map_call *x, scalar sum, scalar bias
 }
 
 /* What a fold makes of one element. */
-SHARED_FUNCTION scalar fold_term(const map_call *x, scalar a)
+SHARED_FUNCTION scalar fold_term(const map_call *x, scalar a, scalar b)
 {
     a.im = x->mask.takes_real_part ? 0 : a.im;
     if (x->how == FOLD_SUM)
         return a;
-    double re = a.re * x->alpha.re, im = a.im * x->alpha.re;
+    double re = a.re * x->alpha.re * b.re, im = a.im * x->alpha.re * b.re;
     scalar term = {x->how == FOLD_SQUARES      ? re * re + im * im
                    : isnan(re + im) || im == 0 ? fabs(re) + fabs(im)
                                                : hypot(re, im),
                    0};
+    if (x->how == FOLD_LARGEST_INVERSE && term.re != 0)
+        term.re = 1 / term.re;
     return term;
 }
 
 SHARED_FUNCTION scalar folded(formula how, scalar so_far, scalar next)
 {
     scalar size = {fabs(next.re), 0};
-    return how != FOLD_LARGEST                     ? scalar_sum(so_far, next)
+    return how < FOLD_LARGEST                      ? scalar_sum(so_far, next)
            : size.re > so_far.re || isnan(size.re) ? size
                                                    : so_far;
 }

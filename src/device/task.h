@@ -44,7 +44,6 @@ typedef enum {
 
     /* The solvers work in place, as in LAPACK. `c` is not transposed, and its triangle is the lower one. */
     TASK_POTRF,
-    TASK_TRTRI,
     TASK_GETRF,        /* also writes 64-bit pivots, counted from 1, to b */
     TASK_EIGENVALUES,  /* writes them to b in ascending order */
     TASK_EIGENVECTORS, /* likewise, and the vectors to all of c */

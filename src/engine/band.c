@@ -138,7 +138,8 @@ static scalar fold_matrix(const grid *grid, const folding *f, formula how, doubl
             grid_reduce(grid, all.rows, 2 * all.count, MPI_DOUBLE, MPI_SUM);
         for (int64_t i = 0; i < all.count; i++)
             result = how == FOLD_SUM ? all.rows[i] : folded(FOLD_LARGEST, result, all.rows[i]);
-        result.re = how == FOLD_SUM ? result.re : grid_largest(grid, result.re);
+        if (how != FOLD_SUM)
+            grid_largest(grid, &result.re, 1);
         grid_broadcast(grid, &result, sizeof result, 0);
     }
     free(all.rows);

@@ -161,7 +161,8 @@ double end_epilogue(const matmul_run *r)
 {
     if (r->x->epilogue & BIAS_GRADIENTS)
         store_gradient(r);
-    return r->x->wants_largest
-               ? pipeline_largest(r->pipeline, view_row_panel(r->tiles->largest, (range){0, 1}))
-               : 0;
+    double largest = 0;
+    if (r->x->wants_largest)
+        pipeline_largest(r->pipeline, view_row_panel(r->tiles->largest, (range){0, 1}), &largest);
+    return largest;
 }

@@ -36,20 +36,33 @@ task qr_solver(view a)
                         smaller(reflector_count(a), widest_block(reflector_count(a))));
 }
 
+static void factor_column_by_column(const reflector_sweep *s, reflectors block)
+{
+    for (range j = {0, 1}; j.start < view_cols(block.vectors); j.start++) {
+        view rest = view_block(block.vectors, from_index(j.start), from_index(j.start));
+        reflect_column(s->pipeline, view_col_panel(rest, (range){0, 1}), view_row_panel(block.taus, j),
+                       view_col_panel(rest, from_index(1)), s->v, s->products);
+    }
+}
+
 /* `start` is the column of the whole matrix at which the tile `rest` begins. */
-static void factor_block(const reflector_sweep *s, const qr_factors *f, view diagonal, int64_t start,
+static void factor_block(const reflector_sweep *s, const qr_factors *f, bool scales_columns, int64_t start,
                          view rest)
 {
-    view below = view_row_panel(rest, from_index(start));
+    view below = view_row_panel(rest, from_index(start)),
+         diagonal = tile_in(f->diagonal, f->q.taus, view_rows(f->q.taus), 1);
     range own = {start, smaller(s->depth, reflector_count(below))};
     reflectors block = {view_col_panel(below, (range){0, own.length}), view_row_panel(f->q.taus, own)};
-    pipeline_run(s->pipeline, (task){TASK_GEQRF, .b = block.taus, .c = block.vectors});
+    if (scales_columns)
+        factor_column_by_column(s, block);
+    else
+        pipeline_run(s->pipeline, (task){TASK_GEQRF, .b = block.taus, .c = block.vectors});
     pipeline_run(s->pipeline, scaled_copy(ONE, diagonal_of(block.vectors),
                                           view_transposed(view_row_panel(diagonal, own))));
     sweep_apply(s, block, true, view_col_panel(below, from_index(own.length)));
 }
 
-qr_factors factor_qr(pipeline *p, view a, view home)
+qr_factors factor_qr(pipeline *p, view a, bool scales_columns, view home)
 {
     int64_t count = reflector_count(a);
     view like = on_first_team(p, a.type);
@@ -65,8 +78,7 @@ qr_factors factor_qr(pipeline *p, view a, view home)
         for (range block = {0, s.depth}; block.start < view_cols(strip); block.start += s.depth) {
             int64_t start = cols.start + block.start;
             if (start < count)
-                factor_block(&s, &f, tile_in(f.diagonal, like, count, 1), start,
-                             view_col_panel(strip, from_index(block.start)));
+                factor_block(&s, &f, scales_columns, start, view_col_panel(strip, from_index(block.start)));
             if (!view_is_empty(home))
                 move_out(p, view_col_panel(strip, block), view_col_panel(home, (range){start, s.depth}));
         }
@@ -81,6 +93,7 @@ typedef struct {
     view host, here;
     double scale;
     int64_t room; /* before the copy */
+    bool scales_columns;
 } scaled_matrix;
 
 static scaled_matrix placed(pipeline *p, view host, bool fits)
@@ -95,6 +108,15 @@ static scaled_matrix placed_for_factoring(pipeline *p, view host, bool fits)
     scaled_matrix a = placed(p, host, fits && !spread);
     a.here = spread ? move_in(p, spread->layout, host) : a.here;
     return a;
+}
+
+/* Returns its largest magnitude. */
+static double choose_scaling(pipeline *p, scaled_matrix *a)
+{
+    extent sizes = matrix_extent(p, a->here);
+    a->scale = edge_factor(a->host.type, sizes.largest);
+    a->scales_columns = endangers_squares(a->host.type, sizes);
+    return sizes.largest;
 }
 
 static void bring_home(pipeline *p, const scaled_matrix *x)
@@ -113,8 +135,8 @@ static void return_nan(pipeline *p, const scaled_matrix *x)
 /* Leaves the matrix on the host, and unchanged unless it returns true. */
 static bool factor_on_all_devices(pipeline *p, scaled_matrix *a, char *numbers)
 {
-    scale_matrix(p, a->scale, a->here);
-    bool is_done = factor_distributed(p, a->here, numbers) && isfinite(matrix_largest(p, a->here)) &&
+    bool is_done = !a->scales_columns && factor_distributed(p, a->here, numbers) &&
+                   isfinite(matrix_largest(p, a->here)) &&
                    fetch_diagonal(p, a->here, numbers + tau_bytes(a->host));
     if (is_done)
         bring_home(p, a);
@@ -131,7 +153,7 @@ static reflectors factor_scaled(pipeline *p, scaled_matrix *a, char *numbers)
     if (a->here.space == IN_HOST)
         pipeline_note_method(p, IN_PASSES_METHOD);
     scale_matrix(p, a->scale, a->here);
-    qr_factors f = factor_qr(p, a->here, a->scale == 1 ? a->host : NO_VIEW);
+    qr_factors f = factor_qr(p, a->here, a->scales_columns, a->scale == 1 ? a->host : NO_VIEW);
     if (pipeline_fetch(p, f.taus, numbers))
         pipeline_fetch(p, f.diagonal, numbers + tau_bytes(a->host));
     return f.q;
@@ -148,8 +170,7 @@ static void unscale_factors(pipeline *p, const scaled_matrix *a)
 void engine_geqrf(pipeline *p, view host, void *numbers)
 {
     scaled_matrix a = placed_for_factoring(p, host, qr_wanted_bytes(host, NO_VIEW) <= pipeline_room(p));
-    a.scale = balancing_factor(host.type, matrix_largest(p, a.here));
-    if (!isnan(a.scale)) {
+    if (isfinite(choose_scaling(p, &a))) {
         factor_scaled(p, &a, numbers);
         unscale_factors(p, &a);
     } else if (!pipeline_decline(p, "a is not finite")) {
@@ -186,9 +207,8 @@ int64_t engine_gels(pipeline *p, view host_a, bool is_adjoint, view host_b, void
     scaled_matrix a = placed_for_factoring(p, host_a, fits), b = placed(p, host_b, fits);
     view top = view_row_panel(b.here, all_cols(host_a)), given = is_adjoint ? top : b.here,
          solution = is_adjoint ? b.here : top;
-    double largest = matrix_largest(p, a.here);
-    a.scale = balancing_factor(host_a.type, largest);
-    b.scale = balancing_factor(host_a.type, matrix_largest(p, given));
+    double largest = choose_scaling(p, &a);
+    b.scale = edge_factor(host_a.type, matrix_largest(p, given));
     if (largest == 0) { /* as in LAPACK */
         clear_matrix(p, b.here);
         bring_home(p, &b);
@@ -204,8 +224,7 @@ int64_t engine_gels(pipeline *p, view host_a, bool is_adjoint, view host_b, void
     reflectors q = factor_scaled(p, &a, numbers);
     scale_matrix(p, b.scale, given);
     solve(p, q, is_adjoint, b.here);
-    for (int half = 0; half < 2; half++) /* the ratio of the scales may overflow */
-        scale_matrix(p, sqrt(a.scale) / sqrt(b.scale), solution);
+    scale_matrix(p, a.scale / b.scale, solution);
     scale_matrix(p, 1 / b.scale, view_row_panel(b.here, from_index(view_rows(solution))));
     unscale_factors(p, &a);
     bring_home(p, &b);

@@ -1,5 +1,6 @@
 #include "engine/gesvd.h"
 
+#include "engine/gebrd.h"
 #include "engine/geqrf.h"
 #include "matrix/matrix.h"
 #include "matrix/scaling.h"
@@ -50,7 +51,8 @@ int64_t svd_least_bytes(const svd_problem *x)
 
 int64_t svd_wanted_bytes(const svd_problem *x)
 {
-    return is_tall(x) ? solver_bytes(x) + qr_wanted_bytes(x->a, x->u) : svd_least_bytes(x);
+    int64_t reducing = resident_bytes(x->a) + gebrd_bytes(x->a) + sweep_wanted_bytes(x->u, view_cols(x->a));
+    return solver_bytes(x) + larger(reducing, qr_wanted_bytes(x->a, x->u));
 }
 
 static task_kind safe_solver(const svd_problem *x)
@@ -65,13 +67,12 @@ int svd_solvers(const svd_problem *x, task solvers[MOST_SOLVERS])
     solvers[count++] = solver_shape(safe_solver(x), x->a.type, n, n);
     if (x->tries_polar)
         solvers[count++] = solver_shape(TASK_POLAR_SVD, x->a.type, n, n);
-    if (is_tall(x))
-        solvers[count++] = qr_solver(x->a);
+    solvers[count++] = qr_solver(x->a);
     return count;
 }
 
 typedef struct {
-    view input; /* a square tile, or an upper triangle on the host or a tile */
+    view input; /* a tile or part of one, or an upper triangle on the host */
     view tile, column;
     void *values;
 } square_svd;
@@ -107,31 +108,72 @@ static void finish_values(element_type type, char *values, int64_t count, double
     }
 }
 
+/* The polar method's errors are relative to the norm, and so would swamp what the small rows or columns add.
+ */
+static bool is_graded(extent sizes)
+{
+    enum { GRADED_SPREAD = 32 };
+    return sizes.largest > GRADED_SPREAD * fmin(sizes.least_row, sizes.least_col);
+}
+
+/* The squares of such numbers can still be added up. That leaves the most room for small ones. */
+static int top_exponent(element_type type)
+{
+    return real_type(type) == TYPE_S ? 40 : 450;
+}
+
+/* A square with the same singular values. Its q and p have no vectors where they are the identity. */
+static bidiagonal_form reduced(pipeline *p, view a, bool bidiagonalizes, bool scales_columns)
+{
+    if (bidiagonalizes)
+        return reduce_to_bidiagonal(p, a);
+    if (view_rows(a) == view_cols(a))
+        return (bidiagonal_form){a};
+    return (bidiagonal_form){view_upper(view_row_panel(a, all_cols(a)), 0),
+                             factor_qr(p, a, scales_columns, NO_VIEW).q};
+}
+
+static void deliver_vectors(pipeline *p, const svd_problem *x, const bidiagonal_form *form, view u, view v)
+{
+    if (!view_is_empty(x->v) && view_cols(form->p.vectors))
+        engine_ormqr(p, form->p, false, view_row_panel(v, from_index(1)));
+    if (!view_is_empty(x->v))
+        move_out(p, v.transposed ? view_adjoint(v) : v, v.transposed ? view_adjoint(x->v) : x->v);
+    if (!view_is_empty(x->u) && view_cols(form->q.vectors))
+        engine_orgqr(p, form->q, u, x->u);
+    else if (!view_is_empty(x->u))
+        move_out(p, u, x->u);
+}
+
 void engine_gesvd(pipeline *p, const svd_problem *x, void *values)
 {
     int64_t n = view_cols(x->a);
     bool fits = svd_wanted_bytes(x) <= pipeline_room(p);
-    view a = fits ? move_in(p, FIRST_TEAM, x->a) : x->a, like = on_first_team(p, a.type);
-    double largest = matrix_largest(p, a), scale = balancing_factor(a.type, largest);
-    if (isnan(scale)) {
+    view a = fits || !is_tall(x) ? move_in(p, FIRST_TEAM, x->a) : x->a, like = on_first_team(p, a.type);
+    extent sizes = matrix_extent(p, a);
+    if (!isfinite(sizes.largest)) {
         pipeline_refuse(p, STATUS_DECLINED, "a is not finite");
         return;
     }
+    /* cuSOLVER bidiagonalizes a square itself, but not safely at extreme sizes. */
+    bool is_extreme = endangers_squares(a.type, sizes),
+         needs_care = is_graded(sizes) && (is_tall(x) || is_extreme);
+    if (needs_care && !fits && pipeline_decline(p, "the matrix is graded, and does not fit one GPU whole"))
+        return;
+    double scale =
+        is_extreme ? factor_towards(is_graded(sizes) ? top_exponent(a.type) : 0, sizes.largest) : 1;
     scale_matrix(p, scale, a);
-    reflectors q = is_tall(x) ? factor_qr(p, a, NO_VIEW).q : (reflectors){0};
-    square_svd s = {is_tall(x) ? view_upper(view_row_panel(a, all_cols(a)), 0) : a, .values = values};
+    bidiagonal_form form = reduced(p, a, needs_care && fits, is_extreme && needs_care);
+    square_svd s = {form.b, .values = values};
     s.tile = new_tile(p, like, n, solver_squares(x) * n);
     s.column = new_column(p, like, value_bytes(x));
-    bool is_polar = x->tries_polar && largest > 0 && decompose(p, &s, TASK_POLAR_SVD);
+    bool is_polar =
+        x->tries_polar && sizes.largest > 0 && !is_graded(sizes) && decompose(p, &s, TASK_POLAR_SVD);
     if (!is_polar && !decompose(p, &s, safe_solver(x))) {
         pipeline_refuse(p, STATUS_NO_CONVERGENCE, "the singular values did not converge");
         return;
     }
     finish_values(real_type(a.type), values, n, scale);
-    if (!view_is_empty(x->v))
-        move_out(p, square_at(&s, SVD_RIGHT), is_polar ? x->v : view_adjoint(x->v));
-    if (!view_is_empty(x->u) && is_tall(x))
-        engine_orgqr(p, q, square_at(&s, SVD_LEFT), x->u);
-    else if (!view_is_empty(x->u))
-        move_out(p, square_at(&s, SVD_LEFT), x->u);
+    view right = square_at(&s, SVD_RIGHT);
+    deliver_vectors(p, x, &form, square_at(&s, SVD_LEFT), is_polar ? right : view_adjoint(right));
 }

@@ -18,8 +18,9 @@ static int64_t inverted_together(int64_t n)
 int64_t lu_inverse_bytes(view factors)
 {
     int64_t n = view_rows(factors);
-    return resident_bytes(factors) + tile_bytes(factors.type, inverted_together(n), n) +
-           swap_wanted_bytes(factors);
+    return larger(inverse_wanted_bytes(factors), resident_bytes(factors) +
+                                                     tile_bytes(factors.type, inverted_together(n), n) +
+                                                     swap_wanted_bytes(factors));
 }
 
 static int64_t slab_height(int64_t height)
@@ -82,7 +83,7 @@ void engine_getri(pipeline *p, view factors, pivots pivots)
     bool fits = lu_inverse_bytes(factors) <= pipeline_room(p);
     view host = view_transposed(factors), x = fits ? move_in(p, FIRST_TEAM, host) : host,
          like = on_first_team(p, x.type);
-    engine_trtri(p, view_lower(x, 0));
+    engine_trtri(p, view_lower(x, 0), true);
     int64_t room = pipeline_room(p), height = fits ? inverted_together(n) : fitting_height(p, x);
     buffers b = {new_tile(p, like, height, n)};
     if (!fits) {

@@ -1,16 +1,22 @@
 #include "engine/heev.h"
 
 #include "engine/heev_2stage.h"
+#include "engine/heev_graded.h"
 #include "engine/hegst.h"
+#include "engine/ordering.h"
 #include "engine/potrf.h"
 #include "engine/trsm.h"
 #include "engine/trtri.h"
 #include "matrix/distributed.h"
+#include "matrix/grading.h"
 #include "matrix/scaling.h"
 #include "support/arithmetic.h"
 #include "support/settings.h"
 
-#include <string.h>
+/* The spread of the rows' scales from which a matrix counts as graded: where the least error is wanted, and
+ * where one like the norm's is allowed. ScaLAPACK often does better than it must there too. */
+#define STRICT_SPREAD 32
+#define LENIENT_SPREAD 1024
 
 static int64_t value_bytes(const eigenproblem *x)
 {
@@ -35,18 +41,28 @@ bool two_stages_pay(const eigenproblem *x, device_traits device, int64_t math)
 int64_t eigen_bytes(const eigenproblem *x)
 {
     int64_t n = view_rows(x->a);
-    return (x->form == EIGEN_STANDARD ? 1 : 2) * resident_bytes(x->a) + column_bytes(value_bytes(x)) +
-           (x->takes_two_stages ? two_stage_bytes(x->a.type, n, most_vectors(x)) : 0);
+    int64_t solving = x->is_graded
+                          ? graded_bytes(x->a.type, n, x->takes_two_stages)
+                          : column_bytes(value_bytes(x)) +
+                                (x->takes_two_stages ? two_stage_bytes(x->a.type, n, most_vectors(x)) : 0);
+    return (x->form == EIGEN_STANDARD ? 1 : 2) * resident_bytes(x->a) +
+           larger(solving, tile_largest_bytes(x->a));
+}
+
+/* The values, twice as many doubles for the steps, and the values' order. */
+int64_t eigen_scratch_bytes(const eigenproblem *x)
+{
+    return view_rows(x->a) * (int64_t)(3 * sizeof(double) + sizeof(int));
 }
 
 static task_kind whole_solver(const eigenproblem *x)
 {
-    return view_is_empty(x->z) ? TASK_EIGENVALUES : TASK_EIGENVECTORS;
+    return view_is_empty(x->z) && !x->is_graded ? TASK_EIGENVALUES : TASK_EIGENVECTORS;
 }
 
 task eigen_leaf_solver(const eigenproblem *x)
 {
-    return leaf_shape(x->treatment == B_TO_INVERSE_FACTOR ? TASK_TRTRI : TASK_POTRF, x->a);
+    return leaf_shape(TASK_POTRF, x->a);
 }
 
 bool eigen_solver(const eigenproblem *x, task *solver)
@@ -75,12 +91,12 @@ static range wanted_indices(const eigenproblem *x, const void *values)
 }
 
 /* cuSOLVERMp promises nothing for a matrix of extreme size. */
-static bool solve_on_all_devices(pipeline *p, view a, view vectors, char *values)
+static bool solve_on_all_devices(pipeline *p, view a, double largest, view vectors, char *values)
 {
     element_type type = real_type(a.type);
-    double scale = balancing_factor(a.type, matrix_largest(p, a));
+    double scale = balancing_factor(a.type, largest);
     scale_matrix(p, scale, a);
-    if (isnan(scale) || !diagonalize_distributed(p, a, vectors, values))
+    if (!diagonalize_distributed(p, a, vectors, values))
         return false;
     for (char *value = values; value < values + view_rows(a) * element_size(type);
          value += element_size(type))
@@ -88,29 +104,14 @@ static bool solve_on_all_devices(pipeline *p, view a, view vectors, char *values
     return true;
 }
 
-static bool solve_on_first_device(pipeline *p, const eigenproblem *x, view a, void *values,
+static bool solve_on_first_device(pipeline *p, const eigenproblem *x, view a, double largest, void *values,
                                   two_stages *stages)
 {
     view column = new_column(p, a, value_bytes(x));
     bool are_found = x->takes_two_stages
-                         ? two_stage_values(p, a, most_vectors(x), column, values, stages)
-                         : pipeline_solve(p, (task){whole_solver(x), .b = column, .c = view_general(a)}) == 0;
+                         ? two_stage_values(p, a, largest, most_vectors(x), column, values, stages)
+                         : pipeline_solve(p, (task){whole_solver(x), .b = column, .c = a}) == 0;
     return are_found && pipeline_fetch(p, column, values);
-}
-
-/* Rounding in cuSOLVER can leave close values out of order, so few move, and not far. */
-static void sort_values(element_type type, char *values, int *order, int64_t count)
-{
-    int64_t size = element_size(type);
-    for (int64_t i = 0; i < count; i++) {
-        scalar value = scalar_load(type, values + i * size);
-        int64_t place = i;
-        for (; place && scalar_load(type, values + (place - 1) * size).re > value.re; place--)
-            order[place] = order[place - 1];
-        memmove(values + (place + 1) * size, values + place * size, (size_t)((i - place) * size));
-        scalar_store(type, value, values + place * size);
-        order[place] = (int)i;
-    }
 }
 
 /* A distributed matrix gets both triangles, so that its largest element can be found at any time. */
@@ -162,58 +163,89 @@ static void deliver_in_order(pipeline *p, const eigenproblem *x, view l, view al
     first = rounded_down(first, is_distributed(all) ? tile_side(all) : 1);
     if (count)
         transform_back(p, x, l, view_col_panel(all, (range){first, end - first}));
-    for (range run = {0, 0}; run.start < count; run.start += run.length) {
-        for (run.length = 1;
-             range_end(run) < count && order[range_end(run)] == order[run.start] + run.length;)
-            run.length++;
+    for (range run = ordered_run(order, count, 0); run.length;
+         run = ordered_run(order, count, range_end(run)))
         move_out(p, view_col_panel(all, (range){order[run.start], run.length}), view_col_panel(x->z, run));
-    }
 }
 
-static void finish_two_stages(pipeline *p, const eigenproblem *x, view l, const two_stages *stages,
-                              range wanted)
+typedef struct {
+    const eigenproblem *problem;
+    view l;
+} destination;
+
+static void deliver_part(pipeline *p, const void *state, view vectors, int64_t first)
 {
-    view z = two_stage_band_vectors(p, stages, wanted);
-    range cols = {0, finished_together(view_rows(z), most_vectors(x))};
-    view scratch = new_block_scratch(p, &stages->band, most_vectors(x));
-    for (; cols.start < wanted.length; cols.start += cols.length) {
-        view part = view_col_panel(z, cols);
-        apply_blocks(p, &stages->band, scratch, part);
-        transform_back(p, x, l, part);
-        move_out(p, part, view_col_panel(x->z, (range){cols.start, view_cols(part)}));
-    }
+    const destination *to = state;
+    transform_back(p, to->problem, to->l, vectors);
+    move_out(p, vectors, view_col_panel(to->problem->z, (range){first, view_cols(vectors)}));
 }
 
-eigen_result engine_heev(pipeline *p, const eigenproblem *x, void *values, int *order)
+static bool counts_as_graded(const eigenproblem *x, grading rows)
 {
+    double epsilon = epsilon_of_type(x->a.type);
+    return x->tolerance == LIKE_THE_NORM
+               ? rows.spread > LENIENT_SPREAD
+               : rows.spread > STRICT_SPREAD && x->tolerance < STRICT_SPREAD * epsilon * rows.norm;
+}
+
+/* Returns the vectors, unless they are still to come from the two stages; or an empty view after a failure.
+ */
+static view find_values(pipeline *p, const eigenproblem *x, view a, double largest, double *values,
+                        two_stages *stages)
+{
+    const distributed_problem *spread = pipeline_distributed(p);
+    if (!isfinite(largest))
+        return NO_VIEW;
+    if (x->is_graded)
+        return diagonalize_graded(p, a, largest, x->takes_two_stages, values, values + view_rows(a));
+    view vectors = spread ? new_matrix(p, spread->layout, a) : a;
+    return (spread ? solve_on_all_devices(p, a, largest, vectors, (char *)values)
+                   : solve_on_first_device(p, x, a, largest, values, stages))
+               ? vectors
+               : NO_VIEW;
+}
+
+eigen_result engine_heev(pipeline *p, const eigenproblem *x, void *scratch)
+{
+    int64_t n = view_rows(x->a);
+    double *values = scratch;
+    int *order = (int *)(values + 3 * n);
     bool is_generalized = x->form != EIGEN_STANDARD;
     const distributed_problem *spread = pipeline_distributed(p);
     device_layout layout = spread ? spread->layout : FIRST_TEAM;
-    view b = is_generalized ? move_in(p, layout, x->b) : x->b, a = move_hermitian_in(p, layout, x->a),
-         l = view_with_form(b, FORM_PLAIN);
+    view b = is_generalized ? move_in(p, layout, x->b) : x->b, l = view_with_form(b, FORM_PLAIN);
+    int64_t room_beside_b = pipeline_room(p);
+    view a = move_hermitian_in(p, layout, x->a);
     int64_t bad_minor = is_generalized ? make_standard(p, x, a, b) : 0;
     if (bad_minor) {
         pipeline_decline(p, NOT_FACTORABLE);
         return (eigen_result){.bad_minor = bad_minor};
     }
+    a = spread ? a : make_general(p, a);
+    grading rows = hermitian_grading(p, a, values);
+    if (!x->is_graded && isfinite(rows.largest) && counts_as_graded(x, rows)) {
+        pipeline_refuse(p, STATUS_DECLINED, "the matrix is graded");
+        return (eigen_result){.is_graded = true};
+    }
     two_stages stages;
-    view vectors = spread ? new_matrix(p, layout, a) : view_general(a);
-    if (!(spread ? solve_on_all_devices(p, a, vectors, values)
-                 : solve_on_first_device(p, x, a, values, &stages)) ||
-        !elements_are_finite(real_type(a.type), values, view_rows(a))) {
+    view vectors = find_values(p, x, a, rows.largest, values, &stages);
+    if (view_is_empty(vectors) || !elements_are_finite(real_type(a.type), values, n)) {
         pipeline_refuse(p, STATUS_NO_CONVERGENCE, "the eigenvalues did not converge");
         return (eigen_result){0};
     }
-    sort_values(real_type(a.type), values, order, view_rows(a));
+    sort_values(real_type(a.type), scratch, order, n);
     range wanted = wanted_indices(x, values);
+    if (x->is_graded)
+        pipeline_note_method(p, "level by level");
     if (is_generalized && x->treatment == B_TO_FACTOR)
         move_out(p, b, x->b);
-    if (most_vectors(x) && x->takes_two_stages && !spread)
-        finish_two_stages(p, x, l, &stages, wanted);
+    if (most_vectors(x) && x->takes_two_stages && !spread && !x->is_graded)
+        two_stage_vectors(p, &stages, wanted, deliver_part, &(destination){x, l});
     else if (most_vectors(x))
         deliver_in_order(p, x, l, vectors, order + wanted.start, wanted.length);
     if (is_generalized && x->treatment == B_TO_INVERSE_FACTOR) {
-        engine_trtri(p, l);
+        pipeline_release(p, room_beside_b);
+        engine_trtri(p, l, x->b.transposed);
         move_out(p, l, x->b);
     }
     return (eigen_result){wanted};

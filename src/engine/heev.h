@@ -15,6 +15,8 @@ typedef enum {
     B_IS_INVERSE_FACTOR  /* which it keeps */
 } b_treatment;
 
+#define LIKE_THE_NORM (-1.0) /* as a tolerance */
+
 typedef struct {
     eigen_form form;
     view a, b; /* Hermitian lower triangles with finite elements */
@@ -24,7 +26,9 @@ typedef struct {
     double above, up_to;
     b_treatment treatment;
     bool wants_all_values;
+    double tolerance;      /* the error that a value may have; 0 for the least */
     bool takes_two_stages; /* and not cuSOLVER */
+    bool is_graded;        /* so it needs the slower method that keeps the digits of small values */
 } eigenproblem;
 
 /* Below this order cuSOLVER is faster on an H100. */
@@ -43,10 +47,14 @@ task eigen_leaf_solver(const eigenproblem *x);
 typedef struct {
     range wanted;      /* their indices */
     int64_t bad_minor; /* of b, if that is not positive definite and the call cannot be declined */
+    bool is_graded; /* though the problem did not say so. The call has been declined, and should come again */
 } eigen_result;
 
-/* Fills in all of the real `values` in ascending order. `order` is scratch for as many. Refuses a problem
- * that does not converge. */
-eigen_result engine_heev(pipeline *p, const eigenproblem *x, void *values, int *order);
+/* Host memory for one call. */
+int64_t eigen_scratch_bytes(const eigenproblem *x);
+
+/* Leaves all of the real values at the start of `scratch`, in ascending order. Refuses a problem that does
+ * not converge. */
+eigen_result engine_heev(pipeline *p, const eigenproblem *x, void *scratch);
 
 #endif

@@ -1,5 +1,6 @@
 #include "engine/heev_2stage.h"
 
+#include "matrix/scaling.h"
 #include "matrix/tiling.h"
 #include "support/arithmetic.h"
 
@@ -32,14 +33,6 @@ int64_t two_stage_bytes(element_type type, int64_t n, int64_t vectors)
     int64_t reducing = he2hb_scratch_bytes(type, n, vectors) + column_bytes(chase_bytes(type, n)),
             bulges = vectors ? column_bytes(bulge_scratch_bytes(type, n)) : 0;
     return kept + larger(larger(reducing, bulges), stedc_bytes(type, n, vectors));
-}
-
-/* A power of two that takes the largest element near 1, so that no later step needs to scale. */
-static double scale_for(double largest)
-{
-    int exponent;
-    frexp(largest, &exponent);
-    return ldexp(1, (int)clamped(-exponent, -1000, 1000));
 }
 
 /* Every reflection rounds the diagonal. Where that is nearly constant, its mean is best left out of them. */
@@ -82,22 +75,21 @@ static void chase_bulges(pipeline *p, const two_stages *s, view tridiagonal)
     pipeline_release(p, room);
 }
 
-bool two_stage_values(pipeline *p, view a, int64_t vectors, view column, void *scratch, two_stages *s)
+bool two_stage_values(pipeline *p, view a, double largest, int64_t vectors, view column, void *scratch,
+                      two_stages *s)
 {
     int64_t n = view_rows(a);
     view values = tile_in(column, (view){real_type(a.type), .is_elsewhere = a.is_elsewhere}, n, 1);
-    a = make_general(p, a);
-    double largest = tile_largest(p, a), scale = scale_for(largest);
-    if (!isfinite(largest))
-        return false;
+    double scale = factor_towards(-1, largest); /* so that no later step needs to scale */
     pipeline_run(p, scaled_copy((scalar){scale, 0}, a, a));
     pipeline_run(p, scaled_copy(ONE, diagonal_of(a), view_transposed(values)));
     if (!pipeline_fetch(p, column, scratch))
         return false;
     double shift = shift_for(values.type, scratch, n);
     add_to_all(p, -shift, diagonal_of(a));
+    s->most_vectors = vectors;
     s->band = reduce_to_band(p, a, vectors);
-    view tridiagonal = new_tile(p, (view){TYPE_D, .is_elsewhere = a.is_elsewhere}, n, TRIDIAGONAL_COLUMNS);
+    view tridiagonal = new_doubles(p, a, n, TRIDIAGONAL_COLUMNS);
     s->phases = new_tile(p, (view){TYPE_Z, .is_elsewhere = a.is_elsewhere}, n, 1);
     s->z = new_tile(p, a, n, vector_columns(n, vectors));
     chase_bulges(p, s, tridiagonal);
@@ -109,7 +101,7 @@ bool two_stage_values(pipeline *p, view a, int64_t vectors, view column, void *s
     return true;
 }
 
-view two_stage_band_vectors(pipeline *p, const two_stages *s, range wanted)
+static view band_vectors(pipeline *p, const two_stages *s, range wanted)
 {
     view z = view_col_panel(s->z, (range){0, wanted.length});
     int64_t n = view_rows(z);
@@ -123,5 +115,20 @@ view two_stage_band_vectors(pipeline *p, const two_stages *s, range wanted)
                                .further = {further_operand(scratch, true)}});
     }
     pipeline_release(p, s->room);
+    return z;
+}
+
+view two_stage_vectors(pipeline *p, const two_stages *s, range wanted, vector_receiver *receive,
+                       const void *state)
+{
+    int64_t most = s->most_vectors;
+    view z = band_vectors(p, s, wanted), scratch = new_block_scratch(p, &s->band, most);
+    for (range cols = {0, finished_together(view_rows(z), most)}; cols.start < wanted.length;
+         cols.start += cols.length) {
+        view part = view_col_panel(z, cols);
+        apply_blocks(p, &s->band, scratch, part);
+        if (receive)
+            receive(p, state, part, cols.start);
+    }
     return z;
 }

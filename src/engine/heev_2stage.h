@@ -10,17 +10,25 @@ typedef struct {
     band_reduction band;
     tridiagonal_solution tridiagonal;
     view phases, z;
+    int64_t most_vectors;
     int64_t room; /* before the tridiagonal problem's scratch */
 } two_stages;
 
 /* Besides the matrix, for at most so many vectors. */
 int64_t two_stage_bytes(element_type type, int64_t n, int64_t vectors);
 
-/* Collective. Destroys the Hermitian lower triangle `a`, and puts its eigenvalues into the column,
- * ascending. `scratch` is host memory for as many. Returns false if `a` is not finite, or after a fault. */
-bool two_stage_values(pipeline *p, view a, int64_t vectors, view column, void *scratch, two_stages *s);
+/* Collective. Destroys the tile `a`, which has both triangles and that `largest` element, and puts its
+ * eigenvalues into the column, ascending. `scratch` is host memory for as many. Returns false after a fault.
+ */
+bool two_stage_values(pipeline *p, view a, double largest, int64_t vectors, view column, void *scratch,
+                      two_stages *s);
 
-/* The wanted eigenvectors of the band matrix. apply_blocks finishes them. */
-view two_stage_band_vectors(pipeline *p, const two_stages *s, range wanted);
+/* Gets some finished vectors, of which the first has that number among the wanted. */
+typedef void vector_receiver(pipeline *p, const void *state, view vectors, int64_t first);
+
+/* Returns the wanted vectors. They are finished a part at a time, and given to `receive` unless that is NULL.
+ */
+view two_stage_vectors(pipeline *p, const two_stages *s, range wanted, vector_receiver *receive,
+                       const void *state);
 
 #endif

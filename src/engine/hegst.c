@@ -4,16 +4,39 @@
 
 #include "engine/gemm.h"
 #include "engine/trsm.h"
-#include "matrix/matrix.h"
-#include "matrix/tiling.h"
+#include "matrix/panels.h"
+
+/* Each triangle of the result is exact for a slightly different, unsymmetric a. So is their mean for a
+ * symmetric one, but either triangle alone is not, and would be off by the square of the factor's condition.
+ */
+static void average_triangles(pipeline *p, view a)
+{
+    const scalar half = {0.5, 0};
+    int64_t side = is_distributed(a) ? tile_side(a) : view_cols(a);
+    panel_pool pool = panel_pool_open(p, a, view_rows(a));
+    for (range cols = {0, side}; cols.start < view_cols(a); cols.start += side) {
+        view diagonal = own_tile(view_block(a, cols, cols)),
+             below = view_block(a, from_index(range_end(cols)), cols);
+        pipeline_run(
+            p, (task){TASK_TRANSFORM, half, half, .a = view_lower(view_adjoint(diagonal), 1), .c = diagonal});
+        clean_diagonal(p, view_with_form(view_lower(diagonal, 0), FORM_HERMITIAN));
+        if (view_is_empty(below))
+            break;
+        view beside = view_adjoint(view_block(a, cols, from_index(range_end(cols))));
+        pipeline_run(p, (task){TASK_TRANSFORM, half, half, .a = panel_for(&pool, beside, below),
+                               .c = own_part(below)});
+    }
+    panel_pool_close(&pool);
+}
 
 void apply_congruence(pipeline *p, task_kind kind, view on_left, view a)
 {
     if (is_symmetric(a))
         mirror_tile(p, a, all_cols(a));
-    engine_triangular(p, kind, ONE, on_left, view_general(a));
-    engine_triangular(p, kind, ONE, on_left, view_adjoint(view_general(a)));
-    clean_diagonal(p, a);
+    a = view_general(a);
+    engine_triangular(p, kind, ONE, on_left, a);
+    engine_triangular(p, kind, ONE, on_left, view_adjoint(a));
+    average_triangles(p, a);
 }
 
 static void divide_in_halves(pipeline *p, quarters a, quarters l)

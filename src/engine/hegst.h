@@ -8,7 +8,7 @@
 void engine_hegst(pipeline *p, task_kind kind, view a, view l);
 
 /* a = t a t' with TASK_TRMM, and likewise for inv(t) with TASK_TRSM. On the devices: a is general,
- * or a tile whose other triangle is scratch. */
+ * or a tile whose other triangle is scratch. The result is in the lower triangle. */
 void apply_congruence(pipeline *p, task_kind kind, view t, view a);
 
 #endif

@@ -2,6 +2,7 @@
 
 #include "engine/trsm.h"
 #include "matrix/matrix.h"
+#include "matrix/scaling.h"
 #include "support/arithmetic.h"
 
 enum { NARROWEST_FAST_BLOCK = 128 };
@@ -25,6 +26,23 @@ void apply_block(pipeline *p, view v, view t, view products, view c)
     multiply_tiles(p, ONE, view_adjoint(v), c, ZERO, along);
     multiply_tiles(p, ONE, t, along, ZERO, weighted);
     multiply_tiles(p, MINUS_ONE, v, weighted, ONE, c);
+}
+
+void reflect_column(pipeline *p, view column, view tau, view rest, view buffer, view products)
+{
+    view v = tile_for(column, buffer), head = view_row_panel(v, (range){0, 1}),
+         size = tile_in(products, (view){TYPE_D, .is_elsewhere = v.is_elsewhere}, 1, 1);
+    double largest;
+    copy_tile(p, column, v);
+    fold_rows_of(p, FOLD_LARGEST, view_transposed(reals_of(v)), size);
+    pipeline_largest(p, size, &largest);
+    double scale = isfinite(largest) ? factor_towards(0, largest) : 1;
+    pipeline_run(p, scaled_copy((scalar){scale, 0}, v, v));
+    pipeline_run(p, (task){TASK_GEQRF, .b = tau, .c = v});
+    pipeline_run(p, scaled_copy((scalar){1 / scale, 0}, head, head));
+    copy_tile(p, v, column);
+    pipeline_run(p, scaled_copy(ONE, NO_VIEW, head));
+    apply_block(p, v, view_adjoint(tau), products, rest);
 }
 
 reflectors reflectors_from_host(pipeline *p, view vectors, void *taus)

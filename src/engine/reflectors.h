@@ -11,6 +11,11 @@ view copy_reflectors(pipeline *p, view stored, view buffer);
 /* On tiles. c = (I - v t v') c. `products` has as many rows as t, and twice c's columns. */
 void apply_block(pipeline *p, view v, view t, view products, view c);
 
+/* On tiles, and a fence. Makes the reflector that clears `column` below its head, stores it as QR does, and
+ * applies its adjoint to `rest`. The column is scaled for this alone, so its size is no danger to cuSOLVER's
+ * squares. `buffer` is a column at least as long, and `products` is as for apply_block. */
+void reflect_column(pipeline *p, view column, view tau, view rest, view buffer, view products);
+
 typedef struct {
     view vectors; /* below the diagonal; on the host or a tile */
     view taus;    /* a column on the device */

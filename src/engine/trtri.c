@@ -11,31 +11,47 @@ int64_t inverse_wanted_bytes(view l)
     return resident_bytes(l) + resident_bytes(view_block(l, leaf, leaf));
 }
 
+typedef void step(pipeline *p, view l, bool is_flipped);
+
 /* Runs the step on the device if the triangle is on the host and fits; says whether it did. */
-static bool ran_resident(pipeline *p, void (*step)(pipeline *p, view l), view l, view result)
+static bool ran_resident(pipeline *p, step *run, view l, bool is_flipped, view result)
 {
     device_layout layout;
     if (!choose_layout(p, l, NO_VIEW, inverse_wanted_bytes(l) - resident_bytes(l), &layout))
         return false;
     int64_t room = pipeline_room(p);
     view tile = move_in(p, layout, l);
-    step(p, tile);
+    run(p, tile, is_flipped);
     move_out(p, tile, result);
     pipeline_release(p, room);
     return true;
 }
 
-/* One product and one solve, in LAPACK's order, which keeps the left residual small. */
-void engine_trtri(pipeline *p, view l)
+/* Solves l x = I if it is flipped, and else x l = I. */
+static void invert_leaf(pipeline *p, view l, bool is_flipped)
+{
+    int64_t room = pipeline_room(p);
+    view x = new_tile(p, l, view_rows(l), view_cols(l));
+    make_identity(p, x);
+    engine_triangular(p, TASK_TRSM, ONE, is_flipped ? l : view_adjoint(l), is_flipped ? x : view_adjoint(x));
+    copy_tile(p, view_lower(x, l.form == FORM_UNIT_DIAGONAL), view_general(l));
+    pipeline_release(p, room);
+}
+
+/* One product with the inverse of one half, and then one solve with the other. */
+void engine_trtri(pipeline *p, view l, bool is_flipped)
 {
     if (is_leaf(l)) {
-        pipeline_run(p, (task){TASK_TRTRI, .c = own_tile(l)});
-    } else if (!ran_resident(p, engine_trtri, l, l)) {
+        invert_leaf(p, own_tile(l), is_flipped);
+    } else if (!ran_resident(p, engine_trtri, l, is_flipped, l)) {
         quarters q = quartered(l);
-        engine_trtri(p, q.bottom);
-        engine_triangular(p, TASK_TRMM, ONE, q.bottom, q.below);
-        engine_triangular(p, TASK_TRSM, MINUS_ONE, view_adjoint(q.top), view_adjoint(q.below));
-        engine_trtri(p, q.top);
+        const view halves[] = {q.bottom, q.top}, factors[] = {q.bottom, view_adjoint(q.top)},
+                   sides[] = {q.below, view_adjoint(q.below)};
+        int first = is_flipped, second = !is_flipped;
+        engine_trtri(p, halves[first], is_flipped);
+        engine_triangular(p, TASK_TRMM, ONE, factors[first], sides[first]);
+        engine_triangular(p, TASK_TRSM, MINUS_ONE, factors[second], sides[second]);
+        engine_trtri(p, halves[second], is_flipped);
     }
 }
 
@@ -50,11 +66,17 @@ static void square_leaf(pipeline *p, view l)
     pipeline_release(p, room);
 }
 
+static void lauum_step(pipeline *p, view l, bool is_flipped)
+{
+    (void)is_flipped;
+    engine_lauum(p, l);
+}
+
 void engine_lauum(pipeline *p, view l)
 {
     if (is_leaf(l)) {
         square_leaf(p, own_tile(l));
-    } else if (!ran_resident(p, engine_lauum, l, view_with_form(l, FORM_HERMITIAN))) {
+    } else if (!ran_resident(p, lauum_step, l, false, view_with_form(l, FORM_HERMITIAN))) {
         quarters q = quartered(l);
         view beside = view_adjoint(q.below);
         engine_lauum(p, q.top);
@@ -64,10 +86,10 @@ void engine_lauum(pipeline *p, view l)
     }
 }
 
-void engine_potri(pipeline *p, view l)
+void engine_potri(pipeline *p, view l, bool is_flipped)
 {
-    if (ran_resident(p, engine_potri, l, view_with_form(l, FORM_HERMITIAN)))
+    if (ran_resident(p, engine_potri, l, is_flipped, view_with_form(l, FORM_HERMITIAN)))
         return;
-    engine_trtri(p, l);
+    engine_trtri(p, l, is_flipped);
     engine_lauum(p, l);
 }

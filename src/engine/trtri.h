@@ -4,14 +4,15 @@
 
 #include "pipeline/pipeline.h"
 
-/* l = inv(l) */
-void engine_trtri(pipeline *p, view l);
+/* l = inv(l). As in LAPACK, the inverse times the triangle is near the identity. That is the other product
+ * for l if it `is_flipped`, and so stands for an upper triangle. */
+void engine_trtri(pipeline *p, view l, bool is_flipped);
 
 /* l = the lower triangle of l' l. Its diagonal may have zeros. */
 void engine_lauum(pipeline *p, view l);
 
 /* l = the lower triangle of inv(l l') */
-void engine_potri(pipeline *p, view l);
+void engine_potri(pipeline *p, view l, bool is_flipped);
 
 int64_t inverse_wanted_bytes(view l);
 

@@ -9,7 +9,6 @@
 #include <glob.h>
 #include <limits.h>
 #include <pthread.h>
-#include <stdatomic.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -42,18 +41,6 @@ static MPI_Comm ranks_alike(MPI_Comm node, int64_t backend)
     outlook = hash_text(hash_text(outlook, getenv("CUDA_VISIBLE_DEVICES")), getenv("CUDA_DEVICE_ORDER"));
     outlook = hash_accessible(hash_accessible(outlook, "/dev/nvidia[0-9]*"), "/dev/nvidia-caps/*");
     return split_by_key(node, &outlook, sizeof outlook);
-}
-
-bool looks_for_devices(MPI_Comm comm, int64_t backend)
-{
-    MPI_Comm node;
-    MPI_MUST(MPI_Comm_split_type, comm, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node);
-    MPI_Comm alike = ranks_alike(node, backend);
-    int rank;
-    MPI_MUST(MPI_Comm_rank, alike, &rank);
-    MPI_MUST(MPI_Comm_free, &alike);
-    MPI_MUST(MPI_Comm_free, &node);
-    return rank == 0;
 }
 
 typedef struct {
@@ -138,25 +125,22 @@ void match_devices(applicant *ranks, int count, int devices)
 static int choose_device(MPI_Comm alike, const device_list *devices, const device_id *wanted)
 {
     enum { MOST_MATCHED = 512 }; /* more ranks are matched in batches */
-    static _Atomic int earlier_choice = -1;
-    int rank, size, earlier = atomic_load(&earlier_choice);
+    int rank, size;
     MPI_Comm batch;
     MPI_MUST(MPI_Comm_rank, alike, &rank);
     MPI_MUST(MPI_Comm_split, alike, rank / MOST_MATCHED, 0, &batch);
     MPI_MUST(MPI_Comm_size, batch, &size);
-    applicant all[MOST_MATCHED],
-        me = {near_devices(devices), (int)rank_on_node(), earlier < devices->count ? earlier : -1};
+    applicant all[MOST_MATCHED], me = {near_devices(devices), (int)rank_on_node(), -1};
     for (int i = 0; wanted && i < devices->count; i++)
         me.device = same_device(devices->ids[i], *wanted) ? i : me.device;
     MPI_MUST(MPI_Allgather, &me, sizeof me, MPI_BYTE, all, sizeof me, MPI_BYTE, batch);
     MPI_MUST(MPI_Comm_free, &batch);
     match_devices(all, size, devices->count);
-    /* Another thread may have chosen meanwhile. */
-    atomic_compare_exchange_strong(&earlier_choice, &earlier, all[rank % MOST_MATCHED].device);
-    return wanted ? all[rank % MOST_MATCHED].device : atomic_load(&earlier_choice);
+    return all[rank % MOST_MATCHED].device;
 }
 
-bool assign_device(MPI_Comm node, int64_t backend, const device_id *wanted, device_id *chosen, fault *fault)
+bool assign_device(MPI_Comm node, int64_t backend, const device_id *wanted, device_id *chosen,
+                   device_traits *traits, fault *fault)
 {
     MPI_Comm alike = ranks_alike(node, backend);
     int rank;
@@ -164,9 +148,9 @@ bool assign_device(MPI_Comm node, int64_t backend, const device_id *wanted, devi
     survey found = rank == 0 ? own_survey(backend) : (survey){0};
     MPI_MUST(MPI_Bcast, &found, sizeof found, MPI_BYTE, 0, alike);
     bool has_device = !failed(&found.fault) && found.devices.count;
-    if (has_device)
-        *chosen =
-            found.devices.ids[found.devices.count > 1 ? choose_device(alike, &found.devices, wanted) : 0];
+    int ordinal = has_device && found.devices.count > 1 ? choose_device(alike, &found.devices, wanted) : 0;
+    *chosen = found.devices.ids[ordinal];
+    *traits = found.devices.traits[ordinal];
     MPI_MUST(MPI_Comm_free, &alike);
     return has_device || fail(fault, found.fault.status, "%s", found.fault.detail);
 }
@@ -209,40 +193,4 @@ int assign_threads(MPI_Comm node)
     MPI_MUST(MPI_Comm_size, rivals, &count);
     MPI_MUST(MPI_Comm_free, &rivals);
     return threads_granted(count);
-}
-
-static int64_t ranks_on_node(void)
-{
-    int ranks = launcher_ranks_on_node();
-    if (ranks < 1)
-        MPI_MUST(MPI_Comm_size, MPI_COMM_WORLD, &ranks);
-    return ranks;
-}
-
-static int count_blas_threads(void)
-{
-    static const char *const variables[] = {"OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "OMP_NUM_THREADS"};
-    cpu_set_t allowed = own_processors();
-    int64_t share = smaller(CPU_COUNT(&allowed), sysconf(_SC_NPROCESSORS_ONLN) / ranks_on_node());
-    for (int i = 0; i < COUNT_OF(variables); i++) {
-        const char *asked = getenv(variables[i]);
-        if (asked)
-            return (int)clamped(strtol(asked, NULL, 10), 1, share);
-    }
-    return (int)larger(share, 1);
-}
-
-int blas_threads(void)
-{
-    static atomic_int known;
-    if (!known)
-        known = count_blas_threads();
-    return known;
-}
-
-bool has_spare_processor(void)
-{
-    cpu_set_t allowed = own_processors();
-    return CPU_COUNT(&allowed) > blas_threads() &&
-           sysconf(_SC_NPROCESSORS_ONLN) > ranks_on_node() * blas_threads();
 }

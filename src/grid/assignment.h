@@ -5,12 +5,10 @@
 #include "device/device.h"
 #include "grid/grid.h"
 
-/* Collective over the ranks of one node. Unless it wants a certain device, a process makes the same choice in
- * every grid, so that it holds only one context. */
-bool assign_device(MPI_Comm node, int64_t backend, const device_id *wanted, device_id *chosen, fault *fault);
-
-/* Collective. Whether assign_device will have this rank start CUDA. */
-bool looks_for_devices(MPI_Comm comm, int64_t backend);
+/* Collective over the ranks of one node. The choice does not depend on earlier grids, so grids of one size
+ * spread alike. */
+bool assign_device(MPI_Comm node, int64_t backend, const device_id *wanted, device_id *chosen,
+                   device_traits *traits, fault *fault);
 
 /* Local. */
 device_list visible_devices(int64_t backend, fault *fault);
@@ -24,12 +22,6 @@ int pick_device(int64_t backend, int ordinal, device_id *chosen, fault *fault);
 
 /* Collective over the ranks of one node. */
 int assign_threads(MPI_Comm node);
-
-/* Local. How many processors the program's BLAS is likely to keep busy on this rank. */
-int blas_threads(void);
-
-/* Local. Whether one more thread would find a processor that the program leaves idle. */
-bool has_spare_processor(void);
 
 typedef struct {
     uint64_t near; /* a bit for each of the devices closest to the rank; 0 for no preference */

@@ -66,14 +66,11 @@ void grid_reduce(const grid *grid, void *data, int64_t count, MPI_Datatype type,
 }
 
 /* Such numbers are in the order of their bits. */
-double grid_largest(const grid *grid, double value)
+void grid_largest(const grid *grid, double *values, int64_t count)
 {
-    int64_t bits;
-    value = fabs(value);
-    memcpy(&bits, &value, sizeof bits);
-    grid_reduce(grid, &bits, 1, MPI_INT64_T, MPI_MAX);
-    memcpy(&value, &bits, sizeof bits);
-    return value;
+    for (int64_t i = 0; i < count; i++)
+        values[i] = fabs(values[i]);
+    grid_reduce(grid, values, count, MPI_INT64_T, MPI_MAX);
 }
 
 verdict grid_vote(const grid *grid, status mine, int64_t *minima, int count)

@@ -16,29 +16,11 @@ int world_rank(void);
 
 typedef struct teams teams;
 
-/* A class of calls that is forwarded without a vote, so many more times. */
-typedef struct {
-    uint64_t key;
-    int calls;
-    const char *reason;
-    bool misses_device;
-} spared_class;
-
 typedef struct grid {
     MPI_Comm comm; /* private; rank = row * cols + col. Null for a lone rank that does without MPI */
     int rank, size, cols;
-    teams *teams;      /* NULL until a call first needs a device */
-    bool lacks_device; /* some rank has none, and all know it */
-
-    /* For the choice of library. All but the role are the same on every rank. */
-    enum { ROLE_UNKNOWN, ROLE_LOOKS, ROLE_WAITS } role; /* in looking for devices */
-    int readiness;
-    unsigned measured_precisions;
-    bool has_begun_start;
-    device_rates rates;
-    double doubted_seconds, next_doubt; /* of calls that a typical device would have won */
-    spared_class spared[64];
-
+    teams *teams;             /* NULL until a call first needs a device */
+    bool lacks_device;        /* some rank has none, and all know it */
     struct grid *next_layout; /* of the same ranks */
 } grid;
 
@@ -74,8 +56,8 @@ static inline bool all_complete(int count, MPI_Request *requests)
 void grid_broadcast(const grid *grid, void *data, size_t bytes, int root);
 void grid_reduce(const grid *grid, void *data, int64_t count, MPI_Datatype type, MPI_Op operation);
 
-/* Collective. The largest of the magnitudes, or a NaN among them. */
-double grid_largest(const grid *grid, double value);
+/* Collective. Each value becomes the largest of the ranks' magnitudes, or a NaN among them. */
+void grid_largest(const grid *grid, double *values, int64_t count);
 
 enum { MAX_MINIMA = 12 };
 

@@ -2,23 +2,38 @@
 
 #include "grid/assignment.h"
 #include "support/arithmetic.h"
+#include "support/hash.h"
 #include "support/memory.h"
 #include "support/settings.h"
 #include "support/threads.h"
 
 #include <stdlib.h>
+#include <unistd.h>
 
-/* The ranks on this node with this rank's device. */
-static MPI_Comm find_sharers(const grid *grid, int64_t backend, const device_id *wanted, device_id *device,
-                             int *threads, fault *fault)
+typedef struct {
+    device_id device;
+    device_traits traits;
+    int threads, ranks_on_node;
+    MPI_Comm sharers; /* the ranks on this node with this device */
+} rank_seat;
+
+static rank_seat find_seat(const grid *grid, int64_t backend, const device_id *wanted, fault *fault)
 {
+    rank_seat own;
     MPI_Comm node;
     MPI_MUST(MPI_Comm_split_type, grid->comm, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node);
-    assign_device(node, backend, wanted, device, fault);
-    *threads = assign_threads(node);
-    MPI_Comm sharers = split_by_key(node, device, sizeof *device);
+    MPI_MUST(MPI_Comm_size, node, &own.ranks_on_node);
+    assign_device(node, backend, wanted, &own.device, &own.traits, fault);
+    own.threads = assign_threads(node);
+    own.sharers = split_by_key(node, &own.device, sizeof own.device);
     MPI_MUST(MPI_Comm_free, &node);
-    return sharers;
+    return own;
+}
+
+static int64_t new_key(void)
+{
+    static _Atomic int64_t count;
+    return (int64_t)(hash_number(hash_number(EMPTY_HASH, getpid()), ++count) >> 1);
 }
 
 /* Numbers the teams in the order of their leaders, and lists their members. */
@@ -62,6 +77,8 @@ bool teams_form_alone(grid *grid, int64_t backend, device_id device, fault *faul
         teams->comm = MPI_COMM_NULL;
         teams->backend = backend;
         teams->device = device;
+        teams->traits = traits_of_device(backend, device);
+        teams->key = new_key();
         teams->transport.state = CONNECTION_UNUSED;
         teams->threads = threads_granted(1);
         teams->count = teams->largest = teams->first_member[1] = 1;
@@ -71,28 +88,38 @@ bool teams_form_alone(grid *grid, int64_t backend, device_id device, fault *faul
 
 verdict teams_form(grid *grid, int64_t backend, const device_id *wanted, int64_t largest_team, fault *fault)
 {
-    device_id device = {0};
-    int threads;
-    MPI_Comm sharers = find_sharers(grid, backend, wanted, &device, &threads, fault);
-    int64_t agreed[] = {largest_team, settings_get()->transport};
+    enum { LARGEST_TEAM, TRANSPORT, KEY, SINGLE_FLOPS, DOUBLE_FLOPS, BUS_RATE };
+    rank_seat own = find_seat(grid, backend, wanted, fault);
+    device_rates rates = own.traits.rates;
+    int64_t agreed[] = {largest_team,
+                        settings_get()->transport,
+                        new_key(),
+                        (int64_t)rates.single_flops,
+                        (int64_t)rates.double_flops,
+                        (int64_t)rates.bytes_per_second};
     teams *teams = allocate_teams(grid->size, fault);
     verdict outcome = grid_vote(grid, fault->status, agreed, COUNT_OF(agreed));
     if (teams && outcome.status == STATUS_OK) {
         int rank;
-        MPI_MUST(MPI_Comm_rank, sharers, &rank);
-        MPI_MUST(MPI_Comm_split, sharers, (int)(rank / agreed[0]), 0, &teams->comm);
+        MPI_MUST(MPI_Comm_rank, own.sharers, &rank);
+        MPI_MUST(MPI_Comm_split, own.sharers, (int)(rank / agreed[LARGEST_TEAM]), 0, &teams->comm);
         teams->backend = backend;
-        teams->device = device;
-        teams->threads = threads;
+        teams->device = own.device;
+        teams->traits = own.traits;
+        teams->traits.rates = (device_rates){(double)agreed[SINGLE_FLOPS], (double)agreed[DOUBLE_FLOPS],
+                                             (double)agreed[BUS_RATE]};
+        teams->key = agreed[KEY];
+        teams->threads = own.threads;
         take_roll(grid, teams);
-        teams->transport = (transport){teams->count == 1 || agreed[1] == TRANSPORT_MPI ? CONNECTION_UNUSED
-                                                                                       : CONNECTION_UNTRIED,
-                                       .is_demanded = agreed[1] == TRANSPORT_NCCL};
+        bool is_allowed = teams->count > 1 && agreed[TRANSPORT] != TRANSPORT_MPI,
+             is_demanded = agreed[TRANSPORT] == TRANSPORT_NCCL;
+        teams->transport = (transport){is_allowed ? CONNECTION_UNTRIED : CONNECTION_UNUSED, is_demanded,
+                                       is_allowed && (is_demanded || own.ranks_on_node == grid->size)};
         grid->teams = teams;
     } else {
         free(teams);
     }
-    MPI_MUST(MPI_Comm_free, &sharers);
+    MPI_MUST(MPI_Comm_free, &own.sharers);
     return outcome;
 }
 

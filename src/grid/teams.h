@@ -7,8 +7,9 @@
 
 /* How the teams' devices reach each other. */
 typedef struct {
-    enum { CONNECTION_UNTRIED, DEVICES_CONNECTED, CONNECTION_UNUSED } state;
+    enum { CONNECTION_UNTRIED, DEVICES_CONNECTED, CONNECTION_TOO_SLOW, CONNECTION_UNUSED } state;
     bool is_demanded;       /* by SCALIFT_TRANSPORT */
+    bool is_trusted;        /* to be fast, without a trial: it is demanded, or allowed within one node */
     int64_t repeated_bytes; /* that crossed the busiest bus, and that a connection would have carried */
     const device_comm_operations *operations;
     device_comm *device_comm; /* only a leader has one */
@@ -20,6 +21,8 @@ struct teams {
     MPI_Comm comm; /* this rank's team */
     int64_t backend;
     device_id device;
+    device_traits traits; /* of that device, but with the rates of the grid's slowest */
+    int64_t key;          /* tells this grid's calls from those of other grids and processes */
     transport transport;
     int threads; /* with which this rank copies */
     int count, largest;

@@ -31,9 +31,9 @@ int64_t local_matrix_bytes(device_layout l, view v)
 
 /* Over MPI each leader carries its team's panels alone. That takes longer than one device needs for all the
  * arithmetic, unless many teams divide them. */
-static bool panels_repay_travel(pipeline *p, int64_t bytes)
+static bool panels_repay_travel(const pipeline *p)
 {
-    return pipeline_teams(p) > 16 || pipeline_can_share(p, &NO_VIEW, bytes);
+    return pipeline_teams(p) > 16 || pipeline_expects_connection(p);
 }
 
 bool choose_layout(pipeline *p, view a, view b, int64_t scratch, device_layout *l)
@@ -43,7 +43,7 @@ bool choose_layout(pipeline *p, view a, view b, int64_t scratch, device_layout *
     *l = FIRST_TEAM;
     bool fits_one = a.space == IN_HOST && whole + scratch <= pipeline_room(p);
     if (a.space != IN_HOST || teams == 1 || !is_worth_several_teams(p, whole) || order <= CUT ||
-        (fits_one && !panels_repay_travel(p, whole)))
+        (fits_one && !panels_repay_travel(p)))
         return fits_one;
     for (int rows = 1; rows * rows <= teams; rows++)
         if (teams % rows == 0)

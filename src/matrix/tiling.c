@@ -126,21 +126,38 @@ void make_identity(pipeline *p, view square)
 
 int64_t tile_largest_bytes(view tile)
 {
-    return tile_bytes(TYPE_D, 2 * view_rows(tile) + 1, 1);
+    return tile_bytes(TYPE_D, larger(2 * view_rows(tile), view_cols(tile)) + 1, 1);
+}
+
+view reals_of(view tile)
+{
+    int64_t parts = is_complex(tile.type) ? 2 : 1;
+    view reals = view_dense(real_type(tile.type), IN_DEVICE, tile.data ? view_corner(&tile) : NULL,
+                            parts * view_rows(tile), view_cols(tile), parts * tile.ld);
+    reals.array = tile.array;
+    return reals;
+}
+
+view new_doubles(pipeline *p, view beside, int64_t rows, int64_t cols)
+{
+    return new_tile(p, (view){TYPE_D, .is_elsewhere = beside.is_elsewhere}, rows, cols);
+}
+
+void fold_rows_of(pipeline *p, formula how, view a, view column)
+{
+    pipeline_run(p, map_task(how, ONE, a, ZERO, NO_VIEW, column));
 }
 
 double tile_largest(pipeline *p, view tile)
 {
-    int64_t room = pipeline_room(p), parts = is_complex(tile.type) ? 2 : 1, rows = parts * view_rows(tile);
-    view reals = view_dense(real_type(tile.type), IN_DEVICE, tile.data ? view_corner(&tile) : NULL, rows,
-                            view_cols(tile), parts * tile.ld);
-    reals.array = tile.array;
-    view scratch = new_tile(p, (view){TYPE_D, .is_elsewhere = tile.is_elsewhere}, rows + 1, 1);
+    int64_t room = pipeline_room(p), rows = view_rows(reals_of(tile));
+    view scratch = new_doubles(p, tile, rows + 1, 1);
     view by_row = view_row_panel(scratch, (range){0, rows}),
          largest = view_row_panel(scratch, (range){rows, 1});
-    pipeline_run(p, map_task(FOLD_LARGEST, ONE, reals, ZERO, NO_VIEW, by_row));
-    pipeline_run(p, map_task(FOLD_LARGEST, ONE, view_transposed(by_row), ZERO, NO_VIEW, largest));
-    double result = pipeline_largest(p, largest);
+    fold_rows_of(p, FOLD_LARGEST, reals_of(tile), by_row);
+    fold_rows_of(p, FOLD_LARGEST, view_transposed(by_row), largest);
+    double result;
+    pipeline_largest(p, largest, &result);
     pipeline_release(p, room);
     return result;
 }

@@ -72,6 +72,17 @@ view diagonal_of(view tile);
 
 void make_identity(pipeline *p, view square);
 
+/* The real and imaginary parts of a column-major tile, in turn down each column. It counts as diagonal_of
+ * does.
+ */
+view reals_of(view tile);
+
+/* A column-major FP64 tile. It is elsewhere if `beside` is. */
+view new_doubles(pipeline *p, view beside, int64_t rows, int64_t cols);
+
+/* column = a fold of each row of `a`, on tiles. */
+void fold_rows_of(pipeline *p, formula how, view a, view column);
+
 /* Collective, and a fence. The largest size of a real or imaginary part in a general, column-major tile, or a
  * NaN among them. */
 double tile_largest(pipeline *p, view tile);

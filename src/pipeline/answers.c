@@ -9,12 +9,20 @@
 /* The first team's leader is the grid's first rank. */
 enum { FIRST_LEADER = 0 };
 
+/* `kind` is TASK_COPY_IN or TASK_COPY_OUT. */
+static void copy_at_leader(pipeline *p, task_kind kind, view column, void *copy)
+{
+    void *on_device = column.data ? view_corner(&column) : NULL;
+    int64_t length = view_rows(column) * element_size(column.type);
+    rectangle_copy bytes = kind == TASK_COPY_IN ? contiguous_copy(on_device, copy, length)
+                                                : contiguous_copy(copy, on_device, length);
+    pipeline_run(p, (task){kind, .c = column, .copies = &bytes, .copy_count = 1});
+    pipeline_fence(p);
+}
+
 static void copy_to_leader(pipeline *p, view column, void *copy)
 {
-    rectangle_copy bytes = contiguous_copy(copy, column.data ? view_corner(&column) : NULL,
-                                           view_rows(column) * element_size(column.type));
-    pipeline_run(p, (task){TASK_COPY_OUT, .c = column, .copies = &bytes, .copy_count = 1});
-    pipeline_fence(p);
+    copy_at_leader(p, TASK_COPY_OUT, column, copy);
 }
 
 int64_t pipeline_first_info(pipeline *p, view infos, int64_t stride)
@@ -68,20 +76,48 @@ int64_t pipeline_solve_distributed(pipeline *p, view a, view numbers, view vecto
     return pipeline_first_info(p, info, 0);
 }
 
-bool pipeline_gather(pipeline *p, view own, dimension dealt, void *copy)
+static void copy_own_tiles(pipeline *p, task_kind kind, view own, dimension dealt, char *vector)
 {
-    int64_t size = element_size(own.type), count = dealt.window.length;
-    memset(copy, 0, (size_t)(count * size));
+    int64_t count = dealt.window.length;
     for (range tile = {0, 0}; tile.start < count; tile.start += tile.length) {
         tile.length = smaller(axis_left_in_block(dealt.layout, tile.start), count - tile.start);
         range local = {axis_count(dealt.layout, tile.start, dealt.coordinate), tile.length};
         if (axis_place_of_index(dealt.layout, tile.start) == dealt.coordinate)
-            copy_to_leader(p, view_row_panel(own, local), (char *)copy + tile.start * size);
+            copy_at_leader(p, kind, view_row_panel(own, local), vector + tile.start * element_size(own.type));
     }
+}
+
+static bool combine_teams(pipeline *p, view own, dimension dealt, void *copy, bool adds)
+{
+    int64_t count = dealt.window.length, bytes = count * element_size(own.type);
+    memset(copy, 0, (size_t)bytes);
+    copy_own_tiles(p, TASK_COPY_OUT, own, dealt, copy);
     if (grid_vote(p->grid, p->fault->status, NULL, 0).status != STATUS_OK)
         return false;
-    grid_reduce(p->grid, copy, count * size / (int64_t)sizeof(uint32_t), MPI_UINT32_T, MPI_BOR);
+    if (!adds) {
+        grid_reduce(p->grid, copy, bytes / (int64_t)sizeof(uint32_t), MPI_UINT32_T, MPI_BOR);
+        return true;
+    }
+    /* MPI need not round a sum alike on all ranks. */
+    if (pipeline_teams(p) > 1)
+        grid_reduce(p->grid, copy, count, MPI_DOUBLE, MPI_SUM);
+    grid_broadcast(p->grid, copy, (size_t)bytes, FIRST_LEADER);
     return true;
+}
+
+bool pipeline_gather(pipeline *p, view own, dimension dealt, void *copy)
+{
+    return combine_teams(p, own, dealt, copy, false);
+}
+
+bool pipeline_add_up(pipeline *p, view own, dimension dealt, double *sums)
+{
+    return combine_teams(p, own, dealt, sums, true);
+}
+
+void pipeline_deal(pipeline *p, const void *vector, dimension dealt, view own)
+{
+    copy_own_tiles(p, TASK_COPY_IN, own, dealt, (char *)vector);
 }
 
 bool pipeline_fetch(pipeline *p, view column, void *copy)
@@ -110,11 +146,11 @@ int pipeline_list_algorithms(pipeline *p, const task *work, matmul_choice *found
     return count;
 }
 
-double pipeline_largest(pipeline *p, view element)
+void pipeline_largest(pipeline *p, view column, double *largest)
 {
-    double value = 0;
-    copy_to_leader(p, element, &value);
-    return grid_largest(p->grid, value);
+    memset(largest, 0, (size_t)view_rows(column) * sizeof *largest);
+    copy_to_leader(p, column, largest);
+    grid_largest(p->grid, largest, view_rows(column));
 }
 
 bool pipeline_has_failed(const pipeline *p)

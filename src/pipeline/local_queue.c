@@ -2,6 +2,7 @@
 
 #include "device/host_map.h"
 #include "grid/teams.h"
+#include "staging/device_memory.h"
 #include "support/arithmetic.h"
 #include "support/memory.h"
 #include "support/settings.h"
@@ -68,7 +69,7 @@ static char *scratch_of(local_queue *w, int64_t bytes)
     return w->buffers[number] = w->mode == QUEUE_ON_HOST ? allocate(1, bytes, w->fault)
                                 : w->mode == QUEUE_ON_STREAM
                                     ? w->backend->stream->allocate(w->device, bytes, w->fault)
-                                    : device_context_scratch(w->context, number, bytes, w->fault);
+                                    : device_memory_scratch(w->context, number, bytes, w->fault);
 }
 
 buffer local_queue_workspace(local_queue *w, int64_t least, int64_t wanted)
@@ -78,14 +79,21 @@ buffer local_queue_workspace(local_queue *w, int64_t least, int64_t wanted)
         return (buffer){0};
     if (w->mode == QUEUE_ON_STREAM)
         return (buffer){scratch_of(w, allowed), allowed};
-    fault lack = {0};
-    buffer arena =
-        device_context_reserve(
-            w->context, (memory_request){least, allowed, .supplied = w->terms->device_workspace}, &lack)
-            .arena;
+    memory_request request = {least, allowed, .supplied = w->terms->device_workspace, .key = w->teams->key};
+    memory_grant memory;
+    fault lack;
+    for (patience waited = {0};; wait_for_room(&waited, request.key)) {
+        lack = (fault){0};
+        request.cannot_wait = waited.has_run_out;
+        memory = device_memory_reserve(w->context, request, &lack);
+        if (lack.status != STATUS_ROOM_TAKEN)
+            break;
+    }
+    if (memory.falls_short)
+        warn_of_short_memory(w->terms->routine);
     if (failed(&lack) && lack.status != STATUS_NO_DEVICE_MEMORY)
         fail(w->fault, lack.status, "%s", lack.detail);
-    return failed(&lack) ? (buffer){0} : arena;
+    return failed(&lack) ? (buffer){0} : memory.arena;
 }
 
 view local_queue_tile(local_queue *w, view like, int64_t rows, int64_t cols)

@@ -106,6 +106,12 @@ bool pipeline_can_share(pipeline *p, const view *host, int64_t bytes)
     return can;
 }
 
+bool pipeline_expects_connection(const pipeline *p)
+{
+    const transport *t = &p->grid->teams->transport;
+    return t->state != CONNECTION_UNUSED && (t->is_demanded || (t->is_trusted && p->terms->has_device_array));
+}
+
 view pipeline_exchange_buffer(pipeline *p)
 {
     return p->tiles.exchange_buffers[p->tiles.exchanges++ % 2];

@@ -41,7 +41,9 @@ typedef struct {
     buffer device_workspace, host_workspace;
     user_array arrays[MAX_OPERANDS];
     int array_count;
-    const char *method; /* for the log, which the pipeline fills in; or NULL */
+    /* The pipeline fills these in. */
+    const char *method;      /* for the log, or NULL */
+    bool is_short_of_memory; /* on this rank's device, so that the call may not go the planned way */
 } call_terms;
 
 enum { NO_ROOM_NEEDED = 1 }; /* as in_place_bytes */
@@ -61,7 +63,8 @@ typedef struct {
     int64_t headroom_bytes;        /* that must stay free on each device */
 } pipeline_request;
 
-/* Collective; the grid has teams. Returns NULL on all ranks if any has or meets a fault. */
+/* Collective; the grid has teams. Waits while other calls hold the room. Returns NULL on all ranks if any has
+ * or meets a fault. */
 pipeline *pipeline_open(const grid *grid, call_terms *terms, pipeline_request *request, verdict *outcome,
                         fault *fault);
 
@@ -124,6 +127,10 @@ void pipeline_communicate(pipeline *p, const collective *c, region read, region 
  * counts towards the traffic after which NCCL is started. */
 bool pipeline_can_share(pipeline *p, const view *host, int64_t bytes);
 
+/* Whether to plan for fast messages between the devices. A plan decides the order of sums, so this ignores a
+ * connection that only earlier calls have brought about. */
+bool pipeline_expects_connection(const pipeline *p);
+
 /* Collective, and a fence. Runs a solver task and returns its INFO, or SOLVER_FAILED if any rank has a fault.
  */
 enum { SOLVER_FAILED = -1 };
@@ -145,9 +152,9 @@ int64_t pipeline_first_info(pipeline *p, view infos, int64_t stride);
 int pipeline_list_algorithms(pipeline *p, const task *work, matmul_choice *found, int capacity,
                              const char *name);
 
-/* Collective, and a fence. The largest of the teams' copies of one FP64 element, which is a NaN or not
- * negative. */
-double pipeline_largest(pipeline *p, view element);
+/* Collective, and a fence. For each element of a short FP64 column, which is a NaN or not negative, the
+ * largest of the teams' copies. */
+void pipeline_largest(pipeline *p, view column, double *largest);
 
 /* Collective, and a fence. Gives every rank a short column of the first team, in memory that is not the
  * user's. Returns false if any rank has a fault. */
@@ -156,6 +163,12 @@ bool pipeline_fetch(pipeline *p, view column, void *copy);
 /* Likewise for a vector whose indices are dealt out as in `dealt`. Each team has its own in a column, unless
  * that is elsewhere. Only one has a copy of an element that is not zero. */
 bool pipeline_gather(pipeline *p, view own, dimension dealt, void *copy);
+
+/* Likewise for FP64 elements, of which the teams' copies are added up. */
+bool pipeline_add_up(pipeline *p, view own, dimension dealt, double *sums);
+
+/* The other way, and a fence: each team's column gets its own elements of a vector that every rank has. */
+void pipeline_deal(pipeline *p, const void *vector, dimension dealt, view own);
 
 /* Collective, and a fence. Zeroed memory for free(), on all ranks or on none. None is no fault. */
 void *pipeline_allocate(pipeline *p, int64_t count, int64_t size);

@@ -1,6 +1,7 @@
 /* Opening and closing a pipeline: everything that a call needs is acquired, then put to the vote. */
 #include "pipeline/pipeline_state.h"
 
+#include "staging/device_memory.h"
 #include "support/memory.h"
 #include "support/settings.h"
 
@@ -97,7 +98,8 @@ static int64_t attach(pipeline *p, device_context *s, memory_request request)
 {
     memory_grant memory = {0};
     if (s->backend->begin_call(s->device, p->terms->routine, p->terms->math, p->fault))
-        memory = device_context_reserve(s, request, p->fault);
+        memory = device_memory_reserve(s, request, p->fault);
+    p->terms->is_short_of_memory |= memory.falls_short;
     p->context = s;
     p->staging.ring = s->ring;
     p->staging.slots = p->tiles.data = memory.arena.data;
@@ -165,7 +167,8 @@ static needs needs_of(const teams *teams, const call_terms *terms, const pipelin
     int64_t idle = larger(LEAST_BUDGET, n.slots * n.chunk_bytes),
             busy = n.wanted + (has_only_plain_arrays(terms) ? 0 : n.widening);
     n.own = (memory_request){n.is_idle ? LEAST_BUDGET : least, n.is_idle ? idle : busy,
-                             .supplied = terms->device_workspace, .headroom = request->headroom_bytes};
+                             .supplied = terms->device_workspace, .headroom = request->headroom_bytes,
+                             .key = teams->key};
     if (!n.is_idle)
         memcpy(n.own.solvers, request->solvers, sizeof n.own.solvers);
     return n;
@@ -176,10 +179,10 @@ int64_t pipeline_measure(const grid *grid, const call_terms *terms, const pipeli
 {
     const teams *teams = grid->teams;
     device_context *s =
-        teams->position == 0 ? device_context_lease(teams->backend, teams->device, true, fault) : NULL;
+        teams->position == 0 ? device_context_lease_without_ring(teams->backend, teams->device, fault) : NULL;
     if (!s)
         return 0;
-    int64_t bytes = device_context_measure(s, needs_of(teams, terms, request).own, fault);
+    int64_t bytes = device_memory_measure(s, needs_of(teams, terms, request).own, fault);
     device_context_return(s, fault->status == STATUS_DEVICE_ERROR, STATUS_OK);
     return bytes;
 }
@@ -211,13 +214,16 @@ static void divide_capacity(pipeline *p, const needs *n, int64_t capacity, int64
         p->tiles.exchange_buffers[i] = pipeline_take(p, EXCHANGE_SLOTS * s->chunk_bytes);
 }
 
-pipeline *pipeline_open(const grid *grid, call_terms *terms, pipeline_request *request, verdict *outcome,
-                        fault *fault)
+static pipeline *try_to_open(const grid *grid, call_terms *terms, pipeline_request *request, bool cannot_wait,
+                             verdict *outcome, fault *fault)
 {
     enum { CAPACITY, IDLE_CAPACITY, CLAIM, LEAST_DIGEST, NEGATED_GREATEST_DIGEST, ALL_PLAIN };
     needs n = needs_of(grid->teams, terms, request);
+    n.own.cannot_wait = cannot_wait;
     pipeline *p = create(grid, terms, &n, fault);
     int64_t capacity = acquire(p, grid->teams, n.own, fault);
+    if (cannot_wait && fault->status == STATUS_ROOM_TAKEN)
+        fault->status = STATUS_DEVICE_BUSY;
     /* An idle team holds only the staging area, so its memory limits the chunks and not the tiles. */
     int64_t minima[] = {
         n.is_idle ? n.wanted : capacity, n.is_idle ? capacity : INT64_MAX, request->claim, terms->digest,
@@ -240,8 +246,21 @@ pipeline *pipeline_open(const grid *grid, call_terms *terms, pipeline_request *r
         return NULL;
     }
     transport_begin(grid, p->context ? p->context->backend : NULL, p->context ? p->context->device : NULL,
-                    terms->has_device_array);
+                    terms->has_device_array ? CONNECT_IF_FAST : CONNECT_WHEN_IT_PAYS);
     return p;
+}
+
+/* No team holds its room while another waits, so grids that share several devices cannot block each other. */
+pipeline *pipeline_open(const grid *grid, call_terms *terms, pipeline_request *request, verdict *outcome,
+                        fault *fault)
+{
+    for (patience waited = {0};; wait_for_room(&waited, grid->teams->key)) {
+        pipeline *p = try_to_open(grid, terms, request, waited.has_run_out, outcome, fault);
+        if (fault->status == STATUS_ROOM_TAKEN)
+            *fault = (struct fault){0};
+        if (outcome->status != STATUS_ROOM_TAKEN)
+            return p;
+    }
 }
 
 static traffic traffic_of(const pipeline *p)

@@ -20,11 +20,11 @@ const distributed_operations *find_distributed_solver(int64_t which, fault *faul
 
 /* The engine's own connection comes first: it is tested, and gives up in time where NCCL does not work. */
 static verdict open_on_leaders(solver_session *s, const grid *grid, const device_context *context,
-                               bool insists, fault *fault)
+                               fault *fault)
 {
-    transport *way = &grid->teams->transport;
-    way->is_demanded |= insists && way->state == CONNECTION_UNTRIED;
-    transport_begin(grid, context ? context->backend : NULL, context ? context->device : NULL, true);
+    const transport *way = &grid->teams->transport;
+    transport_begin(grid, context ? context->backend : NULL, context ? context->device : NULL,
+                    CONNECT_AT_ANY_SPEED);
     if (way->state != DEVICES_CONNECTED) {
         fail(fault, STATUS_DECLINED, "NCCL does not connect the GPUs");
         return (verdict){STATUS_DECLINED, 0};
@@ -41,15 +41,15 @@ static verdict open_on_leaders(solver_session *s, const grid *grid, const device
     return outcome;
 }
 
-verdict solver_session_open(solver_session *s, const grid *grid, bool insists, fault *fault)
+verdict solver_session_open(solver_session *s, const grid *grid, fault *fault)
 {
     const teams *teams = grid->teams;
     s->operations = teams->position == 0 ? find_distributed_solver(teams->backend, fault) : NULL;
     device_context *context =
-        s->operations ? device_context_lease(teams->backend, teams->device, insists, fault) : NULL;
+        s->operations ? device_context_lease_without_ring(teams->backend, teams->device, fault) : NULL;
     verdict outcome = grid_vote(grid, fault->status, NULL, 0);
     if (outcome.status == STATUS_OK)
-        outcome = open_on_leaders(s, grid, context, insists, fault);
+        outcome = open_on_leaders(s, grid, context, fault);
     if (outcome.status != STATUS_OK)
         solver_session_close(s);
     if (context)

@@ -15,9 +15,8 @@ typedef struct {
 /* Local. NULL, with the reason, if the build or the machine has none. */
 const distributed_operations *find_distributed_solver(int64_t backend, fault *fault);
 
-/* Collective, for session->problem. Connects the devices too; if it `insists`, even where NCCL is slow. After
- * a failure nothing is left open. */
-verdict solver_session_open(solver_session *session, const grid *grid, bool insists, fault *fault);
+/* Collective, for session->problem. Connects the devices too. After a failure nothing is left open. */
+verdict solver_session_open(solver_session *session, const grid *grid, fault *fault);
 
 /* Collective, if it is open. */
 void solver_session_close(solver_session *session);

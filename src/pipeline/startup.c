@@ -2,108 +2,78 @@
 #include "pipeline/startup.h"
 
 #include "grid/assignment.h"
-#include "pipeline/calibration.h"
-#include "support/clock.h"
+#include "staging/device_memory.h"
+#include "support/arithmetic.h"
+#include "support/settings.h"
 
-#include <math.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <unistd.h>
 
-/* What has been done, or tried. */
-typedef enum { NOTHING, LISTED, OPENED, SOLVERS_LOADED, KERNELS_LOADED } progress;
-
-/* For each step, on an H100. */
-static const double typical_seconds[] = {
-    [LISTED] = 0.15, [OPENED] = 0.22, [SOLVERS_LOADED] = 0.03, [KERNELS_LOADED] = 0.05};
-
-static _Atomic progress reached;
-static _Atomic double step_began;
-static atomic_bool is_running, must_stop;
-static device_rates rates; /* written before OPENED is reached */
+static atomic_bool has_begun, must_stop;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; /* for what follows */
 static pthread_t thread;
-static startup_goal threads_goal;
+static struct {
+    int64_t backend;
+    element_type type;
+} goal;
 static _Atomic pid_t owner; /* of the thread, until it is joined. A forked child has none */
-static _Atomic int device_count;
 
-static progress last_step(startup_goal goal)
+static void run(device_context *s, task work, fault *fault)
 {
-    if (goal.readiness == READY_FOR_NOTHING)
-        return NOTHING;
-    if (!goal.has_device && reached >= LISTED && device_count != 1)
-        return LISTED;
-    return goal.readiness == READY_FOR_BLAS ? OPENED : KERNELS_LOADED;
+    int64_t finished = 0;
+    if (!failed(fault) && s->backend->submit(s->device, QUEUE_COMPUTE, &work, fault))
+        while (s->backend->collect(s->device, QUEUE_COMPUTE, &finished, fault) && !finished)
+            sched_yield();
 }
 
-/* Other work on the processor or the device can only lower a rate. */
-static void keep_best(device_rates measured)
+/* The libraries load a kernel when it first runs, so this runs a small task of that kind. */
+static void rehearse(device_context *s, task_kind kind, fault *fault)
 {
-    rates = (device_rates){fmax(rates.single_flops, measured.single_flops),
-                           fmax(rates.double_flops, measured.double_flops),
-                           fmax(rates.bytes_per_second, measured.bytes_per_second)};
-}
-
-static void take_step(progress step, startup_goal goal)
-{
-    fault *fault = &(struct fault){0};
-    device_list devices = visible_devices(goal.backend, fault);
-    device_count = devices.count;
-    device_context *s = step == LISTED || failed(fault)
-                            ? NULL
-                            : device_context_lease(
-                                  goal.backend, goal.has_device ? goal.device : devices.ids[0], false, fault);
-    if (!s)
+    const int64_t n = 256, bytes = n * n * element_size(goal.type);
+    task work = {kind, ONE, .c = view_dense(goal.type, IN_DEVICE, NULL, n, n, n)};
+    memory_grant memory = device_memory_reserve(
+        s, (memory_request){2 * bytes, 2 * bytes, {is_solver(&work) ? &work : NULL}, .cannot_wait = true},
+        fault);
+    if (failed(fault))
         return;
-    if (step == OPENED)
-        keep_best(measure_rates(s, goal.type, fault));
-    else
-        warm_solvers(s, goal.type, step == KERNELS_LOADED, fault);
-    device_context_return(s, fault->status == STATUS_DEVICE_ERROR, fault->status);
-}
-
-static void advance(startup_goal goal, progress limit)
-{
-    while (reached < last_step(goal) && reached < limit && !must_stop) {
-        step_began = clock_seconds();
-        take_step(reached + 1, goal);
-        reached++;
-    }
+    work.workspace = memory.workspace;
+    work.a = work.b = work.c;
+    work.c.data = memory.arena.data;
+    work.a.data = work.b.data = memory.arena.data + bytes;
+    run(s, scaled_copy(ONE, NO_VIEW, is_solver(&work) ? work.c : work.a), fault);
+    run(s, work, fault);
 }
 
 static void *run_in_background(void *unused)
 {
-    advance(threads_goal, KERNELS_LOADED);
-    is_running = false;
+    static const task_kind kinds[] = {TASK_GEMM, TASK_POTRF, TASK_GETRF, TASK_EIGENVECTORS};
+    fault *fault = &(struct fault){0};
+    device_list devices = visible_devices(goal.backend, fault);
+    device_context *s = devices.count == 1 && !failed(fault) && !must_stop
+                            ? device_context_lease(goal.backend, devices.ids[0], false, fault)
+                            : NULL;
+    if (!s)
+        return unused;
+    s->backend->begin_call(s->device, "start", MATH_NATIVE, fault);
+    for (int i = 0; i < COUNT_OF(kinds) && !failed(fault) && !must_stop; i++)
+        rehearse(s, kinds[i], fault);
+    device_context_return(s, fault->status == STATUS_DEVICE_ERROR, fault->status);
     return unused;
-}
-
-double startup_remaining_seconds(startup_goal goal)
-{
-    double seconds = 0;
-    for (progress step = reached + 1; step <= last_step(goal); step++)
-        seconds += typical_seconds[step];
-    return seconds > 0 && is_running ? fmax(seconds - (clock_seconds() - step_began), seconds / 4) : seconds;
-}
-
-static void join(void)
-{
-    if (owner != getpid())
-        return;
-    must_stop = true;
-    pthread_join(thread, NULL);
-    must_stop = false;
-    owner = 0;
 }
 
 void startup_stop(void)
 {
+    has_begun = true;
     if (!owner || owner != getpid())
         return;
     pthread_mutex_lock(&lock);
-    join();
+    must_stop = true;
+    if (owner)
+        pthread_join(thread, NULL);
+    owner = 0;
     pthread_mutex_unlock(&lock);
 }
 
@@ -121,68 +91,25 @@ int at_thread_exit(void (*function)(void *), void *argument,
  * libraries from under the thread. exit runs the calling thread's destructors before either. */
 static bool guard_exit(void)
 {
-    static bool is_process_guarded;
-    static _Thread_local bool is_thread_guarded;
-    is_process_guarded = is_process_guarded || atexit(startup_stop) == 0;
-    is_thread_guarded = is_thread_guarded || at_thread_exit(stop_at_exit, NULL, &lock) == 0;
-    return is_process_guarded && is_thread_guarded;
+    return atexit(startup_stop) == 0 && at_thread_exit(stop_at_exit, NULL, &lock) == 0;
 }
 
-static bool spawn(startup_goal goal)
+bool startup_has_begun(void)
 {
-    sigset_t all, programs;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &programs);
-    threads_goal = goal;
-    step_began = clock_seconds();
-    is_running = true;
-    bool has_begun = pthread_create(&thread, NULL, run_in_background, NULL) == 0;
-    pthread_sigmask(SIG_SETMASK, &programs, NULL);
-    if (has_begun)
-        owner = getpid();
-    else
-        is_running = false;
     return has_begun;
 }
 
-void startup_begin(startup_goal goal)
+void startup_begin(int64_t backend, element_type type)
 {
-    if (is_running || reached >= last_step(goal))
+    if (atomic_exchange(&has_begun, true))
         return;
+    sigset_t all, programs;
+    sigfillset(&all);
     pthread_mutex_lock(&lock);
-    join();
-    if (!guard_exit() || !spawn(goal))
-        advance(goal, KERNELS_LOADED);
+    goal.backend = backend, goal.type = type;
+    pthread_sigmask(SIG_SETMASK, &all, &programs);
+    if (guard_exit() && pthread_create(&thread, NULL, run_in_background, NULL) == 0)
+        owner = getpid();
+    pthread_sigmask(SIG_SETMASK, &programs, NULL);
     pthread_mutex_unlock(&lock);
-}
-
-/* The call that is waiting loads its own kernels. */
-void startup_complete(startup_goal goal)
-{
-    if (reached >= last_step(goal))
-        return;
-    pthread_mutex_lock(&lock);
-    join();
-    advance(goal, OPENED);
-    reached = reached < last_step(goal) ? last_step(goal) : reached;
-    pthread_mutex_unlock(&lock);
-}
-
-double startup_stopping_seconds(void)
-{
-    progress done = reached;
-    return is_running && done < KERNELS_LOADED ? typical_seconds[done + 1] : 0;
-}
-
-void startup_measure_again(startup_goal goal)
-{
-    pthread_mutex_lock(&lock);
-    join();
-    take_step(OPENED, goal);
-    pthread_mutex_unlock(&lock);
-}
-
-device_rates startup_rates(void)
-{
-    return reached >= OPENED ? rates : (device_rates){0};
 }

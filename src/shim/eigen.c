@@ -12,8 +12,8 @@ typedef struct {
     eigen_driver driver;
     const char *jobz, *range, *uplo;
     const int *ibtype, *n, *il, *iu, *lwork, *lrwork, *liwork;
-    const void *vl, *vu;
-    const void *abstol, *orfac; /* unused: all values are computed to full accuracy, all vectors orthogonal */
+    const void *vl, *vu, *abstol;
+    const void *orfac; /* unused: all vectors are orthogonal */
     matrix_argument a, b, z;
     void *w, *work, *rwork, *gap;
     int *m, *nz, *iwork, *ifail, *iclustr, *info;
@@ -41,12 +41,22 @@ static view same_size_partner(call *c, const arguments *x, matrix_argument other
     return driver_partner(c, operand_of(other), WRITTEN, *x->n, operand_of(x->a));
 }
 
+/* Divide and conquer, and bisection without a positive ABSTOL, err in proportion to the norm. */
+static double tolerance_of(element_type type, const arguments *x)
+{
+    if (!x->abstol)
+        return x->driver == DRIVER_EVD ? LIKE_THE_NORM : 0;
+    double abstol = scalar_load(real_type(type), x->abstol).re;
+    return abstol > 0 ? abstol : LIKE_THE_NORM;
+}
+
 static eigenproblem read_problem(call *c, const arguments *x)
 {
     bool has_vectors = call_option(c, "jobz", *x->jobz, x->driver == DRIVER_EVD ? "V" : "VN") == 'V';
     char uplo = call_option(c, "uplo", *x->uplo, "UL");
     eigenproblem problem = {
-        .a = view_as_lower(driver_matrix(c, operand_of(x->a), READ, *x->n, *x->n), uplo, FORM_HERMITIAN)};
+        .a = view_as_lower(driver_matrix(c, operand_of(x->a), READ, *x->n, *x->n), uplo, FORM_HERMITIAN),
+        .tolerance = tolerance_of(c->type, x)};
     call_require(c, *x->a.i == 1 && *x->a.j == 1,
                  "a has an offset"); /* ScaLAPACK ignores offsets in places */
     char kind = (char)(x->range ? call_option(c, "range", *x->range, "AIV") : 'A');

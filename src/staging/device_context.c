@@ -1,30 +1,16 @@
 #include "staging/device_context.h"
 
+#include "staging/device_memory.h"
 #include "support/clock.h"
 #include "support/memory.h"
-#include "support/settings.h"
 
-#include <assert.h>
-#include <inttypes.h>
 #include <pthread.h>
 #include <sys/resource.h>
 
-/* Left free for cuBLAS, which loads its kernels when it first runs them. */
-#define LIBRARY_RESERVE (256 * MIB)
-/* With less, tiles get so small that the CPU may win; an explicit budget overrides this. */
-#define LEAST_USEFUL_BYTES (16 * MIB)
-/* Between calls a device context holds at most this fraction of the device. */
-#define KEPT_FRACTION 16
-/* Scratch up to this size stays allocated too. */
-#define KEPT_SCRATCH_BYTES (32 * MIB)
-/* A solver's workspace up to this size is overhead, like cuBLAS's own, and outside the budget. */
-#define FREE_WORKSPACE_BYTES (32 * MIB)
-/* Of the arena and the solver's workspace. The solver's status takes this much before the latter. */
-#define ALIGNMENT INT64_C(512)
 /* Failed starts take at most this fraction of the program's time. */
 #define RETRY_FRACTION 50
 
-/* Each pins much host memory. */
+/* In use at once. Each pins much host memory. */
 enum { MOST_RINGS = 4 };
 
 static device_context *contexts;
@@ -32,20 +18,6 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 
 /* Only one call at a time reaches into the program's memory, so that none relies on another's pinning. */
 static device_context *_Atomic reaching;
-
-static void release(device_context *s, buffer *memory)
-{
-    if (memory->data)
-        s->backend->release(s->device, memory->data);
-    *memory = (buffer){0};
-}
-
-static void release_workspace(device_context *s)
-{
-    if (s->workspace.info)
-        s->backend->release(s->device, s->workspace.info);
-    s->workspace = (workspace){0};
-}
 
 static void close_device(device_context *s)
 {
@@ -75,6 +47,7 @@ static void forget_reset_device(device_context *s)
     s->arena = (buffer){0};
     memset(s->scratch, 0, sizeof s->scratch);
     s->workspace = (workspace){0};
+    ledger_keep(&s->ledger, 0);
     close_device(s);
 }
 
@@ -131,13 +104,7 @@ static void leave(device_context *s, bool closes)
     while (s->pinned_count)
         s->backend->unpin(s->device, s->pinned_arrays[--s->pinned_count]);
     atomic_compare_exchange_strong(&reaching, &(device_context *){s}, NULL);
-    if (closes || s->arena.bytes > s->kept_bytes)
-        release(s, &s->arena);
-    for (int i = 0; i < MAX_SCRATCH_BUFFERS; i++)
-        if (closes || s->scratch[i].bytes > KEPT_SCRATCH_BYTES)
-            release(s, &s->scratch[i]);
-    if (closes || s->workspace.bytes > FREE_WORKSPACE_BYTES)
-        release_workspace(s);
+    device_memory_trim(s, closes);
     s->backend->leave(s->device);
     if (closes)
         close_device(s);
@@ -150,6 +117,7 @@ static bool enter_with_ring(device_context *s, int64_t backend, bool insists, fa
     bool was_ready = s->is_ring_pinned, is_hopeless = s->last_start.status == STATUS_NO_DEVICE;
     if (is_hopeless || (failed(&s->last_start) && began < s->retry_time && !insists))
         return fail(fault, s->last_start.status, "%s", s->last_start.detail);
+    bool had_rivals = !s->device && ledger_has_rivals(&s->ledger, NO_KEY);
     bool is_in = (s->ring || (s->ring = ring_create(&s->address, fault))) && enter(s, backend, fault);
     if (is_in && !s->is_ring_pinned) {
         is_in = s->is_ring_pinned = s->backend->pin(s->device, s->ring, sizeof(ring), fault);
@@ -160,6 +128,10 @@ static bool enter_with_ring(device_context *s, int64_t backend, bool insists, fa
         return is_in;
     if (!is_in)
         destroy_ring(s);
+    if (fault->status == STATUS_NO_DEVICE_MEMORY && (had_rivals || ledger_has_rivals(&s->ledger, NO_KEY))) {
+        fault->status = STATUS_ROOM_TAKEN;
+        return false;
+    }
     s->start_seconds = clock_seconds() - began;
     delay_next_start(s, *fault);
     return is_in;
@@ -178,17 +150,16 @@ static device_context *take(device_id id, device_context_hold hold, fault *fault
     device_context *best = NULL, **link = &contexts;
     int rings = 0;
     for (device_context *s; (s = *link); link = &s->next) {
-        rings += s->hold == HELD_BY_NOBODY ? s->is_ring_pinned : s->hold == HELD_WITH_RING;
+        rings += s->hold == HELD_WITH_RING;
         if (s->hold == HELD_BY_NOBODY && same_device(s->id, id) &&
             (!best || fitness(s, hold) > fitness(best, hold)))
             best = s;
     }
-    if (hold == HELD_WITH_RING && rings >= MOST_RINGS && !(best && best->is_ring_pinned)) {
-        fail(fault, STATUS_DEVICE_BUSY, "one process leads more than %d calls or devices at once",
-             MOST_RINGS);
+    if (hold == HELD_WITH_RING && rings >= MOST_RINGS) {
+        fail(fault, STATUS_ROOM_TAKEN, "one process leads more than %d calls at once", MOST_RINGS);
         best = NULL;
-    } else if (!best) {
-        best = *link = allocate(1, sizeof *best, fault);
+    } else if (!best && (best = *link = allocate(1, sizeof *best, fault))) {
+        best->ledger = ledger_open(id);
     }
     if (best)
         best->id = id, best->hold = hold;
@@ -219,120 +190,6 @@ device_context *device_context_lease_without_ring(int64_t backend, device_id id,
 {
     device_context *s = take(id, HELD_WITHOUT_RING, fault);
     return !s || enter(s, backend, fault) ? s : put_back(s);
-}
-
-static char *replace(device_context *s, buffer *memory, int64_t bytes, fault *fault)
-{
-    release(s, memory);
-    memory->data = s->backend->allocate(s->device, bytes, fault);
-    memory->bytes = memory->data ? bytes : 0;
-    return memory->data;
-}
-
-char *device_context_scratch(device_context *s, int number, int64_t bytes, fault *fault)
-{
-    assert(number < MAX_SCRATCH_BUFFERS);
-    return s->scratch[number].bytes < bytes ? replace(s, &s->scratch[number], bytes, fault)
-                                            : s->scratch[number].data;
-}
-
-bool budget_allows(int64_t bytes, fault *fault)
-{
-    int64_t budget = settings_get()->device_memory;
-    return bytes <= budget ||
-           fail(fault, STATUS_NO_DEVICE_MEMORY,
-                "SCALIFT_DEVICE_MEMORY allows %" PRId64 " bytes, and the call needs %" PRId64, budget, bytes);
-}
-
-/* How much to ask for. By default half of what is free, which leaves room for the program and for the
- * leaders of other grids. */
-static int64_t affordable(device_context *s, int64_t least, int64_t wanted, int64_t reserve, fault *fault)
-{
-    int64_t free_bytes, total_bytes;
-    if (!s->backend->measure_memory(s->device, &free_bytes, &total_bytes, fault))
-        return 0;
-    s->kept_bytes = total_bytes / KEPT_FRACTION;
-    int64_t usable = free_bytes + s->arena.bytes - reserve;
-    if (usable < least)
-        fail(fault, STATUS_NO_DEVICE_MEMORY, "%" PRId64 " MiB are free, and the call needs %" PRId64,
-             (free_bytes + s->arena.bytes) / MIB, divided_up(least + reserve, MIB));
-    if (settings_get()->device_memory == SETTING_AUTO)
-        usable = clamped(least + least / 8, usable / 2, usable); /* the eighth is for staging */
-    return smaller(wanted, usable);
-}
-
-/* Another process may take the memory between measuring and allocating, so less is tried too. */
-static void allocate_arena(device_context *s, int64_t least, int64_t bytes, fault *last_attempt)
-{
-    for (;; bytes = larger(least, bytes / 2)) {
-        *last_attempt = (fault){0};
-        if (replace(s, &s->arena, bytes, last_attempt) || bytes == least ||
-            last_attempt->status != STATUS_NO_DEVICE_MEMORY)
-            break;
-    }
-}
-
-static void reserve_workspace(device_context *s, int64_t bytes, fault *fault)
-{
-    if (s->workspace.info && s->workspace.bytes >= bytes)
-        return;
-    release_workspace(s);
-    void *memory = s->backend->allocate(s->device, ALIGNMENT + bytes, fault);
-    if (memory)
-        s->workspace = (workspace){memory, (char *)memory + ALIGNMENT, bytes};
-}
-
-static int64_t workspace_bytes(device_context *s, const memory_request *request, fault *fault)
-{
-    int64_t most = 0, bytes;
-    for (int i = 0; i < MOST_SOLVERS && request->solvers[i]; i++)
-        if (s->backend->measure_workspace(s->device, request->solvers[i], &bytes, fault))
-            most = larger(most, rounded_up(bytes, ALIGNMENT));
-    return most;
-}
-
-int64_t device_context_measure(device_context *s, memory_request request, fault *fault)
-{
-    return 2 * ALIGNMENT + workspace_bytes(s, &request, fault) + request.wanted;
-}
-
-static memory_grant divide_supplied(memory_request request, int64_t for_solver, fault *fault)
-{
-    int64_t skipped = (int64_t)(-(uintptr_t)request.supplied.data % ALIGNMENT),
-            before = skipped + ALIGNMENT + for_solver;
-    char *start = request.supplied.data + skipped;
-    if (request.supplied.bytes >= before + request.least)
-        return (memory_grant){
-            {request.supplied.data + before, smaller(request.wanted, request.supplied.bytes - before)},
-            {(int *)start, start + ALIGNMENT, for_solver}};
-    fail(fault, STATUS_NO_DEVICE_MEMORY,
-         "the device workspace has %" PRId64 " bytes, and the call needs %" PRId64, request.supplied.bytes,
-         before + request.least);
-    return (memory_grant){0};
-}
-
-memory_grant device_context_reserve(device_context *s, memory_request request, fault *fault)
-{
-    int64_t budget = settings_get()->device_memory, for_solver = workspace_bytes(s, &request, fault);
-    int64_t least = request.least, wanted = request.wanted;
-    if (request.supplied.data || failed(fault))
-        return divide_supplied(request, for_solver, fault);
-    if (budget == SETTING_AUTO)
-        least = larger(least, smaller(wanted, LEAST_USEFUL_BYTES));
-    int64_t charged = for_solver > FREE_WORKSPACE_BYTES ? for_solver : 0;
-    if (!budget_allows(least + charged, fault))
-        return (memory_grant){0};
-    wanted = larger(least, smaller(wanted, budget - charged));
-    if (s->arena.bytes > budget - charged)
-        release(s, &s->arena);
-    if (request.solvers[0])
-        reserve_workspace(s, for_solver, fault);
-    if (!failed(fault) && s->arena.bytes < wanted) {
-        int64_t bytes = affordable(s, least, wanted, LIBRARY_RESERVE + request.headroom, fault);
-        if (!failed(fault) && bytes > s->arena.bytes)
-            allocate_arena(s, least, bytes, fault);
-    }
-    return (memory_grant){{s->arena.data, smaller(wanted, s->arena.bytes)}, s->workspace};
 }
 
 bool device_context_reach(device_context *s, void *memory, int64_t bytes, bool may_pin)

@@ -5,6 +5,7 @@
 
 #include "device/device.h"
 #include "staging/arrays.h"
+#include "staging/ledger.h"
 #include "staging/ring.h"
 
 enum { MAX_MAPPED_SEGMENTS = 1024, MAX_SCRATCH_BUFFERS = 12 };
@@ -27,43 +28,21 @@ typedef struct device_context {
         char *start;
     } segments[MAX_MAPPED_SEGMENTS]; /* mapped and pinned, until their creators destroy them */
     int segment_count;
-    int64_t kept_bytes; /* an arena up to this size stays allocated between calls */
-    double retry_time;  /* after a failed start, no new attempt before this */
+    int64_t total_bytes; /* of the device; 0 until measured */
+    ledger ledger;
+    double retry_time; /* after a failed start, no new attempt before this */
     double start_seconds;
     fault last_start;
     device_context_hold hold; /* this and `next` are under the pool's lock */
     struct device_context *next;
 } device_context;
 
-/* Never waits. Unless it insists, it does not repeat a failed start soon. The calling thread is on the device
- * until it returns the device context. */
+/* Never waits: where other calls are in the way, the fault says so. Unless it insists, it does not repeat a
+ * failed start soon. The calling thread is on the device until it returns the device context. */
 device_context *device_context_lease(int64_t backend, device_id id, bool insists, fault *fault);
 
 /* The same for work that needs no ring. It always insists, and any number may be out at once. */
 device_context *device_context_lease_without_ring(int64_t backend, device_id id, fault *fault);
-
-/* The buffer of that number, with at least so many bytes, or NULL. */
-char *device_context_scratch(device_context *context, int number, int64_t bytes, fault *fault);
-
-bool budget_allows(int64_t bytes, fault *fault);
-
-/* The device memory of one call. */
-typedef struct {
-    int64_t least, wanted;
-    const task *solvers[MOST_SOLVERS]; /* up to the first NULL; they share one workspace */
-    buffer supplied;                   /* if it has data, it takes the place of the device context's memory */
-    int64_t headroom;                  /* stays free, beyond what always does */
-} memory_request;
-
-typedef struct {
-    buffer arena; /* at least `least`, and as near to `wanted` as the budget allows */
-    workspace workspace;
-} memory_grant;
-
-memory_grant device_context_reserve(device_context *context, memory_request request, fault *fault);
-
-/* What a supplied buffer must hold for the whole request. */
-int64_t device_context_measure(device_context *context, memory_request request, fault *fault);
 
 /* NULL if the segment cannot be mapped and pinned. */
 char *device_context_map(device_context *context, segment_name name);

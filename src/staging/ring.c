@@ -62,7 +62,7 @@ ring *ring_borrow(segment_name address, fault *fault)
     pthread_mutex_lock(&lock);
     mapping *m = mapping_for(address.token);
     if (!m) {
-        fail(fault, STATUS_DEVICE_BUSY, "more than %d calls at once in one process", COUNT_OF(mappings));
+        fail(fault, STATUS_ROOM_TAKEN, "more than %d calls at once in one process", COUNT_OF(mappings));
     } else if (m->token == address.token || remap(m, address, fault)) {
         m->borrowed = true;
         m->last_use = ++uses;

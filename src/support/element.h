@@ -163,7 +163,13 @@ void blend_elements(element_type type, const blend *how, int64_t count, const vo
 
 void drop_imaginary_part(element_type type, void *element);
 
+/* The distance from 1 to the next number, for a standard type. */
+static inline double epsilon_of_type(element_type type)
+{
+    return real_type(type) == TYPE_S ? 0x1p-23 : 0x1p-52;
+}
+
 typedef bool elements_test(element_type type, const void *elements, int64_t count);
-elements_test elements_are_finite, elements_are_nonzero, elements_are_real;
+elements_test elements_are_finite, elements_are_zero, elements_are_nonzero, elements_are_real;
 
 #endif

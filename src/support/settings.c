@@ -28,7 +28,8 @@ static bool parse_word(const char *text, const char *const *words, int64_t *valu
 
 static bool parse_offload(const char *text, int64_t *value)
 {
-    return parse_word(text, (const char *const[]){"auto", "always", "never", "repeatable", NULL}, value);
+    const char *word = strcasecmp(text, "repeatable") == 0 ? "auto" : text;
+    return parse_word(word, (const char *const[]){"auto", "always", "never", NULL}, value);
 }
 
 static bool parse_backend(const char *text, int64_t *value)

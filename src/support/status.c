@@ -20,6 +20,7 @@ const char *status_text(status status)
     static const char *const texts[STATUS_COUNT] = {
         [STATUS_OK] = "no error",
         [STATUS_PEER_FAILED] = "another rank has failed",
+        [STATUS_ROOM_TAKEN] = "other calls hold the device",
         [STATUS_MISMATCH] = "the ranks passed different arguments",
         [STATUS_INVALID] = "an argument is invalid",
         [STATUS_DECLINED] = "left to ScaLAPACK",

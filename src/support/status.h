@@ -8,6 +8,7 @@
 typedef enum {
     STATUS_OK,
     STATUS_PEER_FAILED, /* first, so that a vote names the cause */
+    STATUS_ROOM_TAKEN,  /* by our other calls, so this one waits. Any other cause ends the wait */
     STATUS_MISMATCH,    /* the ranks passed different arguments */
     STATUS_INVALID,
     STATUS_DECLINED, /* the call is ScaLAPACK's to answer. Those after it are failures, and get a warning */

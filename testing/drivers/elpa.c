@@ -37,12 +37,15 @@ static const char *const names[ROUTINES] = {
 /* Each of these must send the call to ELPA. */
 typedef enum { NO_OBSTACLE, NOT_DEFINITE, CHECKS_DEFINITENESS, TUNES, NO_ROOM, NO_SINGLE_PRECISION } obstacle;
 
+#define PADDING 0x1p70
+
 typedef struct {
     routine routine;
     element_type type;
     int n, wanted, block;
     char uplo_a, uplo_c;
     bool is_decomposed, passes_communicators, omits_error;
+    bool is_padded; /* A's last state is coupled to nothing, and removed by a huge energy */
     obstacle obstacle;
     uint64_t seed;
     test_grid grid;
@@ -71,6 +74,8 @@ static double complex input(const elpa_case *c, char name, int i, int j)
          is_dominant = name == 'B' ? is_generalized(c) : c->routine == CHOLESKY || c->routine == INVERT_TRM;
     if (is_hermitian && i > j)
         return conj(input(c, name, j, i));
+    if (c->is_padded && name == 'A' && j == c->n - 1)
+        return i == j ? PADDING : 0;
     double complex value = noise(c->type, c->seed + (uint64_t)name, i, j), stored;
     value = !is_dominant                        ? value
             : i != j                            ? value / c->n
@@ -278,7 +283,8 @@ static bool values_are_right(const elpa_case *c, const operands *ours, const ope
     (&(int){1}, "N", "L", &n, a, &n, b, &n, values, b + area, &length, values + n, &info, 1, 1);
     bool all = !info;
     for (int i = 0; i < n; i++)
-        all &= fabs(value_at(c, ours, i) - (stock ? value_at(c, stock, i) : values[i])) <= tolerance(c);
+        all &= fabs(value_at(c, ours, i) - (stock ? value_at(c, stock, i) : values[i])) <=
+               tolerance(c) * (c->is_padded && i == n - 1 ? PADDING : 1);
     free(a), free(values);
     return all;
 }
@@ -295,7 +301,7 @@ static const char *error_in(const elpa_case *c, const operands *ours, const oper
     bool lacks_reference = c->routine < CHOLESKY && c->n <= c->block * (c->grid.cols - 1);
     if (c->obstacle ? has_failed || lacks_reference : has_failed && !lacks_reference)
         return c->obstacle ? NULL : "ELPA's error code";
-    if (c->routine < CHOLESKY && !values_are_right(c, ours, lacks_reference ? NULL : stock))
+    if (c->routine < CHOLESKY && !values_are_right(c, ours, lacks_reference || c->is_padded ? NULL : stock))
         return "an eigenvalue";
     if (!are_close(c, &ours->b, &stock->b, 'F'))
         return "b";
@@ -357,6 +363,8 @@ static elpa_case draw(dice *d, const char *name)
     }
     c.omits_error = roll(d, 0, 3) == 0 && !c.obstacle;
     c.is_decomposed = roll(d, 0, 1) && is_generalized(&c) && !c.obstacle;
+    c.is_padded = roll(d, 0, 2) == 0 && c.routine <= EIGENVALUES && !c.obstacle && !forces_distribution();
+    c.wanted -= c.is_padded && c.wanted == c.n;
     return c;
 }
 

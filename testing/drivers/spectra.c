@@ -152,7 +152,9 @@ typedef struct {
     bool is_answered; /* by the engine */
 } solution;
 
-static solution solve(const problem *p, test_grid grid, int64_t solver, char jobz, int first, int count)
+/* A huge ABSTOL leaves each matrix to the solver alone. */
+static solution solve(const problem *p, test_grid grid, int64_t solver, double abstol, char jobz, int first,
+                      int count)
 {
     int n = p->n;
     driver_case c = driver_plain("syevx", p->type, n);
@@ -162,6 +164,7 @@ static solution solve(const problem *p, test_grid grid, int64_t solver, char job
         for (int row = 0; row < x.a.rows.local_count; row++)
             element_set(p->type, matrix_element(&x.a, row, col),
                         p->a[(size_t)x.a.cols.global[col] * n + x.a.rows.global[row]] * p->factor);
+    element_set(real_type(p->type), &x.abstol, abstol);
     test_settings.eigensolver = solver;
     bool is_answered = driver_run(OURS, &x).device_calls == 1 && !x.info && x.found == count;
     solution s = {count, calloc((size_t)count, sizeof(double)), matrix_gather(&x.z, (window){0, 0, n, count}),
@@ -224,16 +227,27 @@ static double ratio(double ours, double theirs)
     return ours / fmax(theirs, 1);
 }
 
+/* Rounding noise in the small levels must not cost the vectors anything. */
+static void check_levels(const problem *p, test_grid grid, int64_t solver, const char *name, double norm)
+{
+    solution s = solve(p, grid, solver, least_normal_of(p->type), 'V', 0, p->n);
+    errors e = measure(p, &s, norm);
+    EXPECT(s.is_answered && e.residual <= 4 * p->n && e.orthogonality <= 4 * p->n,
+           "%s, with a small ABSTOL: residual %.3g, orthogonality %.3g", name, e.residual, e.orthogonality);
+    forget(s);
+}
+
 static void check_kind(const kind *k, element_type type, int n, test_grid grid)
 {
     char name[80];
     snprintf(name, sizeof name, "%c, order %d, %s", letter_of(type), n, k->name);
     problem p = make_problem(k, type, n);
     int first = n / 8, count = n / 5 + 1; /* both edges cut clusters */
-    solution other = solve(&p, grid, EIGENSOLVER_CUSOLVER, 'V', 0, n),
-             all = solve(&p, grid, EIGENSOLVER_TWO_STAGE, 'V', 0, n),
-             some = solve(&p, grid, EIGENSOLVER_TWO_STAGE, 'V', first, count),
-             again = solve(&p, grid, EIGENSOLVER_TWO_STAGE, "VN"[(k - kinds + type) % 2], first, count);
+    solution other = solve(&p, grid, EIGENSOLVER_CUSOLVER, INFINITY, 'V', 0, n),
+             all = solve(&p, grid, EIGENSOLVER_TWO_STAGE, INFINITY, 'V', 0, n),
+             some = solve(&p, grid, EIGENSOLVER_TWO_STAGE, INFINITY, 'V', first, count),
+             again =
+                 solve(&p, grid, EIGENSOLVER_TWO_STAGE, INFINITY, "VN"[(k - kinds + type) % 2], first, count);
     EXPECT(all.is_answered && some.is_answered && again.is_answered, "%s: the engine did not answer", name);
     /* cuSOLVER fails on a few. ScaLAPACK then answers, with vectors that need not be orthogonal, so the bound
      * takes their place. */
@@ -265,6 +279,8 @@ static void check_kind(const kind *k, element_type type, int n, test_grid grid)
     if (k->shape == RANDOM && n > 8)
         EXPECT(!are_identical(all.vectors, other.vectors, (int64_t)n * n, sizeof(number)),
                "%s: one solver ran twice", name);
+    check_levels(&p, grid, other.is_answered && n % 2 ? EIGENSOLVER_CUSOLVER : EIGENSOLVER_TWO_STAGE, name,
+                 norm);
     forget(other), forget(all), forget(some), forget(again);
     free(p.a);
 }

@@ -1,44 +1,29 @@
-/* The choice of library, and the start in the background, on a simulated clock. Runs on 4 ranks. The
- * functions here that are not static take the place of the library's or MPI's. */
+/* The choice of library, and the start in the background. Runs on 4 ranks. The functions here that are not
+ * static take the place of the library's or MPI's. */
+#include "config.h"
+
+#include "../support/driver_call.h"
 #include "../support/trial.h"
 
 #include "device/device.h"
-#include "pipeline/startup.h"
 #include "support/clock.h"
-#include "support/logger.h"
+#include "support/text.h"
 
 #include <dlfcn.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-static struct {
-    double forwarded, served; /* what a call takes */
-    double flops;             /* of the device, when it is calibrated */
-} machine = {.flops = 50e12};
-
-static _Atomic int64_t nanoseconds = 1;
+static device_rates pretended_rates; /* unless they are zero */
 static atomic_bool holds_start, is_starting;
-static atomic_int loads, reductions;
+static atomic_int loads, reductions, clock_readings;
 
 double clock_seconds(void)
 {
-    return 1e-9 * (double)nanoseconds;
-}
-
-static void pass_time(double seconds)
-{
-    nanoseconds += (int64_t)(1e9 * seconds);
-}
-
-static void note_path(int level, const char *routine, const char *message)
-{
-    (void)level, (void)routine;
-    if (strncmp(message, "forwarded", strlen("forwarded")) == 0)
-        pass_time(machine.forwarded);
+    clock_readings++;
+    return 0;
 }
 
 int MPI_Allreduce(const void *from, void *to, int count, MPI_Datatype type, MPI_Op op, MPI_Comm comm)
@@ -48,32 +33,20 @@ int MPI_Allreduce(const void *from, void *to, int count, MPI_Datatype type, MPI_
 }
 
 static backend real, rigged;
-static _Thread_local bool is_calibrating;
+
+static bool list(device_list *found, fault *fault)
+{
+    bool has_listed = real.list(found, fault);
+    found->count = (int)smaller(found->count, 1);
+    found->traits[0].rates = pretended_rates.single_flops ? pretended_rates : found->traits[0].rates;
+    return has_listed;
+}
 
 static device *open_device(device_id id, fault *fault)
 {
     for (is_starting = true; holds_start;)
         usleep(1000);
     return real.open(id, fault);
-}
-
-static bool begin_call(device *device, const char *routine, int64_t math, fault *fault)
-{
-    is_calibrating = strcmp(routine, "calibration") == 0;
-    pass_time(is_calibrating ? 0 : machine.served);
-    return real.begin_call(device, routine, math, fault);
-}
-
-/* A trial product takes its time, and is spared its work. */
-static bool submit(device *device, queue_id queue, const task *work, fault *fault)
-{
-    double order = (double)view_rows(work->c);
-    if (is_calibrating)
-        pass_time(work->kind == TASK_GEMM ? 2 * order * order * order / machine.flops
-                  : work->copy_count      ? (double)work->copies->height / 40e9
-                                          : 0);
-    return real.submit(device, queue, is_calibrating && work->kind <= TASK_MAP ? &(task){TASK_COPY_IN} : work,
-                       fault);
 }
 
 const backend *backend_load(int64_t which, fault *fault)
@@ -83,29 +56,24 @@ const backend *backend_load(int64_t which, fault *fault)
         (__extension__(__typeof__(backend_load) *) dlsym(RTLD_NEXT, "backend_load"))(which, fault);
     if (loaded && !rigged.open) {
         rigged = real = *loaded;
+        rigged.list = list;
         rigged.open = open_device;
-        rigged.begin_call = begin_call;
-        rigged.submit = submit;
     }
     return loaded ? &rigged : NULL;
 }
 
 static test_grid grid;
 
-static void set_up(int64_t offload, double forwarded, double served)
+static void set_up(void)
 {
-    loads = 0;
-    logger_set_mask(1 << (LOG_PATH - 1));
-    logger_set_callback(note_path);
-    test_settings.offload = offload;
-    machine.forwarded = forwarded, machine.served = served;
-    grid = grid.rows ? grid : grid_of_world();
+    test_settings.offload = OFFLOAD_AUTO;
+    grid = grid_of_world();
 }
 
 /* Returns how many of so many products ran on the device. */
-static int multiply(int n, int times)
+static int multiply(element_type type, int n, int times)
 {
-    trial t = trial_plain("gemm", TYPE_D, n, n, n);
+    trial t = trial_plain("gemm", type, n, n, n);
     int served = 0;
     for (int i = 0; i < times; i++) {
         trial_result r = trial_run(&t, on_grid(grid));
@@ -116,59 +84,85 @@ static int multiply(int n, int times)
     return served;
 }
 
-static void await_start(void)
+static void describe(int n)
 {
-    while (startup_stopping_seconds() > 0)
-        usleep(1000);
-    MPI_Barrier(MPI_COMM_WORLD);
+    int descriptor[9], block = 64, source = 0, info = -1;
+    call_address(find_symbol(OURS, EXPANDED_TEXT(FC_FUNC(descinit, DESCINIT))),
+                 (void *[MAX_ARGUMENTS]){descriptor, &n, &n, &block, &block, &source, &source, &grid.context,
+                                         &n, &info});
+    EXPECT(!info && descriptor[1] == grid.context && descriptor[2] == n, "descinit did not reach ScaLAPACK");
 }
 
-/* Other calls, which lose so much on the CPU that the device is started and measured. */
-static void start_device(void)
+static void query(int n)
 {
-    double forwarded = machine.forwarded;
-    machine.forwarded = 10;
-    trial t = trial_plain("syrk", TYPE_D, 0, 300, 300);
-    for (int i = 0; i < 2; i++)
-        trial_run(&t, on_grid(grid));
-    await_start();
-    machine.forwarded = forwarded;
+    driver_case c = driver_plain("syevd", TYPE_D, n);
+    driver_call x = driver_prepare(&c, grid);
+    x.lwork = -1;
+    driver_run(OURS, &x);
+    driver_free(&x);
+}
+
+/* Only the first rank leads. */
+static void await_opening(void)
+{
+    while (!my_rank && !is_starting)
+        usleep(1000);
+    EXPECT(!my_rank || !loads, "a rank that leads nothing loaded the back end");
 }
 
 static void small_calls(void)
 {
-    set_up(OFFLOAD_AUTO, 1e-5, 1e-3);
-    EXPECT(!multiply(40, 200) && !reductions, "a tiny call took a vote");
-    machine.forwarded = 4e-4;
-    EXPECT(!multiply(200, 20) && !loads, "calls that gain little started the device");
+    set_up();
+    describe(300);
+    query(20);
+    EXPECT(!multiply(TYPE_D, 40, 200) && !multiply(TYPE_D, 120, 20) && !reductions,
+           "a small call took a vote");
+    EXPECT(!loads, "small matrices loaded the back end");
 }
 
-static void starts_in_background(void)
+static void from_the_first_call(void)
 {
-    set_up(OFFLOAD_AUTO, 0.012, 1e-3);
+    set_up();
+    EXPECT(multiply(TYPE_D, 600, 1), "the first call did not wait for the device");
+    clock_readings = 0;
+    EXPECT(multiply(TYPE_D, 600, 3) == 3 && !multiply(TYPE_D, 100, 3), "the choice has changed");
+    EXPECT(clock_readings <= 3, "the clock was read %d times",
+           clock_readings); /* by each lease, for retries */
+}
+
+static void starts_at_descriptor(void)
+{
+    set_up();
     holds_start = true;
-    EXPECT(!multiply(200, 8), "a call did not go on without the device");
-    while (my_rank == 0 && !is_starting)
-        usleep(1000);
-    EXPECT(my_rank == 0 || !loads, "a rank that leads nothing loaded the back end");
+    describe(2000);
+    await_opening();
     holds_start = false;
-    await_start();
-    EXPECT(multiply(200, 3) == 3, "the device was not used once it had started");
+    EXPECT(multiply(TYPE_D, 600, 1), "the call did not wait for the start");
 }
 
-static void waits_when_that_pays(void)
+static void starts_at_query(void)
 {
-    set_up(OFFLOAD_AUTO, 30, 1e-3);
-    EXPECT(multiply(200, 2) == 1, "a long call did not wait for the device");
+    set_up();
+    query(600);
+    await_opening();
+}
+
+static void never_starts(void)
+{
+    set_up();
+    test_settings.offload = OFFLOAD_NEVER;
+    describe(2000);
+    query(600);
+    EXPECT(!multiply(TYPE_D, 600, 1) && !loads, "the back end was loaded");
 }
 
 /* On a GPU the child and then the parent end while CUDA is starting. */
 static void ends_during_start(void)
 {
-    set_up(OFFLOAD_AUTO, 0.012, 1e-3);
+    set_up();
     holds_start = true;
-    multiply(200, 8);
-    EXPECT(my_rank || startup_stopping_seconds() > 0, "nothing is starting");
+    describe(2000);
+    await_opening();
     for (int i = 0; my_rank == 0 && i < 20; i++) {
         holds_start = i < 10;
         fflush(NULL);
@@ -182,68 +176,22 @@ static void ends_during_start(void)
     holds_start = false;
 }
 
-static void slow_device(void)
+static void weak_double_precision(void)
 {
-    set_up(OFFLOAD_AUTO, 2e-3, 1);
-    machine.flops = 5e9;
-    start_device();
-    EXPECT(loads || my_rank, "the device was not measured");
-    EXPECT(!multiply(400, 8), "a device that was measured as slow got a call");
-}
-
-static void disturbed_measurement(void)
-{
-    set_up(OFFLOAD_AUTO, 2e-2, 1e-3);
-    machine.flops = 1e8;
-    start_device();
-    machine.flops = 50e12;
-    multiply(800, 4);
-    EXPECT(multiply(400, 1), "one bad measurement keeps the device idle");
-}
-
-/* `sluggard` is a rank whose clock says that the CPU is slow, or -1. */
-static int settle(int n, double forwarded, double served, int sluggard)
-{
-    set_up(OFFLOAD_AUTO, my_rank == sluggard ? 100 * forwarded : forwarded, served);
-    start_device();
-    multiply(n, 5);
-    return multiply(n, 10);
-}
-
-static void learns(void)
-{
-    EXPECT(settle(300, 2e-4, 6e-4, -1) == 0, "a fast CPU did not keep its calls");
-    EXPECT(settle(140, 2e-3, 6e-4, -1) == 10, "a CPU that is slower than its formula kept its calls");
-    EXPECT(settle(520, 5e-3, 2e-2, -1) == 0, "a device that is slower than its rates kept its calls");
-    EXPECT(settle(120, 2e-4, 4e-4, 2) == 10, "the slowest rank did not decide");
-}
-
-static void spares_votes(void)
-{
-    settle(140, 1e-5, 1e-3, -1);
-    reductions = 0;
-    EXPECT(!multiply(140, 64) && reductions <= 5, "%d votes on calls that clearly lose", reductions);
-}
-
-/* One rank's setting is enough. */
-static void repeatable(void)
-{
-    set_up(my_rank == 1 ? OFFLOAD_REPEATABLE : OFFLOAD_AUTO, 1e-6, 1);
-    EXPECT(multiply(400, 6) == 6, "the clock changed the choice");
-    machine.forwarded = 1, machine.served = 1e-6;
-    EXPECT(multiply(100, 6) == 0, "the clock changed the choice");
+    pretended_rates = (device_rates){4e12, 6e10, 12e9};
+    set_up();
+    EXPECT(!multiply(TYPE_D, 800, 1), "a device that is slower than the CPU got a call");
+    EXPECT(multiply(TYPE_S, 800, 1), "its single precision went unused");
 }
 
 int main(int argc, char **argv)
 {
     static const scenario all[] = {{"small-calls", small_calls},
-                                   {"starts-in-background", starts_in_background},
-                                   {"waits-when-that-pays", waits_when_that_pays},
+                                   {"from-the-first-call", from_the_first_call},
+                                   {"starts-at-descriptor", starts_at_descriptor},
+                                   {"starts-at-query", starts_at_query},
+                                   {"never-starts", never_starts},
                                    {"ends-during-start", ends_during_start},
-                                   {"slow-device", slow_device},
-                                   {"disturbed-measurement", disturbed_measurement},
-                                   {"learns", learns},
-                                   {"spares-votes", spares_votes},
-                                   {"repeatable", repeatable}};
+                                   {"weak-double-precision", weak_double_precision}};
     return run_scenario(argc, argv, all, COUNT_OF(all), MPI_THREAD_SINGLE);
 }

@@ -115,6 +115,12 @@ void pipeline_release(pipeline *p, int64_t room)
     p->room = room;
 }
 
+bool pipeline_expects_connection(const pipeline *p)
+{
+    (void)p;
+    return true;
+}
+
 bool pipeline_can_share(pipeline *p, const view *host, int64_t bytes)
 {
     (void)p, (void)host, (void)bytes;

@@ -98,6 +98,30 @@ sweep() {
     launch "${@:1:$#-1}" "$count"
 }
 
+# The host back end takes minutes for the full orders, so it gets them only with LONG_TESTS=yes.
+digit_tests() {
+    local solver problem digits=$programs/drivers/digits
+    for solver in cusolver two-stage; do
+        for problem in hydrogen other-names padded oscillator; do
+            if [[ $1 = host ]]; then
+                check "host/digits/$problem/$solver/small" launch 2 SCALIFT_EIGENSOLVER=$solver "$digits" $problem 400
+                [[ ${LONG_TESTS:-} = yes ]] || continue
+            fi
+            check "$1/digits/$problem/$solver/usual" launch 2 SCALIFT_EIGENSOLVER=$solver "$digits" $problem
+            check "$1/digits/$problem/$solver/large" launch 2 SCALIFT_EIGENSOLVER=$solver "$digits" $problem 3200
+        done
+    done
+    for problem in edge-states paths far-columns determinant; do
+        check "$1/digits/$problem" launch 2 "$digits" $problem
+    done
+    for problem in far-columns determinant; do
+        [[ $1 = host && ${LONG_TESTS:-} != yes ]] || check "$1/digits/$problem/large" launch 2 "$digits" $problem 3200
+    done
+    check "$1/graded/1-rank" sweep 1 "$programs/drivers/graded" 0 1200
+    check "$1/graded/4-ranks" sweep 4 "$programs/drivers/graded" 10000 100
+    check "$1/cusolvermp/graded" with_cusolvermp 4 drivers/graded 20000 30
+}
+
 engine_tests() {
     check "$1/differential/1-rank" sweep 1 "$programs/level3/differential" 0 500
     check "$1/differential/4-ranks" sweep 4 "$programs/level3/differential" 10000 1200
@@ -128,6 +152,7 @@ engine_tests() {
     check "$1/spectra/small" launch 1 "$programs/drivers/spectra" 1 2 3 31 32 33 63 64 65
     check "$1/spectra/blocks" launch 1 "$programs/drivers/spectra" 161
     [[ $1 = host ]] || check cuda/spectra/large launch 1 "$programs/drivers/spectra" 127 129 450 2100d:equal
+    digit_tests "$1"
     scenarios "$1" 4 drivers/driver_edges
     check "$1/native/1-rank" sweep 1 "$programs/native/native" 0 400
     check "$1/native/4-ranks" sweep 4 "$programs/native/native" 10000 500
@@ -147,6 +172,12 @@ engine_tests() {
     check "$1/overlaps/4-ranks" sweep 4 "$programs/native/overlaps" 10000 400
     scenarios "$1" 4 drivers/queries
     scenarios "$1" 4 process/choice
+    scenarios "$1" 4 process/room
+    if [[ $1 = cuda ]]; then
+        check cuda/replicas launch 16 "$programs/process/replicas" 500 16 8 2
+    else
+        check host/replicas launch 4 "$programs/process/replicas" 260 4 2
+    fi
     [[ $1 = cuda ]] || scenarios "$1" 16 process/cluster
     check "$1/stability" sweep 4 "$programs/level3/stability" 0 32
     check "$1/threads" launch 4 "$programs/process/threads"

@@ -43,6 +43,7 @@ new_functions() {
 
 declared_names() {
     local name
+    echo descinit_@@SCALIFT_SCALAPACK
     new_functions | sed 's/.*/scalift_&@@SCALIFT_0.3/'
     awk '/^[sdcz]+ / { for (i = 1; i <= length($1); i++) print "p" substr($1, i, 1) $2 }' "$source_dir/src/shim/scalapack.txt" |
         while read -r name; do

@@ -5,8 +5,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* t ibtype, j jobz, r range, u uplo, o trans, d diag, m n k sizes, p ipiv, s scale, v the four bounds, 0 a
- * zero tolerance, c the two counts, w values, W work, R rwork if complex, J iwork, F ifail, iclustr and gap.
+/* t ibtype, j jobz, r range, u uplo, o trans, d diag, m n k sizes, p ipiv, s scale, v the four bounds, e
+ * abstol, 0 a zero orfac, c the two counts, w values, W work, R rwork if complex, J iwork, F ifail, iclustr
+ * and gap.
  */
 static const char *const signatures[] = {"unA",
                                          "unkAB",
@@ -22,9 +23,9 @@ static const char *const signatures[] = {"unA",
                                          "tunABsW",
                                          "junAwZWR",
                                          "junAwZWRJ",
-                                         "jrunAv0cw0ZWRJF",
+                                         "jrunAvecw0ZWRJF",
                                          "jrunAvcwZWRJ",
-                                         "tjrunABv0cw0ZWRJF"};
+                                         "tjrunABvecw0ZWRJF"};
 const char *const driver_routines[] = {"potrf", "potrs", "posv",  "potri", "trtri", "getrf",
                                        "getrs", "gesv",  "getri", "lauum", "sygst", "syngst",
                                        "syev",  "syevd", "syevx", "syevr", "sygvx"};
@@ -226,6 +227,7 @@ static void call_with_arguments(library which, driver_call *x)
                   {'k', {&c->nrhs}},
                   {'p', {x->ipiv}},
                   {'s', {&x->scale}},
+                  {'e', {&x->abstol}},
                   {'0', {&zero}},
                   {'w', {x->w}},
                   {'c', {&x->found, &x->vectors}},

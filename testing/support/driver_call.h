@@ -29,7 +29,7 @@ typedef struct {
     test_matrix a, b, z;
     window a_part, b_part;
     int *ipiv;
-    double complex vl, vu, scale; /* as storage for either real type */
+    double complex vl, vu, abstol, scale; /* as storage for either real type */
     int found, vectors, info;
     int lwork, lrwork, liwork;
     void *w, *work, *rwork, *gap;

@@ -262,6 +262,11 @@ double epsilon_of(element_type type)
     return real_type(type) == TYPE_S ? FLT_EPSILON : DBL_EPSILON;
 }
 
+double least_normal_of(element_type type)
+{
+    return real_type(type) == TYPE_S ? FLT_MIN : DBL_MIN;
+}
+
 char letter_of(element_type type)
 {
     return "sdczi"[type];

@@ -86,6 +86,7 @@ test_grid whole_world_at_random(dice *d);
 void grid_free(test_grid grid);
 
 double epsilon_of(element_type type);
+double least_normal_of(element_type type);
 char letter_of(element_type type);
 
 #endif

@@ -1,7 +1,6 @@
 #include "suites.h"
 
 #include "call/cost.h"
-#include "call/history.h"
 #include "engine/gemm_jobs.h"
 #include "engine/heev.h"
 #include "grid/assignment.h"
@@ -51,7 +50,7 @@ static double gemm_saving(double n, double double_flops, int cores)
 {
     machine m = nominal_machine(16);
     m.rates.double_flops = double_flops;
-    m.cores = cores;
+    m.threads = cores;
     workload work = {n * n * n, 3 * n * n};
     return cost_forwarded(TYPE_D, work, &m) - cost_served(TYPE_D, work, &m);
 }
@@ -60,26 +59,6 @@ START_TEST(the_formulas_follow_the_machine)
 {
     ck_assert(gemm_saving(64, 50e12, 1) < 0 && gemm_saving(2048, 50e12, 1) > 0);
     ck_assert(gemm_saving(16384, 1.4e12, 1) > 0 && gemm_saving(16384, 1.4e12, 8) < 0);
-}
-END_TEST
-
-/* However wrong a formula was, the calls soon take the faster path; and they notice when that changes. */
-START_TEST(history_finds_the_faster_path)
-{
-    const double truths[][PATHS] = {{1, 0.7}, {0.7, 1}, {9, 0.8}, {0.4, 6}, {0.3, 0.5}};
-    call_class class = {1, 1, {1, 1}};
-    double truth[PATHS] = {truths[_i][FORWARDED], truths[_i][SERVED]};
-    int wrong = 0;
-    for (int call = 0; call < 10000; call++) {
-        if (call == 100)
-            truth[truth[SERVED] > truth[FORWARDED]] = 0.25;
-        forecast f = history_forecast(&class);
-        call_path path = f.seconds[SERVED] < f.seconds[FORWARDED] ? SERVED : FORWARDED;
-        history_record(&class, path, truth[path]);
-        ck_assert(call < 5 || call >= 100 || truth[path] < truth[!path]);
-        wrong += call >= 9000 && truth[path] > truth[!path];
-    }
-    ck_assert_int_le(wrong, 20);
 }
 END_TEST
 
@@ -161,5 +140,4 @@ void add_planning_tests(TCase *tests)
     tcase_add_test(tests, two_stages_are_for_large_orders_on_fast_or_full_devices);
     tcase_add_loop_test(tests, two_stages_take_less_than_three_matrices, TYPE_S, TYPE_Z + 1);
     tcase_add_test(tests, the_formulas_follow_the_machine);
-    tcase_add_loop_test(tests, history_finds_the_faster_path, 0, 5);
 }

@@ -1,7 +1,7 @@
 #include "suites.h"
 
 #include "staging/chunk.h"
-#include "staging/device_context.h"
+#include "staging/device_memory.h"
 #include "staging/runs.h"
 #include "staging/stream_copy.h"
 #include "support/settings.h"
@@ -83,8 +83,8 @@ START_TEST(contexts_are_shared_and_only_rings_are_limited)
         held[i] = device_context_lease_without_ring(BACKEND_HOST, (device_id){{i}}, &fault);
         ck_assert_msg(held[i] && !held[i]->ring, "%s", fault.detail);
     }
-    char *scratch = device_context_scratch(held[0], 0, 32 * MIB, &fault);
-    ck_assert(scratch && device_context_scratch(held[0], 1, 32 * MIB + 1, &fault));
+    char *scratch = device_memory_scratch(held[0], 0, 32 * MIB, &fault);
+    ck_assert(scratch && device_memory_scratch(held[0], 1, 32 * MIB + 1, &fault));
     for (int i = 0; i < DEVICES; i++)
         device_context_return(held[i], false, STATUS_OK);
     ck_assert(held[0]->scratch[0].data == scratch && !held[0]->scratch[1].data);
@@ -94,7 +94,7 @@ START_TEST(contexts_are_shared_and_only_rings_are_limited)
     device_context *second = device_context_lease_without_ring(BACKEND_HOST, held[0]->id, &fault);
     ck_assert(second && second != held[0] && !second->ring);
     ck_assert(!device_context_lease(BACKEND_HOST, held[RINGS]->id, true, &fault));
-    ck_assert_int_eq(fault.status, STATUS_DEVICE_BUSY);
+    ck_assert_int_eq(fault.status, STATUS_ROOM_TAKEN);
 
     device_context_return(held[0], true, STATUS_DEVICE_ERROR);
     ck_assert(!held[0]->device && !held[0]->scratch[0].data);

@@ -76,6 +76,7 @@ bool cusolver_ok(cusolverStatus_t result, const char *call, fault *fault);
 /* Clean-up fails only on a device that has died, which the call in progress or the next one reports. */
 void cuda_tolerate(cudaError_t result);
 
+bool cuda_read_traits(int ordinal, const struct cudaDeviceProp *device, device_traits *traits, fault *fault);
 void cuda_find_near_processors(device_list *devices);
 
 extern const device_comm_operations cuda_device_comm;

@@ -220,12 +220,13 @@ static bool keeps_up_with_mpi(device_comm *f, MPI_Comm leaders, int rank, int si
 
 static device_comm *connect(device *device, MPI_Comm leaders, bool is_optional, fault *fault)
 {
-    static atomic_bool has_failed; /* a failure may take long, so it is not risked for each new grid */
+    /* A failure may take long, so it is not risked for each new grid. */
+    static atomic_bool has_failed, has_been_slow;
     int rank = 0, size = 1;
     ncclUniqueId id = {0};
     ncclConfig_t config = NCCL_CONFIG_INITIALIZER;
     config.blocking = 0;
-    device_comm *f = has_failed ? NULL : allocate(1, sizeof *f, fault);
+    device_comm *f = has_failed || (has_been_slow && is_optional) ? NULL : allocate(1, sizeof *f, fault);
     if (f)
         f->door = device->door;
     if (!f)
@@ -243,7 +244,10 @@ static device_comm *connect(device *device, MPI_Comm leaders, bool is_optional, 
             (!is_optional || keeps_up_with_mpi(f, leaders, rank, size, fault)))
             return f;
     }
-    has_failed = true;
+    if (fault->status > STATUS_DECLINED)
+        has_failed = true;
+    else if (f && fault->status == STATUS_DECLINED)
+        has_been_slow = true;
     disconnect(f);
     return NULL;
 }

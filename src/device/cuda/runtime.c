@@ -81,14 +81,9 @@ static void count_devices(void)
     if (cuda_ok_as(STATUS_NO_DEVICE, cudaGetDeviceCount(&count), "cudaGetDeviceCount", fault) && !count)
         fail(fault, STATUS_NO_DEVICE, "CUDA sees no device");
     struct cudaDeviceProp properties;
-    int double_handicap;
     while (devices.count < count && devices.count < MAX_DEVICES &&
            CUDA(cudaGetDeviceProperties, &properties, devices.count) &&
-           CUDA(cudaDeviceGetAttribute, &double_handicap, cudaDevAttrSingleToDoublePrecisionPerfRatio,
-                devices.count)) {
-        devices.traits[devices.count] =
-            (device_traits){(int64_t)properties.totalGlobalMem, properties.major >= 8 && double_handicap <= 2,
-                            properties.major >= 10 && CUBLAS_VERSION >= 120900};
+           cuda_read_traits(devices.count, &properties, &devices.traits[devices.count], fault)) {
         snprintf(devices.names[devices.count], sizeof *devices.names, "%.38s, sm_%d%d, %zu MiB",
                  properties.name, properties.major % 100, properties.minor % 10,
                  properties.totalGlobalMem >> 20 & 0xFFFFFF);

@@ -14,9 +14,8 @@
 #define WITH_QUERY(apply, name) apply(name##_bufferSize) apply(name)
 #define FOR_EACH_FUNCTION(apply)                                                           \
     apply(Create) apply(Destroy) apply(SetStream) apply(CreateParams) apply(DestroyParams) \
-        WITH_QUERY(apply, Xpotrf) WITH_QUERY(apply, Xtrtri) WITH_QUERY(apply, Xgetrf)      \
-            WITH_QUERY(apply, Xsyevd) WITH_QUERY(apply, Xgeqrf) WITH_QUERY(apply, Xgesvd)  \
-                WITH_QUERY(apply, Xgesvdp)
+        WITH_QUERY(apply, Xpotrf) WITH_QUERY(apply, Xgetrf) WITH_QUERY(apply, Xsyevd)      \
+            WITH_QUERY(apply, Xgeqrf) WITH_QUERY(apply, Xgesvd) WITH_QUERY(apply, Xgesvdp)
 #define MEMBER(name) __typeof__(cusolverDn##name) *name;
 #define FIND(name) (*(void **)&s->name = dlsym(library, "cusolverDn" #name)) &&
 
@@ -30,6 +29,7 @@ struct cuda_solver {
     cusolverDnParams_t params;
     void *host_memory;
     size_t host_bytes;
+    size_t asked_on_device, asked_on_host; /* by the latest query */
 };
 
 bool cusolver_ok(cusolverStatus_t result, const char *call, fault *fault)
@@ -73,9 +73,6 @@ static bool open_solver(device *device, fault *fault)
 /* The leading arguments, which each solver shares with its query. */
 #define MATRIX(c) cuda_type((c).type), view_corner(&(c)), (c).ld
 #define POTRF(c) s->handle, s->params, CUBLAS_FILL_MODE_LOWER, view_rows(c), MATRIX(c), cuda_type((c).type)
-#define TRTRI(c)                       \
-    s->handle, CUBLAS_FILL_MODE_LOWER, \
-        (c).form == FORM_UNIT_DIAGONAL ? CUBLAS_DIAG_UNIT : CUBLAS_DIAG_NON_UNIT, view_rows(c), MATRIX(c)
 #define GETRF(c) s->handle, s->params, view_rows(c), view_cols(c), MATRIX(c)
 #define SYEVD(work)                                                                                \
     s->handle, s->params,                                                                          \
@@ -98,8 +95,6 @@ static bool query(const cuda_solver *s, const task *work, size_t *on_device, siz
     switch (work->kind) {
     case TASK_POTRF:
         return SOLVER(Xpotrf_bufferSize, POTRF(work->c), on_device, on_host);
-    case TASK_TRTRI:
-        return SOLVER(Xtrtri_bufferSize, TRTRI(work->c), on_device, on_host);
     case TASK_GETRF:
         return SOLVER(Xgetrf_bufferSize, GETRF(work->c), cuda_type(work->c.type), on_device, on_host);
     case TASK_GEQRF:
@@ -115,12 +110,12 @@ static bool query(const cuda_solver *s, const task *work, size_t *on_device, siz
 }
 
 /* Earlier tasks may still use the host memory, so they finish before it is replaced. */
-static bool prepare(device *device, const task *work, size_t *on_device, fault *fault)
+static bool prepare(device *device, const task *work, fault *fault)
 {
     cuda_solver *s = device->solver;
-    size_t on_host;
-    if (!query(s, work, on_device, &on_host, fault))
+    if (!query(s, work, &s->asked_on_device, &s->asked_on_host, fault))
         return false;
+    size_t on_host = s->asked_on_host;
     if (on_host <= s->host_bytes)
         return true;
     if (!cuda_ok(cudaStreamSynchronize(compute_stream(device)), "cudaStreamSynchronize", fault))
@@ -133,15 +128,15 @@ static bool prepare(device *device, const task *work, size_t *on_device, fault *
 
 bool cuda_measure_workspace(device *device, const task *work, int64_t *bytes, fault *fault)
 {
-    size_t needed;
-    if (!(device->solver || open_solver(device, fault)) || !prepare(device, work, &needed, fault))
+    if (!(device->solver || open_solver(device, fault)) || !prepare(device, work, fault))
         return false;
-    *bytes = larger((int64_t)needed, LEAST_WORKSPACE_BYTES);
+    *bytes = larger((int64_t)device->solver->asked_on_device, LEAST_WORKSPACE_BYTES);
     return true;
 }
 
+/* Just what it has asked for: what earlier calls have left must not change its method. */
 #define WORKSPACES \
-    work->workspace.data, (size_t)work->workspace.bytes, s->host_memory, s->host_bytes, work->workspace.info
+    work->workspace.data, s->asked_on_device, s->host_memory, s->asked_on_host, work->workspace.info
 
 static bool decompose_by_polar(device *device, const task *work, fault *fault)
 {
@@ -158,17 +153,15 @@ static bool decompose_by_polar(device *device, const task *work, fault *fault)
 bool cuda_solve(device *device, const task *work, fault *fault)
 {
     const cuda_solver *s = device->solver;
-    size_t needed, given = (size_t)work->workspace.bytes;
-    if (!SOLVER(SetStream, s->handle, compute_stream(device)) || !prepare(device, work, &needed, fault))
+    if (!SOLVER(SetStream, s->handle, compute_stream(device)) || !prepare(device, work, fault))
         return false;
+    size_t needed = s->asked_on_device, given = (size_t)work->workspace.bytes;
     if (needed > given)
         return fail(fault, STATUS_NO_DEVICE_MEMORY, "cuSOLVER wants %zu bytes of workspace, and has %zu",
                     needed, given);
     switch (work->kind) {
     case TASK_POTRF:
         return SOLVER(Xpotrf, POTRF(work->c), WORKSPACES);
-    case TASK_TRTRI:
-        return SOLVER(Xtrtri, TRTRI(work->c), WORKSPACES);
     case TASK_GETRF:
         return SOLVER(Xgetrf, GETRF(work->c), view_corner(&work->b), cuda_type(work->c.type), WORKSPACES);
     case TASK_GEQRF:

@@ -12,6 +12,7 @@
 #include <string.h>
 
 #define PRETENDED_MEMORY (4096 * MIB)
+#define PRETENDED_RATES ((device_rates){50e12, 50e12, 45e9})
 
 typedef struct {
     task waiting[QUEUE_DEPTH];
@@ -26,8 +27,10 @@ struct device {
 static bool list(device_list *found, fault *fault)
 {
     (void)fault;
-    *found = (device_list){
-        .count = 1, .ids = {{"host"}}, .traits = {{INT64_MAX}}, .names = {"the host back end, for tests"}};
+    *found = (device_list){.count = 1,
+                           .ids = {{"host"}},
+                           .traits = {{INT64_MAX, .rates = PRETENDED_RATES}},
+                           .names = {"the host back end, for tests"}};
     return true;
 }
 

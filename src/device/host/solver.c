@@ -9,8 +9,6 @@
 #include <stddef.h>
 
 typedef void potrf_routine(const char *uplo, const int *n, void *a, const int *lda, int *info, size_t);
-typedef void trtri_routine(const char *uplo, const char *diag, const int *n, void *a, const int *lda,
-                           int *info, size_t, size_t);
 typedef void getrf_routine(const int *m, const int *n, void *a, const int *lda, int *pivots, int *info);
 typedef void syevd_routine(const char *job, const char *uplo, const int *n, void *a, const int *lda, void *w,
                            void *work, const int *lwork, int *iwork, const int *liwork, int *info, size_t,
@@ -28,7 +26,6 @@ typedef void complex_gesvd_routine(GESVD_PARAMETERS, void *rwork, int *info, siz
 
 DECLARE_TYPED(geqrf_routine, geqrf, GEQRF);
 DECLARE_TYPED(potrf_routine, potrf, POTRF);
-DECLARE_TYPED(trtri_routine, trtri, TRTRI);
 DECLARE_TYPED(getrf_routine, getrf, GETRF);
 syevd_routine FC_FUNC(ssyevd, SSYEVD), FC_FUNC(dsyevd, DSYEVD);
 heevd_routine FC_FUNC(cheevd, CHEEVD), FC_FUNC(zheevd, ZHEEVD);
@@ -148,12 +145,9 @@ static void decompose(const task *work, int n, int ld)
 void host_solve(const task *work)
 {
     const view *c = &work->c;
-    int m = (int)view_rows(*c), n = (int)view_cols(*c), ld = (int)c->ld, *info = work->workspace.info;
+    int m = (int)view_rows(*c), n = (int)view_cols(*c), ld = (int)c->ld;
     if (work->kind == TASK_POTRF)
         factor_cholesky(work, n, ld);
-    else if (work->kind == TASK_TRTRI)
-        TYPED(c->type, trtri, TRTRI, "L", c->form == FORM_UNIT_DIAGONAL ? "U" : "N", &n, view_corner(c), &ld,
-              info, 1, 1);
     else if (work->kind == TASK_GETRF)
         factor_lu(work, m, n, ld);
     else if (work->kind == TASK_GEQRF)

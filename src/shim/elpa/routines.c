@@ -106,7 +106,7 @@ static bool try_eigenproblem(call *c, const elpa_arguments *x, bool is_generaliz
         return false;
     call_require(c, wanted >= 0 && wanted <= n, "nev is not from 0 to na");
     eigenproblem problem = {is_generalized ? EIGEN_A_B : EIGEN_STANDARD, .indices = {0, wanted},
-                            .wants_all_values = true};
+                            .wants_all_values = true, .tolerance = LIKE_THE_NORM};
     problem.a = view_as_lower(square_at(c, x, "a", position++, READ), 'U', FORM_HERMITIAN);
     view b = NO_VIEW;
     if (is_generalized) {

@@ -7,11 +7,11 @@
 #include <mpi.h>
 #include <stdio.h>
 
-enum { LEAST_ORDER = 64, LEARNING_CALLS = 5 };
+enum { LEAST_ORDER = 64 };
 #define TARGET 1.25
 
-/* A difference below this is the timer's and the vote's. */
-#define NOISE_SECONDS 5e-6
+/* Shorter calls stay on the CPU by design, so that they never make a program wait for CUDA's start. */
+#define LEAST_JUDGED_SECONDS 1e-3
 
 /* n is the order, t is 32 for a thin side, and d is 64 times the order. The last two are not intercepted,
  * but their inner calls are. */
@@ -55,24 +55,11 @@ static double time_with(problem *p, scalift_offload when, int untimed, int repea
     return median_of(seconds, count);
 }
 
-/* Until the devices have started and have been measured. */
-static void warm_up(const options *given)
-{
-    problem p;
-    problem_parse(&p, "dsyevd:256");
-    problem_prepare(&p, given);
-    for (int i = 0; i < 60; i++)
-        if (time_with(&p, SCALIFT_OFFLOAD_AUTO, 0, 1) > 0.1)
-            i += 10;
-    problem_free(&p);
-}
-
 void run_sweep(int largest_order, const options *given)
 {
     int rank, cases = 0, misses = 0;
     double worst = 1;
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
-    warm_up(given);
     for (size_t i = 0; i < sizeof shapes / sizeof *shapes; i++) {
         bool has_stock_lost = false; /* so clearly that it is not worth timing at larger orders */
         for (int order = LEAST_ORDER; order <= largest_order; order *= 2) {
@@ -86,17 +73,16 @@ void run_sweep(int largest_order, const options *given)
             double never = has_stock_lost
                                ? INFINITY
                                : time_with(&p, SCALIFT_OFFLOAD_NEVER, p.is_foreign, given->repeats);
-            double chosen = time_with(&p, SCALIFT_OFFLOAD_AUTO,
-                                      fmin(always, never) < 0.02 ? LEARNING_CALLS : 2, given->repeats);
-            double best = fmin(always, never), ratio = chosen / best;
-            bool misses_target = ratio > TARGET && chosen > best + NOISE_SECONDS;
+            double chosen = time_with(&p, SCALIFT_OFFLOAD_AUTO, 1, given->repeats);
+            double ratio = chosen / fmin(always, never);
+            bool is_judged = chosen > LEAST_JUDGED_SECONDS, misses_target = is_judged && ratio > TARGET;
             if (rank == 0)
                 printf("%-28s never=%.3g always=%.3g auto=%.3g ratio=%.2f%s\n", text, never, always, chosen,
                        ratio, misses_target ? " MISS" : "");
             fflush(stdout);
-            cases++, misses += misses_target;
-            worst = chosen > best + NOISE_SECONDS ? fmax(worst, ratio) : worst;
-            has_stock_lost = never > 0.02 && never > 3 * always;
+            cases += is_judged, misses += misses_target;
+            worst = is_judged ? fmax(worst, ratio) : worst;
+            has_stock_lost = never > 0.01 && never > 3 * always;
             bool is_too_slow = p.is_foreign && never > 0.1;
             problem_free(&p);
             if (is_too_slow)
@@ -104,6 +90,7 @@ void run_sweep(int largest_order, const options *given)
         }
     }
     if (rank == 0)
-        printf("sweep: %d cases, %d above %.2f times the better library; the worst ratio is %.2f\n", cases,
-               misses, TARGET, worst);
+        printf("sweep: %d cases took over %g s, and %d of them over %.2f times the better library's time; "
+               "the worst ratio is %.2f\n",
+               cases, LEAST_JUDGED_SECONDS, misses, TARGET, worst);
 }

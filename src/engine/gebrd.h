@@ -1,0 +1,19 @@
+/* A tile that is not wide to upper bidiagonal form, A = Q B P', one reflector at a time. That is slow, but it
+ * is ScaLAPACK's way, which keeps small values of a graded matrix that a first step of QR would lose. */
+#ifndef SCALIFT_GEBRD_H
+#define SCALIFT_GEBRD_H
+
+#include "engine/reflectors.h"
+
+typedef struct {
+    view b;
+    reflectors q, p; /* the second acts from index 1 on */
+} bidiagonal_form;
+
+/* Besides the matrix, and enough for applying P to a square. */
+int64_t gebrd_bytes(view a);
+
+/* Collective. In place. */
+bidiagonal_form reduce_to_bidiagonal(pipeline *p, view a);
+
+#endif

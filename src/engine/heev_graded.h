@@ -1,0 +1,17 @@
+/* All eigenpairs of a Hermitian tile, with each value about as accurate as the elements determine it, however
+ * small it is beside the norm. */
+#ifndef SCALIFT_HEEV_GRADED_H
+#define SCALIFT_HEEV_GRADED_H
+
+#include "pipeline/pipeline.h"
+
+/* Besides the matrix. */
+int64_t graded_bytes(element_type type, int64_t n, bool takes_two_stages);
+
+/* Collective. `a` has both triangles and that `largest` element, and is destroyed. Returns the vectors, or an
+ * empty view if the solver fails. Every rank gets the `values`, in the real type and nearly in ascending
+ * order. `scratch` is host memory for twice as many doubles, and then as many integers. */
+view diagonalize_graded(pipeline *p, view a, double largest, bool takes_two_stages, void *values,
+                        double *scratch);
+
+#endif

@@ -1,0 +1,18 @@
+/* Whether the rows of a Hermitian matrix differ so much in size that errors relative to its norm would swamp
+ * eigenvalues which its elements determine well. */
+#ifndef SCALIFT_GRADING_H
+#define SCALIFT_GRADING_H
+
+#include "pipeline/pipeline.h"
+
+typedef struct {
+    double largest; /* as tile_largest */
+    double norm;    /* of the largest row */
+    double spread;  /* that over the scale of the smallest row; 1 for a matrix of zeros */
+} grading;
+
+/* Collective. For a general matrix on the devices, with both triangles. `scratch` is host memory for twice
+ * its order. The largest element is not finite after a fault. */
+grading hermitian_grading(pipeline *p, view a, double *scratch);
+
+#endif
