@@ -93,7 +93,7 @@ typedef struct {
     view host, here;
     double scale;
     int64_t room; /* before the copy */
-    bool scales_columns;
+    bool scales_columns, is_home;
 } scaled_matrix;
 
 static scaled_matrix placed(pipeline *p, view host, bool fits)
@@ -110,13 +110,16 @@ static scaled_matrix placed_for_factoring(pipeline *p, view host, bool fits)
     return a;
 }
 
-/* Returns its largest magnitude. */
+/* Returns its largest magnitude. The slow way is for a matrix that no one factor makes safe. */
 static double choose_scaling(pipeline *p, scaled_matrix *a)
 {
-    extent sizes = matrix_extent(p, a->here);
-    a->scale = edge_factor(a->host.type, sizes.largest);
-    a->scales_columns = endangers_squares(a->host.type, sizes);
-    return sizes.largest;
+    element_type type = a->host.type;
+    extent x = matrix_extent(p, a->here);
+    double factor = endangers_squares(type, x) ? balancing_factor(type, x.largest) : 1;
+    a->scales_columns =
+        endangers_squares(type, (extent){x.largest * factor, x.least_row * factor, x.least_col * factor});
+    a->scale = a->scales_columns || !isfinite(x.largest) ? edge_factor(type, x.largest) : factor;
+    return x.largest;
 }
 
 static void bring_home(pipeline *p, const scaled_matrix *x)
@@ -135,6 +138,7 @@ static void return_nan(pipeline *p, const scaled_matrix *x)
 /* Leaves the matrix on the host, and unchanged unless it returns true. */
 static bool factor_on_all_devices(pipeline *p, scaled_matrix *a, char *numbers)
 {
+    scale_matrix(p, a->scale, a->here);
     bool is_done = !a->scales_columns && factor_distributed(p, a->here, numbers) &&
                    isfinite(matrix_largest(p, a->here)) &&
                    fetch_diagonal(p, a->here, numbers + tau_bytes(a->host));
@@ -153,18 +157,24 @@ static reflectors factor_scaled(pipeline *p, scaled_matrix *a, char *numbers)
     if (a->here.space == IN_HOST)
         pipeline_note_method(p, IN_PASSES_METHOD);
     scale_matrix(p, a->scale, a->here);
-    qr_factors f = factor_qr(p, a->here, a->scales_columns, a->scale == 1 ? a->host : NO_VIEW);
+    a->is_home = a->scale == 1;
+    qr_factors f = factor_qr(p, a->here, a->scales_columns, a->is_home ? a->host : NO_VIEW);
     if (pipeline_fetch(p, f.taus, numbers))
         pipeline_fetch(p, f.diagonal, numbers + tau_bytes(a->host));
     return f.q;
 }
 
-static void unscale_factors(pipeline *p, const scaled_matrix *a)
+static void rescale_triangle(pipeline *p, scaled_matrix *a, double scale)
 {
-    if (a->scale == 1)
-        return;
-    scale_matrix(p, 1 / a->scale, view_upper(a->here, 0));
-    bring_home(p, a);
+    scale_matrix(p, scale / a->scale, view_upper(a->here, 0));
+    a->scale = scale;
+}
+
+static void return_factors(pipeline *p, scaled_matrix *a)
+{
+    rescale_triangle(p, a, 1);
+    if (!a->is_home)
+        bring_home(p, a);
 }
 
 void engine_geqrf(pipeline *p, view host, void *numbers)
@@ -172,7 +182,7 @@ void engine_geqrf(pipeline *p, view host, void *numbers)
     scaled_matrix a = placed_for_factoring(p, host, qr_wanted_bytes(host, NO_VIEW) <= pipeline_room(p));
     if (isfinite(choose_scaling(p, &a))) {
         factor_scaled(p, &a, numbers);
-        unscale_factors(p, &a);
+        return_factors(p, &a);
     } else if (!pipeline_decline(p, "a is not finite")) {
         return_nan(p, &a);
         for (int64_t i = 0; i < reflector_count(host); i++)
@@ -222,11 +232,12 @@ int64_t engine_gels(pipeline *p, view host_a, bool is_adjoint, view host_b, void
         return 0;
     }
     reflectors q = factor_scaled(p, &a, numbers);
+    rescale_triangle(p, &a, edge_factor(host_a.type, largest)); /* or the solution might overflow */
     scale_matrix(p, b.scale, given);
     solve(p, q, is_adjoint, b.here);
     scale_matrix(p, a.scale / b.scale, solution);
     scale_matrix(p, 1 / b.scale, view_row_panel(b.here, from_index(view_rows(solution))));
-    unscale_factors(p, &a);
+    return_factors(p, &a);
     bring_home(p, &b);
     return first_zero(host_a.type, (char *)numbers + tau_bytes(host_a), view_cols(host_a));
 }

@@ -2,6 +2,7 @@
 
 #include "engine/gebrd.h"
 #include "engine/geqrf.h"
+#include "matrix/grading.h"
 #include "matrix/matrix.h"
 #include "matrix/scaling.h"
 #include "support/arithmetic.h"
@@ -108,14 +109,6 @@ static void finish_values(element_type type, char *values, int64_t count, double
     }
 }
 
-/* The polar method's errors are relative to the norm, and so would swamp what the small rows or columns add.
- */
-static bool is_graded(extent sizes)
-{
-    enum { GRADED_SPREAD = 32 };
-    return sizes.largest > GRADED_SPREAD * fmin(sizes.least_row, sizes.least_col);
-}
-
 /* The squares of such numbers can still be added up. That leaves the most room for small ones. */
 static int top_exponent(element_type type)
 {
@@ -156,19 +149,18 @@ void engine_gesvd(pipeline *p, const svd_problem *x, void *values)
         return;
     }
     /* cuSOLVER bidiagonalizes a square itself, but not safely at extreme sizes. */
-    bool is_extreme = endangers_squares(a.type, sizes),
-         needs_care = is_graded(sizes) && (is_tall(x) || is_extreme);
+    bool is_extreme = endangers_squares(a.type, sizes), is_graded = is_graded_for_svd(p, a, sizes),
+         needs_care = is_graded && (is_tall(x) || is_extreme);
     if (needs_care && !fits && pipeline_decline(p, "the matrix is graded, and does not fit one GPU whole"))
         return;
-    double scale =
-        is_extreme ? factor_towards(is_graded(sizes) ? top_exponent(a.type) : 0, sizes.largest) : 1;
+    double scale = is_extreme ? factor_towards(is_graded ? top_exponent(a.type) : 0, sizes.largest) : 1;
     scale_matrix(p, scale, a);
     bidiagonal_form form = reduced(p, a, needs_care && fits, is_extreme && needs_care);
     square_svd s = {form.b, .values = values};
     s.tile = new_tile(p, like, n, solver_squares(x) * n);
     s.column = new_column(p, like, value_bytes(x));
-    bool is_polar =
-        x->tries_polar && sizes.largest > 0 && !is_graded(sizes) && decompose(p, &s, TASK_POLAR_SVD);
+    /* The polar method's errors are relative to the norm, and would swamp what small rows or columns add. */
+    bool is_polar = x->tries_polar && sizes.largest > 0 && !is_graded && decompose(p, &s, TASK_POLAR_SVD);
     if (!is_polar && !decompose(p, &s, safe_solver(x))) {
         pipeline_refuse(p, STATUS_NO_CONVERGENCE, "the singular values did not converge");
         return;

@@ -1,9 +1,6 @@
-/* In D H D with a diagonal D, row i has the scale d(i)^2, but the norm r(i) ~ d(i) max(d). The sum over j of
- * |a(i, j)|^2 / r(j) gives the former, and equals the norm where all rows are alike. */
 #include "matrix/grading.h"
 
 #include "matrix/matrix.h"
-#include "matrix/scaling.h"
 
 static bool sum_squares(pipeline *p, view a, double factor, view weights, view own, double *sums)
 {
@@ -11,7 +8,9 @@ static bool sum_squares(pipeline *p, view a, double factor, view weights, view o
     return pipeline_add_up(p, own, a.rows, sums);
 }
 
-/* `factor` takes the largest element near 1. */
+/* In D H D with a diagonal D, row i has the scale d(i)^2, but the norm r(i) ~ d(i) max(d). The sum over j of
+ * |a(i, j)|^2 / r(j) gives the former, and equals the norm where all rows are alike. `factor` takes the
+ * largest element near 1. */
 static grading compare_rows(pipeline *p, view a, double factor, view columns, double *scratch)
 {
     int64_t n = view_rows(a);
@@ -45,4 +44,46 @@ grading hermitian_grading(pipeline *p, view a, double *scratch)
     found.largest = isnan(found.largest) ? NAN : largest;
     pipeline_release(p, room);
     return found;
+}
+
+/* Also leaves each column's largest magnitude in `col_sizes`. */
+static int64_t count_large_rows(pipeline *p, view a, double least, view col_sizes)
+{
+    enum { MOST_ROWS = 4096 };
+    double sizes[MOST_ROWS];
+    int64_t room = pipeline_room(p), count = 0;
+    range rows = {0, MOST_ROWS};
+    while (a.space == IN_HOST &&
+           resident_bytes(view_row_panel(a, rows)) + tile_bytes(TYPE_D, rows.length, 1) > room)
+        rows.length /= 2;
+    for (; rows.start < view_rows(a); rows.start += rows.length) {
+        view part = view_row_panel(a, rows), tile = a.space == IN_HOST ? move_in(p, FIRST_TEAM, part) : part,
+             row_sizes = new_doubles(p, tile, view_rows(tile), 1);
+        pipeline_run(p, map_task(FOLD_LARGEST, ONE, view_transposed(tile), rows.start ? ONE : ZERO, NO_VIEW,
+                                 col_sizes));
+        if (count < view_cols(a)) {
+            fold_rows_of(p, FOLD_LARGEST, tile, row_sizes);
+            bool are_known = pipeline_gather(p, row_sizes, row_sizes.rows, sizes);
+            for (int64_t i = 0; are_known && i < view_rows(tile); i++)
+                count += sizes[i] >= least;
+        }
+        pipeline_release(p, room);
+    }
+    return count;
+}
+
+bool is_graded_for_svd(pipeline *p, view a, extent sizes)
+{
+    enum { GRADED_SPREAD = 32 };
+    double least = sizes.largest / GRADED_SPREAD;
+    if (fmin(sizes.least_row, sizes.least_col) >= least)
+        return false;
+    int64_t room = pipeline_room(p);
+    view like = on_first_team(p, TYPE_D), col_sizes = new_tile(p, like, view_cols(a), 1),
+         inverse = new_tile(p, like, 1, 1);
+    int64_t large_rows = count_large_rows(p, a, least, col_sizes);
+    fold_rows_of(p, FOLD_LARGEST_INVERSE, view_transposed(col_sizes), inverse);
+    bool has_small_column = tile_largest(p, inverse) > 1 / least;
+    pipeline_release(p, room);
+    return has_small_column || large_rows < view_cols(a);
 }

@@ -1,9 +1,9 @@
-/* Whether the rows of a Hermitian matrix differ so much in size that errors relative to its norm would swamp
- * eigenvalues which its elements determine well. */
+/* Whether the rows of a matrix differ so much in size that errors relative to its norm would swamp
+ * eigenvalues or singular values which its elements determine well. */
 #ifndef SCALIFT_GRADING_H
 #define SCALIFT_GRADING_H
 
-#include "pipeline/pipeline.h"
+#include "matrix/scaling.h"
 
 typedef struct {
     double largest; /* as tile_largest */
@@ -14,5 +14,9 @@ typedef struct {
 /* Collective. For a general matrix on the devices, with both triangles. `scratch` is host memory for twice
  * its order. The largest element is not finite after a fault. */
 grading hermitian_grading(pipeline *p, view a, double *scratch);
+
+/* Collective. For a tile or a matrix on the host that is not wide, and has those sizes. It may have any
+ * number of small rows, as long as there is a large one for each column. */
+bool is_graded_for_svd(pipeline *p, view a, extent sizes);
 
 #endif

@@ -227,8 +227,9 @@ static void begin_call(const graded_case *c, int run)
 static void end_call(const graded_case *c, int run, call_counts counted, int info)
 {
     call_another_way = NULL;
-    EXPECT(run || ((counted.device_calls == 1 || c->is_native) && !info), "%s: the engine did not answer",
-           c->replay);
+    /* Without pivoting, graded rows can cancel to a singular triangle, which only the native gels reports. */
+    EXPECT(run || ((counted.device_calls == 1 || c->is_native) && (!info || is(c, "gels"))),
+           "%s: the engine did not answer, or INFO is %d", c->replay, info);
 }
 
 static void run_driver(const graded_case *c, int run, driver_call *x)
@@ -244,6 +245,8 @@ static driver_call prepare_driver(const graded_case *c, int run, const char *rou
     plain.uplo = "LU"[c->seed / 2 % 2], plain.block = blocks[run], plain.nrhs = 6;
     plain.jobz = "VN"[c->seed / 8 % 2 && !is(c, "syevd")];
     driver_call x = driver_prepare(&plain, c->grid);
+    if (is(c, "sy"))
+        driver_query(OURS, &x); /* stock asks for too little where a block holds most of the matrix */
     element_set(real_type(c->type), &x.abstol, c->seed / 16 % 3 ? 2 * least_normal_of(c->type) : 0);
     return x;
 }

@@ -206,8 +206,8 @@ static void solver(void)
         trial t = trial_plain(driver_routines[i], TYPE_D, 0, 0, 0);
         sweep("solver", &t, EVERY_RANK, true, fates);
     }
-    EXPECT(fates[FORWARDED] == driver_routine_count - 5 && !fates[ENDED_JOB],
-           "all but the solves, lauum and the reductions need one");
+    EXPECT(fates[FORWARDED] == driver_routine_count - 8 && !fates[ENDED_JOB],
+           "all but the solves, the inverses, lauum and the reductions need one");
 }
 
 static void qr_faults(void)

@@ -156,12 +156,12 @@ static void allocate_work_arrays(driver_call *x)
     x->iwork = filled(x->liwork, sizeof(int));
 }
 
-static void query_work_arrays(driver_call *x)
+void driver_query(library which, driver_call *x)
 {
     x->lwork = x->lrwork = x->liwork = -1;
     allocate_work_arrays(x);
-    driver_run(STOCK, x);
-    EXPECT(x->info == 0, "stock's %s refuses the query with %d", x->name, x->info);
+    driver_run(which, x);
+    EXPECT(x->info == 0, "%s refuses the query with %d", x->name, x->info);
     x->lwork = (int)creal(element_get(x->is.type, x->work));
     x->lrwork = driver_takes(x, 'R') && is_complex(x->is.type)
                     ? (int)creal(element_get(real_type(x->is.type), x->rwork))
@@ -195,7 +195,7 @@ driver_call driver_prepare(const driver_case *c, test_grid grid)
     x.ifail = filled(c->n, sizeof(int));
     x.iclustr = filled(ranks, 2 * sizeof(int));
     if (driver_takes(&x, 'W'))
-        query_work_arrays(&x);
+        driver_query(STOCK, &x);
     x.found = x.vectors = x.info = -99;
     return x;
 }

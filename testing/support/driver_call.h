@@ -38,6 +38,9 @@ typedef struct {
 
 /* Only for ranks in the grid. Work arrays have the lengths that stock's query gives. */
 driver_call driver_prepare(const driver_case *c, test_grid grid);
+
+/* Makes the work arrays as long as that library asks. They start with stock's lengths. */
+void driver_query(library which, driver_call *x);
 void driver_free(driver_call *x);
 
 /* `letter` is one of those in the table of signatures. */
