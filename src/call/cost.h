@@ -18,7 +18,7 @@ machine nominal_machine(int ranks);
 /* These ranks, each with a GPU that no real one beats. What loses there need not look for devices. */
 machine best_machine(int ranks, int vector_width, int threads);
 
-/* In the program's own library, and in this one. */
+/* In the program's own library, and in this one. Not for copies, which need no device. */
 double cost_forwarded(element_type type, workload work, const machine *m);
 double cost_served(element_type type, workload work, const machine *m);
 

@@ -55,9 +55,10 @@ static void choose_method(call *c, eigenproblem *problem)
     problem->tolerance = chosen.is_rounded_coarsely ? INFINITY : chosen.tolerance;
     /* A workspace must do for either method. ScaLAPACK reduces a tridiagonal matrix without any error, so it
      * finds its small values even if all rows are alike. */
-    problem->is_graded =
+    problem->needs_levels =
         call_only_measures(c) || (problem->tolerance >= 0 && problem->tolerance < epsilon_of_type(c->type) &&
                                   problem->form == EIGEN_STANDARD && call_is_tridiagonal(c, problem->a));
+    problem->takes_two_stages |= problem->needs_levels && !call_only_measures(c);
 }
 
 /* The method for graded matrices runs on one device. */
@@ -71,13 +72,13 @@ static bool open_eigen(call *c, const eigenproblem *problem)
         TASK_EIGENVECTORS,
         problem->a,
         problem->form != EIGEN_STANDARD};
-    if (!problem->is_graded)
+    if (!problem->needs_levels)
         return call_open_driver(c, &needs) != NOT_OPENED;
     if (c->terms.cannot_forward)
         return call_open(c, &needs.on_first_device);
     opening result = call_try_to_open(c, &needs.on_first_device);
     if (result == TRY_ANOTHER) {
-        c->reason = "the matrix is graded, and the method that keeps its digits does not fit one GPU";
+        c->reason = "the method that keeps this matrix's digits does not fit one GPU";
         if (c->terms.is_short_of_memory)
             warn_of_short_memory(c->tally->name);
     }
@@ -115,10 +116,10 @@ bool serve_eigen(call *c, const eigenproblem *problem, void *values, eigen_resul
     char *scratch = call_is_sound(c) ? allocate(1, eigen_scratch_bytes(problem), &c->fault) : NULL;
     bool is_served = solve(c, &chosen, scratch, result);
     /* Only the device can tell, and the other method needs more of its memory. */
-    if (result->is_graded && c->outcome.status == STATUS_DECLINED) {
+    if (result->needs_levels && c->outcome.status == STATUS_DECLINED) {
         c->fault = (fault){0};
         c->outcome = (verdict){0};
-        chosen.is_graded = true;
+        chosen.needs_levels = chosen.takes_two_stages = true;
         is_served = solve(c, &chosen, scratch, result);
     }
     if (is_served) {

@@ -45,13 +45,13 @@ bool serve_gemm(call *c, char transa, char transb, int64_t m, int64_t n, int64_t
     return serve_product(c, one_term(factor, left, right, scalar_load(c->type, beta), target));
 }
 
-/* For a square factor on one side of an m x n matrix. `density` is the share of the square that multiplies.
- */
-static bool is_worth_a_square(call *c, bool on_left, int64_t m, int64_t n, scalar alpha, double density)
+/* For a square or triangular factor on one side of an m x n matrix. */
+static bool is_worth_a_square(call *c, bool on_left, int64_t m, int64_t n, scalar alpha, work_kind kind)
 {
-    double order = (double)(on_left ? m : n), area = (double)m * (double)n;
+    double order = (double)(on_left ? m : n), area = (double)m * (double)n,
+           density = kind == LIKE_TRIANGLE ? 0.5 : 1;
     return call_may_gain(
-        c, (workload){unless_zero(alpha, density * area * order), order * order / 2 + 2 * area});
+        c, (workload){unless_zero(alpha, density * area * order), order * order / 2 + 2 * area, kind, order});
 }
 
 static view stored_triangle(call *c, operand a, char uplo, int64_t order)
@@ -71,7 +71,7 @@ bool serve_symm(call *c, matrix_form form, char side, char uplo, int64_t m, int6
 {
     bool on_left = call_option(c, "side", side, "LR") == 'L';
     scalar factor = scalar_load(c->type, alpha);
-    if (!is_worth_a_square(c, on_left, m, n, factor, 1))
+    if (!is_worth_a_square(c, on_left, m, n, factor, LIKE_GEMM))
         return false;
     view symmetric =
         as_if_on_left(view_with_form(stored_triangle(c, a, uplo, on_left ? m : n), form), on_left);
@@ -105,7 +105,7 @@ bool serve_triangular(call *c, task_kind kind, char side, char uplo, char trans,
 {
     bool on_left = call_option(c, "side", side, "LR") == 'L';
     scalar factor = scalar_load(c->type, alpha);
-    if (!is_worth_a_square(c, on_left, m, n, factor, 0.5))
+    if (!is_worth_a_square(c, on_left, m, n, factor, LIKE_TRIANGLE))
         return false;
     view triangle = stored_triangle(c, a, uplo, on_left ? m : n);
     triangle = as_if_on_left(view_with_op(triangle, call_option(c, "trans", trans, "NTC")), on_left);

@@ -1,12 +1,12 @@
 #include "call/workload.h"
 
-#include "engine/heev.h"
 #include "support/arithmetic.h"
 
 workload work_of_solves(int64_t n, int64_t sides, bool has_two_triangles)
 {
     double square = (double)n * (double)n, elements = (double)n * (double)sides;
-    return (workload){elements * (double)n, (has_two_triangles ? square : square / 2) + 2 * elements};
+    return (workload){elements * (double)n, (has_two_triangles ? square : square / 2) + 2 * elements,
+                      LIKE_SOLVES, (double)n};
 }
 
 workload work_of_cholesky(int64_t n, int64_t sides)
@@ -47,7 +47,7 @@ workload work_of_eigenproblem(int64_t n, bool is_generalized, bool wants_all_vec
 {
     double order = (double)n, square = order * order, thirds = wants_all_vectors ? 7 : 2;
     return (workload){thirds / 3 * square * order, (is_generalized ? 2.5 : 1.5) * square,
-                      n < LEAST_TWO_STAGE_ORDER ? LIKE_EIGENSOLVER : LIKE_TWO_STAGES, order};
+                      wants_all_vectors ? LIKE_EIGENSOLVER : LIKE_BISECTION, order};
 }
 
 workload work_of_qr(int64_t m, int64_t n, int64_t sides)

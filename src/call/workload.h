@@ -7,10 +7,12 @@
 /* What limits the arithmetic. Factorizations wait for each column, on the CPU as on a device. */
 typedef enum {
     LIKE_GEMM,
+    LIKE_TRIANGLE, /* trsm and trmm */
+    LIKE_SOLVES,
     LIKE_CHOLESKY,
     LIKE_LU,
     LIKE_EIGENSOLVER,
-    LIKE_TWO_STAGES,
+    LIKE_BISECTION, /* an eigenproblem without all of its vectors */
     LIKE_QR,
     LIKE_REFLECTION,
     LIKE_SVD,

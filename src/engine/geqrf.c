@@ -46,14 +46,14 @@ static void factor_column_by_column(const reflector_sweep *s, reflectors block)
 }
 
 /* `start` is the column of the whole matrix at which the tile `rest` begins. */
-static void factor_block(const reflector_sweep *s, const qr_factors *f, bool scales_columns, int64_t start,
+static void factor_block(const reflector_sweep *s, const qr_factors *f, bool goes_by_column, int64_t start,
                          view rest)
 {
     view below = view_row_panel(rest, from_index(start)),
          diagonal = tile_in(f->diagonal, f->q.taus, view_rows(f->q.taus), 1);
     range own = {start, smaller(s->depth, reflector_count(below))};
     reflectors block = {view_col_panel(below, (range){0, own.length}), view_row_panel(f->q.taus, own)};
-    if (scales_columns)
+    if (goes_by_column)
         factor_column_by_column(s, block);
     else
         pipeline_run(s->pipeline, (task){TASK_GEQRF, .b = block.taus, .c = block.vectors});
@@ -62,7 +62,7 @@ static void factor_block(const reflector_sweep *s, const qr_factors *f, bool sca
     sweep_apply(s, block, true, view_col_panel(below, from_index(own.length)));
 }
 
-qr_factors factor_qr(pipeline *p, view a, bool scales_columns, view home)
+qr_factors factor_qr(pipeline *p, view a, bool goes_by_column, view home)
 {
     int64_t count = reflector_count(a);
     view like = on_first_team(p, a.type);
@@ -78,7 +78,7 @@ qr_factors factor_qr(pipeline *p, view a, bool scales_columns, view home)
         for (range block = {0, s.depth}; block.start < view_cols(strip); block.start += s.depth) {
             int64_t start = cols.start + block.start;
             if (start < count)
-                factor_block(&s, &f, scales_columns, start, view_col_panel(strip, from_index(block.start)));
+                factor_block(&s, &f, goes_by_column, start, view_col_panel(strip, from_index(block.start)));
             if (!view_is_empty(home))
                 move_out(p, view_col_panel(strip, block), view_col_panel(home, (range){start, s.depth}));
         }
@@ -93,7 +93,7 @@ typedef struct {
     view host, here;
     double scale;
     int64_t room; /* before the copy */
-    bool scales_columns, is_home;
+    bool goes_by_column, is_home;
 } scaled_matrix;
 
 static scaled_matrix placed(pipeline *p, view host, bool fits)
@@ -110,15 +110,17 @@ static scaled_matrix placed_for_factoring(pipeline *p, view host, bool fits)
     return a;
 }
 
-/* Returns its largest magnitude. The slow way is for a matrix that no one factor makes safe. */
+/* Returns its largest magnitude. The slow way is for a matrix that no one factor makes safe, and for rows so
+ * small that they keep their digits only in LAPACK's own order of operations. */
 static double choose_scaling(pipeline *p, scaled_matrix *a)
 {
     element_type type = a->host.type;
     extent x = matrix_extent(p, a->here);
     double factor = endangers_squares(type, x) ? balancing_factor(type, x.largest) : 1;
-    a->scales_columns =
-        endangers_squares(type, (extent){x.largest * factor, x.least_row * factor, x.least_col * factor});
-    a->scale = a->scales_columns || !isfinite(x.largest) ? edge_factor(type, x.largest) : factor;
+    a->goes_by_column =
+        endangers_squares(type, (extent){x.largest * factor, x.least_row * factor, x.least_col * factor}) ||
+        x.least_row < x.largest * epsilon_of_type(type);
+    a->scale = a->goes_by_column || !isfinite(x.largest) ? edge_factor(type, x.largest) : factor;
     return x.largest;
 }
 
@@ -139,7 +141,7 @@ static void return_nan(pipeline *p, const scaled_matrix *x)
 static bool factor_on_all_devices(pipeline *p, scaled_matrix *a, char *numbers)
 {
     scale_matrix(p, a->scale, a->here);
-    bool is_done = !a->scales_columns && factor_distributed(p, a->here, numbers) &&
+    bool is_done = !a->goes_by_column && factor_distributed(p, a->here, numbers) &&
                    isfinite(matrix_largest(p, a->here)) &&
                    fetch_diagonal(p, a->here, numbers + tau_bytes(a->host));
     if (is_done)
@@ -158,7 +160,7 @@ static reflectors factor_scaled(pipeline *p, scaled_matrix *a, char *numbers)
         pipeline_note_method(p, IN_PASSES_METHOD);
     scale_matrix(p, a->scale, a->here);
     a->is_home = a->scale == 1;
-    qr_factors f = factor_qr(p, a->here, a->scales_columns, a->is_home ? a->host : NO_VIEW);
+    qr_factors f = factor_qr(p, a->here, a->goes_by_column, a->is_home ? a->host : NO_VIEW);
     if (pipeline_fetch(p, f.taus, numbers))
         pipeline_fetch(p, f.diagonal, numbers + tau_bytes(a->host));
     return f.q;

@@ -15,8 +15,8 @@ typedef struct {
 } qr_factors;
 
 /* In place, on a tile or the host. A tile's finished columns also go to `home`, unless that is empty. Where
- * squares are in danger it `scales_columns`, each when its turn comes, which is several times slower. */
-qr_factors factor_qr(pipeline *p, view a, bool scales_columns, view home);
+ * squares are in danger it `goes_by_column`, each when its turn comes, which is several times slower. */
+qr_factors factor_qr(pipeline *p, view a, bool goes_by_column, view home);
 
 /* Every rank has room in `numbers` for the taus and then R's diagonal. These two use the distributed solver
  * if the pipeline has one. */

@@ -116,14 +116,14 @@ static int top_exponent(element_type type)
 }
 
 /* A square with the same singular values. Its q and p have no vectors where they are the identity. */
-static bidiagonal_form reduced(pipeline *p, view a, bool bidiagonalizes, bool scales_columns)
+static bidiagonal_form reduced(pipeline *p, view a, bool bidiagonalizes, bool goes_by_column)
 {
     if (bidiagonalizes)
         return reduce_to_bidiagonal(p, a);
     if (view_rows(a) == view_cols(a))
         return (bidiagonal_form){a};
     return (bidiagonal_form){view_upper(view_row_panel(a, all_cols(a)), 0),
-                             factor_qr(p, a, scales_columns, NO_VIEW).q};
+                             factor_qr(p, a, goes_by_column, NO_VIEW).q};
 }
 
 static void deliver_vectors(pipeline *p, const svd_problem *x, const bidiagonal_form *form, view u, view v)

@@ -41,10 +41,12 @@ bool two_stages_pay(const eigenproblem *x, device_traits device, int64_t math)
 int64_t eigen_bytes(const eigenproblem *x)
 {
     int64_t n = view_rows(x->a);
-    int64_t solving = x->is_graded
-                          ? graded_bytes(x->a.type, n, x->takes_two_stages)
-                          : column_bytes(value_bytes(x)) +
-                                (x->takes_two_stages ? two_stage_bytes(x->a.type, n, most_vectors(x)) : 0);
+    int64_t checking = tile_bytes(TYPE_D, n, 1);
+    int64_t solving =
+        x->needs_levels
+            ? graded_bytes(x->a.type, n)
+            : column_bytes(value_bytes(x)) +
+                  (x->takes_two_stages ? two_stage_bytes(x->a.type, n, most_vectors(x)) : checking);
     return (x->form == EIGEN_STANDARD ? 1 : 2) * resident_bytes(x->a) +
            larger(solving, tile_largest_bytes(x->a));
 }
@@ -57,7 +59,7 @@ int64_t eigen_scratch_bytes(const eigenproblem *x)
 
 static task_kind whole_solver(const eigenproblem *x)
 {
-    return view_is_empty(x->z) && !x->is_graded ? TASK_EIGENVALUES : TASK_EIGENVECTORS;
+    return view_is_empty(x->z) ? TASK_EIGENVALUES : TASK_EIGENVECTORS;
 }
 
 task eigen_leaf_solver(const eigenproblem *x)
@@ -188,21 +190,46 @@ static bool counts_as_graded(const eigenproblem *x, grading rows)
                : rows.spread > STRICT_SPREAD && x->tolerance < STRICT_SPREAD * epsilon * rows.norm;
 }
 
+/* NVIDIA's solvers lose their reflectors' orthogonality where a column's squares underflow, as between weakly
+ * coupled blocks, and may not notice. That changes the sum of the squares of the vectors or the values. */
+static bool keeps_squares(pipeline *p, const eigenproblem *x, grading rows, view vectors, double *values)
+{
+    enum { ROUNDINGS = 16 };
+    element_type real = real_type(vectors.type);
+    int64_t n = view_rows(vectors);
+    double epsilon = epsilon_of_type(real);
+    long double sum = 0;
+    if (most_vectors(x))
+        return fabs(sum_of_squares(p, vectors, values + n) / (double)n - 1) <= ROUNDINGS * epsilon;
+    for (int64_t i = 0; i < n && rows.largest > 0; i++)
+        sum += pow(scalar_load(real, (char *)values + i * element_size(real)).re / rows.largest, 2);
+    return fabs((double)sum - rows.squares) <= (ROUNDINGS + sqrt((double)n)) * epsilon * rows.squares;
+}
+
+static bool uses_nvidias_solver(pipeline *p, const eigenproblem *x)
+{
+    return !x->needs_levels && (!x->takes_two_stages || pipeline_distributed(p));
+}
+
 /* Returns the vectors, unless they are still to come from the two stages; or an empty view after a failure.
  */
-static view find_values(pipeline *p, const eigenproblem *x, view a, double largest, double *values,
+static view find_values(pipeline *p, const eigenproblem *x, view a, grading rows, double *values,
                         two_stages *stages)
 {
     const distributed_problem *spread = pipeline_distributed(p);
-    if (!isfinite(largest))
-        return NO_VIEW;
-    if (x->is_graded)
-        return diagonalize_graded(p, a, largest, x->takes_two_stages, values, values + view_rows(a));
+    if (x->needs_levels)
+        return diagonalize_graded(p, a, rows.largest, values, values + view_rows(a));
     view vectors = spread ? new_matrix(p, spread->layout, a) : a;
-    return (spread ? solve_on_all_devices(p, a, largest, vectors, (char *)values)
-                   : solve_on_first_device(p, x, a, largest, values, stages))
-               ? vectors
-               : NO_VIEW;
+    bool are_found = spread ? solve_on_all_devices(p, a, rows.largest, vectors, (char *)values)
+                            : solve_on_first_device(p, x, a, rows.largest, values, stages);
+    return are_found && (!uses_nvidias_solver(p, x) || keeps_squares(p, x, rows, vectors, values)) ? vectors
+                                                                                                   : NO_VIEW;
+}
+
+static eigen_result ask_for_levels(pipeline *p)
+{
+    pipeline_refuse(p, STATUS_DECLINED, "the matrix needs the method that goes level by level");
+    return (eigen_result){.needs_levels = true};
 }
 
 eigen_result engine_heev(pipeline *p, const eigenproblem *x, void *scratch)
@@ -223,23 +250,24 @@ eigen_result engine_heev(pipeline *p, const eigenproblem *x, void *scratch)
     }
     a = spread ? a : make_general(p, a);
     grading rows = hermitian_grading(p, a, values);
-    if (!x->is_graded && isfinite(rows.largest) && counts_as_graded(x, rows)) {
-        pipeline_refuse(p, STATUS_DECLINED, "the matrix is graded");
-        return (eigen_result){.is_graded = true};
-    }
+    bool is_finite = isfinite(rows.largest);
+    if (is_finite && !x->needs_levels && counts_as_graded(x, rows))
+        return ask_for_levels(p);
     two_stages stages;
-    view vectors = find_values(p, x, a, rows.largest, values, &stages);
+    view vectors = is_finite ? find_values(p, x, a, rows, values, &stages) : NO_VIEW;
     if (view_is_empty(vectors) || !elements_are_finite(real_type(a.type), values, n)) {
+        if (is_finite && uses_nvidias_solver(p, x))
+            return ask_for_levels(p);
         pipeline_refuse(p, STATUS_NO_CONVERGENCE, "the eigenvalues did not converge");
         return (eigen_result){0};
     }
     sort_values(real_type(a.type), scratch, order, n);
     range wanted = wanted_indices(x, values);
-    if (x->is_graded)
+    if (x->needs_levels)
         pipeline_note_method(p, "level by level");
     if (is_generalized && x->treatment == B_TO_FACTOR)
         move_out(p, b, x->b);
-    if (most_vectors(x) && x->takes_two_stages && !spread && !x->is_graded)
+    if (most_vectors(x) && x->takes_two_stages && !spread && !x->needs_levels)
         two_stage_vectors(p, &stages, wanted, deliver_part, &(destination){x, l});
     else if (most_vectors(x))
         deliver_in_order(p, x, l, vectors, order + wanted.start, wanted.length);

@@ -28,7 +28,7 @@ typedef struct {
     bool wants_all_values;
     double tolerance;      /* the error that a value may have; 0 for the least */
     bool takes_two_stages; /* and not cuSOLVER */
-    bool is_graded;        /* so it needs the slower method that keeps the digits of small values */
+    bool needs_levels;     /* the slower method, which keeps the digits of small values */
 } eigenproblem;
 
 /* Below this order cuSOLVER is faster on an H100. */
@@ -47,7 +47,8 @@ task eigen_leaf_solver(const eigenproblem *x);
 typedef struct {
     range wanted;      /* their indices */
     int64_t bad_minor; /* of b, if that is not positive definite and the call cannot be declined */
-    bool is_graded; /* though the problem did not say so. The call has been declined, and should come again */
+    bool needs_levels; /* though the problem did not say so. The call has been declined, and should come again
+                        */
 } eigen_result;
 
 /* Host memory for one call. */

@@ -1,13 +1,13 @@
 /* A solver's errors are relative to the norm, so it settles only the large eigenvalues. It still finds the
  * space Z of the others' vectors, and the product Z'AZ has only the errors of the elements that Z weighs. So
- * the solver runs again on that smaller matrix, level by level.
+ * the solver runs again on that smaller matrix, level by level. It is always the one in two stages, since
+ * cuSOLVER's fails on graded matrices.
  *
  * Z is first rotated away from the settled vectors, since a trace of one brings a share of its large value
  * along. At the end each value is taken as its vector's Rayleigh quotient, which squares the error. */
 #include "engine/heev_graded.h"
 
 #include "engine/heev_2stage.h"
-#include "engine/ordering.h"
 #include "matrix/scaling.h"
 #include "matrix/tiling.h"
 #include "support/arithmetic.h"
@@ -25,12 +25,10 @@ enum { INVERSES, ROOTS, SUMS, SQUARES, NUMBER_COLUMNS };
 
 typedef struct {
     pipeline *pipeline;
-    bool takes_two_stages;
     view a, z, numbers;
     range open;      /* the vectors that are not settled */
     double *values;  /* of all vectors, as far as they are known */
     double *scratch; /* for as many */
-    int *order;
 } refinement;
 
 static int64_t panel_columns(int64_t n)
@@ -38,29 +36,17 @@ static int64_t panel_columns(int64_t n)
     return clamped(rounded_up(n / 8, CUT), CUT, FAST_DEPTH);
 }
 
-int64_t graded_bytes(element_type type, int64_t n, bool takes_two_stages)
+int64_t graded_bytes(element_type type, int64_t n)
 {
     int64_t square = tile_bytes(type, n, n), panel = tile_bytes(type, n, panel_columns(n)),
             largest = tile_largest_bytes(view_dense(type, IN_DEVICE, NULL, n, n, n));
-    int64_t solving = column_bytes(n * element_size(real_type(type))) +
-                      (takes_two_stages ? two_stage_bytes(type, n, n) : square);
+    int64_t solving = column_bytes(n * element_size(real_type(type))) + two_stage_bytes(type, n, n);
     return 2 * square + tile_bytes(TYPE_D, n, NUMBER_COLUMNS) + panel + larger(square + largest, solving);
 }
 
 static view numbers_of(const refinement *r, int which, range rows)
 {
     return view_block(r->numbers, rows, (range){which, 1});
-}
-
-static view sorted_copy(const refinement *r, view vectors)
-{
-    int64_t count = view_cols(vectors);
-    view sorted = new_tile(r->pipeline, vectors, count, count);
-    for (range run = ordered_run(r->order, count, 0); run.length;
-         run = ordered_run(r->order, count, range_end(run)))
-        copy_tile(r->pipeline, view_col_panel(vectors, (range){r->order[run.start], run.length}),
-                  view_col_panel(sorted, run));
-    return sorted;
 }
 
 /* Puts the block's eigenvalues in the place of the open ones. Returns its vectors, or an empty view. */
@@ -73,17 +59,13 @@ static view solve_block(const refinement *r, view block, double largest)
     view column = new_column(p, block, order * element_size(real));
     two_stages stages;
     pipeline_run(p, scaled_copy((scalar){scale, 0}, block, block));
-    bool is_solved = r->takes_two_stages
-                         ? two_stage_values(p, block, largest * scale, order, column, r->scratch, &stages)
-                         : pipeline_solve(p, (task){TASK_EIGENVECTORS, .b = column, .c = block}) == 0;
-    if (!is_solved || !pipeline_fetch(p, column, r->scratch) || !elements_are_finite(real, r->scratch, order))
+    if (!two_stage_values(p, block, largest * scale, order, column, r->scratch, &stages) ||
+        !pipeline_fetch(p, column, r->scratch) || !elements_are_finite(real, r->scratch, order))
         return NO_VIEW;
-    sort_values(real, (char *)r->scratch, r->order, order);
     for (int64_t i = 0; i < order; i++)
         r->values[r->open.start + i] =
             scalar_load(real, (char *)r->scratch + i * element_size(real)).re / scale;
-    return r->takes_two_stages ? two_stage_vectors(p, &stages, all_cols(block), NULL, NULL)
-                               : sorted_copy(r, block);
+    return two_stage_vectors(p, &stages, all_cols(block), NULL, NULL);
 }
 
 /* open = open rotation, in place. */
@@ -243,13 +225,11 @@ static bool find_quotients(const refinement *r, view panel)
     return true;
 }
 
-view diagonalize_graded(pipeline *p, view a, double largest, bool takes_two_stages, void *values,
-                        double *scratch)
+view diagonalize_graded(pipeline *p, view a, double largest, void *values, double *scratch)
 {
     element_type real = real_type(a.type);
     int64_t n = view_rows(a);
-    refinement r = {p,           takes_two_stages,        a, new_tile(p, a, n, n), .open = {0, n}, scratch,
-                    scratch + n, (int *)(scratch + 2 * n)};
+    refinement r = {p, a, new_tile(p, a, n, n), .open = {0, n}, scratch, scratch + n};
     r.numbers = new_doubles(p, a, n, NUMBER_COLUMNS);
     view panel = new_tile(p, a, n, panel_columns(n));
     /* Nothing is squared, so the top of the range is safe, and leaves the most room for small values. */

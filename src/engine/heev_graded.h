@@ -6,12 +6,11 @@
 #include "pipeline/pipeline.h"
 
 /* Besides the matrix. */
-int64_t graded_bytes(element_type type, int64_t n, bool takes_two_stages);
+int64_t graded_bytes(element_type type, int64_t n);
 
 /* Collective. `a` has both triangles and that `largest` element, and is destroyed. Returns the vectors, or an
  * empty view if the solver fails. Every rank gets the `values`, in the real type and nearly in ascending
- * order. `scratch` is host memory for twice as many doubles, and then as many integers. */
-view diagonalize_graded(pipeline *p, view a, double largest, bool takes_two_stages, void *values,
-                        double *scratch);
+ * order. `scratch` is host memory for twice as many doubles. */
+view diagonalize_graded(pipeline *p, view a, double largest, void *values, double *scratch);
 
 #endif

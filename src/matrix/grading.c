@@ -2,10 +2,27 @@
 
 #include "matrix/matrix.h"
 
-static bool sum_squares(pipeline *p, view a, double factor, view weights, view own, double *sums)
+static bool sum_row_squares(pipeline *p, view a, double factor, view weights, view own, double *sums)
 {
     pipeline_run(p, map_task(FOLD_SQUARES, (scalar){factor, 0}, own_part(a), ZERO, weights, own));
     return pipeline_add_up(p, own, a.rows, sums);
+}
+
+/* In a wider type, since the total is compared to a few roundings. */
+static double total_of(const double *terms, int64_t count)
+{
+    long double total = 0;
+    for (int64_t i = 0; i < count; i++)
+        total += terms[i];
+    return (double)total;
+}
+
+double sum_of_squares(pipeline *p, view a, double *scratch)
+{
+    int64_t room = pipeline_room(p);
+    bool are_known = sum_row_squares(p, a, 1, NO_VIEW, new_doubles(p, a, view_rows(own_part(a)), 1), scratch);
+    pipeline_release(p, room);
+    return are_known ? total_of(scratch, view_rows(a)) : NAN;
 }
 
 /* In D H D with a diagonal D, row i has the scale d(i)^2, but the norm r(i) ~ d(i) max(d). The sum over j of
@@ -17,20 +34,21 @@ static grading compare_rows(pipeline *p, view a, double factor, view columns, do
     double *norms = scratch, *scales = scratch + n, largest_norm = 0, least_scale = INFINITY;
     view sums = view_block(columns, all_rows(own_part(a)), (range){0, 1}),
          weights = view_block(columns, all_cols(own_part(a)), (range){1, 1});
-    if (!sum_squares(p, a, factor, NO_VIEW, sums, norms))
+    if (!sum_row_squares(p, a, factor, NO_VIEW, sums, norms))
         return (grading){NAN};
+    double squares = total_of(norms, n);
     for (int64_t i = 0; i < n; i++) {
         norms[i] = sqrt(norms[i]);
         scales[i] = norms[i] > 0 ? 1 / sqrt(norms[i]) : 0;
     }
     pipeline_deal(p, scales, a.cols, weights);
-    if (!sum_squares(p, a, factor, view_transposed(weights), sums, scales))
+    if (!sum_row_squares(p, a, factor, view_transposed(weights), sums, scales))
         return (grading){NAN};
     for (int64_t i = 0; i < n; i++) {
         largest_norm = fmax(largest_norm, norms[i]);
         least_scale = fmin(least_scale, fmin(norms[i], scales[i]));
     }
-    return (grading){.norm = largest_norm / factor, .spread = largest_norm / least_scale};
+    return (grading){.norm = largest_norm / factor, .spread = largest_norm / least_scale, .squares = squares};
 }
 
 grading hermitian_grading(pipeline *p, view a, double *scratch)
@@ -39,8 +57,9 @@ grading hermitian_grading(pipeline *p, view a, double *scratch)
     if (largest == 0 || !isfinite(largest))
         return (grading){largest, largest, 1};
     int64_t room = pipeline_room(p);
-    grading found =
-        compare_rows(p, a, factor_towards(0, largest), new_doubles(p, a, view_rows(a), 2), scratch);
+    double factor = factor_towards(0, largest);
+    grading found = compare_rows(p, a, factor, new_doubles(p, a, view_rows(a), 2), scratch);
+    found.squares /= pow(largest * factor, 2);
     found.largest = isnan(found.largest) ? NAN : largest;
     pipeline_release(p, room);
     return found;

@@ -12,7 +12,7 @@ static void expect_from_engine(qr_case c, test_grid grid)
     EXPECT(qr_run(OURS, &x).device_calls == 1, "%s of %d x %d did not run on the engine", c.routine, c.m,
            c.n);
     const char *error = qr_error(&x);
-    EXPECT(!error, "%s of %d x %d: %s", c.routine, c.m, c.n, error);
+    EXPECT(!error, "%c%s of %d x %d, input %d: %s", letter_of(c.type), c.routine, c.m, c.n, c.input, error);
     qr_free(&x);
 }
 
@@ -39,6 +39,21 @@ static void one_block(void)
         c.row_block = c.col_block = 100;
         expect_from_engine(c, grid);
     }
+}
+
+/* No row or column is small, but what elimination leaves of them is. */
+static void tiny_remainders(void)
+{
+    static const char *const routines[] = {"geqrf", "gelqf", "gesvd"};
+    static const int shapes[][2] = {{20, 20}, {150, 150}, {80, 60}};
+    test_grid grid = grid_of_world();
+    for (element_type type = TYPE_S; type <= TYPE_Z; type++)
+        for (int i = 0; i < 2 * COUNT_OF(routines) * COUNT_OF(shapes); i++) {
+            const int *shape = shapes[i / 2 % COUNT_OF(shapes)];
+            qr_case c = tall_or_wide(routines[i / 2 / COUNT_OF(shapes)], type, shape[0], shape[1]);
+            c.input = i % 2 ? ALL_ONES : NEARLY_REDUCED;
+            expect_from_engine(c, grid);
+        }
 }
 
 /* Squares of these elements are far out of range. */
@@ -213,9 +228,15 @@ static void long_work_array(void)
 
 int main(int argc, char **argv)
 {
-    static const scenario all[] = {
-        {"passes", passes},     {"one-block", one_block},         {"extreme-scales", extreme_scales},
-        {"refusals", refusals}, {"not-finite", not_finite},       {"zero-column", zero_column},
-        {"empty", empty},       {"native-errors", native_errors}, {"long-work-array", long_work_array}};
+    static const scenario all[] = {{"passes", passes},
+                                   {"one-block", one_block},
+                                   {"extreme-scales", extreme_scales},
+                                   {"refusals", refusals},
+                                   {"not-finite", not_finite},
+                                   {"zero-column", zero_column},
+                                   {"empty", empty},
+                                   {"native-errors", native_errors},
+                                   {"long-work-array", long_work_array},
+                                   {"tiny-remainders", tiny_remainders}};
     return run_scenario(argc, argv, all, COUNT_OF(all), MPI_THREAD_SINGLE);
 }

@@ -22,7 +22,9 @@ typedef enum {
     RANDOM,
     BANDED,
     RANK_ONE,
+    ONES,
     TWIN_BLOCKS,
+    WEAKLY_COUPLED,
     WILKINSON,
     TOEPLITZ,
     GRADED
@@ -56,7 +58,9 @@ static const kind kinds[] = {{"zero", DIAGONAL_ONLY, NOTHING},
                              {"glued Wilkinson", WILKINSON},
                              {"1-2-1", TOEPLITZ},
                              {"graded down", GRADED, 0},
-                             {"graded up", GRADED, 1}};
+                             {"graded up", GRADED, 1},
+                             {"ones", ONES},
+                             {"weakly coupled", WEAKLY_COUPLED}};
 
 static bool is_single(element_type type)
 {
@@ -111,6 +115,10 @@ static number lower_element(const kind *k, element_type type, int n, const doubl
         return noise(type, 3, i, 0) * conj(noise(type, 3, j, 0));
     case TWIN_BLOCKS:
         return i / half == j / half ? noise(type, 3, i % half, j % half) : 0;
+    case ONES:
+        return 1;
+    case WEAKLY_COUPLED: /* the squares of the couplings are subnormal */
+        return random * (j >= n / 4 || i == j ? 1 : is_single(type) ? 1e-22 : 1e-161);
     case WILKINSON:
         return twist * (i == j ? abs(i % 21 - 10) : i > j + 1 ? 0 : i % 21 ? 1 : sqrt(epsilon_of(type)));
     case TOEPLITZ:
@@ -228,9 +236,9 @@ static double ratio(double ours, double theirs)
 }
 
 /* Rounding noise in the small levels must not cost the vectors anything. */
-static void check_levels(const problem *p, test_grid grid, int64_t solver, const char *name, double norm)
+static void check_levels(const problem *p, test_grid grid, const char *name, double norm)
 {
-    solution s = solve(p, grid, solver, least_normal_of(p->type), 'V', 0, p->n);
+    solution s = solve(p, grid, EIGENSOLVER_AUTO, least_normal_of(p->type), 'V', 0, p->n);
     errors e = measure(p, &s, norm);
     EXPECT(s.is_answered && e.residual <= 4 * p->n && e.orthogonality <= 4 * p->n,
            "%s, with a small ABSTOL: residual %.3g, orthogonality %.3g", name, e.residual, e.orthogonality);
@@ -248,16 +256,22 @@ static void check_kind(const kind *k, element_type type, int n, test_grid grid)
              some = solve(&p, grid, EIGENSOLVER_TWO_STAGE, INFINITY, 'V', first, count),
              again =
                  solve(&p, grid, EIGENSOLVER_TWO_STAGE, INFINITY, "VN"[(k - kinds + type) % 2], first, count);
-    EXPECT(all.is_answered && some.is_answered && again.is_answered, "%s: the engine did not answer", name);
-    /* cuSOLVER fails on a few. ScaLAPACK then answers, with vectors that need not be orthogonal, so the bound
-     * takes their place. */
-    if (!other.is_answered && !my_rank)
-        printf("%s: the other solver did not converge\n", name);
+    EXPECT(other.is_answered && all.is_answered && some.is_answered && again.is_answered,
+           "%s: the engine did not answer", name);
     double norm = fmax(fmax(-other.values[0], other.values[n - 1]), 1e-300), bound = 4 * n;
-    errors theirs = other.is_answered ? measure(&p, &other, norm) : (errors){bound, bound},
-           ours = measure(&p, &all, norm), part = measure(&p, &some, norm);
+    errors theirs = measure(&p, &other, norm), ours = measure(&p, &all, norm),
+           part = measure(&p, &some, norm);
+    EXPECT(theirs.residual <= bound && theirs.orthogonality <= bound,
+           "%s, in the other solver: residual %.3g, orthogonality %.3g", name, theirs.residual,
+           theirs.orthogonality);
+    solution bare = solve(&p, grid, EIGENSOLVER_CUSOLVER, INFINITY, 'N', 0, n);
+    for (int i = 0; i < n; i++)
+        if (!EXPECT(fabs(bare.values[i] - all.values[i]) <= bound * epsilon_of(type) * norm,
+                    "%s, in the other solver without vectors: value %d is off", name, i))
+            break;
+    /* On ones, the other solver's vectors can be exact by luck. */
     errors relative = {ratio(ours.residual, theirs.residual),
-                       ratio(ours.orthogonality, theirs.orthogonality)};
+                       k->shape == ONES ? 0 : ratio(ours.orthogonality, theirs.orthogonality)};
     EXPECT(relative.residual <= 4 && relative.orthogonality <= 4 && ours.residual <= bound &&
                ours.orthogonality <= bound && part.residual <= bound && part.orthogonality <= bound,
            "%s: residual %.3g (subset %.3g, other solver %.3g), orthogonality %.3g (%.3g, %.3g)", name,
@@ -279,9 +293,8 @@ static void check_kind(const kind *k, element_type type, int n, test_grid grid)
     if (k->shape == RANDOM && n > 8)
         EXPECT(!are_identical(all.vectors, other.vectors, (int64_t)n * n, sizeof(number)),
                "%s: one solver ran twice", name);
-    check_levels(&p, grid, other.is_answered && n % 2 ? EIGENSOLVER_CUSOLVER : EIGENSOLVER_TWO_STAGE, name,
-                 norm);
-    forget(other), forget(all), forget(some), forget(again);
+    check_levels(&p, grid, name, norm);
+    forget(other), forget(bare), forget(all), forget(some), forget(again);
     free(p.a);
 }
 

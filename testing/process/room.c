@@ -32,12 +32,10 @@ void log_line(const char *format, ...)
 }
 
 /* Its own identity keeps other tests' calls out of the ledger. */
-static bool list(device_list *found, fault *fault)
+ledger ledger_open(device_id id)
 {
-    bool has_listed = real.list(found, fault);
-    if (test_settings.backend == BACKEND_HOST)
-        snprintf((char *)found->ids[0].bytes, sizeof found->ids[0].bytes, "%d", getppid());
-    return has_listed;
+    snprintf((char *)id.bytes, sizeof id.bytes, "job %d", getppid());
+    return (__extension__(__typeof__(ledger_open) *) dlsym(RTLD_NEXT, "ledger_open"))(id);
 }
 
 static bool measure_memory(device *device, int64_t *free_bytes, int64_t *total_bytes, fault *fault)
@@ -75,7 +73,6 @@ const backend *backend_load(int64_t which, fault *fault)
         (__extension__(__typeof__(backend_load) *) dlsym(RTLD_NEXT, "backend_load"))(which, fault);
     if (loaded && !rigged.open) {
         rigged = real = *loaded;
-        rigged.list = list;
         rigged.measure_memory = measure_memory;
         rigged.allocate = allocate_counted;
         rigged.release = release_counted;
@@ -140,7 +137,7 @@ static void program_holds_memory(void)
     test_grid grid = set_up();
     if (my_rank)
         return;
-    shared->used += DEVICE_BYTES - 290 * MIB;
+    shared->used += DEVICE_BYTES - 310 * MIB;
     solve(grid, false);
     solve(grid, false);
     EXPECT(was_served("in passes") && warnings == 1 && !shared->refusals, "%d warnings after %ld waits",

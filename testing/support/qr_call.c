@@ -69,8 +69,13 @@ static double complex input(const qr_case *c, window part, int i, int j)
     case RANK_DEFICIENT: /* to working precision, since exact zeros have no least-squares solution */
         return noise(c->type, c->seed, along, across % (count / 3 + 1)) * (1 + across / 7.0) +
                noise(c->type, c->seed + 1, i, j) * 8 * epsilon_of(c->type) * (1 + across / 7.0);
+    case NEARLY_REDUCED: /* the squares of what is left of every third column are subnormal */
+        return noise(c->type, c->seed, along, across) *
+               (along < across || across >= count / 2 || (along == across && across % 3 != 1) ? 1
+                : real_type(c->type) == TYPE_S                                                ? 1e-22
+                                                                                              : 1e-161);
     default:
-        return 0;
+        return c->input == ALL_ONES;
     }
 }
 

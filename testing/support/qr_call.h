@@ -7,7 +7,7 @@
 
 #include <string.h>
 
-typedef enum { WELL_CONDITIONED, GRADED, RANK_DEFICIENT, ALL_ZERO } conditioning;
+typedef enum { WELL_CONDITIONED, GRADED, RANK_DEFICIENT, ALL_ZERO, ALL_ONES, NEARLY_REDUCED } conditioning;
 
 typedef struct {
     const char *routine; /* the real name, without its type letter */

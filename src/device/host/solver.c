@@ -4,6 +4,7 @@
 
 #include "support/arithmetic.h"
 
+#include <float.h>
 #include <limits.h>
 #include <math.h>
 #include <stddef.h>
@@ -78,6 +79,17 @@ static void exchange_columns(char *first, int64_t pitch, int64_t bytes)
     }
 }
 
+/* cuSOLVER returns wrong values, and no error, if the squares in a column are subnormal. */
+static bool misleads_cusolver(const task *work, int n)
+{
+    strided a = strided_of(&work->c);
+    bool is_single = real_type(a.type) == TYPE_S;
+    double norm = 0;
+    for (int i = 1; i < n; i++)
+        norm = hypot(norm, hypot(host_load(&a, i, 0).re, host_load(&a, i, 0).im));
+    return norm * norm < (is_single ? FLT_MIN : DBL_MIN) && norm * norm > (is_single ? FLT_TRUE_MIN : 0);
+}
+
 static void diagonalize(const task *work, int n, int ld)
 {
     element_type type = work->c.type;
@@ -86,12 +98,17 @@ static void diagonalize(const task *work, int n, int ld)
     char *first = work->workspace.data, *second = first + length * element_size(type);
     int *third = (int *)(second + length * element_size(type));
     void *a = view_corner(&work->c), *w = view_corner(&work->b);
+    bool is_misled = misleads_cusolver(work, n);
     if (is_complex(type))
         (type == TYPE_C ? FC_FUNC(cheevd, CHEEVD) : FC_FUNC(zheevd, ZHEEVD))(
             job, "L", &n, a, &ld, w, first, &length, second, &length, third, &length, info, 1, 1);
     else
         (type == TYPE_S ? FC_FUNC(ssyevd, SSYEVD) : FC_FUNC(dsyevd, DSYEVD))(
             job, "L", &n, a, &ld, w, first, &length, third, &length, info, 1, 1);
+    if (is_misled) {
+        scalar_store(real_type(type), ZERO, w);
+        memset(a, 0, (size_t)(n * element_size(type)));
+    }
     if (n > 1) {
         exchange_columns(w, element_size(real_type(type)), element_size(real_type(type)));
         exchange_columns(a, ld * element_size(type), n * element_size(type));

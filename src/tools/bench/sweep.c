@@ -7,7 +7,7 @@
 #include <mpi.h>
 #include <stdio.h>
 
-enum { LEAST_ORDER = 64 };
+enum { LEAST_ORDER = 64, ROUNDS = 3 };
 #define TARGET 1.25
 
 /* Shorter calls stay on the CPU by design, so that they never make a program wait for CUDA's start. */
@@ -39,20 +39,18 @@ static void write_case(char *text, size_t size, const char *shape, int order)
     }
 }
 
-/* One at a time, from the same inputs. A long call needs no repeats. */
-static double time_with(problem *p, scalift_offload when, int untimed, int repeats)
+/* The least time of some calls after the first, since disturbances only add time. A long call needs no
+ * repeats. */
+static double time_with(problem *p, scalift_offload when, int repeats)
 {
-    enum { MOST_REPEATS = 99 };
-    double seconds[MOST_REPEATS];
     scalift_set_offload(when);
-    for (int i = 0; i < untimed; i++)
-        time_one_call(p);
-    int count = 0;
-    for (double total = 0;
-         count < MOST_REPEATS && (!count || (count < repeats && total < 0.1) || total < 0.003);
-         total += seconds[count++])
-        seconds[count] = time_one_call(p);
-    return median_of(seconds, count);
+    double total = time_one_call(p), least = INFINITY;
+    for (int count = 0; !count || (count < repeats && total < 0.05); count++) {
+        double seconds = time_one_call(p);
+        total += seconds;
+        least = fmin(least, seconds);
+    }
+    return least;
 }
 
 void run_sweep(int largest_order, const options *given)
@@ -68,12 +66,15 @@ void run_sweep(int largest_order, const options *given)
             write_case(text, sizeof text, shapes[i], order);
             problem_parse(&p, text);
             problem_prepare(&p, given);
-            double always =
-                p.is_foreign ? INFINITY : time_with(&p, SCALIFT_OFFLOAD_ALWAYS, 1, given->repeats);
-            double never = has_stock_lost
-                               ? INFINITY
-                               : time_with(&p, SCALIFT_OFFLOAD_NEVER, p.is_foreign, given->repeats);
-            double chosen = time_with(&p, SCALIFT_OFFLOAD_AUTO, 1, given->repeats);
+            double always = INFINITY, never = INFINITY, chosen = INFINITY;
+            /* They take turns, so that a busy spell of the machine does not fall on one alone. */
+            for (int round = 0; round < ROUNDS; round++) {
+                if (!has_stock_lost)
+                    never = fmin(never, time_with(&p, SCALIFT_OFFLOAD_NEVER, given->repeats));
+                if (!p.is_foreign)
+                    always = fmin(always, time_with(&p, SCALIFT_OFFLOAD_ALWAYS, given->repeats));
+                chosen = fmin(chosen, time_with(&p, SCALIFT_OFFLOAD_AUTO, given->repeats));
+            }
             double ratio = chosen / fmin(always, never);
             bool is_judged = chosen > LEAST_JUDGED_SECONDS, misses_target = is_judged && ratio > TARGET;
             if (rank == 0)
@@ -82,7 +83,7 @@ void run_sweep(int largest_order, const options *given)
             fflush(stdout);
             cases += is_judged, misses += misses_target;
             worst = is_judged ? fmax(worst, ratio) : worst;
-            has_stock_lost = never > 0.01 && never > 3 * always;
+            has_stock_lost = never > 0.005 && never > 3 * always;
             bool is_too_slow = p.is_foreign && never > 0.1;
             problem_free(&p);
             if (is_too_slow)
