@@ -293,7 +293,7 @@ scalift_info_LDFLAGS = $(TOOL_LINKING)
 scalift_info_LDADD = libscalift.la $(SCALAPACK_LIBS) -lm
 
 dist_man_MANS = man/scalift-bench.1 man/scalift-info.1 man/scalift-run.1
-dist_doc_DATA = docs/matmul.md docs/native.md docs/routines.md docs/settings.md docs/troubleshooting.md docs/using.md
+dist_doc_DATA = docs/fortran.md docs/matmul.md docs/native.md docs/routines.md docs/settings.md docs/troubleshooting.md docs/using.md
 
 CLEANFILES =
 EXTRA_DIST = README README.md docs .clang-format .clang-tidy build-aux/build build-aux/install-packages build-aux/lint \

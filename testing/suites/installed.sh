@@ -239,6 +239,6 @@ installed_tests() {
         check "installed/${name//_/-}" installed "$name"
     done
     check installed/manual/native installed runs_from_the_page native.md c 4
-    check installed/manual/fortran installed runs_from_the_page native.md fortran 4
+    check installed/manual/fortran installed runs_from_the_page fortran.md fortran 4
     check installed/manual/matmul installed runs_from_the_page matmul.md c 1
 }
