@@ -28,7 +28,7 @@ libbasics_la_SOURCES = \
 	src/layout/axis.h src/layout/packed.h src/layout/strided.h \
 	src/layout/view.c src/layout/view.h \
 	src/device/device.h src/device/distributed.h src/device/eigen_call.h src/device/leaders.h \
-	src/device/map_call.h src/device/merge.h \
+	src/device/copy_call.h src/device/map_call.h src/device/merge.h \
 	src/device/products.h src/device/transform_call.h \
 	src/device/host_map.c src/device/host_map.h \
 	src/device/task.c src/device/task.h
@@ -64,6 +64,7 @@ libcore_la_SOURCES = \
 	src/staging/device_memory.c src/staging/device_memory.h \
 	src/staging/device_side.c \
 	src/staging/direct.c src/staging/direct.h \
+	src/staging/footprint.c src/staging/footprint.h \
 	src/staging/host_side.c \
 	src/staging/ledger.c src/staging/ledger.h \
 	src/staging/piece.c src/staging/piece.h \
@@ -138,6 +139,7 @@ libcore_la_SOURCES = \
 	src/call/notes.c src/call/notes.h \
 	src/call/orthogonal.c src/call/orthogonal.h \
 	src/call/overlap.c \
+	src/call/proof.c src/call/proof.h \
 	src/call/program.c src/call/program.h \
 	src/call/routines.h \
 	src/call/solvers.c \
@@ -150,6 +152,8 @@ libcore_la_SOURCES = \
 	src/api/copies.c \
 	src/api/errors.c \
 	src/api/handle.c \
+	src/api/lifetime.c \
+	src/api/series.c src/api/series.h \
 	src/api/indices.c \
 	src/api/info.c \
 	src/api/layouts.c \
@@ -185,6 +189,7 @@ libinterposed_la_SOURCES = $(libwrapped_la_SOURCES) \
 	src/shim/cosma.c \
 	src/shim/elpa/entries.c \
 	src/shim/elpa/library.c src/shim/elpa/library.h \
+	src/shim/elpa/options.c src/shim/elpa/options.h \
 	src/shim/elpa/routines.c src/shim/elpa/routines.h
 libwrapped_la_CPPFLAGS = $(AM_CPPFLAGS) -DSCALIFT_WRAP
 
@@ -232,6 +237,7 @@ libscalift_cuda_la_SOURCES = \
 KERNELS = \
 	kernels/apply_bulges.cu \
 	kernels/chase.cu \
+	kernels/copy_band.cu \
 	kernels/map.cu \
 	kernels/merge.cu \
 	kernels/panel_qr.cu \

@@ -27,14 +27,16 @@ template <int Parts> struct block_operands {
 };
 
 // Shared memory holds a few batches of them, of which all but one are on their way, and the rows that enter
-// the window next. Turing has room only for small batches.
+// the window next. Turing has room only for small batches, and also runs code that was built for Volta.
 constexpr int WARPS = 8, THREADS = WARPS * WARP, BATCHES = 3, LARGE_BATCH = 4 * sizeof(block_operands<1>),
               ENTERING = 2 * STEP_TILES;
-#if __CUDA_ARCH__ == 750
-constexpr int BATCH_BYTES = LARGE_BATCH / 2;
+#if __CUDA_ARCH__ < 800
+constexpr int BATCH_BYTES = LARGE_BATCH / 2, LEAST_GRANTED_KIB = 64;
 #else
-constexpr int BATCH_BYTES = LARGE_BATCH;
+constexpr int BATCH_BYTES = LARGE_BATCH, LEAST_GRANTED_KIB = 99;
 #endif
+static_assert(BATCHES * BATCH_BYTES + ENTERING * THREADS * sizeof(double2) <= (LEAST_GRANTED_KIB - 1) * 1024,
+              "every GPU that runs this code must have the room");
 
 __host__ __device__ int step_count(const eigen_call &x, int group)
 {

@@ -2,6 +2,7 @@
 #ifndef SCALIFT_KERNELS_H
 #define SCALIFT_KERNELS_H
 
+#include "device/copy_call.h"
 #include "device/eigen_call.h"
 #include "device/map_call.h"
 #include "device/transform_call.h"
@@ -38,6 +39,8 @@ typedef struct {
 } kernel_permute_arguments;
 
 cudaError_t kernel_permute(const kernel_permute_arguments *arguments, cudaStream_t stream);
+
+cudaError_t kernel_copy_band(const rectangle_copy *copy, cudaStream_t stream);
 
 /* Fails if the kernels were not built for the current device. Launches nothing. */
 cudaError_t kernel_check_architecture(void);

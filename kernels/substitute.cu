@@ -1,5 +1,5 @@
-// Forward substitution with a small triangle and many right-hand sides. A few lanes of a warp share each of
-// them, row by row in turn, and pass round every element as it is solved.
+// Forward substitution with a small triangle. A few lanes of a warp share each
+// right-hand side, row by row in turn, and pass round every element as it is solved.
 #include "kernels.h"
 
 #include "number.cuh"
@@ -23,7 +23,22 @@ template <typename Real> __device__ element<Real, 2> reciprocal(element<Real, 2>
     return {{re / square / scale, -im / square / scale}};
 }
 
-// By columns, with the diagonal inverted, and the identity beyond the order.
+// A power of two that keeps the reciprocal of a subnormal number finite.
+template <typename Real, int Parts> __device__ Real lift_for(element<Real, Parts> x)
+{
+    Real size = fmax(fabs(x.part[0]), fabs(x.part[Parts - 1]));
+    return size < Real(sizeof(Real) == sizeof(float) ? 0x1p-120 : 0x1p-1000) ? Real(0x1p64) : Real(1);
+}
+
+template <typename Real, int Parts> __device__ element<Real, Parts> lifted(element<Real, Parts> x, Real lift)
+{
+    for (Real &part : x.part)
+        part *= lift;
+    return x;
+}
+
+// By columns, with the identity beyond the order. The diagonal is lifted and inverted, and each column ends
+// with its lift.
 template <typename Real, int Parts, int Order>
 __device__ void load_triangle(const kernel_substitute_arguments &s,
                               element<Real, Parts> (*columns)[Order + 1])
@@ -47,8 +62,10 @@ __device__ void load_triangle(const kernel_substitute_arguments &s,
         columns[is_by_columns ? far + turn : near][is_by_columns ? near : far + turn] = values[turn];
     }
     __syncthreads();
-    if (int i = threadIdx.x; i < Order)
-        columns[i][i] = reciprocal(columns[i][i]);
+    if (int i = threadIdx.x; i < Order) {
+        Real lift = columns[i][Order].part[0] = lift_for(columns[i][i]);
+        columns[i][i] = reciprocal(lifted(columns[i][i], lift));
+    }
     __syncthreads();
 }
 
@@ -79,7 +96,7 @@ __global__ void __launch_bounds__(THREADS) substitute(kernel_substitute_argument
             const T *column = columns[top * LANES + holder];
 #pragma unroll
             for (int side = 0; side < SIDES_PER_THREAD; side++) {
-                T solved = column[top * LANES + holder] * x[top][side];
+                T solved = column[top * LANES + holder] * lifted(x[top][side], column[ORDER].part[0]);
                 for (Real &part : solved.part)
                     part = __shfl_sync(~0U, part, holder, LANES);
 #pragma unroll

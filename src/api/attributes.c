@@ -7,7 +7,6 @@
 
 #include <inttypes.h>
 #include <stddef.h>
-#include <stdlib.h>
 
 _Static_assert((int)SCALIFT_COMPUTE_32I_PEDANTIC == COMPUTE_32I_PEDANTIC &&
                    (int)SCALIFT_ALGORITHM_NO_OVERLAP == SPLIT_WITHOUT_OVERLAP &&
@@ -15,7 +14,7 @@ _Static_assert((int)SCALIFT_COMPUTE_32I_PEDANTIC == COMPUTE_32I_PEDANTIC &&
                    (int)SCALIFT_SCALE_VEC32 == PER_32,
                "the attributes have the engine's numbers");
 
-const scalift_matmul_desc default_matmul_desc = {'N', 'N', .workspace_limit = 32 * MIB,
+const scalift_matmul_desc default_matmul_desc = {ALIVE, 'N', 'N', .workspace_limit = 32 * MIB,
                                                  .batch = {.count = 1}};
 
 #define FIELD(name, type)                                        \
@@ -57,7 +56,10 @@ scalift_status scalift_matmul_desc_create(scalift_matmul_desc **desc)
 
 scalift_status scalift_matmul_desc_destroy(scalift_matmul_desc *desc)
 {
-    free(desc);
+    if (!desc)
+        return SCALIFT_SUCCESS;
+    REQUIRE_OBJECT(desc);
+    retire(&desc->mark);
     return SCALIFT_SUCCESS;
 }
 
@@ -97,7 +99,7 @@ static void check_attributes(call *c, const scalift_matmul_desc *d)
 }
 
 #define REQUIRE_ATTRIBUTE()                                                                                  \
-    REQUIRE_POINTER(desc);                                                                                   \
+    REQUIRE_OBJECT(desc);                                                                                    \
     REQUIRE_POINTER(value);                                                                                  \
     REQUIRE((unsigned)attribute < COUNT_OF(fields), "attribute is %d, which is no scalift_matmul_attribute", \
             attribute);                                                                                      \

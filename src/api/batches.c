@@ -1,6 +1,7 @@
 /* Batches of small products on one rank. A vector is a matrix with one row, so all of them are gemms. */
 #include "api/operation.h"
 
+#include "api/series.h"
 #include "support/arithmetic.h"
 #include "support/memory.h"
 
@@ -125,6 +126,21 @@ static bool run_batch(call *c, task products, const series s[3], void **lists, b
     return call_close_bench(c, writes);
 }
 
+/* Of the series from that one on. */
+static void check_memory(call *c, const series s[3], void **lists, int64_t count, int first)
+{
+    array_series all[3];
+    for (int i = first; i < 3; i++) {
+        all[i] = (array_series){
+            s[i].name, s[i].direction ? s[i].first : view_row_panel(as_column(s[i].first), (range){0, 1}),
+            s[i].stride * element_size(c->type), lists ? lists + i * count : NULL, i == 2};
+        all[i].first.data = lists ? lists[i * count] : all[i].first.data;
+    }
+    require_apart(c, all + first, 3 - first, count, false);
+    for (int i = first; i < 3; i++)
+        require_series_within(c, &all[i], count);
+}
+
 /* c = alpha a b + beta c for the three series. */
 static bool multiply(call *c, const scalift_handle *handle, const void *alpha, scalar beta, series s[3],
                      int64_t count, bool are_listed)
@@ -134,7 +150,7 @@ static bool multiply(call *c, const scalift_handle *handle, const void *alpha, s
                              s[0].stride, s[1].stride,
                              s[2].stride, .compute = c->terms.compute};
     task products = {TASK_BATCH,
-                     fetch_scalar(c, "alpha", widened(c->type), alpha),
+                     fetch_factor(c, "alpha", widened(c->type), c->terms.compute, alpha),
                      beta,
                      s[0].first,
                      s[1].first,
@@ -159,13 +175,8 @@ static bool multiply(call *c, const scalift_handle *handle, const void *alpha, s
             is_aligned &= list_is_aligned(c, handle, &s[i], are_listed, lists + i * count, count);
         else
             require_on_device(c, handle, s[i].name, s[i].first.data);
-    view firsts[3];
-    for (int i = 2; i >= 0 && call_is_sound(c); i--) {
-        firsts[i] = s[i].first;
-        firsts[i].data = lists ? lists[i * count] : firsts[i].data;
-        call_require(c, i == 2 || !s[i].direction || !parts_share_memory(&firsts[i], &firsts[2]),
-                     "%s and %s overlap in memory", s[i].name, s[2].name);
-    }
+    if (call_is_sound(c))
+        check_memory(c, s, lists, count, view_cols(products.a) ? 0 : 2);
     bool has_fast_kernels = is_fp16(c->type) || c->terms.math != SCALIFT_MATH_NATIVE || options.compute;
     bool is_served = run_batch(c, products, s, lists,
                                !view_cols(products.a) || s[0].direction != 1 || s[1].direction != 1 ||
@@ -180,7 +191,7 @@ static bool multiply(call *c, const scalift_handle *handle, const void *alpha, s
 #define COLUMNS(x, n) columns_of(&self, #x, "inc" #x, x, inc##x, n)
 #define FINISH(beta, are_listed) \
     operation_end(&self, handle, multiply(&self, handle, alpha, beta, all, count, are_listed))
-#define BETA fetch_scalar(&self, "beta", widened(self.type), beta)
+#define BETA fetch_factor(&self, "beta", widened(self.type), self.terms.compute, beta)
 
 scalift_status scalift_gemm_batched(scalift_handle *handle, scalift_order order, scalift_type type,
                                     char transa, char transb, int64_t m, int64_t n, int64_t k,

@@ -14,7 +14,9 @@ static scalift_status copy(tally *routine, scalift_handle *handle, const char *u
                            const scalift_matrix *descb, MPI_Comm cover)
 {
     call self;
-    bool is_complete = handle && desca && descb;
+    bool has_dead_grid = (desca && desca->grid && !is_alive(desca->grid)) ||
+                         (descb && descb->grid && !is_alive(descb->grid)),
+         is_complete = is_alive(handle) && desca && descb && !has_dead_grid;
     /* Without MPI there are only local grids, and any cover will do. */
     if (is_complete && desca->grid && descb->grid && !mpi_is_running()) {
         scalift_matrix on_first = *descb;
@@ -24,19 +26,24 @@ static scalift_status copy(tally *routine, scalift_handle *handle, const char *u
                              serve_copy_on_grid(&self, uplo, diag, m, n, OPERAND(a), OPERAND(b)));
     }
     if (cover == MPI_COMM_NULL || !mpi_is_running())
-        return refuse(SCALIFT_INVALID_VALUE, routine->name, "%s is null",
-                      mpi_is_running() ? "cover" : "handle, a descriptor or its grid");
+        return refuse(SCALIFT_INVALID_VALUE, routine->name, "%s",
+                      mpi_is_running() ? "cover is null"
+                                       : "handle, a descriptor or its grid is null, or has been destroyed");
     verdict outcome;
     fault fault = {0};
     grid *all = cover_of(cover, &outcome, &fault);
     if (!all)
         return share_failure(routine->name, (grid[]){ranks_of(cover)}, outcome, &fault);
     /* The ranks must take the same way, whatever one of them was given. */
-    if (!is_complete)
-        fail(&fault, STATUS_INVALID, "%s is null", !handle ? "handle" : desca ? "descb" : "desca");
+    if (!is_alive(handle))
+        fail(&fault, STATUS_INVALID, "handle %s", fate_of(handle));
+    if (!desca || !descb)
+        fail(&fault, STATUS_INVALID, "%s is null", desca ? "descb" : "desca");
+    if (has_dead_grid)
+        fail(&fault, STATUS_INVALID, "desca's or descb's grid has been destroyed");
     int64_t is_on_one_grid =
         is_complete && desca->grid && desca->grid == descb->grid && desca->grid->grid->size == all->size;
-    outcome = grid_vote(all, fault.status, &is_on_one_grid, 1);
+    outcome = grid_first_vote(all, fault.status, &is_on_one_grid, 1);
     if (outcome.status != STATUS_OK || !is_complete)
         return share_failure(routine->name, all, outcome, &fault);
     if (is_on_one_grid && desca->grid) {

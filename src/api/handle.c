@@ -23,8 +23,13 @@ scalift_status scalift_create(scalift_handle **handle, int device, void *stream)
     if (mismatch)
         return refuse(SCALIFT_NOT_SUPPORTED, __func__, "%s", mismatch);
     bool is_cpu = device == SCALIFT_DEVICE_CPU;
-    scalift_handle made = {is_cpu ? BACKEND_HOST : settings_get()->backend, .ranks_compute = is_cpu,
-                           .stream = stream, .math = (int)settings_get()->math, .next_math = NO_MATH};
+    scalift_handle made = {ALIVE,
+                           is_cpu ? BACKEND_HOST : settings_get()->backend,
+                           .ranks_compute = is_cpu,
+                           .stream = stream,
+                           .math = (int)settings_get()->math,
+                           .next_math = NO_MATH,
+                           .scalar_type = UNSTATED};
     fault fault = {0};
     made.ordinal = pick_device(made.backend, device, &made.device, &fault);
     scalift_handle *kept = failed(&fault) ? NULL : allocate(1, sizeof *kept, &fault);
@@ -37,24 +42,25 @@ scalift_status scalift_create(scalift_handle **handle, int device, void *stream)
 
 scalift_status scalift_destroy(scalift_handle *handle)
 {
-    if (handle) {
-        stream_device_close(&handle->on_stream);
-        scalift_grid_destroy(handle->alone);
-    }
-    free(handle);
+    if (!handle)
+        return SCALIFT_SUCCESS;
+    REQUIRE_OBJECT(handle);
+    stream_device_close(&handle->on_stream);
+    scalift_grid_destroy(handle->alone);
+    retire(&handle->mark);
     return SCALIFT_SUCCESS;
 }
 
 scalift_status scalift_set_stream(scalift_handle *handle, void *stream)
 {
-    REQUIRE_POINTER(handle);
+    REQUIRE_OBJECT(handle);
     handle->stream = stream;
     return SCALIFT_SUCCESS;
 }
 
 scalift_status scalift_get_stream(const scalift_handle *handle, void **stream)
 {
-    REQUIRE_POINTER(handle);
+    REQUIRE_OBJECT(handle);
     REQUIRE_POINTER(stream);
     *stream = handle->stream;
     return SCALIFT_SUCCESS;
@@ -62,7 +68,7 @@ scalift_status scalift_get_stream(const scalift_handle *handle, void **stream)
 
 scalift_status scalift_set_asynchronous(scalift_handle *handle, int is_asynchronous)
 {
-    REQUIRE_POINTER(handle);
+    REQUIRE_OBJECT(handle);
     fault fault = {0};
     if (!is_asynchronous || handle->on_stream.device ||
         stream_device_open(&handle->on_stream, handle->backend, handle->device, &fault))
@@ -72,7 +78,7 @@ scalift_status scalift_set_asynchronous(scalift_handle *handle, int is_asynchron
 
 scalift_status scalift_get_asynchronous(const scalift_handle *handle, int *is_asynchronous)
 {
-    REQUIRE_POINTER(handle);
+    REQUIRE_OBJECT(handle);
     REQUIRE_POINTER(is_asynchronous);
     *is_asynchronous = handle->is_asynchronous;
     return SCALIFT_SUCCESS;
@@ -80,7 +86,7 @@ scalift_status scalift_get_asynchronous(const scalift_handle *handle, int *is_as
 
 scalift_status scalift_synchronize(scalift_handle *handle)
 {
-    REQUIRE_POINTER(handle);
+    REQUIRE_OBJECT(handle);
     fault fault = {0};
     if (handle->backend == BACKEND_CUDA)
         device_memory_operations()->wait(handle->device, &handle->stream, &fault);
@@ -90,7 +96,7 @@ scalift_status scalift_synchronize(scalift_handle *handle)
 
 scalift_status scalift_get_device(const scalift_handle *handle, int *device)
 {
-    REQUIRE_POINTER(handle);
+    REQUIRE_OBJECT(handle);
     REQUIRE_POINTER(device);
     *device = handle->backend == BACKEND_HOST ? SCALIFT_DEVICE_CPU : handle->ordinal;
     return SCALIFT_SUCCESS;
@@ -119,7 +125,7 @@ scalift_status scalift_set_setting(const char *name, const char *value)
 
 scalift_status scalift_set_math(scalift_handle *handle, scalift_math math)
 {
-    REQUIRE_POINTER(handle);
+    REQUIRE_OBJECT(handle);
     REQUIRE((unsigned)math < MATH_COUNT, "math is %d, which is no scalift_math", math);
     handle->math = (int)math;
     return SCALIFT_SUCCESS;
@@ -127,7 +133,7 @@ scalift_status scalift_set_math(scalift_handle *handle, scalift_math math)
 
 scalift_status scalift_set_next_math(scalift_handle *handle, scalift_math math)
 {
-    REQUIRE_POINTER(handle);
+    REQUIRE_OBJECT(handle);
     REQUIRE((unsigned)math < MATH_COUNT, "math is %d, which is no scalift_math", math);
     handle->next_math = (int)math;
     return SCALIFT_SUCCESS;
@@ -135,15 +141,24 @@ scalift_status scalift_set_next_math(scalift_handle *handle, scalift_math math)
 
 scalift_status scalift_set_next_compute(scalift_handle *handle, scalift_compute compute)
 {
-    REQUIRE_POINTER(handle);
+    REQUIRE_OBJECT(handle);
     REQUIRE((unsigned)compute < COMPUTE_COUNT, "compute is %d, which is no scalift_compute", compute);
     handle->next_compute = (int)compute;
     return SCALIFT_SUCCESS;
 }
 
+scalift_status scalift_set_16f_scalar_type(scalift_handle *handle, scalift_type type)
+{
+    REQUIRE_OBJECT(handle);
+    REQUIRE(type == SCALIFT_FLOAT || type == SCALIFT_HALF,
+            "type is %d, and must be SCALIFT_FLOAT or SCALIFT_HALF", type);
+    handle->scalar_type = (int)type;
+    return SCALIFT_SUCCESS;
+}
+
 scalift_status scalift_get_math(const scalift_handle *handle, scalift_math *math)
 {
-    REQUIRE_POINTER(handle);
+    REQUIRE_OBJECT(handle);
     REQUIRE_POINTER(math);
     *math = (scalift_math)handle->math;
     return SCALIFT_SUCCESS;
@@ -151,7 +166,7 @@ scalift_status scalift_get_math(const scalift_handle *handle, scalift_math *math
 
 scalift_status scalift_begin_workspace_query(scalift_handle *handle)
 {
-    REQUIRE_POINTER(handle);
+    REQUIRE_OBJECT(handle);
     handle->is_querying = true;
     handle->device_bytes = handle->host_bytes = 0;
     return SCALIFT_SUCCESS;
@@ -159,7 +174,7 @@ scalift_status scalift_begin_workspace_query(scalift_handle *handle)
 
 scalift_status scalift_end_workspace_query(scalift_handle *handle, size_t *device_bytes, size_t *host_bytes)
 {
-    REQUIRE_POINTER(handle);
+    REQUIRE_OBJECT(handle);
     REQUIRE_POINTER(device_bytes);
     REQUIRE_POINTER(host_bytes);
     REQUIRE(handle->is_querying, "handle has no query in progress");
@@ -172,7 +187,7 @@ scalift_status scalift_end_workspace_query(scalift_handle *handle, size_t *devic
 scalift_status scalift_set_workspace(scalift_handle *handle, void *device, size_t device_bytes, void *host,
                                      size_t host_bytes)
 {
-    REQUIRE_POINTER(handle);
+    REQUIRE_OBJECT(handle);
     REQUIRE(device_bytes <= LARGEST_BYTES && host_bytes <= LARGEST_BYTES,
             "device_bytes is %zu and host_bytes %zu, and each may be at most 2^60", device_bytes, host_bytes);
     whereabouts where = find_whereabouts(device, true);
@@ -191,7 +206,7 @@ scalift_status scalift_malloc(scalift_handle *handle, scalift_memory kind, size_
     bool is_for_device = kind == SCALIFT_MEMORY_DEVICE;
     REQUIRE_POINTER(memory);
     REQUIRE(is_for_device || kind == SCALIFT_MEMORY_HOST, "kind is %d, which is no scalift_memory", kind);
-    REQUIRE(handle || !is_for_device, "handle is null");
+    REQUIRE(is_alive(handle) || !is_for_device, "handle %s", fate_of(handle));
     REQUIRE(bytes <= LARGEST_BYTES, "bytes is %zu, and may be at most 2^60", bytes);
     fault fault = {0};
     void *made = !bytes ? NULL
@@ -225,7 +240,7 @@ static scalift_status change_pinning(const char *function, const scalift_handle 
 
 scalift_status scalift_register(scalift_handle *handle, void *memory, size_t bytes)
 {
-    REQUIRE_POINTER(handle);
+    REQUIRE_OBJECT(handle);
     REQUIRE_POINTER(memory);
     REQUIRE(bytes && bytes <= LARGEST_BYTES, "bytes must be from 1 to 2^60, not %zu", bytes);
     return change_pinning(__func__, handle, memory, bytes);
@@ -233,7 +248,7 @@ scalift_status scalift_register(scalift_handle *handle, void *memory, size_t byt
 
 scalift_status scalift_deregister(scalift_handle *handle, void *memory)
 {
-    REQUIRE_POINTER(handle);
+    REQUIRE_OBJECT(handle);
     REQUIRE_POINTER(memory);
     return change_pinning(__func__, handle, memory, 0);
 }

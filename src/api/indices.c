@@ -19,7 +19,8 @@ static scalift_status find_dimensions(const char *function, const scalift_matrix
 {
     call c = {.type = TYPE_I8};
     found[0] = found[1] = (dimension){axis_undivided()};
-    if (call_require(&c, matrix, "matrix is null") && matrix) {
+    if (call_require(&c, matrix, "matrix is null") && matrix &&
+        call_require(&c, !matrix->grid || is_alive(matrix->grid), "matrix's grid has been destroyed")) {
         descriptor d = matrix->grid ? layout_of(matrix) : replicated(layout_of(matrix));
         view v = checked_view(&c, (operand){"matrix", NULL, 1, 1}, (descriptor){d.rows, d.cols, INT64_MAX},
                               matrix->grid ? matrix->grid->place : (blacs_place){1, 1}, d.rows.length,

@@ -24,7 +24,7 @@ static scalift_status make_local_grid(const char *function, const scalift_handle
     fault fault = {0};
     scalift_grid *g = allocate(1, sizeof *g, &fault);
     if (g)
-        *g = (scalift_grid){MPI_COMM_NULL, grid_without_mpi(&fault), {1, 1}};
+        *g = (scalift_grid){ALIVE, MPI_COMM_NULL, grid_without_mpi(&fault), {1, 1}};
     if (g && g->grid && teams_form_alone(g->grid, handle->backend, handle->device, &fault))
         *made = g;
     else
@@ -34,7 +34,7 @@ static scalift_status make_local_grid(const char *function, const scalift_handle
 
 scalift_status scalift_grid_create_local(scalift_handle *handle, scalift_grid **grid)
 {
-    REQUIRE_POINTER(handle);
+    REQUIRE_OBJECT(handle);
     REQUIRE_POINTER(grid);
     return make_local_grid(__func__, handle, grid);
 }
@@ -43,13 +43,15 @@ scalift_status scalift_grid_create_local(scalift_handle *handle, scalift_grid **
 static scalift_status make_grid(const char *function, const scalift_handle *handle, MPI_Comm parent,
                                 blacs_place place, scalift_order order, fault *fault, scalift_grid **made)
 {
-    if (!handle || !made)
-        fail(fault, STATUS_INVALID, "%s is null", handle ? "grid" : "handle");
+    if (!is_alive(handle))
+        fail(fault, STATUS_INVALID, "handle %s", fate_of(handle));
+    if (!made)
+        fail(fault, STATUS_INVALID, "grid is null");
     scalift_grid *g = allocate(1, sizeof *g, fault);
     grid voters = ranks_of(parent);
     int64_t kind = handle ? handle->backend : 0, shape = 2 * (int64_t)place.cols + order,
             agreed[] = {shape, -shape, kind, -kind};
-    verdict outcome = grid_vote(&voters, fault->status, agreed, COUNT_OF(agreed));
+    verdict outcome = grid_first_vote(&voters, fault->status, agreed, COUNT_OF(agreed));
     if (outcome.status == STATUS_OK && (agreed[0] != -agreed[1] || agreed[2] != -agreed[3])) {
         outcome.status = STATUS_MISMATCH;
         fail(fault, STATUS_MISMATCH,
@@ -59,7 +61,7 @@ static scalift_status make_grid(const char *function, const scalift_handle *hand
         free(g);
         return share_failure(function, &voters, outcome, fault);
     }
-    g->place = place;
+    *g = (scalift_grid){ALIVE, .place = place};
     MPI_MUST(MPI_Comm_split, parent, 0, rank_at(place), &g->comm);
     g->grid = grid_of(g->comm, place.cols, &outcome, fault);
     if (g->grid)
@@ -116,19 +118,22 @@ scalift_status scalift_grid_from_blacs(scalift_handle *handle, int context, scal
 
 scalift_status scalift_grid_destroy(scalift_grid *grid)
 {
-    if (grid && grid->comm == MPI_COMM_NULL) {
+    if (!grid)
+        return SCALIFT_SUCCESS;
+    REQUIRE_OBJECT(grid);
+    if (grid->comm == MPI_COMM_NULL) {
         grid_free_without_mpi(grid->grid);
-    } else if (grid) {
+    } else {
         REQUIRE(mpi_is_running(), "MPI has been finalized");
         MPI_MUST(MPI_Comm_free, &grid->comm);
     }
-    free(grid);
+    retire(&grid->mark);
     return SCALIFT_SUCCESS;
 }
 
 scalift_status scalift_grid_info(const scalift_grid *grid, int *rows, int *cols, int *row, int *col)
 {
-    REQUIRE_POINTER(grid);
+    REQUIRE_OBJECT(grid);
     int *const wanted[] = {rows, cols, row, col};
     const int values[] = {grid->place.rows, grid->place.cols, grid->place.row, grid->place.col};
     for (int i = 0; i < COUNT_OF(wanted); i++)
@@ -160,7 +165,7 @@ static scalift_status describe(const char *function, scalift_matrix *matrix, sca
     call c = {.type = (unsigned)type < TYPE_COUNT ? (element_type)type : TYPE_S};
     call_require(&c, matrix, "matrix is null");
     call_require(&c, (unsigned)type < TYPE_COUNT, "type is %d, which is no scalift_type", type);
-    if (grid) {
+    if (grid && call_require(&c, is_alive(grid), "the grid has been destroyed")) {
         operand whole = {"matrix", NULL, 1, 1};
         view v = checked_view(&c, whole, (descriptor){d.rows, d.cols, INT64_MAX, d.is_row_major}, grid->place,
                               d.rows.length, d.cols.length);

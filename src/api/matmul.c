@@ -1,6 +1,7 @@
 /* Operations whose operands have types and orders of their own. */
 #include "api/operation.h"
 
+#include "api/series.h"
 #include "grid/teams.h"
 #include "support/arithmetic.h"
 
@@ -37,6 +38,13 @@ static view view_of(call *c, argument x, usage usage, char op, int64_t m, int64_
 static view result_view(call *c, argument x, bool is_replicated, usage usage, int64_t m, int64_t n)
 {
     descriptor d = layout_on_grid(c, x.name, x.layout);
+    /* The leading dimension vouches for the other side. */
+    bool has_all_lines =
+        d.is_row_major ? d.rows.source < 0 || c->place.rows == 1 : d.cols.source < 0 || c->place.cols == 1;
+    call_require(
+        c, !is_replicated || has_all_lines,
+        "ALLREDUCE gives every rank all of %s, so desc%s must describe it as replicated, with sources of -1",
+        x.name, x.name);
     return view_with_layout(c, x, is_replicated ? replicated(d) : d, usage, 'N', m, n);
 }
 
@@ -88,12 +96,33 @@ static element_type largest_type(const call *c)
     return c->type == TYPE_D ? TYPE_D : TYPE_S;
 }
 
+static void check_batch_memory(call *c, const scalift_batch *batch, const matmul *x)
+{
+    const view *const strided[] = {&x->a, &x->b, &x->c, &x->d, &x->bias, &x->aux};
+    const int64_t strides[] = {batch->stride_a, batch->stride_b,    batch->stride_c,
+                               batch->stride_d, batch->stride_bias, batch->stride_aux};
+    array_series all[MAX_OPERANDS];
+    for (int i = 0; i < c->terms.array_count; i++)
+        all[i] = (array_series){c->terms.arrays[i].name, c->terms.arrays[i].window,
+                                .is_written = c->terms.arrays[i].usage != READ};
+    for (int i = 0; i < COUNT_OF(strides); i++)
+        if (strided[i]->operand)
+            all[strided[i]->operand - 1].stride =
+                strides[i] * element_size(strided[i]->type) / values_per_element(strided[i]->type);
+    require_apart(c, all, c->terms.array_count, batch->count, true);
+    for (int i = 0; i < c->terms.array_count; i++)
+        require_series_within(c, &all[i], batch->count);
+}
+
+typedef enum { ALONE, FIRST_OF_BATCH, LATER_IN_BATCH, ONLY_LISTED } occasion;
+
 /* `operands` are A, B, C and D. */
 static bool multiply(call *c, const scalift_matmul_desc *desc, int64_t m, int64_t n, int64_t k,
                      const void *alpha, const void *beta, const argument operands[SCALED_OPERANDS],
-                     bool is_in_batch, matmul_answers *answers)
+                     occasion when, matmul_answers *answers)
 {
     const scalift_batch *batch = &desc->batch;
+    call_require(c, is_alive(desc), "desc has been destroyed");
     matmul x = {c->terms.compute ? c->terms.compute : (compute_type)desc->compute,
                 (matmul_split)desc->algorithm,
                 (unsigned)desc->epilogue,
@@ -120,8 +149,8 @@ static bool multiply(call *c, const scalift_matmul_desc *desc, int64_t m, int64_
     x.d = result_view(c, operands[OF_D], is_reduced, REPLACED, m, n);
     m = view_rows(x.d), n = view_cols(x.d), k = view_cols(x.a) * values_per_element(x.a.type);
     element_type factor_type = x.d.type == TYPE_I ? TYPE_I : widened(x.d.type);
-    x.alpha = fetch_scalar(c, "alpha", factor_type, alpha);
-    x.beta = fetch_scalar(c, "beta", factor_type, beta);
+    x.alpha = fetch_factor(c, "alpha", factor_type, x.compute, alpha);
+    x.beta = fetch_factor(c, "beta", factor_type, x.compute, beta);
     x.alpha = scalar_product(read_scales(c, desc, OF_A, m, k, k, &x), x.alpha);
     x.alpha = scalar_product(read_scales(c, desc, OF_B, k, n, k, &x), x.alpha);
     call_note_consequence(c, scalar_survives_in(TYPE_S, x.alpha)); /* the plan depends on it */
@@ -132,8 +161,10 @@ static bool multiply(call *c, const scalift_matmul_desc *desc, int64_t m, int64_
         x.beta = scalar_product(read_scales(c, desc, OF_C, m, n, k, &x), x.beta);
     }
     read_epilogue(c, desc, &x);
+    if (when == FIRST_OF_BATCH && call_is_sound(c) && !call_only_measures(c) && !view_is_empty(x.d))
+        check_batch_memory(c, batch, &x);
     whereabouts where = find_whereabouts(desc->amax, true);
-    if (c->grid->size == 1 && !is_in_batch &&
+    if (c->grid->size == 1 && when == ALONE &&
         is_on_this_device(&where, c->grid->teams->backend, c->grid->teams->device))
         x.largest_on_device = view_dense(largest_type(c), IN_DEVICE, desc->amax, 1, 1, 1);
     return serve_matmul(c, x, answers);
@@ -145,7 +176,7 @@ bool serve_mixed_gemm(call *c, char transa, char transb, int64_t m, int64_t n, i
     scalift_matmul_desc desc = default_matmul_desc;
     desc.transa = transa;
     desc.transb = transb;
-    return multiply(c, &desc, m, n, k, alpha, beta, (argument[]){a, b, result, result}, false,
+    return multiply(c, &desc, m, n, k, alpha, beta, (argument[]){a, b, result, result}, ALONE,
                     &(matmul_answers){0});
 }
 
@@ -204,7 +235,11 @@ scalift_status scalift_matmul(scalift_handle *handle, const scalift_matmul_desc 
         require_stride(&self, &own.batch, "bias", own.batch.stride_bias, NULL, own.epilogue & BIAS_GRADIENTS);
         require_stride(&self, &own.batch, "aux", own.batch.stride_aux, NULL, own.epilogue & EPILOGUE_AUX);
         matmul_answers answers = {.products = 1};
-        bool is_served = multiply(&self, &own, m, n, k, alpha, beta, operands, count > 1, &answers),
+        bool is_served = multiply(&self, &own, m, n, k, alpha, beta, operands,
+                                  count <= 1                 ? ALONE
+                                  : own.batch.count == count ? FIRST_OF_BATCH
+                                                             : LATER_IN_BATCH,
+                                  &answers),
              is_last = !is_served || answers.products >= own.batch.count || !m || !n;
         self.work.multiply_adds *= (double)answers.products;
         largest = folded(FOLD_LARGEST, largest, (scalar){answers.largest, 0});
@@ -229,7 +264,7 @@ static bool list_candidates(call *c, const scalift_matmul_desc *desc, int64_t m,
     matmul_answers answers = {.algorithms = found, .capacity = capacity};
     scalift_matmul_desc own = desc ? *desc : default_matmul_desc;
     own.candidate = checked ? *checked : (scalift_candidate){0};
-    if (!multiply(c, &own, m, n, k, alpha, beta, operands, true, &answers) || !candidates || !count)
+    if (!multiply(c, &own, m, n, k, alpha, beta, operands, ONLY_LISTED, &answers) || !candidates || !count)
         return false;
     memcpy(candidates, found, (size_t)answers.count * sizeof *found);
     *count = answers.count;

@@ -5,15 +5,35 @@
 #include "api/scalift.h"
 #include "call/descriptor.h"
 
-enum { NO_MATH = -1 };
+enum { NO_MATH = -1, UNSTATED = -1 };
+
+/* Each object starts with one. */
+typedef uint64_t object_mark;
+#define ALIVE UINT64_C(0x5CA11F7A11FE0B1E)
+
+static inline bool is_alive(const void *object)
+{
+    return object && *(const object_mark *)object == ALIVE;
+}
+
+/* For an object that is not alive. */
+static inline const char *fate_of(const void *object)
+{
+    return object ? "has been destroyed" : "is null";
+}
+
+/* In place of free. */
+void retire(object_mark *object);
 
 struct scalift_handle {
+    object_mark mark;
     int64_t backend;
     int ordinal;
     device_id device;
     bool ranks_compute; /* each for itself, on the CPU */
     void *stream;
     int math, next_math, next_compute;
+    int scalar_type; /* under compute type 16F, or UNSTATED */
     bool is_asynchronous;
     stream_device on_stream; /* once it has been */
     buffer device_workspace, host_workspace;
@@ -23,12 +43,14 @@ struct scalift_handle {
 };
 
 struct scalift_grid {
+    object_mark mark;
     MPI_Comm comm; /* row-major; `grid` is its attribute. Null for a local grid */
     grid *grid;
     blacs_place place;
 };
 
 struct scalift_matmul_desc {
+    object_mark mark;
     char transa, transb;
     int compute, algorithm, epilogue;
     scalift_operand bias, aux;
@@ -57,6 +79,7 @@ scalift_status share_failure(const char *function, const grid *ranks, verdict ou
             return refuse(SCALIFT_INVALID_VALUE, __func__, __VA_ARGS__); \
     } while (0)
 #define REQUIRE_POINTER(name) REQUIRE(name, #name " is null")
+#define REQUIRE_OBJECT(name) REQUIRE(is_alive(name), #name " %s", fate_of(name))
 
 /* For votes. */
 grid ranks_of(MPI_Comm comm);

@@ -35,8 +35,9 @@ void follow_compute_type(call *c)
 void operation_begin_on(call *c, tally *routine, scalift_handle *handle, grid *grid, const char *first_name,
                         scalift_type type)
 {
-    bool is_known = (unsigned)type < TYPE_COUNT, has_handle = handle;
-    static _Thread_local scalift_handle stand_in = {BACKEND_HOST};
+    bool is_known = (unsigned)type < TYPE_COUNT, has_handle = is_alive(handle);
+    const char *fate = fate_of(handle);
+    static _Thread_local scalift_handle stand_in = {.backend = BACKEND_HOST};
     handle = has_handle ? handle : &stand_in;
     *c = (call){
         .type = is_known ? (element_type)type : TYPE_S,
@@ -52,6 +53,7 @@ void operation_begin_on(call *c, tally *routine, scalift_handle *handle, grid *g
         .grid = grid,
         .reason = ""};
     c->terms.compute = (compute_type)handle->next_compute;
+    c->origin.scalar_type_of_16f = handle->scalar_type;
     handle->on_stream.stream = handle->stream;
     /* Waiting for the default stream would make a context on a rank that may need none. */
     if (handle->is_asynchronous && grid->size == 1 && grid->teams && !handle->is_querying) {
@@ -64,7 +66,7 @@ void operation_begin_on(call *c, tally *routine, scalift_handle *handle, grid *g
     handle->next_compute = COMPUTE_AUTO;
     bool is_first = grid->comm == MPI_COMM_NULL ? world_rank() == 0 : grid->rank == 0;
     journal_begin(c, is_first);
-    call_require(c, has_handle, "handle is null");
+    call_require(c, has_handle, "handle %s", fate);
     call_note(c, "the first operand's type", c->type);
     call_note(c, "the compute type", c->terms.compute);
     call_note(c, "whether a workspace query is in progress", call_only_measures(c));
@@ -77,13 +79,16 @@ scalift_status operation_begin_wide(call *c, tally *routine, scalift_handle *han
                                     const char *first_name, bool may_be_local)
 {
     const scalift_matrix *first = given.all[0];
-    for (int i = 1; i < COUNT_OF(given.all) && !(first && (first->grid || may_be_local)); i++)
-        first = given.all[i] && given.all[i]->grid ? given.all[i] : first;
-    if (!handle && !(first && first->grid))
-        return refuse(SCALIFT_INVALID_VALUE, routine->name, "handle is null");
-    if (!first || (!first->grid && !may_be_local))
-        return refuse(SCALIFT_INVALID_VALUE, routine->name, "desc%s%s is null", first_name,
-                      first ? "'s grid" : "");
+    for (int i = 1;
+         i < COUNT_OF(given.all) && !(first && (first->grid ? is_alive(first->grid) : may_be_local)); i++)
+        first = given.all[i] && is_alive(given.all[i]->grid) ? given.all[i] : first;
+    if (!is_alive(handle) && !(first && first->grid))
+        return refuse(SCALIFT_INVALID_VALUE, routine->name, "handle %s", fate_of(handle));
+    if (!first)
+        return refuse(SCALIFT_INVALID_VALUE, routine->name, "desc%s is null", first_name);
+    if (first->grid ? !is_alive(first->grid) : !may_be_local)
+        return refuse(SCALIFT_INVALID_VALUE, routine->name, "desc%s's grid %s", first_name,
+                      fate_of(first->grid));
     grid *grid = first->grid ? first->grid->grid : NULL;
     scalift_status status = grid ? SCALIFT_SUCCESS : own_grid(routine->name, handle, &grid);
     if (!grid)
@@ -132,6 +137,8 @@ scalift_status operation_answer(call *c, scalift_handle *handle, bool is_served,
 descriptor layout_on_grid(call *c, const char *name, const scalift_matrix *matrix)
 {
     if (!call_require(c, matrix, "desc%s is null", name) || !matrix)
+        return (descriptor){0};
+    if (!call_require(c, !matrix->grid || is_alive(matrix->grid), "desc%s's grid has been destroyed", name))
         return (descriptor){0};
     if (c->origin.is_local == !matrix->grid)
         call_require(c, !matrix->grid || matrix->grid->grid == c->grid, "desc%s's grid is not desc%s's", name,
@@ -190,6 +197,22 @@ scalar fetch_scalar(call *c, const char *name, element_type type, const void *ad
     return value;
 }
 
+/* A float whose low bits are not zero might be a half with anything after it. */
+scalar fetch_factor(call *c, const char *name, element_type type, compute_type compute, const void *address)
+{
+    bool is_16f = compute == COMPUTE_16F || compute == COMPUTE_16F_PEDANTIC;
+    int stated = c->origin.scalar_type_of_16f;
+    uint16_t low_bits = 0;
+    if (is_16f && stated == UNSTATED && address)
+        copy_bytes(c, &low_bits, address, sizeof low_bits);
+    if (!call_require(
+            c, !low_bits,
+            "%s may be a half or a float under compute type 16F; say which with scalift_set_16f_scalar_type",
+            name))
+        return ONE;
+    return fetch_scalar(c, name, is_16f && stated == SCALIFT_HALF ? TYPE_HALF : type, address);
+}
+
 bool require_on_host(call *c, const char *name, const void *address)
 {
     return call_require(c, address, "%s is null", name) &&
@@ -208,6 +231,14 @@ void require_result(call *c, const char *name, const void *address)
 {
     if (!call_only_measures(c))
         require_on_host(c, name, address);
+}
+
+void require_list(call *c, const char *name, const void *address, int64_t count, int64_t size)
+{
+    if (count <= 0 || !call_is_sound(c) || call_only_measures(c) || !require_on_host(c, name, address))
+        return;
+    whereabouts where = find_whereabouts(address, false);
+    call_require_within(c, name, &where, (range){0, count * size});
 }
 
 bool operation_is_trivial(call *c, view a, bool *is_served)

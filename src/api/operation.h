@@ -47,6 +47,9 @@ stepped_vector vector_of(call *c, const char *name, const void *data, const scal
 scalar fetch_scalar(call *c, const char *name, element_type type, const void *address);
 void copy_bytes(call *c, void *to, const void *from, int64_t bytes);
 
+/* For alpha or beta of a product, which have that type unless the compute type is 16F. */
+scalar fetch_factor(call *c, const char *name, element_type type, compute_type compute, const void *address);
+
 /* Collective. Ends a call that has a result for this rank, which it stores first if the call was served. */
 scalift_status operation_answer(call *c, scalift_handle *handle, bool is_served, void *result,
                                 const void *value, int64_t bytes);
@@ -59,6 +62,9 @@ const void *host_scalar(call *c, const char *name, element_type type, const void
 
 /* As require_on_host, unless the call is a query, which has no results. */
 void require_result(call *c, const char *name, const void *address);
+
+/* Likewise for so many pivots, values or taus of that size, if there are any. */
+void require_list(call *c, const char *name, const void *address, int64_t count, int64_t size);
 
 /* Collective. Whether the call is over: it is invalid, or `a` is empty. */
 bool operation_is_trivial(call *c, view a, bool *is_served);

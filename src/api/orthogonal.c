@@ -1,14 +1,19 @@
 /* QR and LQ, least squares and singular values. Unlike ScaLAPACK's, they take any layout. */
 #include "api/operation.h"
 
+#include "call/notes.h"
 #include "call/orthogonal.h"
+#include "support/hash.h"
 #include "support/text.h"
 
 /* Collective. Whether the call is over, with nothing to do to that matrix. */
-static bool ends_early(call *c, const qr_problem *x, const void *tau, view written, bool *is_served)
+static bool ends_early(call *c, const qr_problem *x, const void *tau, usage of_tau, view written,
+                       bool *is_served)
 {
-    if (x->count)
-        require_result(c, "tau", tau);
+    require_list(c, "tau", tau, x->count, element_size(c->type));
+    if (of_tau == READ && call_is_sound(c) && !call_only_measures(c))
+        call_note(c, "the checksum of tau",
+                  (uint32_t)hash_bytes(EMPTY_HASH, tau, (size_t)(x->count * element_size(c->type))));
     return operation_is_trivial(c, written, is_served);
 }
 
@@ -17,7 +22,7 @@ static bool factor(call *c, reflector_storage storage, int64_t m, int64_t n, ope
     qr_problem x = read_qr(c, storage, m, n, a);
     c->work = work_of_qr(m, n, 0);
     bool is_served;
-    return ends_early(c, &x, tau, x.a, &is_served) ? is_served : serve_qr(c, &x, tau);
+    return ends_early(c, &x, tau, WRITTEN, x.a, &is_served) ? is_served : serve_qr(c, &x, tau);
 }
 
 scalift_status scalift_geqrf(scalift_handle *handle, int64_t m, int64_t n, void *a, int64_t ia, int64_t ja,
@@ -36,8 +41,8 @@ static bool reflect(call *c, qr_problem x, const void *tau)
 {
     c->work = work_of_reflection(view_rows(x.b), view_cols(x.b), x.count);
     bool is_served;
-    return ends_early(c, &x, tau, x.count ? x.b : NO_VIEW, &is_served) ? is_served
-                                                                       : serve_reflection(c, &x, tau);
+    return ends_early(c, &x, tau, READ, x.count ? x.b : NO_VIEW, &is_served) ? is_served
+                                                                             : serve_reflection(c, &x, tau);
 }
 
 scalift_status scalift_ormqr(scalift_handle *handle, char side, char trans, int64_t m, int64_t n, int64_t k,
@@ -62,7 +67,7 @@ static bool form_q(call *c, qr_problem x, const void *tau)
 {
     c->work = work_of_q(view_rows(x.a), view_cols(x.a), x.count);
     bool is_served;
-    return ends_early(c, &x, tau, x.a, &is_served) ? is_served : serve_q(c, &x, tau);
+    return ends_early(c, &x, tau, READ, x.a, &is_served) ? is_served : serve_q(c, &x, tau);
 }
 
 scalift_status scalift_orgqr(scalift_handle *handle, int64_t m, int64_t n, int64_t k, void *a, int64_t ia,
@@ -98,8 +103,7 @@ scalift_status scalift_gels(scalift_handle *handle, char trans, int64_t m, int64
 
 static bool decompose(call *c, svd_problem x, void *s)
 {
-    if (!view_is_empty(x.a))
-        require_result(c, "s", s);
+    require_list(c, "s", s, view_cols(x.a), element_size(real_type(c->type)));
     c->work = work_of_svd(view_rows(x.a), view_cols(x.a), !view_is_empty(x.u) || !view_is_empty(x.v));
     bool is_served;
     return operation_is_trivial(c, x.a, &is_served) ? is_served : serve_svd(c, x, s);

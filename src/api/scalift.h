@@ -428,7 +428,8 @@ scalift_status scalift_orglq(scalift_handle *handle, int64_t m, int64_t n, int64
 
 /* Solves op(A) X = B for an m x n A of full rank: by least squares, or for the least X. A becomes its QR or
  * LQ factors. B has max(m, n) rows, of which the right-hand sides and then X take the first. *info is 0, or
- * the position of the first zero on the triangle's diagonal; B is then undefined. A zero A gives a zero X. */
+ * the position of the first element of the triangle's diagonal that is zero, or no more than a rounding
+ * error. A then lacks full rank, and X may mean nothing. A zero A gives a zero X, and *info = 1. */
 scalift_status scalift_gels(scalift_handle *handle, char trans, int64_t m, int64_t n, int64_t nrhs, void *a,
                             int64_t ia, int64_t ja, const scalift_matrix *desca, void *b, int64_t ib,
                             int64_t jb, const scalift_matrix *descb, int64_t *info);
@@ -496,6 +497,11 @@ typedef enum {
  * others take their type's own, and 32F_FAST_TF32 in single precision. */
 scalift_status scalift_set_next_compute(scalift_handle *handle, scalift_compute compute);
 
+/* Whether alpha and beta are SCALIFT_HALF, as in cuBLASLt and cuBLASMp, or SCALIFT_FLOAT, in the handle's
+ * products of compute type 16F. Until this is said, they must be floats that cannot be taken for halves, such
+ * as 0, 1 and 0.5. */
+scalift_status scalift_set_16f_scalar_type(scalift_handle *handle, scalift_type type);
+
 /* How several GPUs share the work. Each takes any layout. */
 typedef enum {
     SCALIFT_ALGORITHM_AUTO = 0,           /* whichever of the next two moves less */
@@ -517,8 +523,8 @@ enum {
     SCALIFT_EPILOGUE_BGRAD = 64,   /* the bias becomes the m row sums of the epilogue's result */
     SCALIFT_EPILOGUE_BGRADA = 128, /* the m row sums of op(A), without its scales */
     SCALIFT_EPILOGUE_BGRADB = 256, /* the n column sums of op(B), likewise */
-    SCALIFT_EPILOGUE_ALLREDUCE =
-        512 /* every rank holds all of D, whatever its blocks say, and of a C in D's array */
+    /* Every rank gets all of D, and has all of a C in D's array. Give their descriptors sources of -1. */
+    SCALIFT_EPILOGUE_ALLREDUCE = 512
 };
 
 /* A further operand, of any real type. If the layout's grid is null, every rank holds all of it. */
@@ -741,7 +747,8 @@ scalift_status scalift_set_diagonal(scalift_handle *handle, int64_t n, const voi
  *
  * Local: `count` products of one shape, in FP16, BF16, FP32 or FP64, whose sums are kept in at least FP32.
  * The matrices and vectors are on the handle's device; lists of their addresses may be there or on the host.
- * Outputs do not overlap. Sizes and `count` go up to 2^31 - 1, and increments are as for local vectors. */
+ * An output that overlaps another, or any input, is refused. Sizes and `count` go up to 2^31 - 1, and
+ * increments are as for local vectors. */
 
 /* As scalift_gemm. */
 scalift_status scalift_gemm_batched(scalift_handle *handle, scalift_order order, scalift_type type,

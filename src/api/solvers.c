@@ -1,6 +1,8 @@
 /* Factorizations, solves and eigenproblems. Unlike ScaLAPACK's, they take any layout. */
 #include "api/operation.h"
 
+#include "support/arithmetic.h"
+
 static view lower_of(call *c, operand x, usage usage, char uplo, int64_t n, matrix_form form)
 {
     view square = call_matrix(c, x, usage, n, n);
@@ -86,8 +88,7 @@ static bool factor_lu(call *c, int64_t m, int64_t n, int64_t nrhs, operand a, in
 {
     view matrix = call_matrix(c, a, WRITTEN, m, n),
          right = b ? call_matrix(c, *b, WRITTEN, n, nrhs) : (view){0};
-    if (m && n)
-        require_result(c, "ipiv", ipiv);
+    require_list(c, "ipiv", ipiv, smaller(m, n), sizeof *ipiv);
     require_result(c, "info", info);
     c->work = work_of_lu(m, n, nrhs);
     int64_t result = 0;
@@ -101,8 +102,7 @@ static bool solve_lu(call *c, char trans, int64_t n, int64_t nrhs, operand a, co
 {
     view factors = call_matrix(c, a, READ, n, n), right = call_matrix(c, b, WRITTEN, n, nrhs);
     char op = call_option(c, "trans", trans, "NTC");
-    if (n)
-        require_result(c, "ipiv", ipiv);
+    require_list(c, "ipiv", ipiv, n, sizeof *ipiv);
     c->work = work_of_solves(n, nrhs, true);
     bool is_served;
     return operation_is_trivial(c, right, &is_served)
@@ -133,8 +133,7 @@ scalift_status scalift_gesv(scalift_handle *handle, int64_t n, int64_t nrhs, voi
 static bool invert_lu(call *c, int64_t n, operand a, const int64_t *ipiv, int64_t *info)
 {
     view factors = call_matrix(c, a, WRITTEN, n, n);
-    if (n)
-        require_result(c, "ipiv", ipiv);
+    require_list(c, "ipiv", ipiv, n, sizeof *ipiv);
     require_result(c, "info", info);
     c->work = work_of_lu_inverse(n);
     int64_t result = 0;
@@ -190,8 +189,7 @@ static bool diagonalize(call *c, eigen_arguments x, operand a, const operand *b,
         choose_eigenvalues(c, &problem, range, x.vl, x.vu, x.il, x.iu);
     if (z)
         problem.z = call_matrix(c, *z, WRITTEN, x.n, problem.indices.length);
-    if (x.n)
-        require_result(c, "w", x.w);
+    require_list(c, "w", x.w, problem.indices.length, element_size(real_type(c->type)));
     require_result(c, "count", x.count);
     require_result(c, "info", x.info);
     c->work = work_of_eigenproblem(x.n, b, z && range == 'A');

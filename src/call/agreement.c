@@ -3,10 +3,12 @@
 
 #include "call/choice.h"
 #include "call/notes.h"
+#include "call/proof.h"
 #include "grid/teams.h"
 #include "pipeline/startup.h"
 #include "staging/device_memory.h"
 #include "support/arithmetic.h"
+#include "support/hash.h"
 #include "support/log.h"
 #include "support/settings.h"
 
@@ -80,21 +82,38 @@ static void wait_for_program(call *c)
  * told not to offload still votes, because the others may have other settings. */
 static bool agree_on_call(call *c)
 {
-    enum { ALL_ON_HOST = BALLOT_SIZE, ALL_APART, ALL_CAN_FORWARD, LEAST_DIGEST, NEGATED_GREATEST_DIGEST };
+    enum {
+        ALL_ON_HOST = BALLOT_SIZE,
+        ALL_APART,
+        ALL_CAN_FORWARD,
+        LEAST_DIGEST,
+        NEGATED_GREATEST_DIGEST,
+        LEAST_ROUTINE,
+        NEGATED_GREATEST_ROUTINE
+    };
+    int64_t routine = (uint32_t)hash_text(EMPTY_HASH, c->tally->name);
     wait_for_program(c);
+    call_check_lengths(c);
     int64_t minima[] = {[ALL_ON_HOST] = !own_device_array(c),
                         !call_find_overlaps(c),
                         !c->terms.cannot_forward,
                         c->terms.digest,
-                        -(int64_t)c->terms.digest};
+                        -(int64_t)c->terms.digest,
+                        routine,
+                        -routine};
     if (!c->origin.is_native)
         choice_fill_ballot(minima);
-    verdict outcome = grid_vote(c->grid, c->fault.status, minima, COUNT_OF(minima));
+    verdict outcome = (c->origin.is_native ? grid_first_vote : grid_vote)(c->grid, c->fault.status, minima,
+                                                                          COUNT_OF(minima));
     c->terms.has_device_array = !minima[ALL_ON_HOST];
     c->terms.cannot_forward = c->terms.has_device_array || !minima[ALL_CAN_FORWARD];
     c->terms.insists |= c->terms.cannot_forward;
     if (c->terms.cannot_forward)
         choice_overrule(c, MUST_SERVE);
+    if (outcome.status == STATUS_OK && minima[LEAST_ROUTINE] != -minima[NEGATED_GREATEST_ROUTINE]) {
+        outcome.status = STATUS_MISMATCH;
+        call_require(c, false, "the ranks called different routines; the first called %s", c->tally->name);
+    }
     if (outcome.status == STATUS_OK && minima[LEAST_DIGEST] != -minima[NEGATED_GREATEST_DIGEST]) {
         outcome.status = STATUS_MISMATCH;
         call_explain_mismatch(c);
@@ -123,8 +142,8 @@ bool call_join_grid(call *c)
 
 bool call_enqueues(call *c)
 {
-    if (c->stage == STAGE_ALONE && c->terms.asynchronous && !call_find_overlaps(c) && call_is_sound(c) &&
-        can_work_in_place(c->grid->teams, &c->terms)) {
+    if (c->stage == STAGE_ALONE && c->terms.asynchronous && call_check_lengths(c) && !call_find_overlaps(c) &&
+        call_is_sound(c) && can_work_in_place(c->grid->teams, &c->terms)) {
         c->stage = STAGE_JOINED;
         c->is_enqueued = c->terms.has_device_array = true;
     }
@@ -160,7 +179,7 @@ bool call_form_teams(call *c)
 
 bool call_find_devices(call *c)
 {
-    return call_join_grid(c) && call_form_teams(c);
+    return call_join_grid(c) && call_form_teams(c) && call_prove_devices(c);
 }
 
 device_traits call_device_traits(const call *c)

@@ -14,7 +14,9 @@ typedef struct {
     int context;
     MPI_Comm parent;        /* in place of a context: the grid's ranks in any order. Else MPI_COMM_NULL */
     const char *first_name; /* of the operand whose type and grid a native call takes */
+    int scalar_type_of_16f; /* as its handle has it */
     bool is_native;
+    bool is_proof;         /* it is the library's own, and tries a path out */
     bool is_local;         /* its operands are this rank's own, and have no grid */
     bool is_collective;    /* all ranks are sure to call, so even an invalid call can go to the vote */
     bool may_be_on_device; /* its arrays */
@@ -87,6 +89,13 @@ user_array *call_array(call *c, const char *name, void *data, usage usage);
 /* For an element-wise operation. Lets `from` be the very elements of `to`, unless ScaLAPACK could be asked.
  */
 void call_allow_in_place(call *c, view from, view to);
+
+/* Refuses an operand that reaches beyond its allocation, where that is known. Says whether the call is sound.
+ */
+bool call_check_lengths(call *c);
+
+/* Likewise for these bytes, counted from that array's address. */
+bool call_require_within(call *c, const char *name, const whereabouts *where, range bytes);
 
 /* Marks the inputs that an output overwrites on this rank, and says whether there are any. Outputs that
  * overlap are a fault. */

@@ -93,6 +93,8 @@ static bool exchange(call *c, outline shape, int64_t m, int64_t n, const copy_en
     }
     view from = learn_view(c, all, SOURCE, ends[SOURCE], m, n),
          to = learn_view(c, all, TARGET, ends[TARGET], m, n);
+    call_limit_result(c, outlined(to, shape));
+    call_check_lengths(c);
     return call_suits_redistribution(c, &from, &to) && call_open_on_host(c) &&
            call_close_on_host(c, redistribute(c->grid, seats, ONE, call_view_on_host(c, from), ZERO,
                                               outlined(call_view_on_host(c, to), shape), &c->fault));

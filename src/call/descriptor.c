@@ -144,6 +144,13 @@ void call_narrow(call *c, view part)
     window->cols = part.cols;
 }
 
+void call_limit_result(call *c, view part)
+{
+    if (part.operand)
+        c->terms.arrays[part.operand - 1].result =
+            part.form == FORM_UNIT_DIAGONAL ? view_lower(part, 1) : part;
+}
+
 static descriptor descriptor_of(call *c, operand x)
 {
     if (x.native)

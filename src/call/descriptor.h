@@ -49,6 +49,9 @@ view call_attach(call *c, user_array *array, view window);
 /* Tells the call that it touches only this part of the part's operand. */
 void call_narrow(call *c, view part);
 
+/* Says that no more of an operand is written than this view stores. A mirror then gives back only that. */
+void call_limit_result(call *c, view part);
+
 /* The rows or columns of the whole matrix that this rank stores. */
 int64_t local_extent(const dimension *d, int64_t length);
 

@@ -1,6 +1,7 @@
 #include "call/devices.h"
 
 #include "call/cost.h"
+#include "call/proof.h"
 #include "matrix/distributed.h"
 #include "support/arithmetic.h"
 #include "support/log.h"
@@ -31,8 +32,8 @@ static distribution plan_distribution(call *c, const driver_needs *needs)
         !plan_distributed(needs->kind, needs->a, teams->count, &c->solver.problem) ||
         distributed_bytes(&c->solver.problem, needs->is_generalized) > least[MEMORY])
         return (distribution){NEVER};
-    if (least[SETTING] == CUSOLVERMP_ALWAYS)
-        return (distribution){FIRST, true};
+    if (least[SETTING] == CUSOLVERMP_ALWAYS || c->origin.is_proof)
+        return (distribution){FIRST, least[SETTING] == CUSOLVERMP_ALWAYS};
     /* Between nodes NCCL may crawl, and only a stopwatch could tell. An eigenproblem has no other way. */
     if (!teams->transport.is_trusted)
         return (distribution){needs->kind == TASK_EIGENVECTORS ? IF_TOO_LARGE : NEVER};
@@ -54,12 +55,19 @@ static void explain_absence(const call *c, bool is_forced, const fault *why)
 
 static opening open_distributed(call *c, const driver_needs *needs, bool is_forced)
 {
+    untried_path path = needs->kind == TASK_GETRF   ? DISTRIBUTED_LU
+                        : needs->kind == TASK_GEQRF ? DISTRIBUTED_QR
+                                                    : DISTRIBUTED_EIGENSOLVER;
+    if (c->grid->teams->spans_devices && !call_trusts(c, path))
+        return TRY_ANOTHER;
     fault why = {0};
     verdict outcome = solver_session_open(&c->solver, c->grid, &why);
     if (outcome.status != STATUS_OK) {
         if (outcome.rank == c->grid->rank)
             explain_absence(c, is_forced, &why);
-        return TRY_ANOTHER;
+        /* A proof must not pass in another way, nor fail for want of the library. */
+        c->outcome = c->origin.is_proof ? outcome : c->outcome;
+        return c->origin.is_proof ? GAVE_UP : TRY_ANOTHER;
     }
     pipeline_request request = needs->otherwise;
     request.least_tile_bytes = request.wanted_tile_bytes =
@@ -86,6 +94,10 @@ driver_placement call_open_driver(call *c, driver_needs *needs)
                                                  : call_try_to_open(c, &needs->on_first_device);
         if (result != TRY_ANOTHER)
             return result == OPENED ? order[i] : NOT_OPENED;
+        if (c->origin.is_proof) {
+            c->outcome = (verdict){STATUS_NO_DEVICE_MEMORY, 0};
+            return NOT_OPENED;
+        }
     }
     /* Without passes, the last try gives the reason. */
     bool has_passes = needs->kind != TASK_EIGENVECTORS;

@@ -53,16 +53,20 @@ static void choose_method(call *c, eigenproblem *problem)
     problem->takes_two_stages = chosen.takes_two_stages;
     /* Products in TF32 would lose more digits than the slower method could keep. */
     problem->tolerance = chosen.is_rounded_coarsely ? INFINITY : chosen.tolerance;
-    /* A workspace must do for either method. ScaLAPACK reduces a tridiagonal matrix without any error, so it
-     * finds its small values even if all rows are alike. */
-    problem->needs_levels =
-        call_only_measures(c) || (problem->tolerance >= 0 && problem->tolerance < epsilon_of_type(c->type) &&
-                                  problem->form == EIGEN_STANDARD && call_is_tridiagonal(c, problem->a));
-    problem->takes_two_stages |= problem->needs_levels && !call_only_measures(c);
+    problem->needs_levels = call_only_measures(c); /* a workspace must do for either method */
+}
+
+/* Collective. CUDA 12's refuses orders above about 25000, whatever memory there is. */
+static bool is_refused_by_cusolver(call *c, const task *solver)
+{
+    fault answer = {0};
+    if (!c->grid->rank && call_is_sound(c))
+        pipeline_measure(c->grid, &c->terms, &(pipeline_request){.solvers = {solver}}, &answer);
+    return grid_vote(c->grid, answer.status, NULL, 0).status == STATUS_UNSUPPORTED;
 }
 
 /* The method for graded matrices runs on one device. */
-static bool open_eigen(call *c, const eigenproblem *problem)
+static bool open_eigen(call *c, eigenproblem *problem)
 {
     int64_t bytes = eigen_bytes(problem);
     task solver, leaf = eigen_leaf_solver(problem);
@@ -72,6 +76,10 @@ static bool open_eigen(call *c, const eigenproblem *problem)
         TASK_EIGENVECTORS,
         problem->a,
         problem->form != EIGEN_STANDARD};
+    if (!problem->needs_levels && !problem->takes_two_stages && is_refused_by_cusolver(c, &solver)) {
+        problem->takes_two_stages = true;
+        return open_eigen(c, problem);
+    }
     if (!problem->needs_levels)
         return call_open_driver(c, &needs) != NOT_OPENED;
     if (c->terms.cannot_forward)
@@ -85,13 +93,15 @@ static bool open_eigen(call *c, const eigenproblem *problem)
     return result == OPENED;
 }
 
-static bool solve(call *c, const eigenproblem *problem, void *scratch, eigen_result *result)
+static bool solve(call *c, eigenproblem *problem, void *scratch, eigen_result *result)
 {
     *result = (eigen_result){0};
     if (!open_eigen(c, problem))
         return false;
     assert(scratch);
     *result = engine_heev(c->pipeline, problem, scratch);
+    call_limit_result(c, problem->b);
+    call_limit_result(c, view_col_panel(problem->z, (range){0, result->wanted.length}));
     return call_close(c);
 }
 
@@ -103,12 +113,19 @@ bool serve_eigen(call *c, const eigenproblem *problem, void *values, eigen_resul
     call_narrow(c, view_col_panel(problem->z, (range){0, problem->indices.length}));
     if (!call_join_grid(c))
         return false;
-    /* cuSOLVER promises nothing for a NaN or an infinity. */
-    call_require(c, call_failing_column(c, problem->a, elements_are_finite) == INT64_MAX, "a is not finite");
-    call_require(c,
-                 problem->form == EIGEN_STANDARD ||
-                     call_failing_column(c, problem->b, elements_are_finite) == INT64_MAX,
-                 "b is not finite");
+    /* cuSOLVER promises nothing for a NaN or an infinity, and ScaLAPACK and ELPA hang or crash. */
+    int64_t is_a_finite = call_failing_column(c, problem->a, elements_are_finite) == INT64_MAX,
+            are_finite =
+                is_a_finite && (problem->form == EIGEN_STANDARD ||
+                                call_failing_column(c, problem->b, elements_are_finite) == INT64_MAX);
+    if (c->origin.is_native)
+        call_require(c, are_finite, "%s is not finite", is_a_finite ? "b" : "a");
+    else if (!call_passes(c, grid_vote(c->grid, c->fault.status, &are_finite, 1)))
+        return false;
+    else if (!are_finite) {
+        *result = (eigen_result){.is_not_finite = true};
+        return call_close_on_host(c, c->outcome);
+    }
     if (!call_find_devices(c))
         return false;
     eigenproblem chosen = *problem;

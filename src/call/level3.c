@@ -10,6 +10,7 @@ bool serve_product(call *c, product x)
     call_note_consequence(c, scalar_is(first->alpha, 0));
     if (scalar_is(first->alpha, 0) || !view_cols(first->a) || view_is_empty(x.c))
         return serve_sum(c, ZERO, x.c, x.beta, x.c);
+    call_limit_result(c, x.c);
     bool enqueues = call_enqueues(c); /* then even a copy of a symmetric factor is better than waiting */
     pipeline_request request = {.wanted_tile_bytes = enqueues ? 0 : product_wanted_bytes(&x),
                                 .claim = x.count == 1 && views_share_array(&first->a, &first->b),

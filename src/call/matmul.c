@@ -1,6 +1,7 @@
 /* Which combinations a matmul takes, and whether cuBLASLt can do all of it in one call. */
 #include "call/routines.h"
 
+#include "call/proof.h"
 #include "engine/matmul_local.h"
 #include "grid/teams.h"
 #include "support/arithmetic.h"
@@ -102,6 +103,16 @@ static bool try_locally(call *c, const matmul *x, matmul_answers *answers, bool 
     return true;
 }
 
+/* Blackwell ignores their signs, and other GPUs would not. */
+static void require_unsigned_scales(call *c, const matmul *x)
+{
+    for (int i = OF_A; i <= OF_B; i++)
+        if (x->scales[i].values.type == TYPE_E4M3 &&
+            call_failing_column(c, x->scales[i].values, elements_are_not_negative) != INT64_MAX)
+            fail(&c->fault, STATUS_INVALID, "%c has a negative scale, which VEC16 and VEC32 do not allow",
+                 "AB"[i]);
+}
+
 /* Collective. Blackwell has FP4 with E4M3 scales for 16, and FP8 with E8M0 scales for 32. */
 static bool takes_micro_scales(call *c, const matmul *x)
 {
@@ -111,7 +122,7 @@ static bool takes_micro_scales(call *c, const matmul *x)
         takes &= x->scales[i].mode == (is_fp4 ? PER_16 : PER_32) &&
                  x->scales[i].values.type == (is_fp4 ? TYPE_E4M3 : TYPE_E8M0);
     grid_vote(c->grid, STATUS_OK, &takes, 1);
-    return takes;
+    return takes && call_trusts(c, is_fp4 ? FP4_SCALES : FP8_SCALES);
 }
 
 static bool serve_in_steps(call *c, const matmul *x, matmul_answers *answers)
@@ -145,13 +156,16 @@ bool serve_matmul(call *c, matmul x, matmul_answers *answers)
                                                 : (double)view_rows(x.d) * (double)view_cols(x.d) *
                                                       (double)(view_cols(x.a) * values_per_element(x.a.type));
     call_allow_in_place(c, x.c, x.d);
-    bool has_answers = answers->algorithms || (x.wants_largest && !x.largest_on_device.data),
-         is_served = (!has_answers && call_enqueues(c)) || call_join_grid(c);
+    bool must_wait =
+             answers->algorithms || has_micro_scales(&x) || (x.wants_largest && !x.largest_on_device.data),
+         is_served = (!must_wait && call_enqueues(c)) || call_join_grid(c);
     if (!is_served || view_is_empty(x.d) || try_locally(c, &x, answers, &is_served))
         return is_served;
     char name[100];
     snprintf(name, sizeof name, TYPES_FORMAT "%s", TYPES_NAMES(types), scaling);
     x.name = name;
+    if (has_micro_scales(&x) && !answers->algorithms)
+        require_unsigned_scales(c, &x);
     x.converts_factors = has_micro_scales(&x) && !takes_micro_scales(c, &x);
     return serve_in_steps(c, &x, answers);
 }

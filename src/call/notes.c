@@ -74,7 +74,7 @@ void call_explain_mismatch(call *c)
     grid_vote(c->grid, STATUS_OK, &culprit, 1);
     int index = (int)(culprit / c->grid->size), rank = (int)(culprit % c->grid->size);
     if (index == MOST_NOTES) {
-        call_require(c, false, DIFFERENT ", or called different routines");
+        call_require(c, false, DIFFERENT);
         return;
     }
     double other = notes[index].value;

@@ -1,6 +1,39 @@
-/* Operands that share memory. What ScaLAPACK makes of them depends on its order of work, so only it can give
- * its answer. The native interface reads every input as it was before the call. */
+/* Operands that leave their arrays, or share memory. What ScaLAPACK makes of the latter depends on its order
+ * of work, so only it can give its answer. The native interface reads every input as it was before the call.
+ */
 #include "call/descriptor.h"
+
+#include "support/log.h"
+
+#include <inttypes.h>
+
+/* ScaLAPACK would overwrite other memory, so under its names the job ends, as for any bad argument of the
+ * PBLAS. */
+bool call_require_within(call *c, const char *name, const whereabouts *where, range bytes)
+{
+    range known = where->allocation;
+    if (!known.length || !bytes.length ||
+        (bytes.start >= known.start && range_end(bytes) <= range_end(known)))
+        return true;
+    fail(&c->fault, STATUS_INVALID,
+         "%s needs bytes %" PRId64 " to %" PRId64 " of an allocation that has %" PRId64, name,
+         bytes.start - known.start, range_end(bytes) - known.start, known.length);
+    if (c->origin.is_native)
+        return false;
+    log_line("error: %s on rank %d: %s. Ending the job.", c->tally->name, world_rank(), c->fault.detail);
+    abort_job();
+}
+
+bool call_check_lengths(call *c)
+{
+    for (const user_array *a = c->terms.arrays;
+         a < c->terms.arrays + c->terms.array_count && call_is_sound(c) && !call_only_measures(c); a++) {
+        byte_footprint x = a->where.allocation.length ? footprint_of_part(&a->window) : (byte_footprint){0};
+        call_require_within(c, a->name, &a->where,
+                            (range){x.start - (intptr_t)a->window.data, footprint_span(x)});
+    }
+    return call_is_sound(c);
+}
 
 void call_allow_in_place(call *c, view from, view to)
 {

@@ -20,6 +20,7 @@
 bool serve_cholesky(call *c, solver_steps steps, view a, view b, int64_t *info)
 {
     task solver = leaf_shape(TASK_POTRF, a);
+    call_limit_result(c, a);
     if (!call_open(c, &(pipeline_request){.wanted_tile_bytes = potrf_wanted_bytes(a, b),
                                           .solvers = {steps & FACTORS ? &solver : NULL}}))
         return false;
@@ -46,7 +47,7 @@ static bool ends_at_diagonal(call *c, view l, int64_t *info, bool *is_served)
         return true;
     *info = first_zero == INT64_MAX ? 0 : first_zero + 1;
     /* ScaLAPACK looks for a zero first too, so it answers at once. */
-    *is_served = *info && call_require(c, c->terms.cannot_forward, "the diagonal has a zero") &&
+    *is_served = *info && call_require(c, answers_for_bad_data(&c->terms), "the diagonal has a zero") &&
                  call_close_on_host(c, c->outcome);
     return *info;
 }
@@ -54,6 +55,7 @@ static bool ends_at_diagonal(call *c, view l, int64_t *info, bool *is_served)
 bool serve_inverse(call *c, bool is_from_cholesky, view l, int64_t *info)
 {
     bool is_served;
+    call_limit_result(c, l);
     if (ends_at_diagonal(c, l, info, &is_served))
         return is_served;
     if (!call_open(c, &(pipeline_request){.wanted_tile_bytes = inverse_wanted_bytes(l)}))
@@ -64,6 +66,7 @@ bool serve_inverse(call *c, bool is_from_cholesky, view l, int64_t *info)
 
 bool serve_lauum(call *c, view l)
 {
+    call_limit_result(c, l);
     if (!call_join_grid(c))
         return false;
     /* ScaLAPACK drops the imaginary parts in some of its steps. */
@@ -85,6 +88,7 @@ bool require_problem_type(call *c, int ibtype)
 
 bool serve_reduction(call *c, int problem, view a, view l)
 {
+    call_limit_result(c, a);
     if (!call_open(c, &(pipeline_request){.wanted_tile_bytes = 2 * resident_bytes(a)}))
         return false;
     engine_hegst(c->pipeline, problem == EIGEN_A_B ? TASK_TRSM : TASK_TRMM, a, l);

@@ -50,6 +50,7 @@ bool serve_sum(call *c, scalar alpha, view from, scalar beta, view to)
     to = view_block(to, rows, cols);
     from = scalar_is(alpha, 0) ? to : view_block(from, rows, cols);
     call_narrow(c, from), call_narrow(c, to);
+    call_limit_result(c, to);
     if (from.operand != to.operand)
         call_allow_in_place(c, from, to);
     bool does_nothing = view_is_empty(to) || (scalar_is(alpha, 0) && scalar_is(beta, 1));

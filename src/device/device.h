@@ -85,8 +85,9 @@ typedef struct {
 /* Device memory that belongs to the program. These need no open device, and leave the thread's state alone.
  */
 typedef struct {
-    /* Whether the address is in device or managed memory. Starts nothing. */
-    bool (*locate)(const void *address, device_id *where);
+    /* Whether the address is in device or managed memory. If so, `around` gets the bytes of its allocation,
+     * counted from it. Starts nothing. */
+    bool (*locate)(const void *address, device_id *where, range *around);
     /* For the stream's work, or for all of the device's if `stream` is NULL. Refuses a stream that is being
      * captured. */
     bool (*wait)(device_id id, void *const *stream, fault *fault);

@@ -17,10 +17,11 @@ typedef enum {
     MAP_GELU_GRADIENT, /* c = a gelu'(b) */
 
     /* These make one column. */
-    FOLD_SUM,     /* c = the sum of a's columns + beta c */
-    FOLD_SIZES,   /* likewise of their magnitudes */
-    FOLD_SQUARES, /* likewise of the squares of the magnitudes of alpha a b, where b is real or empty */
-    FOLD_LARGEST, /* c = the largest of beta c and the magnitudes in a's row, or a NaN among them */
+    FOLD_SUM,      /* c = the sum of a's columns + beta c */
+    FOLD_SIZES,    /* likewise of their magnitudes */
+    FOLD_SQUARES,  /* likewise of the squares of the magnitudes of alpha a b, where b is real or empty */
+    FOLD_NONZEROS, /* likewise of 1 for each element that is not zero */
+    FOLD_LARGEST,  /* c = the largest of beta c and the magnitudes in a's row, or a NaN among them */
     FOLD_LARGEST_INVERSE /* likewise of the reciprocals of those that are not zero */
 } formula;
 
@@ -129,6 +130,8 @@ SHARED_FUNCTION scalar fold_term(const map_call *x, scalar a, scalar b)
                    : isnan(re + im) || im == 0 ? fabs(re) + fabs(im)
                                                : hypot(re, im),
                    0};
+    if (x->how == FOLD_NONZEROS)
+        term.re = term.re != 0;
     if (x->how == FOLD_LARGEST_INVERSE && term.re != 0)
         term.re = 1 / term.re;
     return term;

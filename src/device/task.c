@@ -3,11 +3,32 @@
 #include <assert.h>
 #include <string.h>
 
+static index_side side_at(const dimension *d, int coordinate)
+{
+    return (index_side){d->layout, axis_place(d->layout, coordinate)};
+}
+
+rectangle_copy copy_only_stored(rectangle_copy copy, const view *target, int grid_row, int grid_col,
+                                int64_t row, int64_t col)
+{
+    band stored = view_window_band(*target);
+    if (stored.low > -target->cols.window.length || stored.high < target->rows.window.length)
+        copy.band = (written_band){element_size(target->type),
+                                   side_at(&target->rows, grid_row),
+                                   side_at(&target->cols, grid_col),
+                                   row,
+                                   col,
+                                   target->stored};
+    return copy;
+}
+
 void copy_on_host(const rectangle_copy *copy)
 {
-    for (int64_t j = 0; j < copy->width; j++)
-        memcpy((char *)copy->to + j * copy->to_pitch, (const char *)copy->from + j * copy->from_pitch,
-               (size_t)copy->height);
+    for (int64_t j = 0; j < copy->width; j++) {
+        range bytes = copied_bytes(copy, j);
+        memcpy((char *)copy->to + j * copy->to_pitch + bytes.start,
+               (const char *)copy->from + j * copy->from_pitch + bytes.start, (size_t)bytes.length);
+    }
 }
 
 static blas_operand operand_of(view v)

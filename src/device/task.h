@@ -2,6 +2,7 @@
 #ifndef SCALIFT_TASK_H
 #define SCALIFT_TASK_H
 
+#include "device/copy_call.h"
 #include "device/eigen_call.h"
 #include "device/products.h"
 #include "device/transform_call.h"
@@ -67,13 +68,6 @@ typedef struct {
     int64_t bytes;
 } workspace;
 
-/* Column-major. The height and the pitches count bytes. */
-typedef struct {
-    void *to;
-    const void *from;
-    int64_t to_pitch, from_pitch, height, width;
-} rectangle_copy;
-
 static inline rectangle_copy contiguous_copy(void *to, const void *from, int64_t bytes)
 {
     return (rectangle_copy){to, from, bytes, bytes, bytes, 1};
@@ -90,6 +84,10 @@ static inline rectangle_copy copy_between(const view *from, const view *to)
                             from->rows.window.length * size,
                             from->cols.window.length};
 }
+
+/* Limits a copy to what that view stores. The copy's first element is the view's local (row, col). */
+rectangle_copy copy_only_stored(rectangle_copy copy, const view *target, int grid_row, int grid_col,
+                                int64_t row, int64_t col);
 
 void copy_on_host(const rectangle_copy *copy);
 

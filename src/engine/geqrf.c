@@ -110,9 +110,9 @@ static scaled_matrix placed_for_factoring(pipeline *p, view host, bool fits)
     return a;
 }
 
-/* Returns its largest magnitude. The slow way is for a matrix that no one factor makes safe, and for rows so
+/* Returns its sizes. The slow way is for a matrix that no one factor makes safe, and for rows so
  * small that they keep their digits only in LAPACK's own order of operations. */
-static double choose_scaling(pipeline *p, scaled_matrix *a)
+static extent choose_scaling(pipeline *p, scaled_matrix *a)
 {
     element_type type = a->host.type;
     extent x = matrix_extent(p, a->here);
@@ -121,7 +121,7 @@ static double choose_scaling(pipeline *p, scaled_matrix *a)
         endangers_squares(type, (extent){x.largest * factor, x.least_row * factor, x.least_col * factor}) ||
         x.least_row < x.largest * epsilon_of_type(type);
     a->scale = a->goes_by_column || !isfinite(x.largest) ? edge_factor(type, x.largest) : factor;
-    return x.largest;
+    return x;
 }
 
 static void bring_home(pipeline *p, const scaled_matrix *x)
@@ -182,7 +182,7 @@ static void return_factors(pipeline *p, scaled_matrix *a)
 void engine_geqrf(pipeline *p, view host, void *numbers)
 {
     scaled_matrix a = placed_for_factoring(p, host, qr_wanted_bytes(host, NO_VIEW) <= pipeline_room(p));
-    if (isfinite(choose_scaling(p, &a))) {
+    if (isfinite(choose_scaling(p, &a).largest)) {
         factor_scaled(p, &a, numbers);
         return_factors(p, &a);
     } else if (!pipeline_decline(p, "a is not finite")) {
@@ -205,11 +205,22 @@ static void solve(pipeline *p, reflectors q, bool is_adjoint, view b)
         engine_ormqr(p, q, false, b);
 }
 
-static int64_t first_zero(element_type type, const char *elements, int64_t count)
+/* What rounding leaves of a column that depends on the others. Graded rows make true pivots as small. */
+static double negligible_pivot(view a, extent sizes)
 {
-    for (int64_t i = 0; i < count; i++)
-        if (scalar_is(scalar_load(type, elements + i * element_size(type)), 0))
+    double epsilon = epsilon_of_type(a.type);
+    return sizes.least_row < sizes.largest * sqrt(epsilon)
+               ? 0
+               : 2 * epsilon * sqrt((double)view_rows(a)) * sizes.least_col;
+}
+
+static int64_t first_up_to(double bound, element_type type, const char *elements, int64_t count)
+{
+    for (int64_t i = 0; i < count; i++) {
+        scalar x = scalar_load(type, elements + i * element_size(type));
+        if (hypot(x.re, x.im) <= bound)
             return i + 1;
+    }
     return 0;
 }
 
@@ -219,12 +230,13 @@ int64_t engine_gels(pipeline *p, view host_a, bool is_adjoint, view host_b, void
     scaled_matrix a = placed_for_factoring(p, host_a, fits), b = placed(p, host_b, fits);
     view top = view_row_panel(b.here, all_cols(host_a)), given = is_adjoint ? top : b.here,
          solution = is_adjoint ? b.here : top;
-    double largest = choose_scaling(p, &a);
+    extent sizes = choose_scaling(p, &a);
+    double largest = sizes.largest, negligible = negligible_pivot(host_a, sizes) * a.scale;
     b.scale = edge_factor(host_a.type, matrix_largest(p, given));
     if (largest == 0) { /* as in LAPACK */
         clear_matrix(p, b.here);
         bring_home(p, &b);
-        return 0;
+        return 1;
     }
     if (isnan(a.scale) || isnan(b.scale)) {
         if (!pipeline_decline(p, "a or b is not finite")) {
@@ -241,5 +253,5 @@ int64_t engine_gels(pipeline *p, view host_a, bool is_adjoint, view host_b, void
     scale_matrix(p, 1 / b.scale, view_row_panel(b.here, from_index(view_rows(solution))));
     return_factors(p, &a);
     bring_home(p, &b);
-    return first_zero(host_a.type, (char *)numbers + tau_bytes(host_a), view_cols(host_a));
+    return first_up_to(negligible, host_a.type, (char *)numbers + tau_bytes(host_a), view_cols(host_a));
 }

@@ -84,6 +84,22 @@ static view square_at(const square_svd *s, int number)
     return view_col_panel(s->tile, (range){number * n, n});
 }
 
+/* The polar method's values are eigenvalues, which rounding can leave out of order or below zero. Beyond
+ * rounding, the solver has failed, as cuSOLVER can at large orders without saying so. */
+static bool put_in_order(element_type type, char *values, int64_t count)
+{
+    double least = INFINITY,
+           slack = (double)(count + 8) * epsilon_of_type(type) * fabs(scalar_load(type, values).re);
+    for (char *value = values; value < values + count * element_size(type); value += element_size(type)) {
+        double found = scalar_load(type, value).re;
+        least = fmin(least, fmax(0, found));
+        if (!(fabs(found - least) <= slack))
+            return false;
+        scalar_store(type, (scalar){least, 0}, value);
+    }
+    return true;
+}
+
 static bool decompose(pipeline *p, const square_svd *s, task_kind kind)
 {
     view a = square_at(s, SVD_INPUT);
@@ -96,17 +112,14 @@ static bool decompose(pipeline *p, const square_svd *s, task_kind kind)
     }
     return pipeline_solve(p, (task){kind, .b = s->column, .c = s->tile}) == 0 &&
            pipeline_fetch(p, s->column, s->values) &&
-           elements_are_finite(real_type(a.type), s->values, view_rows(a));
+           elements_are_finite(real_type(a.type), s->values, view_rows(a)) &&
+           put_in_order(real_type(a.type), s->values, view_rows(a));
 }
 
-/* The polar method's values are eigenvalues, which rounding can leave out of order or below zero. */
-static void finish_values(element_type type, char *values, int64_t count, double scale)
+static void divide_values(element_type type, char *values, int64_t count, double divisor)
 {
-    double least = INFINITY;
-    for (char *value = values; value < values + count * element_size(type); value += element_size(type)) {
-        least = fmin(least, fmax(0, scalar_load(type, value).re));
-        scalar_store(type, (scalar){least / scale, 0}, value);
-    }
+    for (char *value = values; value < values + count * element_size(type); value += element_size(type))
+        scalar_store(type, (scalar){scalar_load(type, value).re / divisor, 0}, value);
 }
 
 /* The squares of such numbers can still be added up. That leaves the most room for small ones. */
@@ -145,7 +158,10 @@ void engine_gesvd(pipeline *p, const svd_problem *x, void *values)
     view a = fits || !is_tall(x) ? move_in(p, FIRST_TEAM, x->a) : x->a, like = on_first_team(p, a.type);
     extent sizes = matrix_extent(p, a);
     if (!isfinite(sizes.largest)) {
-        pipeline_refuse(p, STATUS_DECLINED, "a is not finite");
+        if (x->answers_with_nan)
+            divide_values(real_type(a.type), values, n, NAN);
+        else
+            pipeline_refuse(p, STATUS_DECLINED, "a is not finite");
         return;
     }
     /* cuSOLVER bidiagonalizes a square itself, but not safely at extreme sizes. */
@@ -165,7 +181,7 @@ void engine_gesvd(pipeline *p, const svd_problem *x, void *values)
         pipeline_refuse(p, STATUS_NO_CONVERGENCE, "the singular values did not converge");
         return;
     }
-    finish_values(real_type(a.type), values, n, scale);
+    divide_values(real_type(a.type), values, n, scale);
     view right = square_at(&s, SVD_RIGHT);
     deliver_vectors(p, x, &form, square_at(&s, SVD_LEFT), is_polar ? right : view_adjoint(right));
 }

@@ -226,6 +226,24 @@ static view find_values(pipeline *p, const eigenproblem *x, view a, grading rows
                                                                                                    : NO_VIEW;
 }
 
+/* The small values of a chain can lie far below all of its bonds, unless rounding on the diagonal hides them.
+ * Bisection finds them to any depth. Returns that below which going level by level does not, or 0. */
+static double depth_for_bisection(pipeline *p, const eigenproblem *x, view a, grading rows, double *scratch)
+{
+    double epsilon = epsilon_of_type(a.type), depth = 128 * epsilon * epsilon * rows.norm / rows.spread;
+    return x->tolerance > 0 && x->tolerance < depth && epsilon * least_on_diagonal(p, a, scratch) < depth
+               ? depth
+               : 0;
+}
+
+static bool has_value_below(double depth, element_type type, const char *values, range which)
+{
+    for (int64_t i = which.start; i < range_end(which); i++)
+        if (fabs(scalar_load(type, values + i * element_size(type)).re) < depth)
+            return true;
+    return false;
+}
+
 static eigen_result ask_for_levels(pipeline *p)
 {
     pipeline_refuse(p, STATUS_DECLINED, "the matrix needs the method that goes level by level");
@@ -251,8 +269,13 @@ eigen_result engine_heev(pipeline *p, const eigenproblem *x, void *scratch)
     a = spread ? a : make_general(p, a);
     grading rows = hermitian_grading(p, a, values);
     bool is_finite = isfinite(rows.largest);
-    if (is_finite && !x->needs_levels && counts_as_graded(x, rows))
+    /* ScaLAPACK reduces a chain without any error, so it finds its small values even if all rows are alike.
+     */
+    bool is_chain = is_finite && x->tolerance >= 0 && x->tolerance < epsilon_of_type(a.type) * rows.norm &&
+                    has_chain_row(p, a, values);
+    if (is_finite && !x->needs_levels && (is_chain || counts_as_graded(x, rows)))
         return ask_for_levels(p);
+    double depth = is_chain ? depth_for_bisection(p, x, a, rows, values) : 0;
     two_stages stages;
     view vectors = is_finite ? find_values(p, x, a, rows, values, &stages) : NO_VIEW;
     if (view_is_empty(vectors) || !elements_are_finite(real_type(a.type), values, n)) {
@@ -263,6 +286,9 @@ eigen_result engine_heev(pipeline *p, const eigenproblem *x, void *scratch)
     }
     sort_values(real_type(a.type), scratch, order, n);
     range wanted = wanted_indices(x, values);
+    if (has_value_below(depth, real_type(a.type), scratch, x->is_by_value ? all_rows(a) : wanted) &&
+        pipeline_decline(p, "ABSTOL asks for digits of tiny eigenvalues that only bisection finds"))
+        return (eigen_result){0};
     if (x->needs_levels)
         pipeline_note_method(p, "level by level");
     if (is_generalized && x->treatment == B_TO_FACTOR)

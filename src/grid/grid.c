@@ -73,15 +73,48 @@ void grid_largest(const grid *grid, double *values, int64_t count)
     grid_reduce(grid, values, count, MPI_INT64_T, MPI_MAX);
 }
 
-verdict grid_vote(const grid *grid, status mine, int64_t *minima, int count)
+/* A rank that runs without this library never comes. One that is merely late is still waited for. */
+static void await_aloud(MPI_Request *request)
+{
+    double deadline = clock_seconds() + PATIENCE_SECONDS;
+    int has_met = false;
+    while (!has_met && clock_seconds() < deadline)
+        MPI_MUST(MPI_Test, request, &has_met, MPI_STATUS_IGNORE);
+    if (!has_met)
+        log_once_per_node(
+            "warning: some ranks have not joined a call in %d s. If the job hangs, not all ranks of the grid "
+            "have made the call, Scalift is not "
+            "preloaded on all ranks, or SCALIFT_OFFLOAD=always or SCALIFT_DEVICE_POINTERS=1 reached only "
+            "some; start every rank through scalift-run.",
+            PATIENCE_SECONDS);
+    MPI_MUST(MPI_Wait, request, MPI_STATUS_IGNORE);
+}
+
+static verdict vote(const grid *grid, status mine, int64_t *minima, int count, bool names_a_long_wait)
 {
     int64_t ballot[1 + MAX_MINIMA] = {(int64_t)(STATUS_COUNT - mine) * grid->size + grid->rank};
     for (int i = 0; i < count; i++)
         ballot[1 + i] = minima[i];
-    grid_reduce(grid, ballot, 1 + count, MPI_INT64_T, MPI_MIN);
+    if (names_a_long_wait && grid->size > 1) {
+        MPI_Request request;
+        MPI_MUST(MPI_Iallreduce, MPI_IN_PLACE, ballot, 1 + count, MPI_INT64_T, MPI_MIN, grid->comm, &request);
+        await_aloud(&request);
+    } else {
+        grid_reduce(grid, ballot, 1 + count, MPI_INT64_T, MPI_MIN);
+    }
     for (int i = 0; i < count; i++)
         minima[i] = ballot[1 + i];
     return (verdict){(status)(STATUS_COUNT - ballot[0] / grid->size), (int)(ballot[0] % grid->size)};
+}
+
+verdict grid_vote(const grid *grid, status mine, int64_t *minima, int count)
+{
+    return vote(grid, mine, minima, count, false);
+}
+
+verdict grid_first_vote(const grid *grid, status mine, int64_t *minima, int count)
+{
+    return vote(grid, mine, minima, count, true);
 }
 
 grid *grid_without_mpi(fault *fault)
@@ -126,24 +159,6 @@ static void create_keys(void)
     MPI_MUST(MPI_Comm_create_keyval, MPI_COMM_NULL_COPY_FN, forget_grid, &cover_key, NULL);
 }
 
-/* A rank that runs without this library never comes. One that is merely late is still waited for. */
-static void await_all_ranks(MPI_Comm comm)
-{
-    MPI_Request request;
-    MPI_MUST(MPI_Ibarrier, comm, &request);
-    double deadline = clock_seconds() + PATIENCE_SECONDS;
-    int has_met = false;
-    while (!has_met && clock_seconds() < deadline)
-        MPI_MUST(MPI_Test, &request, &has_met, MPI_STATUS_IGNORE);
-    if (!has_met)
-        log_once_per_node(
-            "warning: some ranks have not joined a call in %d s. If the job hangs, Scalift is not "
-            "preloaded on all ranks, or SCALIFT_OFFLOAD=always or SCALIFT_DEVICE_POINTERS=1 reached only "
-            "some; start every rank through scalift-run.",
-            PATIENCE_SECONDS);
-    MPI_MUST(MPI_Wait, &request, MPI_STATUS_IGNORE);
-}
-
 /* Takes over the communicator. */
 static grid *create_grid(MPI_Comm own, int cols, verdict *outcome, fault *fault)
 {
@@ -172,7 +187,9 @@ static grid *find_grid(MPI_Comm comm, const int *key, int cols, verdict *outcome
     if (found)
         return known;
     MPI_Comm own;
-    await_all_ranks(comm);
+    MPI_Request all_have_come;
+    MPI_MUST(MPI_Ibarrier, comm, &all_have_come);
+    await_aloud(&all_have_come);
     MPI_MUST(MPI_Comm_dup, comm, &own);
     known = create_grid(own, cols, outcome, fault);
     if (known)

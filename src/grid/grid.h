@@ -64,4 +64,8 @@ enum { MAX_MINIMA = 12 };
 /* Collective. Also replaces each of `minima` by its least value on any rank. */
 verdict grid_vote(const grid *grid, status mine, int64_t *minima, int count);
 
+/* The same for a vote to which some rank may never come. It warns after a long wait, and is a little slower.
+ */
+verdict grid_first_vote(const grid *grid, status mine, int64_t *minima, int count);
+
 #endif

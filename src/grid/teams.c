@@ -88,15 +88,18 @@ bool teams_form_alone(grid *grid, int64_t backend, device_id device, fault *faul
 
 verdict teams_form(grid *grid, int64_t backend, const device_id *wanted, int64_t largest_team, fault *fault)
 {
-    enum { LARGEST_TEAM, TRANSPORT, KEY, SINGLE_FLOPS, DOUBLE_FLOPS, BUS_RATE };
+    enum { LARGEST_TEAM, TRANSPORT, KEY, SINGLE_FLOPS, DOUBLE_FLOPS, BUS_RATE, NEGATED_SHARERS };
     rank_seat own = find_seat(grid, backend, wanted, fault);
     device_rates rates = own.traits.rates;
+    int sharers;
+    MPI_MUST(MPI_Comm_size, own.sharers, &sharers);
     int64_t agreed[] = {largest_team,
                         settings_get()->transport,
                         new_key(),
                         (int64_t)rates.single_flops,
                         (int64_t)rates.double_flops,
-                        (int64_t)rates.bytes_per_second};
+                        (int64_t)rates.bytes_per_second,
+                        -sharers};
     teams *teams = allocate_teams(grid->size, fault);
     verdict outcome = grid_vote(grid, fault->status, agreed, COUNT_OF(agreed));
     if (teams && outcome.status == STATUS_OK) {
@@ -109,6 +112,7 @@ verdict teams_form(grid *grid, int64_t backend, const device_id *wanted, int64_t
         teams->traits.rates = (device_rates){(double)agreed[SINGLE_FLOPS], (double)agreed[DOUBLE_FLOPS],
                                              (double)agreed[BUS_RATE]};
         teams->key = agreed[KEY];
+        teams->spans_devices = -agreed[NEGATED_SHARERS] < grid->size;
         teams->threads = own.threads;
         take_roll(grid, teams);
         bool is_allowed = teams->count > 1 && agreed[TRANSPORT] != TRANSPORT_MPI,

@@ -24,7 +24,9 @@ struct teams {
     device_traits traits; /* of that device, but with the rates of the grid's slowest */
     int64_t key;          /* tells this grid's calls from those of other grids and processes */
     transport transport;
-    int threads; /* with which this rank copies */
+    bool spans_devices;       /* which the teams do not merely simulate */
+    unsigned proven, refuted; /* sets of the paths in call/proof.h */
+    int threads;              /* with which this rank copies */
     int count, largest;
     int mine, position; /* this rank's team, and its place among the members */
     int *team_of;       /* by rank of the grid */

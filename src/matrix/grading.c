@@ -25,6 +25,31 @@ double sum_of_squares(pipeline *p, view a, double *scratch)
     return are_known ? total_of(scratch, view_rows(a)) : NAN;
 }
 
+bool has_chain_row(pipeline *p, view a, double *scratch)
+{
+    int64_t room = pipeline_room(p);
+    view counts = new_doubles(p, a, view_rows(own_part(a)), 1);
+    fold_rows_of(p, FOLD_NONZEROS, own_part(a), counts);
+    bool are_known = pipeline_add_up(p, counts, a.rows, scratch), has_any = false;
+    pipeline_release(p, room);
+    for (int64_t i = 0; are_known && i < view_rows(a); i++)
+        has_any |= scratch[i] <= 3;
+    return has_any;
+}
+
+double least_on_diagonal(pipeline *p, view a, double *scratch)
+{
+    int64_t room = pipeline_room(p);
+    view sizes = new_doubles(p, a, view_rows(a), 1);
+    fold_rows_of(p, FOLD_LARGEST, view_transposed(diagonal_of(a)), sizes);
+    bool are_known = pipeline_gather(p, sizes, sizes.rows, scratch);
+    pipeline_release(p, room);
+    double least = INFINITY;
+    for (int64_t i = 0; are_known && i < view_rows(a); i++)
+        least = fmin(least, scratch[i]);
+    return least;
+}
+
 /* In D H D with a diagonal D, row i has the scale d(i)^2, but the norm r(i) ~ d(i) max(d). The sum over j of
  * |a(i, j)|^2 / r(j) gives the former, and equals the norm where all rows are alike. `factor` takes the
  * largest element near 1. */

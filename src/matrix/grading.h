@@ -16,6 +16,12 @@ typedef struct {
  * its order. The largest element is not finite after a fault. */
 grading hermitian_grading(pipeline *p, view a, double *scratch);
 
+/* Likewise. Whether some row has at most three elements that are not zero, as in a chain of any numbering. */
+bool has_chain_row(pipeline *p, view a, double *scratch);
+
+/* Likewise for a tile: the least magnitude there. */
+double least_on_diagonal(pipeline *p, view a, double *scratch);
+
 /* Collective. Of the magnitudes in a general matrix on the devices. `scratch` is host memory for its rows.
  * NaN after a fault. */
 double sum_of_squares(pipeline *p, view a, double *scratch);

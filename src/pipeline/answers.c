@@ -72,7 +72,7 @@ int64_t pipeline_solve_distributed(pipeline *p, view a, view numbers, view vecto
     solver_session_run(p->session, p->grid, p->terms->routine,
                        &(distributed_operands){a.data, numbers.data, vectors.data, space}, p->fault);
     pipeline_release(p, room);
-    pipeline_note_method(p, "with cuSOLVERMp");
+    pipeline_note_method(p, DISTRIBUTED_METHOD);
     return pipeline_first_info(p, info, 0);
 }
 
@@ -178,7 +178,7 @@ void pipeline_refuse(pipeline *p, status cause, const char *reason)
 bool pipeline_decline(pipeline *p, const char *reason)
 {
     pipeline_fence(p);
-    if (p->staging.vote.state == VOTE_PASSED || p->terms->cannot_forward)
+    if (p->staging.vote.state == VOTE_PASSED || answers_for_bad_data(p->terms))
         return false;
     pipeline_refuse(p, STATUS_DECLINED, reason);
     return true;

@@ -36,6 +36,7 @@ typedef struct {
     const stream_device *asynchronous; /* if the call need not wait for its tasks */
     bool insists;                      /* on a device */
     bool cannot_forward;               /* so the engine answers for singular matrices too */
+    bool forwards_no_bad_data;         /* likewise, since the program's library would hang on them */
     bool has_device_array;             /* on some rank */
     uint32_t digest;                   /* of the global arguments; the call is declined if ranks differ */
     buffer device_workspace, host_workspace;
@@ -45,6 +46,12 @@ typedef struct {
     const char *method;      /* for the log, or NULL */
     bool is_short_of_memory; /* on this rank's device, so that the call may not go the planned way */
 } call_terms;
+
+/* Whether a singular, indefinite or non-finite matrix gets its answer from the engine. */
+static inline bool answers_for_bad_data(const call_terms *terms)
+{
+    return terms->cannot_forward || terms->forwards_no_bad_data;
+}
 
 enum { NO_ROOM_NEEDED = 1 }; /* as in_place_bytes */
 
@@ -138,6 +145,8 @@ int64_t pipeline_solve(pipeline *p, task work);
 
 /* The problem for which the distributed solver is open, or NULL. */
 const distributed_problem *pipeline_distributed(const pipeline *p);
+
+#define DISTRIBUTED_METHOD "with cuSOLVERMp"
 
 /* As pipeline_solve, for that solver, whose workspace comes from the stack. See distributed_operands. */
 int64_t pipeline_solve_distributed(pipeline *p, view a, view numbers, view vectors);

@@ -2,6 +2,7 @@
 
 #include "comm/comm.h"
 #include "staging/device_context.h"
+#include "staging/device_memory.h"
 #include "support/clock.h"
 #include "support/log.h"
 
@@ -41,13 +42,41 @@ static verdict open_on_leaders(solver_session *s, const grid *grid, const device
     return outcome;
 }
 
+/* NVIDIA allows one handle for each GPU, and two grids can share GPUs. A grid takes all of its GPUs or none,
+ * so that two cannot block each other. */
+static verdict take_turn(solver_session *s, const grid *grid, fault *fault)
+{
+    const teams *teams = grid->teams;
+    for (patience waited = {0};; wait_for_room(&waited, teams->key)) {
+        if (s->operations) {
+            s->turn = ledger_open(teams->device, OF_SOLVER);
+            s->has_ledger = true;
+            ledger_lock(&s->turn);
+            if (!ledger_has_rivals(&s->turn, teams->key))
+                ledger_hold(&s->turn, teams->key);
+            ledger_unlock(&s->turn);
+        }
+        bool is_kept_out = s->operations && !s->turn.is_holding;
+        if (is_kept_out && waited.has_run_out)
+            fail(fault, STATUS_DEVICE_BUSY, "another grid is using it on this GPU");
+        verdict outcome =
+            grid_vote(grid, is_kept_out && !failed(fault) ? STATUS_ROOM_TAKEN : fault->status, NULL, 0);
+        if (outcome.status != STATUS_ROOM_TAKEN)
+            return outcome;
+        solver_session_close(s);
+    }
+}
+
 verdict solver_session_open(solver_session *s, const grid *grid, fault *fault)
 {
     const teams *teams = grid->teams;
     s->operations = teams->position == 0 ? find_distributed_solver(teams->backend, fault) : NULL;
-    device_context *context =
-        s->operations ? device_context_lease_without_ring(teams->backend, teams->device, fault) : NULL;
-    verdict outcome = grid_vote(grid, fault->status, NULL, 0);
+    verdict outcome = take_turn(s, grid, fault);
+    device_context *context = s->operations && outcome.status == STATUS_OK
+                                  ? device_context_lease_without_ring(teams->backend, teams->device, fault)
+                                  : NULL;
+    if (outcome.status == STATUS_OK)
+        outcome = grid_vote(grid, fault->status, NULL, 0);
     if (outcome.status == STATUS_OK)
         outcome = open_on_leaders(s, grid, context, fault);
     if (outcome.status != STATUS_OK)
@@ -61,7 +90,10 @@ void solver_session_close(solver_session *s)
 {
     if (s->operations && s->solver)
         s->operations->close(s->solver);
+    if (s->has_ledger)
+        ledger_close(&s->turn);
     s->solver = NULL;
+    s->has_ledger = false;
 }
 
 void solver_session_run(const solver_session *s, const grid *grid, const char *routine,

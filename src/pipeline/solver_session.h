@@ -4,12 +4,15 @@
 #define SCALIFT_SOLVER_SESSION_H
 
 #include "grid/grid.h"
+#include "staging/ledger.h"
 
 typedef struct {
     distributed_problem problem;
     int64_t workspace_bytes; /* the most that any device needs */
     const distributed_operations *operations;
     distributed_solver *solver; /* only a leader has one */
+    ledger turn;
+    bool has_ledger;
 } solver_session;
 
 /* Local. NULL, with the reason, if the build or the machine has none. */

@@ -5,6 +5,7 @@
 #include "shim/work_arrays.h"
 #include "support/arithmetic.h"
 
+#include <math.h>
 #include <string.h>
 
 /* What a driver does not take is NULL. */
@@ -166,7 +167,7 @@ static void report_vectors(const call *c, const arguments *x, int count)
 
 static bool try_eigen(call *c, const arguments *x)
 {
-    enum { B_NOT_POSITIVE_DEFINITE = 16 };
+    enum { NO_EIGENVALUES = 8, B_NOT_POSITIVE_DEFINITE = 16 };
     c->origin.purpose = is_query(x) ? TO_QUERY_WORK_ARRAYS : TO_COMPUTE;
     if (!driver_start(c, workload_of(x)))
         return false;
@@ -178,7 +179,13 @@ static bool try_eigen(call *c, const arguments *x)
     if (!serve_eigen(c, &problem, x->w, &result))
         return false;
     report_lengths(c->type, x, lengths);
-    *x->info = result.bad_minor ? B_NOT_POSITIVE_DEFINITE : 0;
+    *x->info = result.bad_minor        ? B_NOT_POSITIVE_DEFINITE
+               : !result.is_not_finite ? 0
+               : x->ifail              ? NO_EIGENVALUES
+                                       : 1;
+    for (int64_t i = 0; result.is_not_finite && i < *x->n; i++)
+        scalar_store(real_type(c->type), (scalar){NAN, 0},
+                     (char *)x->w + i * element_size(real_type(c->type)));
     if (result.bad_minor && x->ifail)
         *x->ifail = (int)result.bad_minor;
     else if (x->m)

@@ -5,6 +5,8 @@
 #include "shim/driver.h"
 #include "support/arithmetic.h"
 
+#include <math.h>
+
 typedef struct {
     const char *jobu, *jobvt;
     const int *m, *n, *lwork;
@@ -67,12 +69,13 @@ static bool try_svd(call *c, const arguments *x)
     if (!*x->m || !*x->n || c->origin.purpose == TO_QUERY_WORK_ARRAYS)
         return driver_leave_unread(c);
     int64_t least = call_is_sound(c) ? check_layouts(c, x) : 0;
+    problem.answers_with_nan = true; /* ScaLAPACK's iteration would never end */
     if (!serve_svd(c, problem, x->s))
         return false;
     store_work_length(c->type, least, x->work);
     if (x->rwork)
         store_work_length(real_type(c->type), 1 + 4 * larger(*x->m, *x->n), x->rwork);
-    *x->info = 0;
+    *x->info = isnan(scalar_load(real_type(c->type), x->s).re) ? (int)smaller(*x->m, *x->n) : 0;
     return true;
 }
 

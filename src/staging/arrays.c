@@ -27,54 +27,13 @@ whereabouts find_whereabouts(const void *address, bool may_be_on_device)
 {
     whereabouts found = {0};
     found.segment = segment_around(address, &found.offset);
+    if (found.segment.token)
+        found.allocation = (range){-found.offset, found.segment.bytes};
     const memory_operations *cuda =
         address && may_be_on_device && !found.segment.token ? device_memory_operations() : NULL;
-    found.is_on_device =
-        cuda ? cuda->locate(address, &found.device) : may_be_on_device && found.segment.poses_as_device;
+    found.is_on_device = cuda ? cuda->locate(address, &found.device, &found.allocation)
+                              : may_be_on_device && found.segment.poses_as_device;
     return found;
-}
-
-int64_t local_bytes(const view *window)
-{
-    if (view_is_empty(*window))
-        return 0;
-    view part = view_own_part(*window);
-    return view_rows(part) * view_cols(part) * element_size(window->type);
-}
-
-/* A column-major part, in bytes. */
-typedef struct {
-    int64_t start, height, pitch, cols;
-} footprint;
-
-static footprint footprint_of(const view *window)
-{
-    view part = view_own_part(*window);
-    int64_t size = element_size(part.type);
-    return (footprint){(intptr_t)part.data, part.rows.window.length * size, part.ld * size,
-                       part.cols.window.length};
-}
-
-static int64_t end_of(footprint x)
-{
-    return x.start + (x.cols - 1) * x.pitch + x.height;
-}
-
-bool parts_share_memory(const view *a, const view *b)
-{
-    if (!a->data || !b->data || !local_bytes(a) || !local_bytes(b))
-        return false;
-    footprint x = footprint_of(a), y = footprint_of(b);
-    /* With one pitch, the columns of x that y spans all meet it alike, but for those at the ends. */
-    int64_t first = larger(0, (y.start - x.start) / x.pitch - 1),
-            last = x.pitch == y.pitch ? first + 3 : x.cols;
-    for (int64_t j = first; j < smaller(last, x.cols) && x.start + j * x.pitch < end_of(y); j++) {
-        int64_t start = x.start + j * x.pitch;
-        int64_t reached = start < y.start + y.height ? 0 : (start - y.start - y.height) / y.pitch + 1;
-        if (reached < y.cols && y.start + reached * y.pitch < start + x.height)
-            return true;
-    }
-    return false;
 }
 
 bool is_on_this_device(const whereabouts *where, int64_t backend, device_id device)
@@ -83,11 +42,27 @@ bool is_on_this_device(const whereabouts *where, int64_t backend, device_id devi
            (where->segment.token ? backend == BACKEND_HOST : same_device(where->device, device));
 }
 
-static bool copy_window(const user_array *array, bool is_to_mirror, fault *fault)
+static view through_mirror(const user_array *array, view part)
 {
-    view part = view_own_part(array->window),
-         mirrored = view_own_part(view_stored_at(array->window, array->mirror));
-    rectangle_copy copy = is_to_mirror ? copy_between(&part, &mirrored) : copy_between(&mirrored, &part);
+    if (!array->mirror)
+        return part;
+    view whole = view_stored_at(array->window, array->mirror);
+    part.ld = whole.ld;
+    part.data = whole.data;
+    return part;
+}
+
+static bool copy_window(const user_array *array, view window, bool is_to_mirror, fault *fault)
+{
+    if (!local_bytes(&window))
+        return true;
+    view part = view_own_part(window), mirrored = view_own_part(through_mirror(array, window));
+    const dimension *rows = &window.rows, *cols = &window.cols;
+    rectangle_copy copy = is_to_mirror
+                              ? copy_between(&part, &mirrored)
+                              : copy_only_stored(copy_between(&mirrored, &part), &window, rows->coordinate,
+                                                 cols->coordinate, local_range(rows, rows->coordinate).start,
+                                                 local_range(cols, cols->coordinate).start);
     if (array->where.is_on_device && !array->where.segment.token)
         return device_memory_operations()->copy(array->where.device, &copy, fault);
     copy_on_host(&copy);
@@ -108,17 +83,7 @@ bool mirror_open(user_array *array, buffer *space, fault *fault)
     array->mirror = space->data ? space->data : allocate(1, bytes, fault);
     if (space->data)
         *space = (buffer){space->data + bytes, space->bytes - bytes};
-    return array->mirror && copy_window(array, true, fault);
-}
-
-static view through_mirror(const user_array *array, view part)
-{
-    if (!array->mirror)
-        return part;
-    view whole = view_stored_at(array->window, array->mirror);
-    part.ld = whole.ld;
-    part.data = whole.data;
-    return part;
+    return array->mirror && copy_window(array, array->window, true, fault);
 }
 
 view through_mirrors(const user_array arrays[MAX_OPERANDS], view part)
@@ -130,7 +95,8 @@ void mirrors_write_back(const user_array *arrays, int count, fault *fault)
 {
     for (int i = 0; i < count; i++)
         if (arrays[i].mirror && arrays[i].usage != READ)
-            copy_window(&arrays[i], false, fault);
+            copy_window(&arrays[i], arrays[i].result.operand ? arrays[i].result : arrays[i].window, false,
+                        fault);
 }
 
 static void mirror_close(user_array *array)

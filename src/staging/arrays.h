@@ -4,6 +4,7 @@
 #define SCALIFT_ARRAYS_H
 
 #include "device/device.h"
+#include "staging/footprint.h"
 #include "staging/segment.h"
 
 enum { MAX_OPERANDS = 10, MIRROR_ALIGNMENT = 64 };
@@ -13,6 +14,7 @@ typedef struct {
     device_id device;
     segment_name segment; /* if it lies in one */
     int64_t offset;       /* in that */
+    range allocation;     /* in bytes from the address; empty if it is unknown */
 } whereabouts;
 
 /* Looks for device memory only if asked, and never starts CUDA. */
@@ -28,6 +30,7 @@ typedef enum { READ, WRITTEN, REPLACED } usage;
 
 typedef struct {
     view window; /* empty until the operand has been found valid */
+    view result; /* the part of that which is written, if it is less */
     usage usage;
     whereabouts where;
     const char *name;
@@ -36,12 +39,6 @@ typedef struct {
     char *mirror;
     bool owns_mirror, stays_on_device;
 } user_array;
-
-/* This rank's part of the window. */
-int64_t local_bytes(const view *window);
-
-/* Whether this rank's parts of the two windows have a byte in common. */
-bool parts_share_memory(const view *a, const view *b);
 
 /* Copies the window to the front of `space`, which shrinks; or to new memory if `space` has no data. */
 bool mirror_open(user_array *array, buffer *space, fault *fault);

@@ -49,7 +49,9 @@ share chunk_share(const view *block, int grid_row, int grid_col)
                    .offset = packed_offset(row, col, block->rows.window.length) * size,
                    .bytes = row.piece_length * col.piece_length * size,
                    .is_first_copy =
-                       grid_row < block->rows.layout.procs && grid_col < block->cols.layout.procs};
+                       grid_row < block->rows.layout.procs && grid_col < block->cols.layout.procs,
+                   .grid_row = grid_row,
+                   .grid_col = grid_col};
 }
 
 view chunk_packed(const view *block, char *data)

@@ -26,9 +26,10 @@ static inline view chunk_of(const view *whole, const chunk *c)
 
 /* One process's part of a chunk. */
 typedef struct {
-    range rows, cols;      /* local indices */
-    int64_t offset, bytes; /* in the slot */
-    bool is_first_copy;    /* of a replicated matrix, only one copy is read */
+    range rows, cols;       /* local indices */
+    int64_t offset, bytes;  /* in the slot */
+    bool is_first_copy;     /* of a replicated matrix, only one copy is read */
+    int grid_row, grid_col; /* of its owner, along the view's own axes */
 } share;
 
 share chunk_share(const view *block, int grid_row, int grid_col);

@@ -159,7 +159,7 @@ static device_context *take(device_id id, device_context_hold hold, fault *fault
         fail(fault, STATUS_ROOM_TAKEN, "one process leads more than %d calls at once", MOST_RINGS);
         best = NULL;
     } else if (!best && (best = *link = allocate(1, sizeof *best, fault))) {
-        best->ledger = ledger_open(id);
+        best->ledger = ledger_open(id, OF_MEMORY);
     }
     if (best)
         best->id = id, best->hold = hold;

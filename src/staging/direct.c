@@ -106,5 +106,7 @@ rectangle_copy direct_copy(const direct_arrays *d, const view *block, int positi
     int64_t size = element_size(block->type), height = s.rows.length * size;
     char *own = x->data + (s.rows.start + s.cols.start * x->ld) * size;
     return is_to_slot ? (rectangle_copy){slot + s.offset, own, height, x->ld * size, height, s.cols.length}
-                      : (rectangle_copy){own, slot + s.offset, x->ld * size, height, height, s.cols.length};
+                      : copy_only_stored((rectangle_copy){own, slot + s.offset, x->ld * size, height, height,
+                                                          s.cols.length},
+                                         block, s.grid_row, s.grid_col, s.rows.start, s.cols.start);
 }

@@ -12,9 +12,9 @@ enum { LOCK_BYTE, FIRST_SHARE, FIRST_KEY = FIRST_SHARE + KEPT_SHARES, KEYS = 1 <
 /* Allocating takes milliseconds, so a process that has the lock for this long has been stopped. */
 enum { PAUSE_MICROSECONDS = 100, MOST_PAUSES = 50000 };
 
-ledger ledger_open(device_id id)
+ledger ledger_open(device_id id, ledger_subject subject)
 {
-    uint64_t name = hash_bytes(hash_number(EMPTY_HASH, getuid()), &id, sizeof id);
+    uint64_t name = hash_bytes(hash_number(hash_number(EMPTY_HASH, subject), getuid()), &id, sizeof id);
     return (ledger){open("/dev/zero", O_RDWR | O_CLOEXEC), (int64_t)(name >> 34) << 31};
 }
 
@@ -34,6 +34,14 @@ static bool is_any_locked(const ledger *l, int64_t first, int64_t count)
 {
     struct flock bytes = bytes_of(l, F_WRLCK, first, count);
     return count > 0 && fcntl(l->file, F_OFD_GETLK, &bytes) == 0 && bytes.l_type != F_UNLCK;
+}
+
+/* A forked child may keep the file open. */
+void ledger_close(ledger *l)
+{
+    ledger_end_holding(l);
+    if (l->file >= 0)
+        close(l->file);
 }
 
 bool ledger_lock(const ledger *l)

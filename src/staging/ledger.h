@@ -16,7 +16,11 @@ typedef struct {
     int kept_shares;
 } ledger;
 
-ledger ledger_open(device_id id);
+/* A second one says in the same way who has the device's one handle of cuSOLVERMp. */
+typedef enum { OF_MEMORY, OF_SOLVER } ledger_subject;
+
+ledger ledger_open(device_id id, ledger_subject subject);
+void ledger_close(ledger *l);
 
 /* Between these two no other call begins to hold memory. The first gives up if it is kept out for long. */
 bool ledger_lock(const ledger *l);

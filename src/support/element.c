@@ -72,6 +72,14 @@ bool elements_are_real(element_type type, const void *elements, int64_t count)
     return true;
 }
 
+bool elements_are_not_negative(element_type type, const void *elements, int64_t count)
+{
+    for (int64_t i = 0; i < count; i++)
+        if (scalar_load(type, (const char *)elements + i * element_size(type)).re < 0)
+            return false;
+    return true;
+}
+
 bool elements_are_zero(element_type type, const void *elements, int64_t count)
 {
     for (int64_t i = 0; i < count; i++)

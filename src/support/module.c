@@ -24,7 +24,9 @@ static void *open_module(const char *name, int flags)
 {
     char path[PATH_MAX + 32];
     snprintf(path, sizeof path, "%slibscalift-%s.so", folder, name);
-    return dlopen(path, RTLD_LAZY | RTLD_LOCAL | flags);
+    /* A module that lacks a symbol of the program's cuBLAS must fail here, and not in the middle of a call.
+     */
+    return dlopen(path, RTLD_NOW | RTLD_LOCAL | flags);
 }
 
 void *module_symbol(const char *name, const char *symbol)

@@ -173,28 +173,51 @@ static void oscillator(void)
             (double[]){0.5, 1.5, 2.5}, 3e-12 * fmax(1, pow(order / 1100.0, 2)));
 }
 
-/* A chain with alternating bonds, whose two edge states lie at an exponentially small distance from zero. */
+typedef struct {
+    const char *routine;
+    double depth;
+    bool lists_sublattices, is_served; /* the first puts the even sites before the odd ones */
+} chain;
+
+/* A chain with alternating bonds, whose two edge states lie at about that depth from zero. */
 static double complex chain_element(const void *state, int i, int j)
 {
+    const chain *x = state;
+    if (x->lists_sublattices) {
+        i = i % (order / 2) * 2 + i / (order / 2);
+        j = j % (order / 2) * 2 + j / (order / 2);
+    }
+    return abs(i - j) != 1 ? 0 : smaller(i, j) % 2 ? 1 : pow(x->depth, 2.0 / order);
+}
+
+static double complex unit_element(const void *state, int i, int j)
+{
     (void)state;
-    return i != j + 1 ? 0 : j % 2 ? 1 : pow(1e-12, 2.0 / order);
+    return i == j;
 }
 
 static void edge_states(void)
 {
-    driver_case c = driver_plain("syevx", TYPE_D, order);
-    c.range = 'I', c.il = c.iu = order / 2 + 1;
-    double values[2];
-    for (library which = OURS; which <= STOCK; which++) {
+    static const chain chains[] = {{"syevx", 1e-12, false, true},
+                                   {"syevx", 1e-20, true, true},
+                                   {"sygvx", 1e-20, false, true},
+                                   {"syevx", 1e-28, false, true},
+                                   {"syevx", 1e-60, false, false}};
+    for (const chain *each = chains; each < chains + COUNT_OF(chains); each++) {
+        driver_case c = driver_plain(each->routine, TYPE_D, order);
+        c.range = 'I', c.il = c.iu = order / 2 + 1;
         driver_call x = driver_prepare(&c, grid);
         element_set(TYPE_D, &x.abstol, SMALL_ABSTOL);
-        fill(&x.a, chain_element, NULL, true);
-        EXPECT(driver_run(which, &x).device_calls == (which == OURS), "the wrong library answered");
-        values[which] = *(double *)x.w;
+        fill(&x.a, chain_element, each, true);
+        if (driver_takes(&x, 'B'))
+            fill(&x.b, unit_element, NULL, true);
+        EXPECT(driver_run(OURS, &x).device_calls == each->is_served, "the wrong library answered");
+        double weak = pow(each->depth, 2.0 / order), right = pow(weak, order / 2.0) * (1 - weak * weak),
+               found = *(double *)x.w;
+        EXPECT(fabs(found / right - 1) < order * epsilon_of(TYPE_D), "%s gives %.15g, and not %.15g",
+               each->routine, found, right);
         driver_free(&x);
     }
-    EXPECT(fabs(values[OURS] / values[STOCK] - 1) < order * epsilon_of(TYPE_D), "%.15g, and stock's is %.15g",
-           values[OURS], values[STOCK]);
 }
 
 static double complex random_element(const void *state, int i, int j)

@@ -189,16 +189,20 @@ static void repeated_eigenvalues(void)
     driver_free(&x);
 }
 
-static void poison_a(driver_call *x)
-{
-    driver_set(x, 'A', 5, 3, NAN);
-}
-
+/* ScaLAPACK would hang or crash in most of these. */
 static void eigenproblem_not_finite(void)
 {
-    driver_case c = driver_plain("syev", TYPE_D, 40);
-    c.jobz = 'N';
-    expect_forwarded(c, grid_of_world(), poison_a);
+    static const char *const routines[] = {"syev", "syevd", "syevx", "syevr", "sygvx", "sygvx"};
+    test_grid grid = grid_of_world();
+    for (int i = 0; i < 2 * COUNT_OF(routines); i++) {
+        driver_case c = driver_plain(routines[i / 2], i % 3 ? TYPE_D : TYPE_Z, 40);
+        driver_call x = driver_prepare(&c, grid);
+        driver_set(&x, i / 2 == 5 ? 'B' : 'A', 5, 3, i % 2 ? NAN : INFINITY);
+        *(double *)x.w = 0;
+        EXPECT(driver_run(OURS, &x).offloaded == 1 && x.info > 0 && isnan(*(double *)x.w),
+               "%s gives INFO = %d", c.routine, x.info);
+        driver_free(&x);
+    }
 }
 
 static void shorten_one_ld(driver_call *x)

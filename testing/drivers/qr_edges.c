@@ -150,6 +150,22 @@ static void not_finite(void)
     }
 }
 
+/* ScaLAPACK would iterate for ever. */
+static void svd_not_finite(void)
+{
+    test_grid grid = grid_of_world();
+    for (int i = 0; i < 8; i++) {
+        qr_case c = qr_plain("gesvd", (element_type)(i % 4), 50, i % 3 ? 30 : 60, 4);
+        c.jobu = c.jobvt = i == 5 ? 'N' : 'V';
+        qr_call x = qr_prepare(&c, grid);
+        set_element(&x, 40, 20, i < 4 ? INFINITY : NAN);
+        EXPECT(qr_run(OURS, &x).device_calls == 1 && x.info > 0 &&
+                   isnan(creal(element_get(real_type(c.type), x.s))),
+               "case %d gives INFO = %d", i, x.info);
+        qr_free(&x);
+    }
+}
+
 static void zero_column(void)
 {
     qr_case c = qr_plain("gels", TYPE_S, 50, 30, 4);
@@ -233,6 +249,7 @@ int main(int argc, char **argv)
                                    {"extreme-scales", extreme_scales},
                                    {"refusals", refusals},
                                    {"not-finite", not_finite},
+                                   {"svd-not-finite", svd_not_finite},
                                    {"zero-column", zero_column},
                                    {"empty", empty},
                                    {"native-errors", native_errors},

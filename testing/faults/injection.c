@@ -202,12 +202,13 @@ SWEEP_SCENARIO(collecting, "collect", true)
 static void solver(void)
 {
     int fates[FATES] = {0};
+    test_settings.eigensolver = EIGENSOLVER_TWO_STAGE;
     for (int i = 0; i < driver_routine_count; i++) {
         trial t = trial_plain(driver_routines[i], TYPE_D, 0, 0, 0);
         sweep("solver", &t, EVERY_RANK, true, fates);
     }
-    EXPECT(fates[FORWARDED] == driver_routine_count - 8 && !fates[ENDED_JOB],
-           "all but the solves, the inverses, lauum and the reductions need one");
+    EXPECT(fates[FORWARDED] == driver_routine_count - 12 && !fates[ENDED_JOB],
+           "only the factorizations and the generalized eigenproblem need one");
 }
 
 static void qr_faults(void)

@@ -289,8 +289,8 @@ static void run_matmul(habitat *h)
     p.x[D] = specimen_draw(h, p.types.d, p.m, p.n, c_is_d ? RANDOM : POISON, p.epilogue);
     if (p.beta != 0)
         p.x[C] = c_is_d ? p.x[D] : specimen_draw(h, c_type, p.m, p.n, RANDOM, false);
-    if (p.epilogue)
-        p.x[D].layout.row_source = p.x[D].layout.col_source = 0;
+    if (p.epilogue) /* along the leading dimension, which vouches for the room */
+        *(p.x[D].layout.is_row_major ? &p.x[D].layout.col_source : &p.x[D].layout.row_source) = 0;
 
     scalift_matmul_desc *desc = NULL;
     MUST_SUCCEED(scalift_matmul_desc_create(&desc));

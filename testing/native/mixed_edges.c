@@ -101,7 +101,11 @@ static void bad_arguments(void)
     MUST_SUCCEED(SET(p, EPILOGUE, int, SCALIFT_EPILOGUE_BIAS));
     EXPECT_INVALID("the bias is not set", scalift_matmul(ARGUMENTS(p)));
     MUST_SUCCEED(SET(p, EPILOGUE, int, SCALIFT_EPILOGUE_ALLREDUCE));
+    EXPECT_INVALID("replicated", scalift_matmul(ARGUMENTS(p)));
+    int source = p.d.layout.col_source;
+    p.d.layout.col_source = -1;
     EXPECT_INVALID("d's leading dimension", scalift_matmul(ARGUMENTS(p)));
+    p.d.layout.col_source = source;
     EXPECT_INVALID("descc is null", scalift_matmul(h, NULL, N, N, N, &one, PASS(p.a), PASS(p.b), &one, NULL,
                                                    1, 1, NULL, PASS(p.d)));
     EXPECT_INVALID("type is FP16, and must be",
@@ -328,7 +332,7 @@ static void all_reduce_in_place(void)
     p.d = specimen_draw(&p.h, TYPE_S, N, N, RANDOM, true);
     p.beta = 1;
     scalift_matrix dealt;
-    MUST_SUCCEED(scalift_matrix_init(&dealt, p.h.grid, SCALIFT_FLOAT, N, N, 4, 4, 0, 0, p.d.layout.ld));
+    MUST_SUCCEED(scalift_matrix_init(&dealt, p.h.grid, SCALIFT_FLOAT, N, N, 4, 4, 0, -1, p.d.layout.ld));
     MUST_SUCCEED(SET(p, EPILOGUE, int, SCALIFT_EPILOGUE_ALLREDUCE));
     MUST_SUCCEED(scalift_matmul(test_handle(), p.desc, N, N, N, &one, PASS(p.a), PASS(p.b), &p.beta,
                                 p.d.local.data, 1, 1, &dealt, p.d.local.data, 1, 1, &dealt));

@@ -32,10 +32,10 @@ void log_line(const char *format, ...)
 }
 
 /* Its own identity keeps other tests' calls out of the ledger. */
-ledger ledger_open(device_id id)
+ledger ledger_open(device_id id, ledger_subject subject)
 {
     snprintf((char *)id.bytes, sizeof id.bytes, "job %d", getppid());
-    return (__extension__(__typeof__(ledger_open) *) dlsym(RTLD_NEXT, "ledger_open"))(id);
+    return (__extension__(__typeof__(ledger_open) *) dlsym(RTLD_NEXT, "ledger_open"))(id, subject);
 }
 
 static bool measure_memory(device *device, int64_t *free_bytes, int64_t *total_bytes, fault *fault)
@@ -137,7 +137,8 @@ static void program_holds_memory(void)
     test_grid grid = set_up();
     if (my_rank)
         return;
-    shared->used += DEVICE_BYTES - 310 * MIB;
+    shared->used +=
+        DEVICE_BYTES - (290 + 24 * (test_settings.backend == BACKEND_CUDA)) * MIB; /* cuSOLVER's workspace */
     solve(grid, false);
     solve(grid, false);
     EXPECT(was_served("in passes") && warnings == 1 && !shared->refusals, "%d warnings after %ld waits",

@@ -16,6 +16,8 @@ scenarios() {
             check "$prefix/$name" stops_for_device_array "$2" "$programs/$3"
         elif [[ $name = connected ]]; then
             check "$prefix/$name" over_nccl 4 "$programs/$3" "$name"
+        elif [[ $name = solver-* ]]; then
+            check "$prefix/$name" if_cusolvermp over_nccl 4 "$programs/$3" "$name"
         else
             check "$prefix/$name" launch "$2" "$programs/$3" "$name"
         fi
@@ -59,12 +61,29 @@ ends_stranded_job() {
         expect_line '^scalift: error: pdgesv failed on rank 3 .*have not left cuSOLVERMp'
 }
 
+if_cusolvermp() {
+    "$build/scalift-info" | grep -q 'cuSOLVERMp is there' || return "$SKIP"
+    "$@"
+}
+
 # with_cusolvermp RANKS PROGRAM FIRST_SEED COUNT: on one GPU the real one is slow, and takes a tenth of the cases.
 with_cusolvermp() {
     local count=$4
     [[ $SCALIFT_BACKEND = host ]] || ((count /= 10))
+    if_cusolvermp over_nccl "$1" env SCALIFT_CUSOLVERMP=always "$programs/$2" "$3" "$count"
+}
+
+# A copy of ELPA in which a harmless option has that name, of the same length.
+forwards_for_option() {
+    copy_elpa 19.0.0 && LC_ALL=C sed -i "s/min_tile_size/$1/g" copy/libelpa.so.19.0.0 && launch 4 "$programs/drivers/elpa_edges" "$1"
+}
+
+# A stand-in for a release that needs a newer NCCL than there is.
+refuses_a_library_with_a_missing_symbol() {
     "$build/scalift-info" | grep -q 'cuSOLVERMp is there' || return "$SKIP"
-    over_nccl "$1" env SCALIFT_CUSOLVERMP=always "$programs/$2" "$3" "$count"
+    echo 'void ncclOfTheFuture(void); void cusolverMpOrgqr(void) { ncclOfTheFuture(); }' >stand_in.c &&
+        cc -shared -fPIC -Wl,-z,lazy stand_in.c -o libcusolverMp.so.0 &&
+        LD_LIBRARY_PATH=$PWD:${LD_LIBRARY_PATH:-} record "$build/scalift-info" && expect_line 'undefined symbol: ncclOfTheFuture'
 }
 
 stops_for_device_array() {
@@ -122,7 +141,18 @@ digit_tests() {
     check "$1/cusolvermp/graded" with_cusolvermp 4 drivers/graded 20000 30
 }
 
+full_size_tests() {
+    local type family order=150
+    [[ $1 = host ]] || order=3200
+    for type in d c; do
+        for family in drivers eigensolvers orthogonal; do
+            check "$1/full-size/$type-$family" launch 4 "$programs/drivers/full_size" $type $order $family
+        done
+    done
+}
+
 engine_tests() {
+    full_size_tests "$1"
     check "$1/differential/1-rank" sweep 1 "$programs/level3/differential" 0 500
     check "$1/differential/4-ranks" sweep 4 "$programs/level3/differential" 10000 1200
     check "$1/differential/16-ranks" sweep 16 "$programs/level3/differential" 20000 150
@@ -157,6 +187,7 @@ engine_tests() {
     check "$1/native/1-rank" sweep 1 "$programs/native/native" 0 400
     check "$1/native/4-ranks" sweep 4 "$programs/native/native" 10000 500
     scenarios "$1" 4 native/native_edges
+    scenarios "$1" 4 native/guards
     check "$1/mixed/1-rank" sweep 1 "$programs/native/mixed" 0 400
     check "$1/mixed/4-ranks" sweep 4 "$programs/native/mixed" 10000 300
     check "$1/vectors/1-rank" sweep 1 "$programs/native/vectors" 0 1500
@@ -186,10 +217,15 @@ engine_tests() {
     scenarios "$1" 6 scaling/distributed
     check "$1/distributed/nccl" over_nccl 4 "$programs/scaling/distributed" drivers
     [[ $1 = cuda ]] || scaling_tests
+    scenarios "$1" 4 faults/distrust
+    check "$1/elpa-edges/bad-data" with_elpa launch 4 "$programs/drivers/elpa_edges"
+    check "$1/elpa-edges/unknown-option" with_elpa forwards_for_option new_tile_size
+    check "$1/elpa-edges/multiply-at-a" with_elpa forwards_for_option multiply_at_a
     scenarios "$1" 4 faults/injection
     scenarios "$1" 4 faults/resources
     if [[ $1 = cuda && -x $programs/process/cuda_program ]]; then
         scenarios "$1" 16 process/cuda_program
+        check cuda/missing-symbol refuses_a_library_with_a_missing_symbol
         check cuda/nccl-refused falls_back_to_mpi
         check cuda/nccl-slower-than-mpi avoids_slow_nccl
     fi

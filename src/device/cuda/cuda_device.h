@@ -89,6 +89,11 @@ extern const memory_operations cuda_memory;
 bool cuda_launch(device *device, const task *work, fault *fault);
 
 bool cuda_is_pinned(device *device, const void *memory, int64_t bytes);
+/* For dlopen. A library that lacks a symbol of another is then refused, and does not kill the process later.
+ */
+#define BIND_AT_ONCE (RTLD_NOW | RTLD_LOCAL)
+
+/* A copy with a band must be between two places on the device. */
 bool cuda_copy(const rectangle_copy *copy, cudaStream_t stream, fault *fault);
 bool cuda_set_math(device *device, int64_t math, fault *fault);
 

@@ -47,7 +47,7 @@ static atomic_bool is_taken;
 /* Earlier releases have other arguments under the same names. Orgqr came with 0.8. */
 static void find_functions(void)
 {
-    void *loaded = dlopen(LIBRARY, RTLD_LAZY | RTLD_LOCAL);
+    void *loaded = dlopen(LIBRARY, BIND_AT_ONCE);
     if (loaded && !dlsym(loaded, "cusolverMpOrgqr"))
         fail(&library.fault, STATUS_UNSUPPORTED, LIBRARY " is older than 0.8");
     else if (!(loaded && FOR_EACH_FUNCTION(FIND) true))

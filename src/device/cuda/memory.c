@@ -1,6 +1,8 @@
 /* The program's own device memory and pinned memory. */
 #include "device/cuda/cuda_device.h"
 
+#include "kernels.h"
+
 typedef struct {
     unsigned type, is_managed;
     int ordinal;
@@ -30,29 +32,40 @@ bool cuda_is_pinned(device *device, const void *memory, int64_t bytes)
            (uintptr_t)memory + (size_t)bytes <= a.start + a.length;
 }
 
-static bool locate(const void *address, device_id *where)
+static bool locate(const void *address, device_id *where, range *around)
 {
     allocation a = allocation_at(address);
     const device_list *all =
         a.type == CU_MEMORYTYPE_DEVICE || a.is_managed ? cuda_devices(&(fault){0}) : NULL;
+    if (all && a.start)
+        *around = (range){(int64_t)(a.start - (uintptr_t)address), (int64_t)a.length};
     if (all)
         *where = all->ids[a.ordinal >= 0 && a.ordinal < all->count ? a.ordinal : 0];
     return all;
 }
 
+static bool copy_by_columns(const rectangle_copy *c, cudaStream_t stream, fault *fault)
+{
+    for (int64_t j = 0; j < c->width && !failed(fault); j++) {
+        range bytes = copied_bytes(c, j);
+        CUDA(cudaMemcpyAsync, (char *)c->to + j * c->to_pitch + bytes.start,
+             (const char *)c->from + j * c->from_pitch + bytes.start, (size_t)bytes.length, cudaMemcpyDefault,
+             stream);
+    }
+    return !failed(fault);
+}
+
 bool cuda_copy(const rectangle_copy *c, cudaStream_t stream, fault *fault)
 {
+    if (c->band.element_bytes)
+        return CUDA(kernel_copy_band, c, stream);
     if (c->width == 1 || (c->to_pitch == c->height && c->from_pitch == c->height))
         return CUDA(cudaMemcpyAsync, c->to, c->from, (size_t)(c->height * c->width), cudaMemcpyDefault,
                     stream);
-    if (c->to_pitch <= INT32_MAX && c->from_pitch <= INT32_MAX)
-        return CUDA(cudaMemcpy2DAsync, c->to, (size_t)c->to_pitch, c->from, (size_t)c->from_pitch,
-                    (size_t)c->height, (size_t)c->width, cudaMemcpyDefault, stream);
-    /* The columns are further apart than CUDA allows. */
-    for (int64_t j = 0; j < c->width && !failed(fault); j++)
-        CUDA(cudaMemcpyAsync, (char *)c->to + j * c->to_pitch, (const char *)c->from + j * c->from_pitch,
-             (size_t)c->height, cudaMemcpyDefault, stream);
-    return !failed(fault);
+    if (c->to_pitch > INT32_MAX || c->from_pitch > INT32_MAX) /* further apart than CUDA allows */
+        return copy_by_columns(c, stream, fault);
+    return CUDA(cudaMemcpy2DAsync, c->to, (size_t)c->to_pitch, c->from, (size_t)c->from_pitch,
+                (size_t)c->height, (size_t)c->width, cudaMemcpyDefault, stream);
 }
 
 static bool visit(device_id id, cuda_door *door, fault *fault)
@@ -87,8 +100,10 @@ static bool wait_for(device_id id, void *const *stream, fault *fault)
 static bool copy_now(device_id id, const rectangle_copy *copy, fault *fault)
 {
     cuda_door door;
-    return visit(id, &door, fault) && leave_with(&door, cuda_copy(copy, cudaStreamPerThread, fault) &&
-                                                            CUDA(cudaStreamSynchronize, cudaStreamPerThread));
+    return visit(id, &door, fault) &&
+           leave_with(&door, (copy->band.element_bytes ? copy_by_columns
+                                                       : cuda_copy)(copy, cudaStreamPerThread, fault) &&
+                                 CUDA(cudaStreamSynchronize, cudaStreamPerThread));
 }
 
 static void *allocate_for_program(device_id id, int64_t bytes, fault *fault)

@@ -61,7 +61,7 @@ void cuda_solver_close(device *device)
 static bool open_solver(device *device, fault *fault)
 {
     cuda_solver *s = device->solver = allocate(1, sizeof *s, fault);
-    void *library = s ? dlopen(LIBRARY, RTLD_LAZY | RTLD_LOCAL) : NULL;
+    void *library = s ? dlopen(LIBRARY, BIND_AT_ONCE) : NULL;
     if (s && !(library && FOR_EACH_FUNCTION(FIND) true))
         fail(fault, STATUS_UNSUPPORTED, "%s", dlerror());
     else if (s && SOLVER(Create, &s->handle) && SOLVER(CreateParams, &s->params))

@@ -1,13 +1,10 @@
-/* trsm with many right-hand sides. cuBLAS's own stays a quarter below its gemm, so the triangle is halved
- * until nearly all the work is gemm's. Only substitution touches the diagonal blocks: inverting them would
- * lose backward stability. */
+/* trsm. cuBLAS's own stays a quarter below its gemm, and overflows on a subnormal diagonal. So the triangle
+ * is halved until nearly all the work is gemm's. Only substitution touches the diagonal blocks: inverting
+ * them would lose backward stability. */
 #include "device/cuda/cuda_device.h"
 
 #include "kernels.h"
 #include "support/arithmetic.h"
-
-/* Fewer leave most of the GPU idle in the kernel. */
-enum { LEAST_SIDES = 1024 };
 
 /* An upper triangle is a lower one when it is read from its last corner. */
 static strided reversed(strided s, int64_t rows, int64_t cols)
@@ -50,6 +47,5 @@ static bool solve(device *device, scalar alpha, view a, view b, fault *fault)
 
 bool cuda_trsm(device *device, const task *work, fault *fault)
 {
-    return view_cols(work->c) < LEAST_SIDES ? cuda_blas(device, work, fault)
-                                            : solve(device, work->alpha, work->a, work->c, fault);
+    return solve(device, work->alpha, work->a, work->c, fault);
 }

@@ -2,6 +2,10 @@
 
 #include "device/host/host.h"
 
+#include "device/host_map.h"
+
+#include <complex.h>
+#include <float.h>
 #include <stddef.h>
 
 typedef void gemm_routine(const char *transa, const char *transb, const int *m, const int *n, const int *k,
@@ -15,8 +19,44 @@ DECLARE_TYPED(gemm_routine, gemm, GEMM);
 DECLARE_TYPED(triangular_routine, trsm, TRSM);
 DECLARE_TYPED(triangular_routine, trmm, TRMM);
 
+static long double complex load_wide(const strided *s, int64_t i, int64_t j)
+{
+    scalar x = host_load(s, i, j);
+    return CMPLXL(x.re, x.im);
+}
+
+/* Tuned BLAS libraries multiply by the diagonal's reciprocals. */
+static bool has_subnormal_diagonal(view a)
+{
+    strided elements = strided_of(&a);
+    for (int64_t i = 0; a.form != FORM_UNIT_DIAGONAL && i < view_rows(a); i++) {
+        long double size = cabsl(load_wide(&elements, i, i));
+        if (size > 0 && size < (real_type(a.type) == TYPE_S ? FLT_MIN : DBL_MIN))
+            return true;
+    }
+    return false;
+}
+
+static void solve_by_division(const task *work)
+{
+    strided a = strided_of(&work->a), b = strided_of(&work->c);
+    int64_t n = view_rows(work->c), step = view_is_lower(work->a) ? 1 : -1, first = step > 0 ? 0 : n - 1;
+    for (int64_t j = 0; j < view_cols(work->c); j++)
+        for (int64_t i = first; i >= 0 && i < n; i += step) {
+            long double complex x = CMPLXL(work->alpha.re, work->alpha.im) * load_wide(&b, i, j);
+            for (int64_t k = first; k != i; k += step)
+                x -= load_wide(&a, i, k) * load_wide(&b, k, j);
+            x /= load_wide(&a, i, i);
+            host_store(&b, i, j, (scalar){(double)creall(x), (double)cimagl(x)});
+        }
+}
+
 void host_blas(const task *work)
 {
+    if (work->kind == TASK_TRSM && has_subnormal_diagonal(work->a)) {
+        solve_by_division(work);
+        return;
+    }
     blas_call x = task_as_blas(work);
     element_type type = work->c.type;
     if (work->kind == TASK_GEMM)

@@ -1,5 +1,6 @@
 #include "shim/elpa/library.h"
 
+#include "shim/elpa/options.h"
 #include "support/arithmetic.h"
 
 #include <dlfcn.h>
@@ -44,6 +45,8 @@ static elpa_library examine(const loaded_object *object)
         elpa.objection = "this ELPA was not built by gfortran";
     else if (!dlsym(object->handle, "PMPI_Comm_rank"))
         elpa.objection = "this ELPA was built without MPI";
+    else
+        elpa_list_unknown_options(&elpa);
     return elpa;
 }
 

@@ -16,6 +16,11 @@ typedef struct {
     void *data, *table;
 } fortran_handle;
 
+typedef struct {
+    const char *name;
+    int value;
+} elpa_default;
+
 typedef struct elpa_library {
     const loaded_object *object;
     const char *objection; /* why none of its calls can be served, or NULL */
@@ -25,6 +30,8 @@ typedef struct elpa_library {
     void (*get_integer)(void *handle, const char *name, int *value, int *error);
     int (*is_set)(const fortran_handle *handle, const char *name, size_t length);
     int (*requested_api)(void);
+    elpa_default unknown[64]; /* options that are not known to be harmless */
+    int unknown_count;
     const struct elpa_library *next;
 } elpa_library;
 

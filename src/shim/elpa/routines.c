@@ -3,6 +3,7 @@
 #include "shim/elpa/routines.h"
 
 #include "call/journal.h"
+#include "shim/elpa/options.h"
 #include "staging/redistribute.h"
 #include "support/arithmetic.h"
 #include "support/text.h"
@@ -48,6 +49,7 @@ bool elpa_start(call *c, tally *routine, element_type type, const elpa_arguments
     }
     bool has_grid = call_start_at(c, routine, type, place, parent);
     c->origin.is_collective = true;
+    c->terms.forwards_no_bad_data = true; /* the rank that finds the fault returns alone */
     if (!has_grid) {
         journal_claim_report();
         c->reason = objection ? objection : "the handle has not been set up";
@@ -58,12 +60,10 @@ bool elpa_start(call *c, tally *routine, element_type type, const elpa_arguments
 /* False if the call is too small. An option may be set on some ranks only, so it goes to the vote. */
 static bool may_gain(call *c, const elpa_arguments *x, workload work)
 {
-    static const char *const switches[] = {"gpu", "nvidia-gpu", "amd-gpu", "intel-gpu", "check_pd"};
     if (!call_may_gain(c, work))
         return false;
-    for (int i = 0; i < COUNT_OF(switches); i++)
-        call_require(c, !option(x, switches[i]), "ELPA's option %s is on", switches[i]);
-    call_require(c, !elpa_has_set(x->library, x->handle, "bandwidth"), "ELPA's option bandwidth is set");
+    const char *changed = elpa_unserved_option(x->library, x->handle);
+    call_require(c, !changed, "ELPA's option %s is set", changed);
     call_require(c, x->library->has_single || real_type(c->type) == TYPE_D,
                  "this ELPA lacks single precision");
     call_require(c, !x->is_being_tuned, "ELPA is tuning itself");
@@ -121,9 +121,10 @@ static bool try_eigenproblem(call *c, const elpa_arguments *x, bool is_generaliz
     eigen_result result;
     if (!serve_eigen(c, &problem, values, &result))
         return false;
-    if (problem.treatment == B_TO_INVERSE_FACTOR)
+    bool has_failed = result.bad_minor || result.is_not_finite;
+    if (problem.treatment == B_TO_INVERSE_FACTOR && !has_failed)
         clear_below_diagonal(b);
-    return answer(x, position + has_vectors + is_generalized, ELPA_OK);
+    return answer(x, position + has_vectors + is_generalized, has_failed ? ELPA_ERROR : ELPA_OK);
 }
 
 bool try_elpa_eigenvectors(call *c, const elpa_arguments *x)
@@ -164,7 +165,7 @@ bool try_elpa_invert_trm(call *c, const elpa_arguments *x)
     int64_t info;
     return may_gain(c, x, work_of_inverse(option(x, "na"), false)) &&
            serve_inverse(c, false, view_as_lower(square_at(c, x, "a", 1, WRITTEN), 'U', FORM_PLAIN), &info) &&
-           answer(x, 2, ELPA_OK);
+           answer(x, 2, info ? ELPA_ERROR : ELPA_OK);
 }
 
 /* c = a' b. Where only a triangle of c is asked for, ELPA leaves the rest undefined. */
