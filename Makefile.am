@@ -122,6 +122,7 @@ libcore_la_SOURCES = \
 	src/engine/trsm.c src/engine/trsm.h \
 	src/engine/trtri.c src/engine/trtri.h \
 	src/engine/vector.c src/engine/vector.h \
+	src/call/actuals.c src/call/actuals.h \
 	src/call/agreement.c \
 	src/call/blacs.h \
 	src/call/call.c src/call/call.h \
@@ -151,6 +152,7 @@ libcore_la_SOURCES = \
 	src/api/candidates.c \
 	src/api/copies.c \
 	src/api/errors.c \
+	src/api/fortran.c src/api/fortran.h \
 	src/api/handle.c \
 	src/api/lifetime.c \
 	src/api/series.c src/api/series.h \

@@ -166,6 +166,8 @@ static bool multiply(call *c, const scalift_handle *handle, const void *alpha, s
         require_types(c, (algorithm_types){options.compute, c->type, c->type, c->type});
     if (!call_is_sound(c) || !count || view_is_empty(products.c) || call_only_measures(c))
         return call_enqueues(c) || call_join_grid(c);
+    for (int i = 0; i < 3 && !are_listed; i++)
+        require_actual_array(c, s[i].name, &s[i].first, s[i].stride, count);
     c->work.multiply_adds = (double)count * (double)view_rows(products.c) * (double)view_cols(products.c) *
                             (double)view_cols(products.a);
     void **lists = options.are_listed ? (void **)allocate(3 * count, sizeof *lists, &c->fault) : NULL;

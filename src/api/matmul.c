@@ -161,6 +161,7 @@ static bool multiply(call *c, const scalift_matmul_desc *desc, int64_t m, int64_
         x.beta = scalar_product(read_scales(c, desc, OF_C, m, n, k, &x), x.beta);
     }
     read_epilogue(c, desc, &x);
+    require_actual_batch(c, batch);
     if (when == FIRST_OF_BATCH && call_is_sound(c) && !call_only_measures(c) && !view_is_empty(x.d))
         check_batch_memory(c, batch, &x);
     whereabouts where = find_whereabouts(desc->amax, true);

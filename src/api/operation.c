@@ -71,6 +71,7 @@ void operation_begin_on(call *c, tally *routine, scalift_handle *handle, grid *g
     call_note(c, "the compute type", c->terms.compute);
     call_note(c, "whether a workspace query is in progress", call_only_measures(c));
     require_known_type(c, first_name, type);
+    require_actual_lists(c);
     call_require(c, !grid->teams || same_device(grid->teams->device, handle->device),
                  "handle has another device than the one that made the grid");
 }
@@ -190,7 +191,7 @@ void copy_bytes(call *c, void *to, const void *from, int64_t bytes)
 scalar fetch_scalar(call *c, const char *name, element_type type, const void *address)
 {
     scalar stored = ZERO;
-    if (call_require(c, address, "%s is null", name))
+    if (call_require(c, address, "%s is null", name) && require_actual_scalar(c, name, type, address))
         copy_bytes(c, &stored, address, element_size(type));
     scalar value = scalar_load(type, &stored);
     call_note_scalar(c, name, value);
@@ -222,7 +223,8 @@ bool require_on_host(call *c, const char *name, const void *address)
 const void *host_scalar(call *c, const char *name, element_type type, const void *address)
 {
     static const scalar stand_in = {1, 0};
-    address = require_on_host(c, name, address) ? address : &stand_in;
+    bool is_valid = require_on_host(c, name, address) && require_actual_scalar(c, name, type, address);
+    address = is_valid ? address : &stand_in;
     call_note_scalar(c, name, scalar_load(type, address));
     return address;
 }

@@ -2,6 +2,7 @@
 #ifndef SCALIFT_OPERATION_H
 #define SCALIFT_OPERATION_H
 
+#include "api/fortran.h"
 #include "api/objects.h"
 #include "call/routines.h"
 #include "engine/vector.h"

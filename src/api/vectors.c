@@ -93,6 +93,8 @@ static scalift_status sum(call *c, scalift_handle *handle, task_kind kind, char 
                           stepped_vector y, void *result)
 {
     call_require(c, result || call_only_measures(c), "result is null");
+    element_type type = kind == TASK_DOT ? widened(c->type) : real_type(widened(c->type));
+    require_actual_scalar(c, "result", type, result);
     if (!call_open_bench(c, QUEUE_WAITS))
         return operation_end(c, handle, false);
     view left = vector_in_order(&c->bench, x), right = vector_in_order(&c->bench, y);
@@ -102,7 +104,6 @@ static scalift_status sum(call *c, scalift_handle *handle, task_kind kind, char 
     bool is_served = call_close_bench(c, false);
     if (kind == TASK_IAMAX)
         return operation_answer(c, handle, is_served, result, &(int64_t){(int64_t)value.re}, sizeof(int64_t));
-    element_type type = kind == TASK_DOT ? widened(c->type) : real_type(widened(c->type));
     scalar_store(type, value, &stored);
     return operation_answer(c, handle, is_served, result, &stored, element_size(type));
 }

@@ -1,5 +1,6 @@
 #include "call/descriptor.h"
 
+#include "call/actuals.h"
 #include "matrix/tiling.h"
 #include "support/arithmetic.h"
 
@@ -106,6 +107,7 @@ view checked_view(call *c, operand x, descriptor d, blacs_place place, int64_t m
              "%s's leading dimension is %" PRId64 ", and must be at least %" PRId64, x.name, d.ld, least_ld);
     if (c->origin.is_native && !call_only_measures(c) && !x.data && local_bytes(&v))
         fail(&c->fault, STATUS_INVALID, "%s is null on a rank that holds part of it", x.name);
+    require_actual_array(c, x.name, &v, 0, 1);
     return v;
 }
 

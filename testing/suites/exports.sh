@@ -35,9 +35,9 @@ released_names() {
         elpa_{{,generalized_}eigen{vectors,values},cholesky,invert_triangular,hermitian_multiply}_{float,double}{,_complex}
 }
 
-# The functions of scalift.h that no release has had, without scalift_.
+# The functions of scalift.h and fortran.h that no release has had, without scalift_.
 new_functions() {
-    grep -oP '^(?!typedef)\w[\w *]*\bscalift_\K\w+(?=\()' "$source_dir/src/api/scalift.h" |
+    grep -hoP '^(?!typedef)\w[\w *]*\bscalift_\K\w+(?=\()' "$source_dir"/src/api/{scalift,fortran}.h |
         grep -vxFf <(released_names | sed -n 's/^scalift_\(.*\)@@.*/\1/p')
 }
 
