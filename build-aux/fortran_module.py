@@ -1,16 +1,16 @@
 """Prints the Fortran module: fortran_module.py scalift.h scalapack.txt module.f90.in
 
 The functions between the header's headings "Operations" and "Mixed precision" become generic over the element
-types, and so do the vector operations that have a scalar. The others take arrays of any type. Every function
-also gets a form for default integers, and one for mpi_f08's communicators.
+types. The others take arrays and scalars of any type. Either way, one procedure tells C what the compiler
+knows of them, and C checks that. Every function also gets a form for default integers, and one for mpi_f08's
+communicators.
 """
-import itertools
 import re
 import string
 import sys
 import textwrap
 from pathlib import Path
-from typing import Iterable, Iterator, NamedTuple, Optional
+from typing import Iterable, Iterator, NamedTuple
 
 from c_header import ADDRESSES, NUMBERS, CVariable, Function, Header, Unknown
 
@@ -29,28 +29,33 @@ DEFAULTS = {r"matrix\.(?!grid).*": "0", r"operand\.[ij]|batch\.count": "1", r"ba
             r"operand\.data": "c_null_ptr",
             r"operand\.layout": "scalift_matrix(scalift_grid())"}
 
+# The role and the least length of each array that is no operand. The first pattern that matches counts.
+LISTS = {r"getrf\.ipiv": ("as_pivots", "min(m, n)"),
+         r".*\.ipiv": ("as_pivots", "n"),
+         r"(geqrf|gelqf)\.tau|gesvd\.s": ("as_whole_list", "min(m, n)"),
+         r"or[mg](qr|lq)\.tau": ("as_whole_list", "k"),
+         r"syevd\.w": ("as_whole_list", "n"),
+         r"sy[eg]vx\.w": ("as_whole_list", 'merge(min(iu - il + 1, n), n, scan(range, "Ii") > 0)'),
+         r"\w+_batched\.[abcxy]": ("as_whole_list", "count"),
+         r".*\.(candidates|ids)": ("as_list", "int(capacity, scalift_int)"),
+         r"candidate_capability\.values": ("as_bytes", "int(bytes, scalift_int)"),
+         r".*\.descriptor": ("as_descriptor", "")}
+
 TAKE_NARROW_TYPES = ("gemm", "gemr2d")
-NORMS = ("nrm2", "asum")
-BINDING_NAMES = {"logger_open_file": "scalift_c_open_file"}
-# Release 0.1 had these as single procedures, and the programs that gfortran built call them by those symbols.
-ONCE_SINGLE = ("transform", "gemv", "dgmm", "gemm_batched", "gemm_strided", "gemv_batched")
+ARE_NO_OPERATIONS = ("matrix_from_scalapack", "candidate_capability")  # though they take arrays
 WIDE_INTEGERS = {NUMBERS["int64_t"]: "scalift_int", NUMBERS["size_t"]: "c_size_t"}
 
 
 class Element(NamedTuple):
     type: str
-    real: str = ""
-    code: str = ""  # empty where the integers stand for whichever narrow type the descriptor names
+    real: str = ""  # empty where the integers stand for whichever narrow type the descriptor names
 
 
-PRECISIONS = {"s": Element("real(c_float)", "real(c_float)", "scalift_float"),
-              "d": Element("real(c_double)", "real(c_double)", "scalift_double"),
-              "c": Element("complex(c_float)", "real(c_float)", "scalift_complex_float"),
-              "z": Element("complex(c_double)", "real(c_double)", "scalift_complex_double")}
+PRECISIONS = {"s": Element("real(c_float)", "real(c_float)"),
+              "d": Element("real(c_double)", "real(c_double)"),
+              "c": Element("complex(c_float)", "real(c_float)"),
+              "z": Element("complex(c_double)", "real(c_double)")}
 NARROW = {bits: Element(f"integer(c_int{bits}_t)") for bits in ("8", "16", "32")}
-# For each type of scalar, those of the arrays: real and complex ones in any mix, or all bytes, or all halves.
-MIXED_ARRAYS = {"s": "sc", "c": "sc", "d": "dz", "z": "dz"}
-ALIKE_ARRAYS = {"s": ("8", "16"), "c": ("8",), "d": ("8",), "z": ("8",)}
 
 
 class Variable(NamedTuple):
@@ -62,14 +67,11 @@ class Variable(NamedTuple):
 
 
 class Procedure(NamedTuple):
-    """A function whose last statement but for `after` is `result = value`."""
     name: str
     dummies: list[Variable]
     result: Variable
-    value: str
+    statements: list[str]
     locals: list[Variable] = []
-    after: list[str] = []
-    suffix: str = ""
 
 
 # From C's variables to Fortran's
@@ -101,32 +103,33 @@ def is_operand(p: CVariable) -> bool:
     return p.type in ("void*", "const void*") and not p.among(ADDRESSES)
 
 
+def is_address_list(p: CVariable) -> bool:
+    return p.type.endswith("void*const*")
+
+
 def is_array(function: Function, p: CVariable) -> bool:
-    return p.type.endswith("void*const*") or p.among(ARRAYS) or is_operand(p) and bool(shape_of(function, p))
+    return is_address_list(p) or p.among(ARRAYS) or is_operand(p) and bool(shape_of(function, p))
 
 
 def has_wide_integers(function: Function) -> bool:
     return function.takes("int64_t", "int64_t*", "size_t")
 
 
-def takes_any_rank(function: Function) -> bool:
-    """A generic name is resolved by rank too, so arrays of any shape need assumed-rank dummies."""
-    return not function.is_generic and has_wide_integers(function) and \
-        any(is_array(function, p) for p in function.parameters)
+def has_arrays(function: Function) -> bool:
+    return any(is_array(function, p) for p in function.parameters)
 
 
-def has_typed_scalars(function: Function) -> bool:
-    return function.has("descx") and any(is_operand(p) and p.among(SCALARS) for p in function.parameters)
+def is_noted(function: Function, p: CVariable) -> bool:
+    return is_array(function, p) or is_operand(p) and has_arrays(function)
 
 
 def is_wrapped(function: Function) -> bool:
-    return function.is_generic or takes_any_rank(function) or function.takes("char", "const char*") or \
+    return function.is_generic or has_arrays(function) or function.takes("char", "const char*") or \
         function.result.type == "const char*"
 
 
 def binding_name(function: Function) -> str:
-    prefix = "scalift_c_" if is_wrapped(function) else "scalift_"
-    return BINDING_NAMES.get(function.name, prefix + function.name)
+    return ("scalift_c_" if is_wrapped(function) else "scalift_") + function.name
 
 
 def binding_dummy(header: Header, function: Function, p: CVariable) -> Variable:
@@ -137,7 +140,7 @@ def binding_dummy(header: Header, function: Function, p: CVariable) -> Variable:
         return Variable("integer(c_signed_char)", "value", name)
     if p.type == "const char*":
         return Variable("character(kind=c_char)", "intent(in)", name, "(*)")
-    if takes_any_rank(function) and is_array(function, p):
+    if is_array(function, p):
         return Variable("type(c_ptr)", "value", name)
     if is_operand(p) and not function.is_generic:
         return Variable("type(*)", intent_of(p, overwrites=False), name, shape_of(function, p))
@@ -150,100 +153,114 @@ def binding_dummy(header: Header, function: Function, p: CVariable) -> Variable:
     return Variable(pointee, intent_of(p, overwrites), name, shape_of(function, p))
 
 
-def typed_dummy(function: Function, p: CVariable, element: Element) -> Variable:
-    fortran_type = element.real if p.among(REAL) else element.type
-    if not element.code and p.among(ANY_TYPE_IF_NARROW):
-        fortran_type = "type(*)"
-    if function.is_matrix(p.name):
-        return Variable(fortran_type, intent_of(p, overwrites=False) + ", target", p.name, "(..)")
-    if function.has(f"desc{p.name}"):
-        raise p.unknown(f"a generic routine's matrix needs i{p.name} and j{p.name}")
-    return Variable(fortran_type, intent_of(p, overwrites=True) + ", target", p.name, shape_of(function, p))
-
-
-def any_rank_dummy(header: Header, p: CVariable) -> Variable:
-    is_list = p.type.endswith("void*const*")
-    fortran_type = "type(c_ptr)" if is_list else "type(*)" if is_operand(p) else header.value_type(p, p.base)
-    intent = "intent(in)" if is_list else intent_of(p, overwrites=False)
-    return Variable(fortran_type, intent + ", contiguous, target", p.name, "(..)")
-
-
-def wrapper_argument(header: Header, function: Function, p: CVariable,
-                     element: Optional[Element]) -> tuple[Variable, str]:
-    """The wrapper's dummy, and what it passes to C."""
+def wrapper_dummy(header: Header, function: Function, p: CVariable) -> Variable:
+    """Assumed rank brings a descriptor with it. Nothing is `contiguous`, so the compiler makes no copy.
+    A scalar cannot be class(*), to which gfortran 9 passes a function's result wrongly."""
     if p.type == "char":
-        return Variable("character", "intent(in)", p.name), f"letter({p.name})"
+        return Variable("character", "intent(in)", p.name)
     if p.type == "const char*":
-        return Variable("character(*)", "intent(in)", p.name), f"trim({p.name})//c_null_char"
-    if element and is_operand(p):
-        return typed_dummy(function, p, element), f"c_loc({p.name})"
-    if takes_any_rank(function) and is_array(function, p):
-        return any_rank_dummy(header, p), f"address_of({p.name})"
+        return Variable("character(*)", "intent(in)", p.name)
+    if is_address_list(p):
+        return Variable("type(c_ptr)", "intent(in), target", p.name, "(..)")
+    if is_noted(function, p):
+        fortran_type = "type(*)" if is_operand(p) or function.is_generic else header.value_type(p, p.base)
+        return Variable(fortran_type, intent_of(p, overwrites=False) + ", target", p.name, "(..)")
     dummy = binding_dummy(header, function, p)
-    dummy = dummy._replace(attributes=dummy.attributes.replace("value", "intent(in)"))
-    array = p.name.removeprefix("desc")
-    if element and p.base == "scalift_matrix" and function.is_matrix(array):
-        return dummy, f"holding({element.code or p.name + '%element'}, is_contiguous({array}), {p.name})"
-    return dummy, dummy.name
+    return dummy._replace(attributes=dummy.attributes.replace("value", "intent(in)"))
 
 
-def wrapper(header: Header, function: Function, name: str, element: Optional[Element] = None) -> Procedure:
-    arguments = [wrapper_argument(header, function, p, element) for p in function.parameters]
-    call = f"{binding_name(function)}({', '.join(actual for _, actual in arguments)})"
+def role_and_length(function: Function, p: CVariable) -> tuple[str, str]:
+    if not is_array(function, p):
+        return "as_scalar", ""
+    if is_address_list(p) or p.among(ARRAYS):
+        for pattern, found in LISTS.items():
+            if p.among(pattern):
+                return found
+        raise p.unknown("its length is not known; extend LISTS")
+    if not function.is_generic:
+        return "as_vector_operand" if function.has("descx") else "as_operand", ""
+    if not function.is_matrix(p.name):
+        raise p.unknown(f"a generic routine's matrix needs i{p.name} and j{p.name}")
+    return "as_matrix", ""
+
+
+def note(function: Function, p: CVariable, number: int) -> str:
+    role, length = role_and_length(function, p)
+    words = [f"notes({number})", "handle" if function.has("handle") else "scalift_handle()", f'"{p.name}"',
+             p.name, role]
+    if not p.is_const and not is_address_list(p):
+        words.append("is_written=.true.")
+    if length:
+        words.append(f"needed={length}")
+    return f"noted({', '.join(words)})"
+
+
+def wrapper(header: Header, function: Function) -> Procedure:
+    """The one procedure that calls C. Where it has the generic name itself, a pointer can point to it."""
+    statements, actuals, own, notes = [], [], [], 0
+    for p in function.parameters:
+        if not is_noted(function, p):
+            forms = {"char": f"letter({p.name})", "const char*": f"trim({p.name})//c_null_char"}
+            actuals.append(forms.get(p.type, fortran_name(p)))
+            continue
+        notes += 1
+        actuals.append(f"at_{p.name}")
+        if binding_dummy(header, function, p).type == "type(*)":
+            own.append(Variable("integer(c_signed_char)", "pointer", f"at_{p.name}"))
+            statements.append(f"call c_f_pointer({note(function, p, notes)}, at_{p.name})")
+        else:
+            own.append(Variable("type(c_ptr)", "", f"at_{p.name}"))
+            statements.append(f"at_{p.name} = {note(function, p, notes)}")
+    call = f"{binding_name(function)}({', '.join(actuals)})"
     result = Variable(result_type(header, function), "", "status")
     if function.result.type == "const char*":
         result, call = Variable("character(:)", "allocatable", "text"), f"text_at({call})"
-    return Procedure(name, [dummy for dummy, _ in arguments], result, call)
+    if function.name in ARE_NO_OPERATIONS:
+        statements += [f'status = scalift_c_check_actuals("scalift_{function.name}"//c_null_char)',
+                       f"if (status == scalift_success) status = {call}"]
+    else:
+        statements.append(f"{result.name} = {call}")
+    if notes:
+        own.append(Variable("type(dummy_argument)", "target", "notes", f"({notes})"))
+        statements.append(f"call scalift_c_forget_actuals({notes})")
+    name = f"{function.name}_any" if function.is_generic else f"scalift_{function.name}"
+    dummies = [wrapper_dummy(header, function, p) for p in function.parameters]
+    return Procedure(name, dummies, result, statements, own)
 
 
-def namesake(function: Function, otherwise: str) -> str:
-    """A generic name can be an argument or a pointer's target only if one of its procedures has that name."""
-    return otherwise if function.name in ONCE_SINGLE else f"scalift_{function.name}"
+def typed_dummy(header: Header, function: Function, p: CVariable, element: Element) -> Variable:
+    dummy = wrapper_dummy(header, function, p)
+    if not is_noted(function, p) or not element.real and p.among(ANY_TYPE_IF_NARROW):
+        return dummy
+    fortran_type = header.value_type(p, p.base) if not is_operand(p) else \
+        element.real if p.among(REAL) else element.type
+    return dummy._replace(type=fortran_type, suffix="(..)" if is_array(function, p) else "")
 
 
-def typed_forms(function: Function, untyped: Procedure) -> Iterator[Procedure]:
-    arrays = [d.name for d in untyped.dummies if d.suffix]
-    is_norm = ".true." if function.name in NORMS else ".false."
-    for scalar in "sd" if function.name in NORMS else "sdcz":
-        element = PRECISIONS[scalar]
-        alike = [(bits,) * len(arrays) for bits in ALIKE_ARRAYS[scalar]]
-        for letters in [*itertools.product(MIXED_ARRAYS[scalar], repeat=len(arrays)), *alike]:
-            types = dict.fromkeys(("alpha", "beta", "result"), element.type)
-            types.update((array, (PRECISIONS | NARROW)[x].type) for array, x in zip(arrays, letters))
-            name = f"{function.name}_{scalar}{''.join(letters)}"
-            yield untyped._replace(
-                name=namesake(function, name) if {scalar, *letters} == {"d"} else name,
-                dummies=[d._replace(type=types.get(d.name, d.type)) for d in untyped.dummies],
-                value=untyped.value.replace("descx", f"suiting({element.code}, {is_norm}, descx)"))
+def typed_form(header: Header, function: Function, untyped: Procedure, suffix: str) -> Procedure:
+    element = (PRECISIONS | NARROW)[suffix]
+    return Procedure(f"{function.name}_{suffix}",
+                     [typed_dummy(header, function, p, element) for p in function.parameters], untyped.result,
+                     [f"status = {signature(untyped.name, untyped.dummies)}"])
 
 
-def by_address(single: Procedure) -> Procedure:
-    """With the arrays as gfortran passed them in release 0.1."""
-    dummies = [Variable("type(c_ptr)", "value", d.name) if d.suffix else
-               d._replace(type="character(kind=c_char)") if d.type == "character" else d
-               for d in single.dummies]
-    return single._replace(name=f"old_{single.name}", dummies=dummies,
-                           value=re.sub(r"address_of\((\w+)\)", r"\1", single.value))
-
-
-def with_default_integers(function: Function, wide: Procedure) -> Procedure:
+def with_default_integers(wide: Procedure, callee: str) -> Procedure:
+    """C itself widens an array of them."""
     dummies, actuals, own, after = [], [], [], []
     for d in wide.dummies:
         kind, is_read = WIDE_INTEGERS.get(d.type), "intent(in)" in d.attributes
-        length = "min(m, n)" if function.has("m") else "n"  # pivots are the only such arrays
-        part = f"{d.name}(:{length})" if d.suffix else d.name
         if not kind or (kind == "c_size_t" and not is_read):
             dummies.append(d)
             actuals.append(d.name)
             continue
         dummies.append(d._replace(type="integer(c_int)", attributes=d.attributes.replace(", optional", "")))
-        actuals.append(f"int({part}, {kind})" if is_read else f"wide_{d.name}")
-        if not is_read:
-            own.append(Variable(d.type, "", f"wide_{d.name}", f"({length})" if d.suffix else ""))
-            after.append(f"if (status == scalift_success) {part} = int(wide_{d.name}, c_int)")
-    call = f"{wide.name}({', '.join(actuals)})"
+        actuals.append(d.name if d.suffix else f"int({d.name}, {kind})" if is_read else f"wide_{d.name}")
+        if not is_read and not d.suffix:
+            own.append(Variable(d.type, "", f"wide_{d.name}"))
+            after.append(f"if (status == scalift_success) {d.name} = int(wide_{d.name}, c_int)")
     return Procedure(f"{wide.name.removeprefix('scalift_')}_i", dummies,
-                     wide.result._replace(type="integer(c_int)"), f"int({call}, c_int)", own, after)
+                     wide.result._replace(type="integer(c_int)"),
+                     [f"status = int({callee}({', '.join(actuals)}), c_int)", *after], own)
 
 
 def with_typed_communicator(function: Function, plain: Procedure) -> Procedure:
@@ -251,21 +268,18 @@ def with_typed_communicator(function: Function, plain: Procedure) -> Procedure:
     actuals = [f"{comm}%mpi_val" if d.name == comm else d.name for d in plain.dummies]
     return Procedure(f"{plain.name.removeprefix('scalift_')}_f08",
                      [d._replace(type="type(mpi_comm)") if d.name == comm else d for d in plain.dummies],
-                     plain.result, f"{plain.name}({', '.join(actuals)})")
+                     plain.result, [f"status = {plain.name}({', '.join(actuals)})"])
 
 
 def specifics(header: Header, function: Function) -> list[Procedure]:
-    """Their names are the library's symbols, so they must never change. One may be the binding itself."""
-    name = function.name
+    """Their names are the library's symbols, so a change needs a new soname. One may be the binding."""
+    untyped = wrapper(header, function)
+    found = [untyped]
     if function.is_generic:
-        elements = PRECISIONS | NARROW if name in TAKE_NARROW_TYPES else PRECISIONS
-        found = [wrapper(header, function, f"{name}_{suffix}", e) for suffix, e in elements.items()]
-    elif has_typed_scalars(function):
-        found = list(typed_forms(function, wrapper(header, function, name)))
-    else:
-        found = [wrapper(header, function, namesake(function, f"{name}_any"))]
+        suffixes = PRECISIONS | NARROW if function.name in TAKE_NARROW_TYPES else PRECISIONS
+        found = [typed_form(header, function, untyped, suffix) for suffix in suffixes]
     if has_wide_integers(function):
-        found += [with_default_integers(function, wide) for wide in found]
+        found += [with_default_integers(wide, untyped.name) for wide in found]
     if function.takes("MPI_Fint"):
         found += [with_typed_communicator(function, plain) for plain in found]
     return found
@@ -273,10 +287,7 @@ def specifics(header: Header, function: Function) -> list[Procedure]:
 
 def definitions(header: Header, function: Function) -> list[Procedure]:
     found = [p for p in specifics(header, function) if p.name != binding_name(function)]
-    if function.name in ONCE_SINGLE:
-        symbol = f' bind(c, name="__scalift_MOD_scalift_{function.name}")'
-        found.append(by_address(wrapper(header, function, function.name))._replace(suffix=symbol))
-    return found
+    return [wrapper(header, function), *found] if function.is_generic else found
 
 
 # Writing Fortran
@@ -291,6 +302,10 @@ def declarations(variables: Iterable[Variable]) -> list[str]:
         else:
             lines.append(start + v.name + v.suffix)
     return lines
+
+
+def grouped(variables: Iterable[Variable]) -> list[str]:
+    return declarations(sorted(variables, key=lambda v: (v.type, v.attributes)))
 
 
 def block(kind: str, opening: str, body: list[str]) -> list[str]:
@@ -323,12 +338,12 @@ def binding(header: Header, function: Function) -> list[str]:
     dummies = [binding_dummy(header, function, p) for p in function.parameters]
     opening = f"{result_type(header, function)} function {signature(binding_name(function), dummies)}"
     return block("function", f'{opening} bind(c, name="{function.symbol}")',
-                 ["import", "implicit none", *declarations(dummies)])
+                 ["import", "implicit none", *grouped(dummies)])
 
 
 def definition(p: Procedure) -> list[str]:
-    return block("function", f"function {signature(p.name, p.dummies)} result({p.result.name}){p.suffix}",
-                 [*declarations([*p.dummies, p.result, *p.locals]), f"{p.result.name} = {p.value}", *p.after])
+    return block("function", f"function {signature(p.name, p.dummies)} result({p.result.name})",
+                 [*grouped([*p.dummies, p.result, *p.locals]), *p.statements])
 
 
 def generic(header: Header, function: Function) -> list[str]:
@@ -356,7 +371,6 @@ def scalapack_dummies(routine: str, word: str, known: dict[str, tuple[str, str]]
 
 
 def scalapack_interfaces(table: str) -> Iterator[str]:
-    table = table.partition("# No Fortran interfaces from here on")[0]
     rows = [line.split() for line in re.sub(r"#.*|\\\n", "", table).splitlines() if line.strip()]
     known = {name: (kind[:-1], shape) for kind, *words in rows if kind.endswith(":")
              for name, shape in re.findall(r"(\w+)(\S*)", " ".join(words))}
@@ -364,7 +378,7 @@ def scalapack_interfaces(table: str) -> Iterator[str]:
         for x in precisions:
             dummies = [d for word in words for d in scalapack_dummies(routine, word, known, PRECISIONS[x])]
             yield from block("subroutine", f"subroutine {signature(f'p{x}{routine}', dummies)}",
-                             ["import", "implicit none", *declarations(dummies)])
+                             ["import", "implicit none", *grouped(dummies)])
 
 
 def laid_out(lines: Iterable[str], depth: int = 1) -> str:
@@ -381,7 +395,8 @@ def module(header_text: str, scalapack_table: str, template: str) -> str:
     return string.Template(template).substitute(
         constants=laid_out(constants(header)),
         types=laid_out(types(header)),
-        interfaces=laid_out([*bindings, *scalapack_interfaces(scalapack_table)], depth=2),
+        interfaces=laid_out(bindings, depth=2),
+        scalapack=laid_out(scalapack_interfaces(scalapack_table), depth=2),
         generics=laid_out(line for f in functions for line in generic(header, f)),
         wrappers=laid_out(line for f in functions for p in definitions(header, f) for line in definition(p)))
 

@@ -4,6 +4,7 @@
 !   mpifort resident_solve.f90 $(pkg-config --cflags --libs scalift-fortran)
 program resident_solve
     use scalift
+    use scalift_scalapack, only: pdgeadd
     implicit none
     integer, parameter :: order = 600, block = 32
     integer(scalift_int), parameter :: n = order, first = 1

@@ -23,6 +23,7 @@ program fortran_module
     call default_integers()
     call sections(2)
     call procedure_pointers()
+    call by_addresses(values)
     call check(scalift_grid_destroy(grid))
     call check(scalift_destroy(h))
     call mpi_finalize(status)
@@ -112,13 +113,13 @@ contains
         call expect("sections", [a, x, real(z), aimag(z)], [1, 4, 3, 4, 4, 2, 4, 8, 3, 6])
         call check(scalift_vector_local(pair, scalift_complex_float, 1))
         if (scalift_scal(h, 1, 3.0, z, pair) /= scalift_invalid_value) error stop "a real scalar passed for a complex one"
-        if (index(scalift_last_error(), "is complex FP32, which does not suit Fortran arguments of FP32") == 0) &
+        if (index(scalift_last_error(), "alpha is real(4), and must be complex(4) for complex FP32") == 0) &
             error stop scalift_last_error()
         if (scalift_shift(h, 1, 1.0, x(::2), 1, 1, floats) == scalift_success) error stop "an array with gaps passed"
         if (index(scalift_last_error(), "a is a Fortran array that is not contiguous") == 0) error stop scalift_last_error()
     end subroutine
 
-    ! In release 0.1 these names were single procedures.
+    ! An operation that takes any type has a form with its generic name.
     subroutine procedure_pointers()
         procedure(scalift_copy), pointer :: copy
         procedure(scalift_dot), pointer :: dot
@@ -140,6 +141,20 @@ contains
         call check(copy(h, two, a(1, 2), own, x(::2), own))
         call check(dot(h, two, x, own, a, own, sum))
         call expect("procedure pointers", real([x, sum]), [15, 1, 22, 1, 115])
+    end subroutine
+
+    ! Such an array cannot be passed with a descriptor.
+    subroutine by_addresses(a)
+        type(*), intent(in), target :: a(*)
+        type(scalift_vector) :: own
+        type(scalift_matrix) :: mine
+        real(c_float), target :: x(2), y(2)
+        x = 1
+        call check(scalift_vector_local(own, scalift_float, 1))
+        call check(scalift_matrix_init(mine, scalift_grid(), scalift_float, 2, 2, 2, 2, 0, 0, 0))
+        call check(scalift_c_gemv(h, int(iachar("T"), c_signed_char), two, two, 1.0, c_loc(a), o, o, mine, &
+                                  c_loc(x), own, 0.0, c_loc(y), own))
+        call expect("by addresses", y, [3, 7])
     end subroutine
 
     subroutine mixed_precision()

@@ -4,15 +4,6 @@
 # shellcheck source=testing/suites/exports.sh
 . "$source_dir/testing/suites/exports.sh"
 
-# What libscalift-fortran exported in release 0.1.
-released_fortran_names() {
-    printf '__scalift_MOD_%s\n' \
-        {gemm,symm,hemm,syrk,herk,syr2k,her2k,trsm,trmm,geadd,tradd,gemr2d,trmr2d}_{s,d,c,z} {gemm,gemr2d}_{8,16,32} \
-        {potrf,potrs,posv,potri,trtri,getrf,getrs,gesv,sygst,syevd,syevx,sygvx}_{s,d,c,z} \
-        scalift_{status_string,last_error,logger_open_file,transform,gemv,dgmm,gemm_batched,gemm_strided,gemv_batched} \
-        __{copy,def_init,vtab}_scalift_Scalift_{handle,grid,matmul_desc,matrix,vector,operand,scale,candidate}
-}
-
 module_source() {
     local file=$build/fortran/scalift.f90
     [[ -f $file ]] || file=$source_dir/fortran/scalift.f90
@@ -22,37 +13,47 @@ module_source() {
 # Prints name(dummy,...) for each function of the Fortran source on the standard input.
 signatures() { tr -d ' ' | sed -z 's/&\n//g' | grep -oP 'function\K\w+\(.*?\)'; }
 
-module_keeps_its_symbols() {
-    $(make_variable FC) --version | grep -q 'GNU Fortran' || return "$SKIP"
-    comm -23 <(released_fortran_names | sort) <(exported "$build/.libs/libscalift-fortran.so" | sort) | tee out
-    [[ ! -s out ]]
+module_has_its_soname() {
+    readelf -d "$build/.libs/libscalift-fortran.so" >out && expect_line 'SONAME.*\[libscalift-fortran.so.2\]'
 }
 
 # Renaming a parameter in scalift.h harms no C program, but breaks Fortran's calls by keyword.
 module_keeps_its_keywords() {
     local names
     names=$(released_names | sed -n 's/^scalift_\(.*\)@@SCALIFT_0\.1$/scalift_\1|\1_d/p' | paste -sd '|')
-    module_source | signatures | sed -E 's/^(\w+)_any\(|^(gemv)_dddd\(/scalift_\1\2(/' |
-        grep -E "^($names)\(" | LC_ALL=C sort | tee out
+    module_source | signatures | grep -E "^($names)\(" | LC_ALL=C sort | tee out
     [[ $(cksum <out) = '1196081639 4621' ]] || { echo "these differ from release 0.1's"; return 1; }
 }
 
-# An interface for a routine that was not intercepted in the first release would clash with such a declaration.
-module_leaves_later_routines_alone() {
-    printf '%s\n' 'use scalift' 'external pdgetri, pzlauum' end >old.f90 && $(make_variable FC) -I"$build" -c old.f90
-}
-
-# compiles STATEMENT: with a double precision x and a single precision y.
+# compiles LINE...
 compiles() {
-    printf '%s\n' 'use scalift' 'type(scalift_handle) h' 'type(scalift_vector) v' 'real(8) x(4), r8' 'real(4) y(4), r4' "i = $1" end >typed.f90
-    record "$(make_variable FC)" -I"$build" -c typed.f90
+    printf '%s\n' "$@" end >lines.f90
+    record "$(make_variable FC)" -I"$build" -c lines.f90
 }
 
-module_refuses_wrong_scalars() {
-    compiles 'scalift_axpy(h, 4, 2d0, x, v, x, v)' && ! compiles 'scalift_axpy(h, 4, 2.0, x, v, x, v)' &&
-        ! compiles 'scalift_axpy(h, 4, 2d0, x, v, y, v)' &&
-        compiles 'scalift_scal(h, 4_8, 2d0, x, v)' && ! compiles 'scalift_scal(h, 4_8, 2, x, v)' &&
-        compiles 'scalift_nrm2(h, 4, x, v, r8)' && ! compiles 'scalift_nrm2(h, 4, x, v, r4)'
+module_leaves_scalapack_alone() { compiles 'use scalift' 'external pdgemm, pdgetri'; }
+
+scalapack_module_checks_calls() {
+    local start=('use scalift_scalapack' 'real(8) x(4)' 'real(4) y(4)' 'integer d(9)')
+    compiles "${start[@]}" 'call pdlauum("L", 2, x, 1, 1, d)' && ! compiles "${start[@]}" 'call pdlauum("L", 2, y, 1, 1, d)' &&
+        compiles "${start[@]}" 'call pdtran(2, 2, 1d0, x, 1, 1, d, 0d0, x, 1, 1, d)' &&
+        ! compiles "${start[@]}" 'call pdtran(2, 2, 1.0, x, 1, 1, d, 0d0, x, 1, 1, d)'
+}
+
+# takes CALL: with x and r8 in double precision, and y and r4 in single.
+takes() {
+    compiles 'use scalift' 'type(scalift_handle) h' 'type(scalift_matrix) d' 'real(8) x(4), r8' 'real(4) y(4), r4' \
+        'integer p(4)' "i = scalift_$1"
+}
+
+module_refuses_mixed_precisions() {
+    takes 'shift(h, 4, 2d0, x, 1, 1, d)' && ! takes 'shift(h, 4, 2.0, x, 1, 1, d)' &&
+        ! takes 'shift(h, 4, 2d0, y, 1, 1, d)' && ! takes 'shift(h, 4, 2, x, 1, 1, d)' &&
+        takes 'trace(h, 4, x, 1, 1, d, r8)' && ! takes 'trace(h, 4, x, 1, 1, d, r4)' &&
+        takes 'geqrf(h, 4, 4, x, 1, 1, d, x)' && ! takes 'geqrf(h, 4, 4, x, 1, 1, d, y)' &&
+        takes 'getrf(h, 4, 4, x, 1, 1, d, p, j)' && ! takes 'getrf(h, 4, 4, x, 1, 1, d, y, j)' &&
+        takes 'ger_batched(h, 1, 1, 2, 2, 1d0, [c_null_ptr], 1, [c_null_ptr], 1, [c_null_ptr], 2, 1)' &&
+        ! takes 'ger_batched(h, 1, 1, 2, 2, 1d0, x, 1, [c_null_ptr], 1, [c_null_ptr], 2, 1)'
 }
 
 module_has_standard_lines() { module_source >out && expect_count 0 '^#|.{133}'; }
@@ -84,15 +85,17 @@ generator_refuses_the_unknown() {
     refuses Batches 'scalift_status scalift_new(long n);' "'long n' of scalift_new: no Fortran type" &&
         refuses Batches 'scalift_status scalift_new(int *sizes);' 'sizes.*cannot tell a scalar from an array' &&
         refuses 'Mixed precision' 'scalift_status scalift_new(void *work);' 'work.*cannot tell a scalar from an array' &&
+        refuses 'Mixed precision' 'scalift_status scalift_new(void *tau);' 'tau.*its length is not known' &&
         refuses Batches 'scalift_status scalift_new(MPI_Comm comm);' 'there is no scalift_new_f' &&
         refuses Batches 'enum { SCALIFT_NEW };' "'scalift_new' is not NAME = decimal" &&
         refuses Batches 'extern int scalift_new;' 'is not an enum, a struct or a function'
 }
 
-check fortran/symbols with_fortran module_keeps_its_symbols
+check fortran/soname with_fortran module_has_its_soname
 check fortran/keywords with_fortran module_keeps_its_keywords
-check fortran/later-routines with_fortran module_leaves_later_routines_alone
-check fortran/typed-scalars with_fortran module_refuses_wrong_scalars
+check fortran/own-declarations with_fortran module_leaves_scalapack_alone
+check fortran/scalapack-interfaces with_fortran scalapack_module_checks_calls
+check fortran/mixed-precisions with_fortran module_refuses_mixed_precisions
 check fortran/standard-lines with_fortran module_has_standard_lines
 check fortran/generator/new-routine with_fortran with_python generator_follows_the_header
 check fortran/generator/refusals with_python generator_refuses_the_unknown
