@@ -5,18 +5,10 @@
 #include "support/arithmetic.h"
 #include "support/settings.h"
 
-/* The Fortran module reports an array with gaps as type -2, and arguments that do not have their descriptor's
- * type as
- * -(100 (theirs + 1) + its). */
 bool require_known_type(call *c, const char *name, scalift_type type)
 {
-    int code = (int)type, given = -(code / 100) - 1, declared = -(code % 100);
-    if (given >= 0 && given < TYPE_COUNT && declared < TYPE_COUNT)
-        return call_require(c, false, "desc%s's type is %s, which does not suit Fortran arguments of %s",
-                            name, type_name((element_type)declared), type_name((element_type)given));
-    return call_require(c, code != -2, "%s is a Fortran array that is not contiguous", name) &&
-           call_require(c, (unsigned)code < TYPE_COUNT, "%s's type is %d, which is no scalift_type", name,
-                        code);
+    return call_require(c, (unsigned)type < TYPE_COUNT, "%s's type is %d, which is no scalift_type", name,
+                        (int)type);
 }
 
 /* Outside the products that take any compute type, only cuBLAS's math mode can follow it. */
