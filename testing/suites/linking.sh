@@ -59,6 +59,7 @@ linking_tests() {
     check "$1/examples/conjugate_gradient" with_fortran native_example conjugate_gradient gemv '[0-9]+' 'solution is right to'
     check "$1/examples/tensor_parallel" native_example tensor_parallel matmul 2 'output is right to'
     check "$1/fortran-module" with_fortran launch 1 "$build/testing/native/fortran_module"
+    check "$1/fortran-mistakes" with_fortran launch 3 "$build/testing/native/fortran_mistakes"
 }
 
 # native_example PROGRAM OPERATION CALLS TEXT
