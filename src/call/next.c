@@ -83,6 +83,16 @@ static any_function *find(const next_symbol *symbol, lookup *look_up, const load
     return NULL;
 }
 
+static any_function *bind_locally(next_symbol *symbol, const loaded_object *caller, any_function *function)
+{
+    binding *made = malloc(sizeof *made);
+    if (made)
+        *made = (binding){caller, function, symbol->locals};
+    while (made && !atomic_compare_exchange_weak(&symbol->locals, &made->next, made))
+        continue;
+    return function;
+}
+
 static any_function *resolve(next_symbol *symbol, const void *address, bool takes_any)
 {
     any_function *function = symbol->linked ? symbol->linked : atomic_load(&symbol->global);
@@ -99,12 +109,7 @@ static any_function *resolve(next_symbol *symbol, const void *address, bool take
     }
     function = caller ? find(symbol, in_callers_scope, caller) : NULL;
     function = function || !takes_any ? function : find(symbol, anywhere, NULL);
-    binding *made = function || !takes_any ? malloc(sizeof *made) : NULL;
-    if (made)
-        *made = (binding){caller, function, symbol->locals};
-    while (made && !atomic_compare_exchange_weak(&symbol->locals, &made->next, made))
-        continue;
-    return function;
+    return function || !takes_any ? bind_locally(symbol, caller, function) : NULL;
 }
 
 any_function *next_for_caller(next_symbol *symbol, const void *caller)
@@ -122,6 +127,12 @@ any_function *next_function(next_symbol *symbol, const void *caller)
     any_function *function = next_if_any(symbol, caller);
     if (function)
         return function;
+    if (symbol->stand_in) {
+        function = next_if_any(symbol->stand_in, caller);
+        if (function)
+            return bind_locally(symbol, object_at(caller), function);
+        symbol = symbol->stand_in;
+    }
     if (strchr(symbol->name, '_') && !strstr(symbol->name, "blacs"))
         log_line("error: no library provides %s in this program. Link it after Scalift, with --no-as-needed",
                  symbol->name);

@@ -11,12 +11,13 @@ typedef void any_function(void);
 
 typedef struct binding binding;
 
-typedef struct {
+typedef struct next_symbol {
     const char *name;
     bool is_fortran;               /* so `name` is in lower case, and is sought in each spelling */
     any_function *linked;          /* what the linker found, with SCALIFT_WRAP */
     any_function *_Atomic global;  /* what all callers get, if the whole program sees one definition */
     const binding *_Atomic locals; /* else, what each object that has called gets */
+    struct next_symbol *stand_in;  /* takes the calls if no library has this name; or NULL */
 } next_symbol;
 
 #define JOINED(a, b) a##b
@@ -32,8 +33,8 @@ typedef struct {
     static next_symbol variable = {name, is_fortran, symbol}
 #else
 #define EXPORTED(symbol) symbol
-#define NEXT_SYMBOL(variable, symbol, name, is_fortran) \
-    static next_symbol variable __attribute__((section("scalift_next"), aligned(8))) = {name, is_fortran}
+#define NEXT_SYMBOL(variable, symbol, name, ...) \
+    static next_symbol variable __attribute__((section("scalift_next"), aligned(8))) = {name, __VA_ARGS__}
 #endif
 
 /* The definition that the caller would have been bound to without this library; or NULL. */
@@ -42,7 +43,7 @@ any_function *next_for_caller(next_symbol *symbol, const void *caller);
 /* Likewise, but where the caller sees none, any that is loaded. */
 any_function *next_if_any(next_symbol *symbol, const void *caller);
 
-/* Likewise, but ends the program with advice if there is none. */
+/* Likewise, or else its stand-in's. Ends the program with advice if there is none. */
 any_function *next_function(next_symbol *symbol, const void *caller);
 
 /* Looks up what the whole program sees of every NEXT_SYMBOL, so that calls need not wait for the loader while

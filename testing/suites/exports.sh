@@ -29,7 +29,8 @@ released_names() {
         local_to_global matmul_check matrix_local_size matrix_malloc orglq orgqr ormlq ormqr set_asynchronous \
         set_diagonal set_next_compute set_offload set_setting shift synchronize trace
     printf '%s@@SCALIFT_COSMA\n' cosma_p{s,d,c,z}gemm{,_} COSMA_P{S,D,C,Z}GEMM{,_}
-    printf '%s@@SCALIFT_ELPA\n' elpa_init {,__elpa_impl_MOD_}elpa_{setup,autotune_step,autotune_set_best} \
+    echo elpa_init@@SCALIFT_ELPA
+    printf '%s@SCALIFT_ELPA\n' {,__elpa_impl_MOD_}elpa_{setup,autotune_step,autotune_set_best} \
         {,__elpa_impl_MOD_}elpa_eigen{vectors,values}_{a_h_a,all_host_arrays}_{f,d,fc,dc} \
         {,__elpa_impl_MOD_}elpa_{generalized_eigen{vectors,values},cholesky,invert_trm,hermitian_multiply}{,_a_h_a}_{f,d,fc,dc} \
         elpa_{{,generalized_}eigen{vectors,values},cholesky,invert_triangular,hermitian_multiply}_{float,double}{,_complex}

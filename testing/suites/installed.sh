@@ -116,6 +116,50 @@ takes_over_cosma() {
         expect_line '^scalift: cosma_pdgemm calls=1 offloaded=0'
 }
 
+# Scalift defines all that the program needs of COSMA, so the linker drops that.
+relinks_ahead_of_cosma() {
+    local cosma
+    $(make_variable CC) -c -fPIC "$source_dir/testing/linking/cosma.c" && ar crs libcosma.a cosma.o &&
+        $(make_variable CC) -shared -o libcosma.so cosma.o "${scalapack_libs[@]}" || return 1
+    for cosma in libcosma.a libcosma.so; do
+        compile CC scalift "$source_dir/testing/linking/plain.c" -Dpdgemm=cosma_pdgemm "$PWD/$cosma" &&
+            serves cosma_pdgemm ./program && expect_line '^right$' && runs 3 SCALIFT_REPORT=1 ./program &&
+            expect_line '^right$' && expect_line '^scalift: cosma_pdgemm calls=1 offloaded=0' || return 1
+    done
+}
+
+relinks_ahead_of_elpa() {
+    local name linker source=$source_dir/testing/linking/elpa_in_pieces.c
+    for name in elpa_init elpa_eigenvectors_double elpa_cholesky_a_h_a_d __elpa_impl_MOD_elpa_eigenvalues_a_h_a_d; do
+        cc -c -fPIC "-DFUNCTION=$name" -o "$name.o" "$source" || return 1
+    done
+    ar crs libelpa.a ./*.o && cc -shared -o libelpa.so ./*.o || return 1
+    for linker in bfd gold lld; do
+        command -v "ld.$linker" >/dev/null || continue
+        compile CC scalift "$source" libelpa.a "-fuse-ld=$linker" && record ./program solves &&
+            expect_count 3 "^ELPA's .*(eigenv|cholesky)" && compile CC scalift "$source" "$PWD/libelpa.so" "-fuse-ld=$linker" &&
+            record ./program && expect_line "^ELPA's elpa_init" || return 1
+    done
+}
+
+# compile_elpa_user FLAG...
+compile_elpa_user() {
+    # shellcheck disable=SC2046
+    with_elpa with_fortran $(make_variable CC) -c "$source_dir/testing/linking/elpa_user.c" $(make_variable ELPA_CFLAGS) || return
+    compile FC scalift elpa_user.o "$@"
+}
+
+relinks_ahead_of_the_real_elpa() {
+    local flags
+    read -ra flags <<<"$(make_variable ELPA_LIBS)"
+    compile_elpa_user "${flags[@]}" || return
+    runs 1 SCALIFT_REPORT=1 SCALIFT_OFFLOAD=always ./program && expect_line '^right$' &&
+        expect_line '^scalift: elpa_eigenvectors calls=1 offloaded=1 ' || return 1
+    [[ -f $(pkg-config --variable=libdir elpa)/libelpa.a ]] || return "$SKIP"
+    compile_elpa_user "${flags[@]/#-lelpa/-l:libelpa.a}" && runs 1 SCALIFT_REPORT=1 ./program && expect_line '^right$' &&
+        expect_line 'note from rank 0: ELPA' && expect_line 'ELPA is linked statically'
+}
+
 works_in_a_path_with_spaces() {
     cp -a "$home" 'my tools' && ln -s 'my tools/bin/scalift-run' run && compile CC '' "$examples/preloaded.c" "${scalapack_libs[@]}" &&
         serves pdgemm ./run ./program 200 && record ldd 'my tools/bin/scalift-info' && expect_line 'libscalift.so.0 => .*/my tools/'
@@ -233,6 +277,7 @@ installed_tests() {
     local name
     for name in relinks_fortran uses_the_module builds_with_cmake preloads_under_c run_keeps_what_it_is_given \
         run_keeps_the_environment leaves_namesakes_alone keeps_plugins_apart takes_over_cosma \
+        relinks_ahead_of_cosma relinks_ahead_of_elpa relinks_ahead_of_the_real_elpa \
         works_in_a_path_with_spaces wraps_a_static_scalapack takes_every_spelling finds_an_upper_case_scalapack \
         refuses_wide_integers notices_crays_mpi notices_another_mpi runs_over_mkl info_describes loads_as_a_module \
         manuals_have_every_option header_suits_c_plus_plus; do

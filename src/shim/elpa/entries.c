@@ -125,13 +125,18 @@ static intptr_t from_fortran(const routine *r, any_function *_Atomic *last, void
         return from_fortran(&id, &last, (void *[]){WORDS(WORD)}); \
     }
 
-#define FORTRAN_ALIAS(id, name)                                         \
-    extern elpa_function id##_as_##name __asm__(PROCEDURE_PREFIX #name) \
-        __attribute__((alias(#id "_from_fortran")));
+/* With a single @, the linker does not see the name, and so keeps all of ELPA that the program needs. The
+ * loader does see it, because SCALIFT_ELPA is the library's first version. */
+#define EXPORT_TO_LOADER(function, name) __asm__(".symver " #function "," name "@SCALIFT_ELPA");
+
+#define FORTRAN_ALIAS(id, name)                                                      \
+    extern elpa_function id##_as_##name __attribute__((alias(#id "_from_fortran"))); \
+    EXPORT_TO_LOADER(id##_as_##name, PROCEDURE_PREFIX #name)
 
 #define C_ENTRY(id, name)                                           \
-    elpa_function elpa_##name;                                      \
-    intptr_t elpa_##name(WORDS(WORD_PARAMETER))                     \
+    elpa_function name##_from_c;                                    \
+    EXPORT_TO_LOADER(name##_from_c, "elpa_" #name)                  \
+    intptr_t name##_from_c(WORDS(WORD_PARAMETER))                   \
     {                                                               \
         NEXT_SYMBOL(next, elpa_##name, "elpa_" #name, false);       \
         return from_c(&id, &next, CALLER, (void *[]){WORDS(WORD)}); \
@@ -180,6 +185,8 @@ WATCHED(setup,
 
 int elpa_init(int version);
 
+/* The linker does see this name, so that --as-needed keeps Scalift. It drops ELPA's own only if no other part
+ * of ELPA in the program needs it, and then there is nothing to start. */
 int elpa_init(int version)
 {
     static const struct {
@@ -187,7 +194,9 @@ int elpa_init(int version)
         elpa_function *entry;
     } slots[] = {FOR_EACH_ROUTINE(SLOTS) SLOT(autotune_step) SLOT(autotune_set_best) SLOT(setup)};
     NEXT_SYMBOL(symbol, elpa_init, "elpa_init", false);
-    any_function *next = next_function(&symbol, CALLER);
+    any_function *next = next_if_any(&symbol, CALLER);
+    if (!next)
+        return ELPA_OK;
     const elpa_library *elpa = elpa_library_at(address_of(next));
     for (int i = 0; elpa && !elpa->objection && i < COUNT_OF(slots); i++)
         elpa_redirect(elpa, elpa_procedure(elpa, slots[i].routine->name, slots[i].routine->suffix),
