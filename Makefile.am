@@ -36,6 +36,7 @@ libbasics_la_SOURCES = \
 noinst_LTLIBRARIES += libcore.la
 libcore_la_LIBADD = libbasics.la
 libcore_la_SOURCES = \
+	src/support/address_space.c src/support/address_space.h \
 	src/support/bypass.h \
 	src/support/loaded.c src/support/loaded.h \
 	src/support/logger.c src/support/logger.h \

@@ -1,5 +1,6 @@
 #include "grid/assignment.h"
 
+#include "support/address_space.h"
 #include "support/arithmetic.h"
 #include "support/hash.h"
 #include "support/launcher.h"
@@ -48,18 +49,27 @@ typedef struct {
     fault fault;
 } survey;
 
-/* Kept for the life of the process, as CUDA keeps its own answer. */
+/* CUDA never returns the address space that it takes as it starts. */
+static survey make_survey(int64_t which)
+{
+    survey made = {0};
+    void *room = set_room_aside(&made.fault);
+    const backend *backend = failed(&made.fault) ? NULL : backend_load(which, &made.fault);
+    if (backend && !backend->list(&made.devices, &made.fault))
+        backend_unload(which);
+    release_room(room);
+    return made;
+}
+
+/* Kept for the life of the process, as CUDA keeps its own answer. A lack of memory may pass. */
 static survey own_survey(int64_t which)
 {
     static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
     static survey surveys[BACKEND_COUNT];
     pthread_mutex_lock(&lock);
     survey *known = &surveys[which];
-    if (!known->devices.count && !failed(&known->fault)) {
-        const backend *backend = backend_load(which, &known->fault);
-        if (backend && !backend->list(&known->devices, &known->fault))
-            backend_unload(which);
-    }
+    if (!known->devices.count && (!failed(&known->fault) || known->fault.status == STATUS_NO_HOST_MEMORY))
+        *known = make_survey(which);
     survey copy = *known;
     pthread_mutex_unlock(&lock);
     return copy;

@@ -2,6 +2,7 @@
 #include "pipeline/pipeline_state.h"
 
 #include "staging/device_memory.h"
+#include "support/address_space.h"
 #include "support/memory.h"
 #include "support/settings.h"
 
@@ -221,7 +222,9 @@ static pipeline *try_to_open(const grid *grid, call_terms *terms, pipeline_reque
     needs n = needs_of(grid->teams, terms, request);
     n.own.cannot_wait = cannot_wait;
     pipeline *p = create(grid, terms, &n, fault);
+    void *room = set_room_aside(fault);
     int64_t capacity = acquire(p, grid->teams, n.own, fault);
+    release_room(room);
     if (cannot_wait && fault->status == STATUS_ROOM_TAKEN)
         fault->status = STATUS_DEVICE_BUSY;
     /* An idle team holds only the staging area, so its memory limits the chunks and not the tiles. */

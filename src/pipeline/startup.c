@@ -3,6 +3,7 @@
 
 #include "grid/assignment.h"
 #include "staging/device_memory.h"
+#include "support/address_space.h"
 #include "support/arithmetic.h"
 #include "support/settings.h"
 
@@ -99,9 +100,10 @@ bool startup_has_begun(void)
     return has_begun;
 }
 
+/* Under a limit on the address space, the thread would take room while the program may need it. */
 void startup_begin(int64_t backend, element_type type)
 {
-    if (atomic_exchange(&has_begun, true))
+    if (atomic_exchange(&has_begun, true) || address_space_is_limited())
         return;
     sigset_t all, programs;
     sigfillset(&all);

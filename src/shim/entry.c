@@ -1,5 +1,6 @@
 #include "shim/entry.h"
 
+#include "staging/device_context.h"
 #include "support/logger.h"
 
 #include <string.h>
@@ -65,8 +66,10 @@ bool entry_settle(call *c, bool is_served)
         return true;
     }
     journal_forwarding(c);
-    if (!c->terms.cannot_forward)
+    if (!c->terms.cannot_forward) {
+        give_back_idle_memory(c->outcome.status);
         return false;
+    }
     char why[sizeof c->fault.detail];
     call_explain(c, why, sizeof why);
     call_end_job(

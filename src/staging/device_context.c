@@ -1,11 +1,12 @@
 #include "staging/device_context.h"
 
 #include "staging/device_memory.h"
+#include "support/address_space.h"
 #include "support/clock.h"
 #include "support/memory.h"
 
+#include <malloc.h>
 #include <pthread.h>
-#include <sys/resource.h>
 
 /* Failed starts take at most this fraction of the program's time. */
 #define RETRY_FRACTION 50
@@ -13,7 +14,7 @@
 /* In use at once. Each pins much host memory. */
 enum { MOST_RINGS = 4 };
 
-static device_context *contexts;
+static device_context *_Atomic contexts;
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 
 /* Only one call at a time reaches into the program's memory, so that none relies on another's pinning. */
@@ -147,9 +148,9 @@ static int fitness(const device_context *s, device_context_hold hold)
 static device_context *take(device_id id, device_context_hold hold, fault *fault)
 {
     pthread_mutex_lock(&lock);
-    device_context *best = NULL, **link = &contexts;
+    device_context *best = NULL, *last = NULL;
     int rings = 0;
-    for (device_context *s; (s = *link); link = &s->next) {
+    for (device_context *s = contexts; s; last = s, s = s->next) {
         rings += s->hold == HELD_WITH_RING;
         if (s->hold == HELD_BY_NOBODY && same_device(s->id, id) &&
             (!best || fitness(s, hold) > fitness(best, hold)))
@@ -158,8 +159,12 @@ static device_context *take(device_id id, device_context_hold hold, fault *fault
     if (hold == HELD_WITH_RING && rings >= MOST_RINGS) {
         fail(fault, STATUS_ROOM_TAKEN, "one process leads more than %d calls at once", MOST_RINGS);
         best = NULL;
-    } else if (!best && (best = *link = allocate(1, sizeof *best, fault))) {
+    } else if (!best && (best = allocate(1, sizeof *best, fault))) {
         best->ledger = ledger_open(id, OF_MEMORY);
+        if (last)
+            last->next = best;
+        else
+            contexts = best;
     }
     if (best)
         best->id = id, best->hold = hold;
@@ -208,21 +213,53 @@ bool device_context_reach(device_context *s, void *memory, int64_t bytes, bool m
 }
 
 /* Under a limit on the address space, any failure may be a lack of it. */
+static bool has_run_short(status outcome)
+{
+    return (outcome >= STATUS_NO_HOST_MEMORY && outcome <= STATUS_NO_PINNED_MEMORY) ||
+           (outcome > STATUS_NO_CONVERGENCE && address_space_is_limited());
+}
+
 bool is_short_of_host_memory(status outcome)
 {
-    struct rlimit limit;
-    return (outcome >= STATUS_NO_HOST_MEMORY && outcome <= STATUS_NO_PINNED_MEMORY) ||
-           (outcome > STATUS_NO_CONVERGENCE && getrlimit(RLIMIT_AS, &limit) == 0 &&
-            limit.rlim_cur != RLIM_INFINITY);
+    return has_run_short(outcome) || address_space_is_scarce();
 }
 
 void device_context_return(device_context *s, bool device_failed, status outcome)
 {
     bool gives_back_all = is_short_of_host_memory(outcome);
     leave(s, device_failed || gives_back_all);
-    if (gives_back_all) {
+    if (gives_back_all)
         destroy_ring(s);
+    if (has_run_short(outcome))
         delay_next_start(s, (fault){outcome, "an earlier call ran short of it"});
-    }
     put_back(s);
+}
+
+/* Takes the first one after `previous` that is idle and holds anything. */
+static device_context *take_idle(const device_context *previous)
+{
+    pthread_mutex_lock(&lock);
+    device_context *s = previous ? previous->next : contexts;
+    while (s && (s->hold != HELD_BY_NOBODY || !(s->device || s->ring)))
+        s = s->next;
+    if (s)
+        s->hold = HELD_WITHOUT_RING;
+    pthread_mutex_unlock(&lock);
+    return s;
+}
+
+void give_back_idle_memory(status outcome)
+{
+    if ((!contexts && !ring_was_ever_borrowed()) || !is_short_of_host_memory(outcome))
+        return;
+    for (device_context *s = NULL; (s = take_idle(s)); put_back(s)) {
+        if (s->device && s->backend->enter(s->device, &(fault){0}))
+            leave(s, true);
+        else if (s->device && s->backend->was_reset(s->device))
+            forget_reset_device(s);
+        if (!s->is_ring_pinned)
+            destroy_ring(s);
+    }
+    ring_unmap_idle();
+    malloc_trim(0);
 }

@@ -52,10 +52,14 @@ char *device_context_map(device_context *context, segment_name name);
  */
 bool device_context_reach(device_context *context, void *memory, int64_t bytes, bool may_pin);
 
-/* Whether a call that ended so must give back its host memory, which ScaLAPACK is about to need. */
+/* Whether a call that ended so must give back its host memory, which ScaLAPACK or the program may need. */
 bool is_short_of_host_memory(status outcome);
 
 /* A device that failed is closed, and opened afresh by the next call. */
 void device_context_return(device_context *context, bool device_failed, status outcome);
+
+/* Before a call that ended so is forwarded. Where host memory is short, frees all that earlier calls have
+ * kept. */
+void give_back_idle_memory(status outcome);
 
 #endif

@@ -29,6 +29,7 @@ typedef struct {
 } mapping;
 
 static mapping mappings[8];
+static _Atomic int64_t uses;
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 
 /* The ring's own mapping, or else the idle one that was used longest ago. */
@@ -57,7 +58,6 @@ static bool remap(mapping *m, segment_name name, fault *fault)
 
 ring *ring_borrow(segment_name address, fault *fault)
 {
-    static int64_t uses;
     ring *found = NULL;
     pthread_mutex_lock(&lock);
     mapping *m = mapping_for(address.token);
@@ -72,15 +72,33 @@ ring *ring_borrow(segment_name address, fault *fault)
     return found;
 }
 
+static void unmap(mapping *m)
+{
+    segment_unmap((char *)m->ring);
+    *m = (mapping){0};
+}
+
 void ring_give_back(const ring *ring, bool unmaps)
 {
     pthread_mutex_lock(&lock);
     for (mapping *m = mappings; m < mappings + COUNT_OF(mappings); m++)
-        if (m->ring == ring && unmaps) {
-            segment_unmap((char *)m->ring);
-            *m = (mapping){0};
-        } else if (m->ring == ring) {
+        if (m->ring == ring && unmaps)
+            unmap(m);
+        else if (m->ring == ring)
             m->borrowed = false;
-        }
+    pthread_mutex_unlock(&lock);
+}
+
+bool ring_was_ever_borrowed(void)
+{
+    return uses;
+}
+
+void ring_unmap_idle(void)
+{
+    pthread_mutex_lock(&lock);
+    for (mapping *m = mappings; m < mappings + COUNT_OF(mappings); m++)
+        if (m->ring && !m->borrowed)
+            unmap(m);
     pthread_mutex_unlock(&lock);
 }

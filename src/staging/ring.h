@@ -33,4 +33,7 @@ void ring_reset(ring *ring);
 ring *ring_borrow(segment_name address, fault *fault);
 void ring_give_back(const ring *ring, bool unmaps);
 
+bool ring_was_ever_borrowed(void);
+void ring_unmap_idle(void);
+
 #endif

@@ -1,5 +1,6 @@
 #include "support/threads.h"
 
+#include "support/address_space.h"
 #include "support/arithmetic.h"
 #include "support/module.h"
 
@@ -11,8 +12,9 @@ static const thread_runtime *_Atomic loaded;
 int threads_granted(int ranks_on_same_processors)
 {
     const char *asked = getenv("OMP_NUM_THREADS");
-    const thread_runtime *runtime =
-        asked && strtol(asked, NULL, 10) > 1 ? module_symbol("openmp", "scalift_openmp") : NULL;
+    const thread_runtime *runtime = asked && strtol(asked, NULL, 10) > 1 && !address_space_is_scarce()
+                                        ? module_symbol("openmp", "scalift_openmp")
+                                        : NULL;
     if (!runtime)
         return 1;
     loaded = runtime;

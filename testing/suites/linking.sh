@@ -92,6 +92,23 @@ falls_back_without_gpu() {
         expect_line '^scalift: warning: pdgemm runs on the CPU: no usable GPU'
 }
 
+# finishes_when_cramped SPARE_MIB at-once|later OFFLOAD
+finishes_when_cramped() {
+    TEST_SECONDS=60 runs 2 SCALIFT_BACKEND=host "SCALIFT_OFFLOAD=$3" SCALIFT_REPORT=1 LD_PRELOAD="$library" "$linking/cramped" "$1" "$2" &&
+        expect_line '^right$'
+}
+
+# OpenBLAS's buffer and the ring do not both fit in the first two of these, and do in the last.
+leaves_room_for_blas() {
+    finishes_when_cramped 150 at-once auto && finishes_when_cramped 230 at-once auto &&
+        expect_line '^scalift: pdsyevd calls=1 offloaded=0 ' && finishes_when_cramped 230 at-once always &&
+        finishes_when_cramped 500 at-once auto && expect_line '^scalift: pdsyevd calls=1 offloaded=1 '
+}
+
+gives_back_what_it_kept() {
+    finishes_when_cramped 230 later auto && expect_line '^scalift: pdgemm calls=[0-9]+ offloaded=1 '
+}
+
 falls_back_without_modules() {
     cp "$library" . && reports "$FORWARDED" 1 SCALIFT_OFFLOAD=always LD_PRELOAD=./libscalift.so "$linking/plain" &&
         expect_line '^scalift: warning: pdgemm runs on the CPU: no usable GPU'
@@ -212,6 +229,8 @@ example_is_right() {
 
 deviceless_tests() {
     check fallback/no-gpu falls_back_without_gpu
+    check fallback/little-room leaves_room_for_blas
+    check fallback/room-shrinks gives_back_what_it_kept
     check fallback/no-modules falls_back_without_modules
     check fallback/no-scalapack explains_missing_scalapack
     check settings/warnings warns_of_bad_settings
