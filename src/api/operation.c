@@ -44,6 +44,7 @@ void operation_begin_on(call *c, tally *routine, scalift_handle *handle, grid *g
         .choice.prospect = MUST_SERVE,
         .grid = grid,
         .reason = ""};
+    c->origin.ranks_compute = handle->ranks_compute;
     c->terms.compute = (compute_type)handle->next_compute;
     c->origin.scalar_type_of_16f = handle->scalar_type;
     handle->on_stream.stream = handle->stream;

@@ -2,6 +2,7 @@
 #include "call/call.h"
 
 #include "call/choice.h"
+#include "call/journal.h"
 #include "call/notes.h"
 #include "call/proof.h"
 #include "grid/teams.h"
@@ -281,7 +282,7 @@ bool call_close(call *c)
     if (result == CALL_DONE && c->terms.is_short_of_memory)
         warn_of_short_memory(c->tally->name);
     if (result == CALL_DONE)
-        report_offloaded(c->tally, &moved);
+        journal_count(c, &moved);
     return result == CALL_FAILED_WRITTEN ? lose_output(c, outcome) : call_passes(c, outcome);
 }
 
@@ -308,7 +309,7 @@ bool call_close_bench(call *c, bool has_written)
     local_queue_close(&c->bench);
     if (!call_vote(c))
         return has_written && lose_output(c, c->outcome);
-    report_offloaded(c->tally, c->bench.mode == QUEUE_ON_HOST ? NULL : &c->bench.moved);
+    journal_count(c, c->bench.mode == QUEUE_ON_HOST ? NULL : &c->bench.moved);
     return true;
 }
 
@@ -343,6 +344,6 @@ bool call_close_on_host(call *c, verdict outcome)
     if (is_done && c->terms.has_device_array && !call_vote(c))
         return lose_output(c, c->outcome);
     if (is_done)
-        report_offloaded(c->tally, NULL);
+        journal_count(c, NULL);
     return is_done;
 }

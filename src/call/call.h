@@ -17,6 +17,7 @@ typedef struct {
     int scalar_type_of_16f; /* as its handle has it */
     bool is_native;
     bool is_proof;         /* it is the library's own, and tries a path out */
+    bool ranks_compute;    /* its handle is for the CPU, where each rank plays a device */
     bool is_local;         /* its operands are this rank's own, and have no grid */
     bool is_collective;    /* all ranks are sure to call, so even an invalid call can go to the vote */
     bool may_be_on_device; /* its arrays */

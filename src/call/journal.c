@@ -55,9 +55,9 @@ static void log_path(const call *c, bool is_served)
         logger_write(is_error ? LOG_ERROR : LOG_PATH, name, "%s: %s",
                      c->terms.cannot_forward ? "failed" : "forwarded", why);
     else if (c->pipeline || (c->bench.teams && c->bench.mode != QUEUE_ON_HOST))
-        logger_write(LOG_PATH, name, "served by %s on %d device(s)%s%s: %s",
-                     backend_name(c->grid->teams->backend), c->grid->teams->count, c->terms.method ? " " : "",
-                     c->terms.method ? c->terms.method : "", motive);
+        logger_write(LOG_PATH, name, "served by %s on %d %s%s%s: %s", backend_name(c->grid->teams->backend),
+                     c->grid->teams->count, c->origin.ranks_compute ? "rank(s)" : "device(s)",
+                     c->terms.method ? " " : "", c->terms.method ? c->terms.method : "", motive);
     else
         logger_write(LOG_PATH, name, "served on the host: %s", motive);
 }
@@ -79,6 +79,12 @@ static void record(const call *c, const char *reason, double saving)
                       (call_record){clock_seconds() - c->began, has_run ? flops_of(c->type, c->work) : 0,
                                     is_query ? NULL : reason, is_query, c->grid && c->grid->lacks_device,
                                     forwarded_depth > 0, saving});
+}
+
+void journal_count(const call *c, const traffic *moved)
+{
+    report_offloaded(c->tally, moved ? backend_name(c->grid->teams->backend) : NULL,
+                     c->origin.ranks_compute ? NULL : moved);
 }
 
 void journal_served(const call *c)

@@ -12,6 +12,9 @@ void journal_claim_report(void);
 /* Why the call was not served, as far as this rank knows. */
 void call_explain(const call *c, char *text, size_t size);
 
+/* Counts a call that Scalift has completed. `moved` is NULL if it ran on no back end. */
+void journal_count(const call *c, const traffic *moved);
+
 /* One of these follows. A call that fails under ScaLAPACK's names logs that as one that is forwarded. */
 void journal_served(const call *c);
 void journal_refused(const call *c);

@@ -46,11 +46,14 @@ void report_set_author(int world_rank)
     author = getpid();
 }
 
-void report_offloaded(tally *routine, const traffic *moved)
+void report_offloaded(tally *routine, const char *backend, const traffic *moved)
 {
     routine->offloaded++;
-    if (!moved)
+    if (!moved) {
+        atomic_compare_exchange_strong(&routine->backend, &(const char *){NULL}, backend);
         return;
+    }
+    routine->backend = backend;
     routine->device_calls++;
     routine->bus_bytes += moved->bus_bytes;
     routine->peer_bytes += moved->peer_bytes;
@@ -93,7 +96,7 @@ const tally *report_tallies(void)
 
 static const char *backend_of(const tally *routine)
 {
-    return routine->device_calls ? backend_name(settings_get()->backend) : "none";
+    return routine->backend ? routine->backend : "none";
 }
 
 static double teraflops_of(const tally *routine)

@@ -26,6 +26,7 @@ enum { MOST_REASONS = 6 };
 typedef struct tally {
     const char *name;
     _Atomic int64_t calls, offloaded, device_calls, bus_bytes, peer_bytes;
+    const char *_Atomic backend; /* of the calls on a device if there are any, and else of the others */
     int64_t queries;
     double seconds, flops, saving;
     struct {
@@ -45,8 +46,8 @@ void report_set_author(int world_rank);
  * another. */
 void report_omit_silence(void);
 
-/* `moved` is NULL for a call that used no device. */
-void report_offloaded(tally *routine, const traffic *moved);
+/* `backend` is NULL for a call that ran on none, and `moved` for one that used no device. */
+void report_offloaded(tally *routine, const char *backend, const traffic *moved);
 
 bool report_is_wanted(void);
 void report_record(tally *routine, call_record record);

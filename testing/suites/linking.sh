@@ -215,6 +215,15 @@ reports_in_json() {
         expect_line 'warning: .*cannot be written' && expect_line '^scalift: pdgemm calls=1 .* \[1 not served: it is too small to gain\]$'
 }
 
+# The example falls back to a handle for the CPU.
+names_what_really_ran() {
+    runs 2 CUDA_VISIBLE_DEVICES= SCALIFT_REPORT=1 SCALIFT_LOG_LEVEL=path SCALIFT_REPORT_FILE='my "report"' "$build/examples/orthogonalize" &&
+        expect_line '^scalift: scalift_syrk calls=1 offloaded=1 backend=host device_calls=0 bus_bytes=0 peer_bytes=0 ' &&
+        expect_line 'calls served, 0 on a device' && expect_count 2 'scalift_syrk: served by host on 2 rank' && expect_count 0 cuda &&
+        json "all(r['backend'] in ('host', 'none') and r['device_calls'] == r['bus_bytes'] == 0 for r in report['routines'])" &&
+        json "any(r['backend'] == 'host' for r in report['routines'])"
+}
+
 estimates_without_gpu() {
     launch 2 CUDA_VISIBLE_DEVICES= SCALIFT_OFFLOAD=always SCALIFT_REPORT=1 SCALIFT_REPORT_FILE='my "report"' LD_PRELOAD="$library" \
         "$build/examples/four_routines" 500 >out 2>&1 && expect_line '^scalift: estimate: .* not a measurement' &&
@@ -243,6 +252,7 @@ deviceless_tests() {
     check settings/log logs_to_a_file
     check settings/silence is_silent_by_default
     check report/json reports_in_json
+    check report/cpu-handle names_what_really_ran
     check report/estimate with_fortran estimates_without_gpu
     check symbols/only exports_only_its_names
     check symbols/all keeps_its_names
