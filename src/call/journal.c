@@ -2,6 +2,7 @@
 
 #include "call/cost.h"
 #include "grid/teams.h"
+#include "support/bypass.h"
 #include "support/clock.h"
 #include "support/launcher.h"
 #include "support/logger.h"
@@ -74,6 +75,8 @@ static void record(const call *c, const char *reason, double saving)
 {
     bool is_query = c->origin.purpose == TO_QUERY_WORK_ARRAYS;
     bool has_run = !c->is_invalid && !is_query && !(reason && c->terms.cannot_forward);
+    if (c->work.kind == LIKE_EIGENSOLVER || c->work.kind == LIKE_BISECTION)
+        bypass_note_eigenproblem();
     if (report_is_wanted())
         report_record(c->tally,
                       (call_record){clock_seconds() - c->began, has_run ? flops_of(c->type, c->work) : 0,

@@ -2,38 +2,70 @@
 
 #include "support/arithmetic.h"
 
+#include <dlfcn.h>
 #include <link.h>
+#include <stdatomic.h>
 #include <string.h>
 
-/* A library is known by its file's name or, inside the program, by a text that survives stripping. */
+/* A library is known by its file's name or, inside the program, by a text that survives stripping. Whether
+ * the program has used it cannot be seen. */
 static const struct {
-    const char *file, *text, *note;
+    const char *file, *text;
+    bool is_eigensolver;
+    const char *note;
 } libraries[] = {
-    {"/libelpa", NULL,
-     "ELPA is loaded, but none of its calls came here. If the program uses it, link Scalift ahead of ELPA or "
-     "use "
-     "scalift-run; calls from Fortran also need an ELPA that gfortran built."},
-    {NULL, "ELPA: Error API version",
-     "ELPA is linked statically into the program, so its calls pass Scalift by. Link a shared ELPA, or "
-     "choose "
-     "ScaLAPACK's eigensolver in the program's input."},
-    {"/libelsi", "elsi_solve_elpa_real",
-     "the program has ELSI, whose own copy of ELPA passes Scalift by. Build ELSI with an external, shared "
-     "ELPA, or "
+    {NULL, "ELPA: Error API version", true,
+     "ELPA is linked statically into the program, so any calls to it pass Scalift by. Link a shared ELPA, or "
      "choose ScaLAPACK's eigensolver in the program's input."},
-    {"/libDLAF", "dlaf:print-config",
+    {"/libelsi", "elsi_solve_elpa_real", true,
+     "the program has ELSI, and any calls to its own copy of ELPA pass Scalift by. Build ELSI with an "
+     "external, "
+     "shared ELPA, or choose ScaLAPACK's eigensolver in the program's input."},
+    {"/libDLAF", "dlaf:print-config", true,
      "the program has DLA-Future, whose calls pass Scalift by. If it uses that, choose ELPA or ScaLAPACK in "
-     "its "
-     "input."},
+     "its input."},
 #ifndef SCALIFT_WRAP
-    {NULL, "BLACS ERROR '",
+    {NULL, "BLACS ERROR '", false,
      "ScaLAPACK is linked statically into the program, so preloading cannot reach its calls. Relink with "
      "scalift-wrap, or with a shared ScaLAPACK."},
 #endif
 };
 
-enum { SHARED_ELPA };
-_Static_assert(COUNT_OF(libraries) <= MOST_BYPASSES, "each may get a note");
+enum { STATIC_ELPA };
+_Static_assert(COUNT_OF(libraries) + 1 <= MOST_BYPASSES, "each may get a note, and a shared ELPA too");
+
+static atomic_bool has_started_elpa, misses_fortran, has_seen_eigenproblem;
+
+void bypass_note_elpa_start(bool sees_its_fortran)
+{
+    has_started_elpa = true;
+    misses_fortran |= !sees_its_fortran;
+}
+
+void bypass_note_eigenproblem(void)
+{
+    has_seen_eigenproblem = true;
+}
+
+static bool elpa_was_started_elsewhere(void)
+{
+    int (*status_of_start)(void);
+    *(void **)&status_of_start = dlsym(RTLD_DEFAULT, "__elpa_api_MOD_elpa_initialized");
+    return !has_started_elpa && status_of_start && status_of_start() == 0;
+}
+
+static const char *note_on_shared_elpa(void)
+{
+    if (elpa_was_started_elsewhere())
+        return "ELPA comes ahead of Scalift in the program, so its calls have passed Scalift by. Link "
+               "Scalift "
+               "ahead of ELPA, or use scalift-run.";
+    if (misses_fortran && !has_seen_eigenproblem)
+        return "ELPA was started, but gfortran did not build it, so any calls to it from Fortran pass "
+               "Scalift "
+               "by. Choose ScaLAPACK's eigensolver in the program's input.";
+    return NULL;
+}
 
 /* The static archive brings the table above into the program, and that does not count. */
 static bool contains(const char *start, size_t bytes, const char *text)
@@ -67,14 +99,15 @@ static int examine(struct dl_phdr_info *object, size_t size, void *state)
     return 0;
 }
 
-int find_bypasses(bool has_seen_elpa, const char *notes[MOST_BYPASSES])
+/* A program whose eigenproblems came here has no need of advice on its other solvers. */
+int find_bypasses(const char *notes[MOST_BYPASSES])
 {
     bool is_present[COUNT_OF(libraries)] = {0};
     dl_iterate_phdr(examine, is_present);
-    is_present[SHARED_ELPA] &= !has_seen_elpa;
-    int count = 0;
+    notes[0] = is_present[STATIC_ELPA] ? NULL : note_on_shared_elpa();
+    int count = notes[0] != NULL;
     for (int i = 0; i < COUNT_OF(libraries); i++)
-        if (is_present[i])
+        if (is_present[i] && !(libraries[i].is_eigensolver && has_seen_eigenproblem))
             notes[count++] = libraries[i].note;
     return count;
 }
@@ -82,7 +115,7 @@ int find_bypasses(bool has_seen_elpa, const char *notes[MOST_BYPASSES])
 static int look_for_own_table(struct dl_phdr_info *program, size_t size, void *found)
 {
     (void)size;
-    *(bool *)found = has_constant(program, libraries[SHARED_ELPA].note);
+    *(bool *)found = has_constant(program, libraries[STATIC_ELPA].note);
     return 1;
 }
 

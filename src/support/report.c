@@ -135,6 +135,7 @@ typedef struct {
     int count;
 } remarks;
 
+/* They hold for the whole job, so only its first rank has any. */
 static remarks gather_remarks(void)
 {
     remarks notes = {0};
@@ -142,13 +143,9 @@ static remarks gather_remarks(void)
         notes.texts[notes.count++] =
             "no call was intercepted. The likely causes: with this input or so few ranks the program solves "
             "serially or with a solver of its own; it calls only routines that Scalift does not serve; or "
-            "its "
-            "ScaLAPACK is static, or is linked ahead of Scalift.";
-    bool has_seen_elpa = false;
-    for (const tally *routine = tallies; routine; routine = routine->next)
-        has_seen_elpa |= strncmp(routine->name, "elpa_", strlen("elpa_")) == 0;
-    if (!program_embeds_scalift())
-        notes.count += find_bypasses(has_seen_elpa, notes.texts + notes.count);
+            "its ScaLAPACK is static, or is linked ahead of Scalift.";
+    if (authors_rank == 0 && !program_embeds_scalift())
+        notes.count += find_bypasses(notes.texts + notes.count);
     return notes;
 }
 
@@ -166,12 +163,17 @@ static void print_total(void)
              atomic_load(&authors_rank), offloaded, calls, device_calls, served_seconds, forwarded_seconds);
 }
 
+static void print_remarks(const remarks *notes)
+{
+    for (int i = 0; i < notes->count; i++)
+        log_line("note from rank %d: %s", atomic_load(&authors_rank), notes->texts[i]);
+}
+
 static void print_report(const remarks *notes)
 {
     for (const tally *routine = tallies; routine; routine = routine->next)
         print_routine(routine);
-    for (int i = 0; i < notes->count; i++)
-        log_line("note from rank %d: %s", atomic_load(&authors_rank), notes->texts[i]);
+    print_remarks(notes);
     if (estimated_saving() >= 0)
         log_line("estimate: no call of rank %d used a GPU. One for every 16 ranks might save %.3g s, after "
                  "%.1f s to "
@@ -251,23 +253,27 @@ void report_omit_silence(void)
     atomic_store(&is_silence_explained, true);
 }
 
-/* A job's first rank reports even if it made no call. A preloaded library also lands in shells and launchers,
- * which never start MPI. */
-static bool is_silent_first_rank(void)
+/* A preloaded library also lands in shells and launchers, which never start MPI. */
+static bool is_first_rank(void)
 {
     int has_started;
-    return !tallies && !atomic_load(&is_silence_explained) && loader == getpid() && launcher_rank() <= 0 &&
+    return !atomic_load(&is_silence_explained) && loader == getpid() && launcher_rank() <= 0 &&
            MPI_Initialized(&has_started) == MPI_SUCCESS && has_started && !program_embeds_scalift();
 }
 
+/* A job's first rank reports even if it made no call. If it was first in none of its grids, it has only the
+ * notes to give. */
 __attribute__((destructor)) static void finish_report(void)
 {
-    if (!report_is_wanted() || (author != getpid() && !is_silent_first_rank()))
+    bool is_author = author == getpid();
+    if (!report_is_wanted() || !(is_author || is_first_rank()))
         return;
     const settings *chosen = settings_get();
     remarks notes = gather_remarks();
     locale_t programs = use_c_locale();
-    if ((chosen->report_file && !save_report(chosen->report_file, &notes)) || chosen->report)
+    if (!is_author && tallies)
+        print_remarks(&notes);
+    else if ((chosen->report_file && !save_report(chosen->report_file, &notes)) || chosen->report)
         print_report(&notes);
     uselocale(programs);
 }

@@ -1,5 +1,4 @@
-/* Calls the real ELPA from C on one rank, and prints "right" if that worked. With an argument it only starts
- * ELPA, as CP2K does for an input that ScaLAPACK solves. */
+/* Calls the real ELPA from C on one rank, and prints "right" if that worked. */
 #include <elpa/elpa.h>
 #include <math.h>
 #include <mpi.h>
@@ -27,7 +26,7 @@ int main(int argc, char **argv)
     int error;
     if (MPI_Init(&argc, &argv) || elpa_init(ELPA_API_VERSION) != ELPA_OK)
         return 1;
-    puts(argc > 1 || diagonalizes() ? "right" : "wrong");
+    puts(diagonalizes() ? "right" : "wrong");
     elpa_uninit(&error);
     return MPI_Finalize();
 }

@@ -40,7 +40,18 @@ leaves_an_unknown_elpa_alone() {
 names_an_elpa_that_comes_first() {
     [[ -x $linking/elpa_caller ]] || return "$SKIP"
     copy_elpa 19.0.0 && runs 3 SCALIFT_REPORT=1 LD_PRELOAD="$PWD/copy/libelpa.so.19.0.0:$library" "$linking/elpa_caller" &&
-        expect_line '^scalift: note from rank 0: ELPA is loaded, but none of its calls came here'
+        expect_line '^scalift: note from rank 0: ELPA comes ahead of Scalift'
+}
+
+# As CP2K does with k-points, the program starts ELPA and then gives each rank a grid of its own.
+is_silent_on_an_idle_elpa() {
+    local flags
+    read -ra flags <<<"$(make_variable ELPA_CFLAGS) $(make_variable ELPA_LIBS) $(make_variable SCALAPACK_LIBS)"
+    $(make_variable CC) -o program "$source_dir/testing/linking/idle_elpa.c" "${flags[@]}" && copy_elpa 19.0.0 || return 1
+    runs 3 SCALIFT_REPORT=1 LD_PRELOAD="$library" ./program && expect_count 3 '^scalift: pdsyevd calls=1 ' && expect_count 0 'note from' &&
+        runs 3 SCALIFT_REPORT=1 LD_PRELOAD="$PWD/copy/libelpa.so.19.0.0:$library" "$linking/plain" && expect_count 0 'note from' &&
+        runs 3 SCALIFT_REPORT=1 LD_PRELOAD="$PWD/copy/libelpa.so.19.0.0:$library" ./program && expect_line 'note from' &&
+        expect_line '^scalift: note from rank 0: ELPA comes ahead of Scalift'
 }
 
 elpa_tests() {
@@ -54,4 +65,5 @@ elpa_tests() {
     check "$1/elpa/symbolic" with_elpa reaches_a_symbolic_elpa
     check "$1/elpa/unknown-version" with_elpa leaves_an_unknown_elpa_alone
     check "$1/elpa/linked-first" with_elpa names_an_elpa_that_comes_first
+    [[ $1 = cuda ]] || check host/elpa/idle with_elpa is_silent_on_an_idle_elpa
 }

@@ -7,6 +7,7 @@
 #include "shim/entry.h"
 
 #include "support/arithmetic.h"
+#include "support/bypass.h"
 #include "support/log.h"
 
 #include <pthread.h>
@@ -198,6 +199,7 @@ int elpa_init(int version)
     if (!next)
         return ELPA_OK;
     const elpa_library *elpa = elpa_library_at(address_of(next));
+    bypass_note_elpa_start(!elpa || elpa->table);
     for (int i = 0; elpa && !elpa->objection && i < COUNT_OF(slots); i++)
         elpa_redirect(elpa, elpa_procedure(elpa, slots[i].routine->name, slots[i].routine->suffix),
                       (any_function *)slots[i].entry);
