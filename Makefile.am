@@ -38,11 +38,13 @@ libcore_la_LIBADD = libbasics.la
 libcore_la_SOURCES = \
 	src/support/address_space.c src/support/address_space.h \
 	src/support/bypass.h \
+	src/support/json.c src/support/json.h \
 	src/support/loaded.c src/support/loaded.h \
 	src/support/logger.c src/support/logger.h \
 	src/support/module.h \
 	src/support/processor.c src/support/processor.h \
 	src/support/report.c src/support/report.h \
+	src/support/report_file.c src/support/report_file.h \
 	src/support/settings.c src/support/settings.h \
 	src/support/threads.c src/support/threads.h \
 	src/device/loader.c \

@@ -29,18 +29,37 @@ bool logger_wants(int level)
            (mask == FROM_ENVIRONMENT ? level <= settings_get()->log_level : mask >> (level - 1) & 1);
 }
 
+static bool put_line(FILE *stream, const char *routine, const char *message)
+{
+    return fprintf(stream, "scalift[%d] %s: %s\n", (int)getpid(), routine, message) >= 0 &&
+           fflush(stream) == 0;
+}
+
+/* False if the end of a file of our own is lost. */
+static bool drop_file(void)
+{
+    bool is_whole = !file.is_owned || fclose(file.stream) == 0;
+    file.stream = NULL;
+    file.is_owned = false;
+    return is_whole;
+}
+
 /* Appending, and one write for each line, let all ranks share a file. */
 static void write_line(const char *routine, const char *message)
 {
     pthread_mutex_lock(&file_lock);
     const char *path = file.is_chosen ? NULL : settings_get()->log_file;
     if (path && !(file.is_owned = (file.stream = fopen(path, "ae"))))
-        log_line("warning: logging to stderr, because SCALIFT_LOG_FILE '%s' cannot be opened: %s", path,
-                 strerror(errno));
+        log_once_per_node("warning: logging to stderr, because SCALIFT_LOG_FILE '%s' cannot be opened: %s",
+                          path, strerror(errno));
     file.is_chosen = true;
-    FILE *stream = file.stream ? file.stream : stderr;
-    fprintf(stream, "scalift[%d] %s: %s\n", (int)getpid(), routine, message);
-    fflush(stream);
+    if (file.stream && !put_line(file.stream, routine, message)) {
+        log_once_per_node("warning: the log goes on in stderr, because its file cannot be written: %s",
+                          strerror(errno));
+        drop_file();
+    }
+    if (!file.stream)
+        put_line(stderr, routine, message);
     pthread_mutex_unlock(&file_lock);
 }
 
@@ -68,8 +87,9 @@ void logger_set_mask(int mask)
 void logger_set_file(FILE *stream, bool is_owned)
 {
     pthread_mutex_lock(&file_lock);
-    if (file.is_owned)
-        fclose(file.stream);
+    if (!drop_file())
+        log_once_per_node("warning: the end of the log is lost, because its file cannot be written: %s",
+                          strerror(errno));
     file.stream = stream;
     file.is_owned = is_owned;
     file.is_chosen = true;

@@ -1,8 +1,10 @@
 #include "support/report.h"
 
 #include "support/bypass.h"
+#include "support/json.h"
 #include "support/launcher.h"
 #include "support/log.h"
+#include "support/report_file.h"
 #include "support/settings.h"
 #include "support/text.h"
 
@@ -12,6 +14,7 @@
 #include <mpi.h>
 #include <pthread.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -182,15 +185,6 @@ static void print_report(const remarks *notes)
     print_total();
 }
 
-static void write_string(FILE *file, const char *text)
-{
-    fputc('"', file);
-    for (; *text; text++)
-        fprintf(file, *text >= ' ' && *text <= '~' && !strchr("\"\\", *text) ? "%c" : "\\u%04x",
-                (unsigned char)*text);
-    fputc('"', file);
-}
-
 static void write_routine(FILE *file, const tally *routine)
 {
     fprintf(file,
@@ -203,26 +197,54 @@ static void write_routine(FILE *file, const tally *routine)
             routine->seconds, teraflops_of(routine), routine->queries);
     for (int i = 0; i < MOST_REASONS && routine->reasons[i].text; i++) {
         fputs(i ? ", " : "", file);
-        write_string(file, routine->reasons[i].text);
+        json_write_string(file, routine->reasons[i].text);
         fprintf(file, ": %" PRId64, routine->reasons[i].count);
     }
     fputs(routine->next ? "}},\n" : "}}\n", file);
 }
 
-static bool write_report(const char *path, const remarks *notes)
+static bool is_own_tool(void)
 {
-    FILE *file = fopen(path, "we");
+    return strstr(program_invocation_short_name, "scalift-info") ||
+           strstr(program_invocation_short_name, "scalift-bench");
+}
+
+/* The JSON member that names the program, for free(); or NULL. */
+static char *make_signature(void)
+{
+    char *text = NULL, program[PATH_MAX];
+    size_t length;
+    FILE *stream = open_memstream(&text, &length);
+    if (!stream)
+        return NULL;
+    fputs("\"program\": ", stream);
+    json_write_string(stream, realpath("/proc/self/exe", program) ? program : program_invocation_name);
+    if (fclose(stream) == 0)
+        return text;
+    free(text);
+    return NULL;
+}
+
+static bool write_report(const char *path, const char *signature, const remarks *notes)
+{
+    char earlier[LONGEST_REPORT_PATH];
+    FILE *file = report_file_open(path, signature, !tallies || is_own_tool(), earlier);
     if (!file)
         return false;
     fprintf(file, "{\"format\": 1, \"rank\": %d, \"estimated_saving_seconds\": ", atomic_load(&authors_rank));
     fprintf(file, estimated_saving() < 0 ? "null" : "%.6g", estimated_saving());
+    fprintf(file, ", %s, \"earlier_report\": ", signature);
+    if (*earlier)
+        json_write_string(file, earlier);
+    else
+        fputs("null", file);
     fputs(", \"routines\": [\n", file);
     for (const tally *routine = tallies; routine; routine = routine->next)
         write_routine(file, routine);
     fputs("], \"notes\": [", file);
     for (int i = 0; i < notes->count; i++) {
         fputs(i ? ",\n  " : "\n  ", file);
-        write_string(file, notes->texts[i]);
+        json_write_string(file, notes->texts[i]);
     }
     fputs("]}\n", file);
     bool is_whole = !ferror(file);
@@ -232,13 +254,15 @@ static bool write_report(const char *path, const remarks *notes)
 /* Says whether the report needs no other outlet. */
 static bool save_report(const char *given, const remarks *notes)
 {
-    char path[PATH_MAX + 16];
+    char path[LONGEST_REPORT_PATH], *signature = make_signature();
     snprintf(path, sizeof path, authors_rank ? "%s.%d" : "%s", given, atomic_load(&authors_rank));
-    if (write_report(path, notes))
-        return true;
-    log_line("warning: the report follows here, because SCALIFT_REPORT_FILE '%.200s' cannot be written: %s",
-             path, strerror(errno));
-    return false;
+    bool is_saved = signature && write_report(path, signature, notes);
+    if (!is_saved)
+        log_line(
+            "warning: the report follows here, because SCALIFT_REPORT_FILE '%.200s' cannot be written: %s",
+            path, strerror(errno));
+    free(signature);
+    return is_saved;
 }
 
 __attribute__((constructor)) static void note_loader(void)
@@ -266,7 +290,7 @@ static bool is_first_rank(void)
 __attribute__((destructor)) static void finish_report(void)
 {
     bool is_author = author == getpid();
-    if (!report_is_wanted() || !(is_author || is_first_rank()))
+    if (!report_is_wanted() || !(is_author || (is_first_rank() && !is_own_tool())))
         return;
     const settings *chosen = settings_get();
     remarks notes = gather_remarks();

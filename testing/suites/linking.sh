@@ -174,6 +174,11 @@ logs_to_a_file() {
         expect_count 3 '^scalift\[[0-9]+\] pdgemm: forwarded: it is too small' && expect_count 3 'pdgemr2d: m=[0-9]+ .* desca=\[1,'
 }
 
+logs_on_when_the_disk_is_full() {
+    runs 3 SCALIFT_LOG_LEVEL=path SCALIFT_LOG_FILE=/dev/full "$linking/relinked" && expect_line '^right$' &&
+        expect_line '^scalift: warning: the log goes on in stderr, .*No space left' && expect_count 6 '^scalift\[[0-9]+\] pdgem(m|r2d): forwarded'
+}
+
 is_silent_by_default() {
     record launch 2 "$linking/relinked" && [[ $(<out) = right ]]
 }
@@ -215,6 +220,39 @@ reports_in_json() {
         expect_line 'warning: .*cannot be written' && expect_line '^scalift: pdgemm calls=1 .* \[1 not served: it is too small to gain\]$'
 }
 
+keeps_earlier_reports() {
+    local path=$PWD/'my "report"' program=$'./j\xc3\xb6b \xff'
+    export SCALIFT_REPORT_FILE=$path
+    cp "$linking/plain" "$program" && runs 1 LD_PRELOAD="$library" "$program" && chmod 600 "$path" && cp "$path" first &&
+        json "report['program'].endswith('/j\xf6b \xff') and report['earlier_report'] is None" &&
+        runs 1 LD_PRELOAD="$library" "$program" && [[ $(<out) = right && $(stat -c %a "$path~1") = 600 ]] && cmp first "$path~1" &&
+        json "report['earlier_report'].endswith('~1') and first['calls'] == 1" && cp "$path" second &&
+        runs 1 "$linking/relinked" && expect_line '^scalift: note: .* report of another program, which is now in .*~2' &&
+        cmp second "$path~2" && json "report['program'].endswith('relinked')" &&
+        runs 1 SCALIFT_REPORT_FILE=/dev/full "$linking/relinked" && expect_line 'report follows here, .*No space left'
+}
+
+helpers_leave_the_report() {
+    export SCALIFT_REPORT_FILE=report SCALIFT_BACKEND=host
+    echo 'int MPI_Init(int *, char ***), MPI_Finalize(void); int main(void) { return MPI_Init(0, 0) || MPI_Finalize(); }' >helper.c &&
+        $(make_variable CC) helper.c -o helper && runs 1 "$linking/relinked" && cp report jobs || return 1
+    runs 1 "$build/scalift-info" && expect_count 0 '^scalift:' && [[ ! -e report~1 ]] &&
+        runs 1 "$build/scalift-info" --check && expect_line '^scalift: note: this report is in .*~1' && grep -q pdsyevd report~1 &&
+        runs 1 LD_PRELOAD="$library" ./helper && expect_line '^scalift: note: this report is in .*~2' && cmp report jobs
+}
+
+# One job waits at its start until the other has ended.
+keeps_concurrent_reports() {
+    export SCALIFT_REPORT_FILE=report SCALIFT_BACKEND=host
+    local run="import ctypes; ctypes.CDLL('$linking/.libs/plain-module.so').plain_run(b'finalize')"
+    mkfifo started ended
+    runs 1 SCALIFT_OFFLOAD=always LD_PRELOAD="$library" python3 -c "open('started', 'w').close(); open('ended').read(); $run" &
+    local waiting=$!
+    timeout 60 cat started && launch 1 LD_PRELOAD="$library" python3 -c "$run" && timeout 60 tee ended </dev/null
+    wait "$waiting" && expect_line '^scalift: note: .* a job that ran at the same time, which is now in .*~1' &&
+        grep -q '"pdgemm", "calls": 1, "offloaded": 1' report && grep -q '"pdgemm", "calls": 1, "offloaded": 0' report~1
+}
+
 # The example falls back to a handle for the CPU.
 names_what_really_ran() {
     runs 2 CUDA_VISIBLE_DEVICES= SCALIFT_REPORT=1 SCALIFT_LOG_LEVEL=path SCALIFT_REPORT_FILE='my "report"' "$build/examples/orthogonalize" &&
@@ -250,8 +288,12 @@ deviceless_tests() {
     check fallback/broken-module notices_a_broken_module
     check report/silence explains_silence
     check settings/log logs_to_a_file
+    check settings/full-disk logs_on_when_the_disk_is_full
     check settings/silence is_silent_by_default
     check report/json reports_in_json
+    check report/earlier keeps_earlier_reports
+    check report/helpers helpers_leave_the_report
+    check report/concurrent keeps_concurrent_reports
     check report/cpu-handle names_what_really_ran
     check report/estimate with_fortran estimates_without_gpu
     check symbols/only exports_only_its_names
