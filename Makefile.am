@@ -41,6 +41,7 @@ libcore_la_SOURCES = \
 	src/support/json.c src/support/json.h \
 	src/support/loaded.c src/support/loaded.h \
 	src/support/logger.c src/support/logger.h \
+	src/support/misspelling.c src/support/misspelling.h \
 	src/support/module.h \
 	src/support/processor.c src/support/processor.h \
 	src/support/report.c src/support/report.h \

@@ -2,6 +2,7 @@
 
 #include "support/arithmetic.h"
 #include "support/log.h"
+#include "support/misspelling.h"
 #include "support/text.h"
 
 #include <ctype.h>
@@ -187,6 +188,24 @@ static const setting *row_named(const char *name, size_t length)
     return NULL;
 }
 
+/* Sites' modules set names of any kind with our prefix, so only those that resemble a setting count. */
+static bool is_meant_as_setting(const char *name, size_t length)
+{
+    static const char *const of_sites[] = {"PATH", "REPO"}; /* close to MATH and REPORT */
+    static const char *const telling_words[] = {"OFFLOAD", "BACKEND",     "DEVICE", "DEVICES",  "MEMORY",
+                                                "RANKS",   "TRANSPORT",   "REPORT", "POINTERS", "MATH",
+                                                "SOLVER",  "EIGENSOLVER", "LOG",    "LOGGING",  "VERBOSE",
+                                                "DEBUG",   "ENABLE",      "DISABLE"};
+    bool is_meant = false;
+    for (int i = 0; i < COUNT_OF(table); i++)
+        is_meant |= is_misspelling_of(table[i].name, name, length);
+    for (int i = 0; i < COUNT_OF(of_sites); i++)
+        is_meant &= !has_word(of_sites[i], name, length);
+    for (int i = 0; i < COUNT_OF(telling_words); i++)
+        is_meant |= has_word(telling_words[i], name, length);
+    return is_meant;
+}
+
 static void warn_of_unknown(const char *name, size_t length)
 {
     char known[400] = "";
@@ -210,7 +229,7 @@ settings settings_parse(char *const *environment, bool warn)
         size_t length = strcspn(name, "=");
         const char *text = name[length] ? name + length + 1 : "";
         const setting *row = row_named(name, length);
-        if (!row && warn)
+        if (!row && warn && is_meant_as_setting(name, length))
             warn_of_unknown(name, length);
         if (row && !assign(&all, row, text) && warn)
             log_once_per_node("warning: " PREFIX "%s must be %s, not '%.80s'; using %s", row->name, row->help,

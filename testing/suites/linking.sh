@@ -120,6 +120,16 @@ warns_of_bad_settings() {
         expect_line '^scalift: warning: .*SCALIFT_REPROT.*SCALIFT_REPORT'
 }
 
+tells_slips_from_a_sites_names() {
+    local sites=(ROOT DIR HOME PATH PREFIX BASE VERSION VER BIN LIB LIBS LIBDIR LIBRARY_PATH INC INCLUDE INCLUDE_DIR MAN MANPATH DOC
+        DATA ARCH CFLAGS LDFLAGS MODULE MODULE_FILE INSTALL_DIR ROOT_DIR SHLIB SRC REPO MPI COMPILER CUDA_VERSION LICENSE_FILE)
+    local slips=(OFLOAD OFFLAOD offload RPEROT REPORTFILE REPORT_PATH MAHT MATHS LOG LOGLEVEL LOG_PATH MEMORY GPU_MEMORY DEVICE_MEM
+        DEVICE_POINTER EIGEN_SOLVER CUSOLVER BACK_END VERBOSE)
+    sites=("${sites[@]/#/SCALIFT_}") slips=("${slips[@]/#/SCALIFT_}")
+    runs 2 "${sites[@]/%/=/opt/scalift}" "$linking/relinked" && expect_count 0 scalift &&
+        runs 2 "${slips[@]/%/=1}" "$linking/relinked" && expect_count ${#slips[@]} '^scalift: warning: ignoring unknown setting'
+}
+
 warns_from_any_rank() {
     # shellcheck disable=SC2016
     runs 3 sh -c '[ "$OMPI_COMM_WORLD_RANK$PMI_RANK" = 0 ] || export SCALIFT_MATH=fast; exec "$0"' "$linking/relinked" &&
@@ -281,6 +291,7 @@ deviceless_tests() {
     check fallback/no-modules falls_back_without_modules
     check fallback/no-scalapack explains_missing_scalapack
     check settings/warnings warns_of_bad_settings
+    check settings/site-names tells_slips_from_a_sites_names
     check settings/any-rank warns_from_any_rank
     check settings/paths keeps_the_meaning_of_paths
     check settings/locale ignores_the_locale
