@@ -37,6 +37,7 @@ noinst_LTLIBRARIES += libcore.la
 libcore_la_LIBADD = libbasics.la
 libcore_la_SOURCES = \
 	src/support/address_space.c src/support/address_space.h \
+	src/support/affinity.c src/support/affinity.h \
 	src/support/bypass.h \
 	src/support/json.c src/support/json.h \
 	src/support/loaded.c src/support/loaded.h \

@@ -1,6 +1,7 @@
 #include "grid/assignment.h"
 
 #include "support/address_space.h"
+#include "support/affinity.h"
 #include "support/arithmetic.h"
 #include "support/hash.h"
 #include "support/launcher.h"
@@ -82,17 +83,9 @@ static int64_t rank_on_node(void)
     return rank >= 0 ? rank : world_rank();
 }
 
-static cpu_set_t own_processors(void)
-{
-    cpu_set_t allowed;
-    if (sched_getaffinity(0, sizeof allowed, &allowed))
-        CPU_ZERO(&allowed);
-    return allowed;
-}
-
 static uint64_t near_devices(const device_list *devices)
 {
-    cpu_set_t allowed = own_processors(), common;
+    cpu_set_t allowed = rank_processors(), common;
     uint64_t near = 0;
     for (int i = 0; i < devices->count; i++) {
         CPU_AND(&common, &allowed, &devices->near[i]);
@@ -197,7 +190,7 @@ int pick_device(int64_t backend, int ordinal, device_id *chosen, fault *fault)
 
 int assign_threads(MPI_Comm node)
 {
-    cpu_set_t allowed = own_processors();
+    cpu_set_t allowed = rank_processors();
     MPI_Comm rivals = split_by_key(node, &allowed, sizeof allowed);
     int count;
     MPI_MUST(MPI_Comm_size, rivals, &count);

@@ -4,6 +4,7 @@
 #include "grid/assignment.h"
 #include "staging/device_memory.h"
 #include "support/address_space.h"
+#include "support/affinity.h"
 #include "support/arithmetic.h"
 #include "support/settings.h"
 
@@ -19,6 +20,7 @@ static pthread_t thread;
 static struct {
     int64_t backend;
     element_type type;
+    cpu_set_t processors;
 } goal;
 static _Atomic pid_t owner; /* of the thread, until it is joined. A forked child has none */
 
@@ -51,6 +53,8 @@ static void rehearse(device_context *s, task_kind kind, fault *fault)
 static void *run_in_background(void *unused)
 {
     static const task_kind kinds[] = {TASK_GEMM, TASK_POTRF, TASK_GETRF, TASK_EIGENVECTORS};
+    /* It would otherwise share its creator's core, and so would CUDA's threads. A failure only costs time. */
+    (void)sched_setaffinity(0, sizeof goal.processors, &goal.processors);
     fault *fault = &(struct fault){0};
     device_list devices = visible_devices(goal.backend, fault);
     device_context *s = devices.count == 1 && !failed(fault) && !must_stop
@@ -105,10 +109,11 @@ void startup_begin(int64_t backend, element_type type)
 {
     if (atomic_exchange(&has_begun, true) || address_space_is_limited())
         return;
+    cpu_set_t processors = rank_processors();
     sigset_t all, programs;
     sigfillset(&all);
     pthread_mutex_lock(&lock);
-    goal.backend = backend, goal.type = type;
+    goal.backend = backend, goal.type = type, goal.processors = processors;
     pthread_sigmask(SIG_SETMASK, &all, &programs);
     if (guard_exit() && pthread_create(&thread, NULL, run_in_background, NULL) == 0)
         owner = getpid();

@@ -1,8 +1,8 @@
 #include "support/processor.h"
 
+#include "support/affinity.h"
 #include "support/arithmetic.h"
 
-#include <sched.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -18,10 +18,9 @@ int vector_width(void)
 int blas_threads(bool is_sole_process)
 {
     static const char *const variables[] = {"OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "OMP_NUM_THREADS"};
-    cpu_set_t allowed;
-    int64_t processors = is_sole_process && sched_getaffinity(0, sizeof allowed, &allowed) == 0
-                             ? CPU_COUNT(&allowed)
-                             : larger(1, sysconf(_SC_NPROCESSORS_ONLN));
+    cpu_set_t allowed = launched_processors();
+    int64_t processors = is_sole_process && CPU_COUNT(&allowed) ? CPU_COUNT(&allowed)
+                                                                : larger(1, sysconf(_SC_NPROCESSORS_ONLN));
     for (int i = 0; i < COUNT_OF(variables); i++) {
         const char *asked = getenv(variables[i]);
         if (asked)

@@ -14,7 +14,8 @@ int threads_granted(int ranks_on_same_processors);
 void threads_run(int threads, parallel_work *work, void *context);
 
 typedef struct {
-    int (*wanted)(void), (*processors)(void);
+    void (*start)(void);
+    int (*wanted)(void);
     void (*run)(int threads, parallel_work *work, void *context);
 } thread_runtime;
 

@@ -284,6 +284,13 @@ example_is_right() {
         "$build/examples/four_routines" 300 && expect_count 4 'calls=([0-9]+) offloaded=\1 '
 }
 
+# bound POLICY SCENARIO [NAME=VALUE]...
+bound() {
+    [[ -f $build/.libs/libscalift-openmp.so ]] || return "$SKIP"
+    OMPI_MCA_hwloc_base_binding_policy=none launch 1 SCALIFT_BACKEND=host OMP_PLACES=threads "OMP_PROC_BIND=$1" {OMP,OPENBLAS}_NUM_THREADS=2 "${@:3}" \
+        "$build/testing/process/binding" "$2"
+}
+
 deviceless_tests() {
     check fallback/no-gpu falls_back_without_gpu
     check fallback/little-room leaves_room_for_blas
@@ -307,6 +314,11 @@ deviceless_tests() {
     check report/concurrent keeps_concurrent_reports
     check report/cpu-handle names_what_really_ran
     check report/estimate with_fortran estimates_without_gpu
+    check binding/linked-openmp bound true with-openmp LD_PRELOAD=libgomp.so.1
+    check binding/loaded-openmp bound spread with-openmp
+    check binding/one-place bound master with-openmp
+    check binding/llvm-openmp bound true with-llvm-openmp
+    check binding/no-openmp bound true without-openmp
     check symbols/only exports_only_its_names
     check symbols/all keeps_its_names
     check example with_fortran example_is_right
