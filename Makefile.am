@@ -137,6 +137,7 @@ libcore_la_SOURCES = \
 	src/call/descriptor.c src/call/descriptor.h \
 	src/call/devices.c src/call/devices.h \
 	src/call/eigen.c \
+	src/call/hidden_mpi.c \
 	src/call/inspection.c \
 	src/call/journal.c src/call/journal.h \
 	src/call/level3.c \

@@ -5,7 +5,6 @@
 #include "support/log.h"
 #include "support/report.h"
 
-#include <dlfcn.h>
 #include <pthread.h>
 #include <stdatomic.h>
 #include <string.h>
@@ -35,24 +34,6 @@ const char *scalapack_mismatch(const void *caller)
                ? "the program's ScaLAPACK has 64-bit integers, which Scalift does "
                  "not support; link the 32-bit (LP64) one"
                : NULL;
-}
-
-/* A program that reaches its MPI only through ScaLAPACK is given this library's MPI, which the loader finds
- * first. If their families differ it crashes before any call comes here, so the cause is named at once. */
-__attribute__((constructor)) static void warn_of_hidden_mpi(void)
-{
-#ifdef OPEN_MPI
-    const void *of_other_family = dlsym(RTLD_DEFAULT, "MPIR_Dup_fn");
-#else
-    const void *of_other_family = dlsym(RTLD_DEFAULT, "OMPI_C_MPI_COMM_DUP_FN");
-#endif
-    Dl_info other, used;
-    if (of_other_family && dladdr(of_other_family, &other) &&
-        dladdr(dlsym(RTLD_DEFAULT, "PMPI_Init"), &used) && other.dli_fbase != used.dli_fbase &&
-        launcher_rank() <= 0)
-        log_line("warning: the program is likely to crash, because it needs another MPI, %s, which %s hides. "
-                 "Build Scalift with the program's mpicc.",
-                 other.dli_fname, used.dli_fname);
 }
 
 static const char *known_mpi_mismatch;

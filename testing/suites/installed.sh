@@ -216,9 +216,23 @@ notices_another_mpi() {
         expect_line 'square is right' && expect_line '^scalift: warning: all calls go to ScaLAPACK, because .*MPI' &&
         expect_count 0 'likely to crash' || return 1
     # This one needs its MPI only through ScaLAPACK.
-    echo 'int numroc_(void); int main(int argc, char **argv) { return argc > 1 && numroc_(); }' >indirect.c &&
-        cc indirect.c -o indirect "-lscalapack-$other" && LD_PRELOAD="$home/lib/libscalift.so" record ./indirect &&
-        expect_line '^scalift: warning: the program is likely to crash, because it needs another MPI'
+    cat >indirect.c <<'END'
+#include <stdio.h>
+#include <stdlib.h>
+void Cblacs_pinfo(int *, int *), Cblacs_get(int, int, int *), Cblacs_gridinit(int *, const char *, int, int), Cblacs_exit(int);
+int main(int argc, char **argv)
+{
+    int rank, ranks, context;
+    Cblacs_pinfo(&rank, &ranks), Cblacs_get(0, 0, &context), Cblacs_gridinit(&context, "R", ranks, 1), Cblacs_exit(0);
+    return printf("%d ranks|%s|%s\n", ranks, argv[argc - 1], getenv("LD_PRELOAD")) < 0;
+}
+END
+    cc indirect.c -o indirect "-lscalapack-$other" &&
+        record timeout 60 "mpirun.$other" -np 1 env LD_PRELOAD="libm.so.6 $home/lib/libscalift.so" ./indirect 'a b' </dev/null &&
+        expect_line '^1 ranks\|a b\|libm.so.6$' && expect_line '^scalift: warning: the program runs without Scalift, because it needs another MPI' || return 1
+    # This one has both, and uses ours.
+    compile CC '' "$examples/preloaded.c" -Wl,--no-as-needed "${scalapack_libs[@]}" "-lscalapack-$other" &&
+        serves pdgemm LD_PRELOAD="$home/lib/libscalift.so" ./program 100 && expect_count 0 warning
 }
 
 # over_mkl lp64|ilp64 SOURCE [FLAG]...
