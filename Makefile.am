@@ -148,6 +148,7 @@ libcore_la_SOURCES = \
 	src/call/overlap.c \
 	src/call/proof.c src/call/proof.h \
 	src/call/program.c src/call/program.h \
+	src/call/roll_call.c src/call/roll_call.h \
 	src/call/routines.h \
 	src/call/solvers.c \
 	src/call/sums.c \
@@ -185,6 +186,7 @@ libwrapped_la_SOURCES = \
 	src/shim/cholesky.c \
 	src/shim/descinit.c \
 	src/shim/eigen.c \
+	src/shim/grids.c \
 	src/shim/inverses.c \
 	src/shim/lu.c \
 	src/shim/pblas.c \

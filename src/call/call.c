@@ -3,6 +3,7 @@
 
 #include "call/journal.h"
 #include "call/notes.h"
+#include "call/roll_call.h"
 #include "support/settings.h"
 #include "support/text.h"
 
@@ -31,7 +32,7 @@ bool call_start(call *c, tally *routine, element_type type, const void *caller, 
     c->origin.caller = caller;
     c->origin.context = context;
     c->origin.is_collective = c->origin.may_be_on_device = settings_get()->device_pointers;
-    return is_in_grid;
+    return is_in_grid && roll_call_apply(c);
 }
 
 bool call_require(call *c, bool condition, const char *format, ...)

@@ -54,12 +54,18 @@ is_silent_on_an_idle_elpa() {
         expect_line '^scalift: note from rank 0: ELPA comes ahead of Scalift'
 }
 
+shares_a_setting_without_blacs() {
+    [[ -x $linking/elpa_relinked ]] || return "$SKIP"
+    on_one_rank 1 SCALIFT_OFFLOAD=always "$linking/elpa_relinked" && expect_count 3 '^scalift: elpa_[a-z_]+ calls=1 offloaded=1 '
+}
+
 elpa_tests() {
     check "$1/elpa/1-rank" with_elpa launch 1 "$programs/drivers/elpa" 0 200
     check "$1/elpa/4-ranks" with_elpa launch 4 "$programs/drivers/elpa" 10000 300
     check "$1/elpa/6-ranks" with_elpa launch 6 "$programs/drivers/elpa" 20000 80
     check "$1/elpa/preloaded" fortran_is_served_and_forwarded LD_PRELOAD="$library" "$linking/elpa_caller"
     check "$1/elpa/relinked" fortran_is_served_and_forwarded "$linking/elpa_relinked"
+    check "$1/elpa/one-ranks-setting" shares_a_setting_without_blacs
     check "$1/elpa/python" fortran_is_served_and_forwarded LD_PRELOAD="$library" \
         python3 -c "$load_elpa_privately" "$linking/.libs/elpa-module.so"
     check "$1/elpa/symbolic" with_elpa reaches_a_symbolic_elpa

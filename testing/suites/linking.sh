@@ -149,11 +149,26 @@ ignores_the_locale() {
         expect_line '^scalift: pdgemm calls=1 offloaded=1 '
 }
 
-names_a_missing_preload() {
+# on_one_rank RANK NAME=VALUE PROGRAM...: of three.
+on_one_rank() {
     # shellcheck disable=SC2016
-    launch 2 SCALIFT_BACKEND=host SCALIFT_OFFLOAD=always timeout 24 \
-        sh -c '[ "$OMPI_COMM_WORLD_RANK$PMI_RANK" = 0 ] || export LD_PRELOAD="$LD_PRELOAD:$1"; exec "$0"' "$linking/plain" "$library" >out 2>&1
-    expect_line '^scalift: warning: some ranks have not joined .* not preloaded on all ranks'
+    TEST_SECONDS=60 runs 3 SCALIFT_BACKEND="${SCALIFT_BACKEND:-host}" SCALIFT_REPORT=1 \
+        sh -c '[ "$OMPI_COMM_WORLD_RANK$PMI_RANK" != "$0" ] || export "$1"; shift; exec "$@"' "$@" && expect_line '^right$'
+}
+
+outlives_a_missing_preload() {
+    local preload=$library${yield:+:$yield}
+    # shellcheck disable=SC2016
+    on_one_rank 1 "ONE_RANKS=LD_PRELOAD=${yield:-}" sh -c 'exec env "LD_PRELOAD=$0" SCALIFT_OFFLOAD=always $ONE_RANKS "$1"' "$preload" "$linking/plain" &&
+        expect_line '^scalift: warning: .* not preloaded on all ranks' &&
+        expect_line '^scalift: pdgemm calls=1 offloaded=0 .*not served: some ranks run without Scalift'
+}
+
+shares_the_settings_of_one_rank() {
+    on_one_rank 0 SCALIFT_OFFLOAD=always "$linking/relinked" && expect_line '^scalift: pdgemm calls=1 offloaded=1 ' &&
+        on_one_rank 2 SCALIFT_OFFLOAD=always "$linking/relinked" && expect_line '^scalift: pdgemm calls=1 offloaded=1 ' &&
+        SCALIFT_OFFLOAD=always on_one_rank 1 SCALIFT_OFFLOAD=never "$linking/relinked" && expect_line '^scalift: pdgemm calls=1 offloaded=0 ' &&
+        on_one_rank 1 SCALIFT_DEVICE_POINTERS=1 "$linking/relinked" && expect_line '^scalift: pdgemm calls=1 offloaded=0 '
 }
 
 # A program that calls nothing, with what gives away a static ELPA, ELSI and DLA-Future.
@@ -302,7 +317,8 @@ deviceless_tests() {
     check settings/any-rank warns_from_any_rank
     check settings/paths keeps_the_meaning_of_paths
     check settings/locale ignores_the_locale
-    check fallback/missing-preload names_a_missing_preload
+    check settings/one-rank shares_the_settings_of_one_rank
+    check fallback/missing-preload outlives_a_missing_preload
     check fallback/broken-module notices_a_broken_module
     check report/silence explains_silence
     check settings/log logs_to_a_file

@@ -6,6 +6,7 @@
 #include "shim/elpa/routines.h"
 #include "shim/entry.h"
 
+#include "call/roll_call.h"
 #include "support/arithmetic.h"
 #include "support/bypass.h"
 #include "support/log.h"
@@ -91,7 +92,8 @@ static intptr_t intercept(const routine *r, elpa_arguments x, any_function *next
         return forward(r, next, x.words);
     call self;
     x.is_being_tuned = is_being_tuned(x.handle);
-    if (!entry_settle(&self, elpa_start(&self, r->counts, r->type, &x) && r->attempt(&self, &x))) {
+    if (!entry_settle(&self, elpa_start(&self, r->counts, r->type, &x) && roll_call_take_and_apply(&self) &&
+                                 r->attempt(&self, &x))) {
         forward(r, next, x.words);
         journal_returned(&self);
     }
