@@ -81,12 +81,10 @@ static void await_aloud(MPI_Request *request)
     while (!has_met && clock_seconds() < deadline)
         MPI_MUST(MPI_Test, request, &has_met, MPI_STATUS_IGNORE);
     if (!has_met)
-        log_once_per_node(
-            "warning: some ranks have not joined a call in %d s. If the job hangs, not all ranks of the grid "
-            "have made the call, Scalift is not "
-            "preloaded on all ranks, or SCALIFT_OFFLOAD=always or SCALIFT_DEVICE_POINTERS=1 reached only "
-            "some; start every rank through scalift-run.",
-            PATIENCE_SECONDS);
+        log_once_per_node("warning: some ranks have not joined a call in %d s. If the job hangs, not all "
+                          "ranks of the grid have made the call, or Scalift is not preloaded on all of them; "
+                          "start every rank through scalift-run.",
+                          PATIENCE_SECONDS);
     MPI_MUST(MPI_Wait, request, MPI_STATUS_IGNORE);
 }
 
