@@ -178,7 +178,7 @@ static bool multiply(call *c, const scalift_handle *handle, const void *alpha, s
         else
             require_on_device(c, handle, s[i].name, s[i].first.data);
     if (call_is_sound(c))
-        check_memory(c, s, lists, count, view_cols(products.a) ? 0 : 2);
+        check_memory(c, s, are_listed ? lists : NULL, count, view_cols(products.a) ? 0 : 2);
     bool has_fast_kernels = is_fp16(c->type) || c->terms.math != SCALIFT_MATH_NATIVE || options.compute;
     bool is_served = run_batch(c, products, s, lists,
                                !view_cols(products.a) || s[0].direction != 1 || s[1].direction != 1 ||

@@ -184,6 +184,12 @@ scalift_status scalift_end_workspace_query(scalift_handle *handle, size_t *devic
     return SCALIFT_SUCCESS;
 }
 
+static bool is_known_to_be_shorter(const void *memory, size_t bytes)
+{
+    range allocation = find_whereabouts(memory, true).allocation;
+    return allocation.length && range_end(allocation) < (int64_t)bytes;
+}
+
 scalift_status scalift_set_workspace(scalift_handle *handle, void *device, size_t device_bytes, void *host,
                                      size_t host_bytes)
 {
@@ -196,6 +202,10 @@ scalift_status scalift_set_workspace(scalift_handle *handle, void *device, size_
             "device is not memory of the handle's GPU");
     REQUIRE(!find_whereabouts(host, true).is_on_device && (uintptr_t)host % sizeof(scalar) == 0,
             "host is not host memory aligned to 16 bytes");
+    REQUIRE(!is_known_to_be_shorter(device, device_bytes),
+            "device_bytes is %zu, and that allocation has fewer", device_bytes);
+    REQUIRE(!is_known_to_be_shorter(host, host_bytes), "host_bytes is %zu, and that allocation has fewer",
+            host_bytes);
     handle->device_workspace = (buffer){device, (int64_t)device_bytes};
     handle->host_workspace = (buffer){host, (int64_t)host_bytes};
     return SCALIFT_SUCCESS;
@@ -243,6 +253,7 @@ scalift_status scalift_register(scalift_handle *handle, void *memory, size_t byt
     REQUIRE_OBJECT(handle);
     REQUIRE_POINTER(memory);
     REQUIRE(bytes && bytes <= LARGEST_BYTES, "bytes must be from 1 to 2^60, not %zu", bytes);
+    REQUIRE(!is_known_to_be_shorter(memory, bytes), "bytes is %zu, and that allocation has fewer", bytes);
     return change_pinning(__func__, handle, memory, bytes);
 }
 

@@ -96,8 +96,19 @@ static element_type largest_type(const call *c)
     return c->type == TYPE_D ? TYPE_D : TYPE_S;
 }
 
-static void check_batch_memory(call *c, const scalift_batch *batch, const matmul *x)
+/* A number that the call reads or writes. */
+static void require_beside_results(call *c, const array_series *results, int64_t count, const char *name,
+                                   const void *address, element_type type)
 {
+    array_series pair[] = {*results, {name, view_dense(type, IN_HOST, (void *)address, 1, 1, 1)}};
+    require_apart(c, pair, COUNT_OF(pair), count, false);
+}
+
+/* Each product of a batch reads the scalars again. */
+static void check_memory(call *c, const scalift_matmul_desc *desc, const matmul *x, const void *alpha,
+                         const void *beta)
+{
+    const scalift_batch *batch = &desc->batch;
     const view *const strided[] = {&x->a, &x->b, &x->c, &x->d, &x->bias, &x->aux};
     const int64_t strides[] = {batch->stride_a, batch->stride_b,    batch->stride_c,
                                batch->stride_d, batch->stride_bias, batch->stride_aux};
@@ -110,8 +121,18 @@ static void check_batch_memory(call *c, const scalift_batch *batch, const matmul
             all[strided[i]->operand - 1].stride =
                 strides[i] * element_size(strided[i]->type) / values_per_element(strided[i]->type);
     require_apart(c, all, c->terms.array_count, batch->count, true);
-    for (int i = 0; i < c->terms.array_count; i++)
-        require_series_within(c, &all[i], batch->count);
+    for (const array_series *s = all; s < all + c->terms.array_count; s++) {
+        require_series_within(c, s, batch->count);
+        if (s->is_written)
+            require_beside_results(c, s, batch->count, "amax", desc->amax, largest_type(c));
+        if (!s->is_written || batch->count == 1)
+            continue;
+        require_beside_results(c, s, batch->count, "alpha", alpha, TYPE_I8);
+        require_beside_results(c, s, batch->count, "beta", beta, TYPE_I8);
+        for (int i = 0; i < SCALED_OPERANDS; i++)
+            if (x->scales[i].mode == PER_TENSOR)
+                require_beside_results(c, s, batch->count, "a scale", desc->scales[i].values.data, TYPE_I8);
+    }
 }
 
 typedef enum { ALONE, FIRST_OF_BATCH, LATER_IN_BATCH, ONLY_LISTED } occasion;
@@ -162,8 +183,9 @@ static bool multiply(call *c, const scalift_matmul_desc *desc, int64_t m, int64_
     }
     read_epilogue(c, desc, &x);
     require_actual_batch(c, batch);
-    if (when == FIRST_OF_BATCH && call_is_sound(c) && !call_only_measures(c) && !view_is_empty(x.d))
-        check_batch_memory(c, batch, &x);
+    if ((when == FIRST_OF_BATCH || (when == ALONE && desc->amax)) && call_is_sound(c) &&
+        !call_only_measures(c) && !view_is_empty(x.d))
+        check_memory(c, desc, &x, alpha, beta);
     whereabouts where = find_whereabouts(desc->amax, true);
     if (c->grid->size == 1 && when == ALONE &&
         is_on_this_device(&where, c->grid->teams->backend, c->grid->teams->device))

@@ -196,13 +196,12 @@ scalar fetch_factor(call *c, const char *name, element_type type, compute_type c
 {
     bool is_16f = compute == COMPUTE_16F || compute == COMPUTE_16F_PEDANTIC;
     int stated = c->origin.scalar_type_of_16f;
+    bool lacks_compute_type = stated == SCALIFT_HALF && !compute && c->type == TYPE_HALF;
     uint16_t low_bits = 0;
-    if (is_16f && stated == UNSTATED && address)
+    if (((is_16f && stated == UNSTATED) || lacks_compute_type) && address)
         copy_bytes(c, &low_bits, address, sizeof low_bits);
-    if (!call_require(
-            c, !low_bits,
-            "%s may be a half or a float under compute type 16F; say which with scalift_set_16f_scalar_type",
-            name))
+    if (!call_require(c, !low_bits, "%s may be a half or a float; say which with %s", name,
+                      is_16f ? "scalift_set_16f_scalar_type" : "this call's compute type"))
         return ONE;
     return fetch_scalar(c, name, is_16f && stated == SCALIFT_HALF ? TYPE_HALF : type, address);
 }

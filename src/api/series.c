@@ -94,7 +94,7 @@ static bool meet_anywhere(const placement *results, const placement *others, int
 
 void require_apart(call *c, const array_series *all, int operands, int64_t count, bool may_share)
 {
-    placement places[MAX_OPERANDS];
+    placement places[MAX_OPERANDS] = {0};
     for (int i = 0; i < operands && call_is_sound(c); i++)
         if (call_require(c, (double)count * (double)llabs(all[i].stride) <= LARGEST_AREA,
                          "the arrays of %s span over 2^56 bytes", all[i].name))

@@ -87,6 +87,7 @@ static bool agree_on_call(call *c)
         ALL_ON_HOST = BALLOT_SIZE,
         ALL_APART,
         ALL_CAN_FORWARD,
+        ALL_PASS_SCREENS,
         LEAST_DIGEST,
         NEGATED_GREATEST_DIGEST,
         LEAST_ROUTINE,
@@ -98,6 +99,7 @@ static bool agree_on_call(call *c)
     int64_t minima[] = {[ALL_ON_HOST] = !own_device_array(c),
                         !call_find_overlaps(c),
                         !c->terms.cannot_forward,
+                        call_passes_screens(c),
                         c->terms.digest,
                         -(int64_t)c->terms.digest,
                         routine,
@@ -119,9 +121,10 @@ static bool agree_on_call(call *c)
         outcome.status = STATUS_MISMATCH;
         call_explain_mismatch(c);
     }
-    if (!call_passes(c, outcome) || c->choice.prospect == CANNOT_GAIN)
+    c->has_bad_data = !minima[ALL_PASS_SCREENS];
+    if (!call_passes(c, outcome) || (c->choice.prospect == CANNOT_GAIN && !c->has_bad_data))
         return false;
-    if (c->terms.cannot_forward)
+    if (c->terms.cannot_forward || c->has_bad_data)
         return true;
     return minima[ALL_APART] ? choice_make(c, minima)
                              : not_served(c, "an input overlaps an output in memory");

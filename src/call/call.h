@@ -33,6 +33,12 @@ typedef struct {
     bool stays_on_cpu; /* by choice, with its inner calls */
 } call_choice;
 
+/* Elements on which the program's library would hang, unless they pass the test. */
+typedef struct {
+    view part;
+    elements_test *test;
+} screen;
+
 typedef struct {
     element_type type;
     tally *tally;
@@ -47,8 +53,11 @@ typedef struct {
     workload work;
     int note_count;
     bool is_invalid;
-    bool is_enqueued; /* on the stream, for which it has not waited */
-    int sole_owner;   /* the one rank that holds all operands so far, or -1 */
+    screen screens[3];
+    int screen_count;
+    bool has_bad_data; /* it has failed a screen on some rank */
+    bool is_enqueued;  /* on the stream, for which it has not waited */
+    int sole_owner;    /* the one rank that holds all operands so far, or -1 */
     grid *grid;
     pipeline *pipeline;
     solver_session solver;
@@ -73,6 +82,9 @@ bool call_start_at(call *c, tally *routine, element_type type, blacs_place place
 
 /* Whether to go on. Uses global arguments alone, so that all ranks agree without communicating. */
 bool call_may_gain(call *c, workload work);
+
+/* Likewise for a driver with screens, which goes on to its vote however small it is. */
+bool call_may_gain_or_hang(call *c, workload work);
 bool call_suits_redistribution(call *c, const view *from, const view *to);
 
 /* Marks the call invalid unless the condition holds, and says whether it does. The first reason is kept. */
@@ -113,7 +125,18 @@ bool call_join_grid(call *c);
  * INT64_MAX. */
 int64_t call_failing_column(call *c, view part, elements_test *test);
 
-/* Collective, after that. Whether the stored elements beyond the three middle diagonals are all zero. */
+view diagonal_band(view square);
+
+/* Before it. A call that fails a screen joins the grid whoever would have served it, and must then give an
+ * error. The second is for call_join_grid. */
+void call_screen(call *c, view part, elements_test *test);
+bool call_passes_screens(call *c);
+
+/* Collective. Tells the triangular solves whether to expect subnormal elements. False if the call is not
+ * served. */
+bool call_examine_diagonal(call *c, view triangle, int64_t sides);
+
+/* Collective, after joining. Whether the stored elements beyond the three middle diagonals are all zero. */
 bool call_is_tridiagonal(call *c, view a);
 
 /* Local. Takes the place of call_join_grid, and says so, if the call is asynchronous and all its arrays lie

@@ -26,6 +26,11 @@ bool call_may_gain(call *c, workload work)
     return c->choice.prospect != CANNOT_GAIN || c->origin.may_be_on_device;
 }
 
+bool call_may_gain_or_hang(call *c, workload work)
+{
+    return call_may_gain(c, work) || (c->origin.purpose == TO_COMPUTE && !journal_is_inside_cpu_call());
+}
+
 bool call_suits_redistribution(call *c, const view *from, const view *to)
 {
     c->reason = "ScaLAPACK is as fast on these layouts";

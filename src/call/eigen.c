@@ -111,19 +111,16 @@ bool serve_eigen(call *c, const eigenproblem *problem, void *values, eigen_resul
     c->terms.arrays[problem->a.operand - 1].may_overlap =
         c->origin.is_native; /* it is all read at the start */
     call_narrow(c, view_col_panel(problem->z, (range){0, problem->indices.length}));
+    /* cuSOLVER promises nothing for a NaN or an infinity, and ScaLAPACK and ELPA hang or crash. */
+    call_screen(c, problem->a, elements_are_finite);
+    call_screen(c, problem->b, elements_are_finite);
     if (!call_join_grid(c))
         return false;
-    /* cuSOLVER promises nothing for a NaN or an infinity, and ScaLAPACK and ELPA hang or crash. */
-    int64_t is_a_finite = call_failing_column(c, problem->a, elements_are_finite) == INT64_MAX,
-            are_finite =
-                is_a_finite && (problem->form == EIGEN_STANDARD ||
-                                call_failing_column(c, problem->b, elements_are_finite) == INT64_MAX);
-    if (c->origin.is_native)
-        call_require(c, are_finite, "%s is not finite", is_a_finite ? "b" : "a");
-    else if (!call_passes(c, grid_vote(c->grid, c->fault.status, &are_finite, 1)))
-        return false;
-    else if (!are_finite) {
-        *result = (eigen_result){.is_not_finite = true};
+    if (c->origin.is_native) { /* it has joined before there were screens */
+        call_require(c, call_passes_screens(c),
+                     problem->form == EIGEN_STANDARD ? "a is not finite" : "a or b is not finite");
+    } else if (c->has_bad_data) {
+        *result = (eigen_result){0};
         return call_close_on_host(c, c->outcome);
     }
     if (!call_find_devices(c))

@@ -116,6 +116,8 @@ bool serve_triangular(call *c, task_kind kind, char side, char uplo, char trans,
     if (scalar_is(factor, 0) || view_is_empty(target))
         return serve_sum(c, ZERO, target, ZERO, target);
     target = as_if_on_left(target, on_left);
+    if (kind == TASK_TRSM && !call_examine_diagonal(c, triangle, view_cols(target)))
+        return false;
     if (!call_open(c, &(pipeline_request){.wanted_tile_bytes = triangular_wanted_bytes(kind, target),
                                           .in_place_bytes = NO_ROOM_NEEDED}))
         return false;

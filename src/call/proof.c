@@ -78,7 +78,7 @@ static double element_of(view v, int64_t i, int64_t j)
 static bool multiplies(proof *x)
 {
     enum { SIDE = 32 };
-    int64_t m = 4 * SIDE * (int64_t)x->call.grid->teams->count;
+    int64_t m = (int64_t)x->call.grid->teams->count * 4 * SIDE;
     view a = new_operand(x, TYPE_D, READ, m, SIDE, small_integer),
          b = new_operand(x, TYPE_D, READ, SIDE, SIDE, power_of_two),
          c = new_operand(x, TYPE_D, WRITTEN, m, SIDE, NULL);

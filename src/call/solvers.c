@@ -142,6 +142,7 @@ bool serve_lu_solve(call *c, view factors, view b, const int64_t *swaps)
 {
     pivots own = copy_pivots(c, swaps, view_rows(b));
     bool is_served =
+        call_examine_diagonal(c, factors, view_cols(b)) &&
         call_open(c, &(pipeline_request){swap_least_bytes(b), lu_solve_wanted_bytes(factors, b)});
     if (is_served) {
         engine_getrs(c->pipeline, factors, b, own);

@@ -91,6 +91,10 @@ rectangle_copy copy_only_stored(rectangle_copy copy, const view *target, int gri
 
 void copy_on_host(const rectangle_copy *copy);
 
+/* With so many right-hand sides, the way of TASK_TRSM that is safe for a subnormal diagonal is also the
+ * fastest. */
+enum { MANY_SIDES = 1024 };
+
 /* Memory that an operation touches. */
 typedef struct {
     int array;
@@ -138,6 +142,7 @@ typedef struct {
     const matmul_options *matmul; /* these last as the copies do */
     const batch_options *batch;
     region further[MAX_FURTHER_OPERANDS];
+    bool may_be_subnormal; /* the diagonal of TASK_TRSM, whose reciprocals would then overflow */
 } task;
 
 static inline task map_task(formula how, scalar alpha, view a, scalar beta, view b, view c)

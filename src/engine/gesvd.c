@@ -158,10 +158,7 @@ void engine_gesvd(pipeline *p, const svd_problem *x, void *values)
     view a = fits || !is_tall(x) ? move_in(p, FIRST_TEAM, x->a) : x->a, like = on_first_team(p, a.type);
     extent sizes = matrix_extent(p, a);
     if (!isfinite(sizes.largest)) {
-        if (x->answers_with_nan)
-            divide_values(real_type(a.type), values, n, NAN);
-        else
-            pipeline_refuse(p, STATUS_DECLINED, "a is not finite");
+        pipeline_refuse(p, STATUS_DECLINED, "a is not finite");
         return;
     }
     /* cuSOLVER bidiagonalizes a square itself, but not safely at extreme sizes. */

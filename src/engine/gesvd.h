@@ -9,7 +9,6 @@ typedef struct {
     view a;    /* not wide. It may be destroyed */
     view u, v; /* with as many columns; empty if not wanted */
     bool tries_polar;
-    bool answers_with_nan; /* as all values, if `a` is not finite. Otherwise the call is refused */
 } svd_problem;
 
 /* cuSOLVER's polar method is far faster for vectors, but takes more memory. */

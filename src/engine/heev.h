@@ -49,7 +49,6 @@ typedef struct {
     int64_t bad_minor; /* of b, if that is not positive definite and the call cannot be declined */
     bool needs_levels; /* though the problem did not say so. The call has been declined, and should come again
                         */
-    bool is_not_finite; /* a or b, so nothing has been written */
 } eigen_result;
 
 /* Host memory for one call. */

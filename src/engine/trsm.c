@@ -57,7 +57,8 @@ static void solve_rows(const sweep *s, view diagonal, view beside, view x_swept,
 {
     multiply_tiles(s->pipeline, MINUS_ONE, beside, x_swept, s->alpha, x_rows);
     pipeline_run(s->pipeline,
-                 (task){TASK_TRSM, view_cols(beside) ? ONE : s->alpha, .a = diagonal, .c = x_rows});
+                 (task){TASK_TRSM, view_cols(beside) ? ONE : s->alpha, .a = diagonal, .c = x_rows,
+                        .may_be_subnormal = pipeline_fears_subnormals(s->pipeline)});
 }
 
 /* result = alpha (diagonal x[rows] + beside x[swept]). x must stay as it is for the rows to come. */
@@ -233,7 +234,8 @@ void engine_triangular(pipeline *p, task_kind kind, scalar alpha, view a, view b
         if (is_distributed(b))
             apply_by_tiles(p, kind, alpha, a, b);
         else
-            pipeline_run(p, (task){kind, alpha, .a = a, .c = b});
+            pipeline_run(
+                p, (task){kind, alpha, .a = a, .c = b, .may_be_subnormal = pipeline_fears_subnormals(p)});
         return;
     }
     int64_t order = view_rows(b), fair = widest_useful(b, pipeline_teams(p));

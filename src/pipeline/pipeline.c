@@ -78,6 +78,11 @@ void pipeline_download(pipeline *p, transfers all)
     record_transfers(p, LANE_DOWN, &all);
 }
 
+bool pipeline_fears_subnormals(const pipeline *p)
+{
+    return p->terms->may_have_subnormal_diagonal;
+}
+
 void pipeline_run_in(pipeline *p, lane_id lane, const task *work)
 {
     if (p->queue)

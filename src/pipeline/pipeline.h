@@ -37,6 +37,7 @@ typedef struct {
     bool insists;                      /* on a device */
     bool cannot_forward;               /* so the engine answers for singular matrices too */
     bool forwards_no_bad_data;         /* likewise, since the program's library would hang on them */
+    bool may_have_subnormal_diagonal;  /* in the triangle that it solves with */
     bool has_device_array;             /* on some rank */
     uint32_t digest;                   /* of the global arguments; the call is declined if ranks differ */
     buffer device_workspace, host_workspace;
@@ -91,6 +92,7 @@ typedef enum { CALL_DONE, CALL_FAILED_UNTOUCHED, CALL_FAILED_WRITTEN } call_resu
 call_result pipeline_close(pipeline *p, verdict *outcome, traffic *moved);
 
 const grid *pipeline_grid(const pipeline *p);
+bool pipeline_fears_subnormals(const pipeline *p);
 
 static inline int pipeline_teams(const pipeline *p)
 {

@@ -1,9 +1,24 @@
 #include "shim/driver.h"
 
+#include <math.h>
+
 bool driver_start(call *c, workload work)
 {
     c->origin.is_collective = true;
     return call_may_gain(c, work);
+}
+
+bool driver_start_screened(call *c, workload work)
+{
+    c->origin.is_collective = true;
+    return call_may_gain_or_hang(c, work);
+}
+
+void driver_store_nans(const call *c, int64_t count, void *values)
+{
+    element_type type = real_type(c->type);
+    for (int64_t i = 0; i < count; i++)
+        scalar_store(type, (scalar){NAN, 0}, (char *)values + i * element_size(type));
 }
 
 void driver_check_descriptor(call *c, operand x)

@@ -23,6 +23,10 @@ static inline operand operand_of(matrix_argument x)
 
 /* False if the call is too small. */
 bool driver_start(call *c, workload work);
+bool driver_start_screened(call *c, workload work);
+
+/* As the real values of a problem that has none. */
+void driver_store_nans(const call *c, int64_t count, void *values);
 
 /* For any operand of a driver. */
 void driver_check_descriptor(call *c, operand x);

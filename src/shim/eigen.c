@@ -5,7 +5,6 @@
 #include "shim/work_arrays.h"
 #include "support/arithmetic.h"
 
-#include <math.h>
 #include <string.h>
 
 /* What a driver does not take is NULL. */
@@ -169,7 +168,7 @@ static bool try_eigen(call *c, const arguments *x)
 {
     enum { NO_EIGENVALUES = 8, B_NOT_POSITIVE_DEFINITE = 16 };
     c->origin.purpose = is_query(x) ? TO_QUERY_WORK_ARRAYS : TO_COMPUTE;
-    if (!driver_start(c, workload_of(x)))
+    if (!driver_start_screened(c, workload_of(x)))
         return false;
     eigenproblem problem = read_problem(c, x);
     if (!*x->n || is_query(x))
@@ -179,13 +178,12 @@ static bool try_eigen(call *c, const arguments *x)
     if (!serve_eigen(c, &problem, x->w, &result))
         return false;
     report_lengths(c->type, x, lengths);
-    *x->info = result.bad_minor        ? B_NOT_POSITIVE_DEFINITE
-               : !result.is_not_finite ? 0
-               : x->ifail              ? NO_EIGENVALUES
-                                       : 1;
-    for (int64_t i = 0; result.is_not_finite && i < *x->n; i++)
-        scalar_store(real_type(c->type), (scalar){NAN, 0},
-                     (char *)x->w + i * element_size(real_type(c->type)));
+    *x->info = result.bad_minor   ? B_NOT_POSITIVE_DEFINITE
+               : !c->has_bad_data ? 0
+               : x->ifail         ? NO_EIGENVALUES
+                                  : 1;
+    if (c->has_bad_data)
+        driver_store_nans(c, *x->n, x->w);
     if (result.bad_minor && x->ifail)
         *x->ifail = (int)result.bad_minor;
     else if (x->m)

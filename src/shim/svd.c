@@ -5,8 +5,6 @@
 #include "shim/driver.h"
 #include "support/arithmetic.h"
 
-#include <math.h>
-
 typedef struct {
     const char *jobu, *jobvt;
     const int *m, *n, *lwork;
@@ -60,7 +58,7 @@ static int64_t check_layouts(call *c, const arguments *x)
 static bool try_svd(call *c, const arguments *x)
 {
     c->origin.purpose = *x->lwork == -1 ? TO_QUERY_WORK_ARRAYS : TO_COMPUTE;
-    if (!driver_start(c, work_of_svd(*x->m, *x->n, wants(x->jobu) || wants(x->jobvt))))
+    if (!driver_start_screened(c, work_of_svd(*x->m, *x->n, wants(x->jobu) || wants(x->jobvt))))
         return false;
     operand a = checked(c, x->a), u = wants(x->jobu) ? checked(c, x->u) : a,
             vt = wants(x->jobvt) ? checked(c, x->vt) : a;
@@ -69,13 +67,16 @@ static bool try_svd(call *c, const arguments *x)
     if (!*x->m || !*x->n || c->origin.purpose == TO_QUERY_WORK_ARRAYS)
         return driver_leave_unread(c);
     int64_t least = call_is_sound(c) ? check_layouts(c, x) : 0;
-    problem.answers_with_nan = true; /* ScaLAPACK's iteration would never end */
-    if (!serve_svd(c, problem, x->s))
+    call_screen(c, problem.a, elements_are_finite); /* or ScaLAPACK's iteration would never end */
+    if (!call_join_grid(c) ||
+        !(c->has_bad_data ? call_close_on_host(c, c->outcome) : serve_svd(c, problem, x->s)))
         return false;
+    if (c->has_bad_data)
+        driver_store_nans(c, smaller(*x->m, *x->n), x->s);
     store_work_length(c->type, least, x->work);
     if (x->rwork)
         store_work_length(real_type(c->type), 1 + 4 * larger(*x->m, *x->n), x->rwork);
-    *x->info = isnan(scalar_load(real_type(c->type), x->s).re) ? (int)smaller(*x->m, *x->n) : 0;
+    *x->info = c->has_bad_data ? (int)smaller(*x->m, *x->n) : 0;
     return true;
 }
 

@@ -1,5 +1,6 @@
 #include "support/element.h"
 
+#include <float.h>
 #include <math.h>
 #include <string.h>
 
@@ -77,6 +78,25 @@ bool elements_are_not_negative(element_type type, const void *elements, int64_t 
     for (int64_t i = 0; i < count; i++)
         if (scalar_load(type, (const char *)elements + i * element_size(type)).re < 0)
             return false;
+    return true;
+}
+
+bool elements_are_positive(element_type type, const void *elements, int64_t count)
+{
+    for (int64_t i = 0; i < count; i++)
+        if (!(scalar_load(type, (const char *)elements + i * element_size(type)).re > 0))
+            return false;
+    return true;
+}
+
+bool elements_are_not_subnormal(element_type type, const void *elements, int64_t count)
+{
+    for (int64_t i = 0; i < count; i++) {
+        scalar x = scalar_load(type, (const char *)elements + i * element_size(type));
+        double size = fmax(fabs(x.re), fabs(x.im));
+        if (size > 0 && size < (real_type(type) == TYPE_S ? FLT_MIN : DBL_MIN))
+            return false;
+    }
     return true;
 }
 

@@ -171,6 +171,6 @@ static inline double epsilon_of_type(element_type type)
 
 typedef bool elements_test(element_type type, const void *elements, int64_t count);
 elements_test elements_are_finite, elements_are_zero, elements_are_nonzero, elements_are_real,
-    elements_are_not_negative;
+    elements_are_not_negative, elements_are_positive, elements_are_not_subnormal;
 
 #endif

@@ -199,6 +199,7 @@ static void eigenproblem_not_finite(void)
         driver_call x = driver_prepare(&c, grid);
         driver_set(&x, i / 2 == 5 ? 'B' : 'A', 5, 3, i % 2 ? NAN : INFINITY);
         *(double *)x.w = 0;
+        test_settings.offload = i % 4 < 2 ? OFFLOAD_AUTO : OFFLOAD_ALWAYS;
         EXPECT(driver_run(OURS, &x).offloaded == 1 && x.info > 0 && isnan(*(double *)x.w),
                "%s gives INFO = %d", c.routine, x.info);
         driver_free(&x);

@@ -57,7 +57,7 @@ static int64_t served_calls(void)
     return count;
 }
 
-static void gets_error_codes(elpa_t handle)
+static void gets_error_codes(elpa_t handle, int64_t offload)
 {
     enum { CHOLESKY, INVERSE, GENERALIZED, STANDARD };
     static const struct {
@@ -66,7 +66,9 @@ static void gets_error_codes(elpa_t handle)
     } cases[] = {{CHOLESKY, -1},       {CHOLESKY, NAN},       {INVERSE, 0},
                  {GENERALIZED, 1, -1}, {GENERALIZED, 1, NAN}, {GENERALIZED, INFINITY, 1},
                  {STANDARD, NAN},      {STANDARD, INFINITY}};
+    test_settings.offload = offload;
     for (int i = 0; i < COUNT_OF(cases); i++) {
+        int64_t before = served_calls();
         double *a = identity_with(cases[i].in_a), *b = identity_with(cases[i].in_b), *q = identity_with(1),
                values[N];
         int error = ELPA_OK;
@@ -78,8 +80,25 @@ static void gets_error_codes(elpa_t handle)
             elpa_generalized_eigenvectors(handle, a, b, values, q, 0, &error);
         else
             elpa_eigenvectors(handle, a, values, q, &error);
-        EXPECT(error == ELPA_ERROR && served_calls() == i + 1, "case %d gives %d", i, error);
+        EXPECT(error == ELPA_ERROR && served_calls() == before + 1, "case %d gives %d", i, error);
         free(a), free(b), free(q);
+    }
+}
+
+/* The diagonal is positive, so only the factorization can tell. */
+static void finds_a_late_minor(elpa_t handle)
+{
+    for (int is_generalized = 0; is_generalized < 2; is_generalized++) {
+        double *b = identity_with(1), *a = identity_with(1), values[N];
+        int error = ELPA_OK;
+        if (grid.row == 1 && grid.col == 1)
+            b[SIDE * SIDE - 2] = b[SIDE * SIDE - 1 - SIDE] = 2;
+        if (is_generalized)
+            elpa_generalized_eigenvectors(handle, a, b, values, (double[SIDE * SIDE]){0}, 0, &error);
+        else
+            elpa_cholesky(handle, b, &error);
+        EXPECT(error == ELPA_ERROR, "an indefinite matrix gives %d", error);
+        free(a), free(b);
     }
 }
 
@@ -103,9 +122,12 @@ int main(int argc, char **argv)
     harness_start(MPI_THREAD_SINGLE);
     EXPECT(elpa_init(ELPA_API_VERSION) == ELPA_OK, "ELPA does not start");
     grid = grid_in_order("C", 2, 2);
-    if (argc > 1)
+    if (argc > 1) {
         option_forwards(make_handle(), argv[1]);
-    else
-        gets_error_codes(make_handle());
+    } else {
+        gets_error_codes(make_handle(), OFFLOAD_AUTO);
+        gets_error_codes(make_handle(), OFFLOAD_ALWAYS);
+        finds_a_late_minor(make_handle());
+    }
     return harness_finish();
 }

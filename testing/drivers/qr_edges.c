@@ -159,7 +159,8 @@ static void svd_not_finite(void)
         c.jobu = c.jobvt = i == 5 ? 'N' : 'V';
         qr_call x = qr_prepare(&c, grid);
         set_element(&x, 40, 20, i < 4 ? INFINITY : NAN);
-        EXPECT(qr_run(OURS, &x).device_calls == 1 && x.info > 0 &&
+        test_settings.offload = i % 3 ? OFFLOAD_AUTO : OFFLOAD_ALWAYS;
+        EXPECT(qr_run(OURS, &x).offloaded == 1 && x.info > 0 &&
                    isnan(creal(element_get(real_type(c.type), x.s))),
                "case %d gives INFO = %d", i, x.info);
         qr_free(&x);

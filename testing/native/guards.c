@@ -122,6 +122,9 @@ static void short_arrays(void)
     EXPECT_INVALID("ipiv needs bytes", scalift_getrf(h, N, N, WHOLE(a), list, &(int64_t){0}));
     EXPECT_INVALID("tau needs bytes", scalift_geqrf(h, N, N, WHOLE(a), list));
     EXPECT_INVALID("w needs bytes", scalift_syevd(h, 'N', 'L', N, WHOLE(a), list, NULL, 1, 1, NULL));
+    EXPECT_INVALID("has fewer", scalift_set_workspace(h, a.data, MIB, NULL, 0));
+    EXPECT_INVALID("has fewer", scalift_set_workspace(h, NULL, 0, list, MIB));
+    EXPECT_INVALID("has fewer", scalift_register(h, list, MIB));
     EXPECT(largest_in(a) == N + 1, "something has changed");
 }
 
@@ -237,6 +240,24 @@ static void batch_overlaps(void)
                    scalift_gemm_strided(h, SCALIFT_COLUMN_MAJOR, SCALIFT_DOUBLE, 'N', 'N', SIDE, SIDE, SIDE,
                                         &one, input.data, LD, 0, input.data, LD, 0, &zero, all.data, LD,
                                         (int64_t)LD * SIDE, 7));
+    scalift_handle *on_cpu;
+    MUST_SUCCEED(scalift_create(&on_cpu, SCALIFT_DEVICE_CPU, NULL));
+    input = make_matrix(alone, SCALIFT_DOUBLE, LD, SIDE, SCALIFT_MEMORY_HOST);
+    all = make_matrix(alone, SCALIFT_DOUBLE, LD, LD, SCALIFT_MEMORY_HOST);
+    EXPECT_INVALID("c needs bytes -",
+                   scalift_gemm_strided(on_cpu, SCALIFT_COLUMN_MAJOR, SCALIFT_DOUBLE, 'N', 'N', SIDE, SIDE,
+                                        SIDE, &one, input.data, LD, 0, input.data, LD, 0, &zero, all.data, LD,
+                                        -(int64_t)LD * SIDE, 2));
+    double results[2][SIDE * LD] = {{1}}, *inside = results[0];
+    scalift_matmul_desc *descs[] = {desc_with(SCALIFT_MATMUL_BATCH,
+                                              &(scalift_batch){2, .stride_d = (int64_t)SIDE * LD},
+                                              sizeof(scalift_batch)),
+                                    desc_with(SCALIFT_MATMUL_AMAX, (const void *)&inside, sizeof inside)};
+    for (int i = 0; i < 2; i++)
+        EXPECT_INVALID(i ? "amax and d overlap" : "alpha and d overlap",
+                       scalift_matmul(h, descs[i], SIDE, SIDE, SIDE, inside, input.data, 1, 1, &block.layout,
+                                      input.data, 1, 1, &block.layout, &zero, NULL, 1, 1, NULL, results, 1, 1,
+                                      &block.layout));
 }
 
 static void half_scalars(void)
@@ -273,6 +294,9 @@ static void half_scalars(void)
         EXPECT(largest_in(ones) == (kind == UNSTATED_HALF ? 1 : 2 * N), "case %d gives %g", i,
                largest_in(ones));
     }
+    MUST_SUCCEED(scalift_set_16f_scalar_type(h, SCALIFT_HALF));
+    EXPECT_INVALID("compute type",
+                   scalift_gemm(h, 'N', 'N', N, N, N, halves, WHOLE(a), WHOLE(a), &halves[1], WHOLE(d)));
     EXPECT_INVALID("SCALIFT_FLOAT or SCALIFT_HALF", scalift_set_16f_scalar_type(h, SCALIFT_DOUBLE));
 }
 
@@ -327,8 +351,10 @@ static void dependent_columns(void)
 /* A is t times a triangle of ones, and B is t times all ones, so X is one row or column of ones. */
 static void subnormal_diagonal(void)
 {
-    scalift_grid *grid = make_grid(2, 2);
+    scalift_grid *grids[] = {make_grid(2, 2), make_grid(1, 1)};
     for (int i = 0; i < 16; i++) {
+        scalift_grid *grid = grids[i % 3 > 0];
+        MUST_SUCCEED(scalift_set_asynchronous(test_handle(), i % 3 == 2));
         element_type type = (element_type)(i % 4);
         char side = "LR"[i / 4 % 2], uplo = "LU"[i / 8];
         int m = side == 'L' ? 100 : 5, n = 105 - m;

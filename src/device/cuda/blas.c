@@ -93,6 +93,10 @@ bool cuda_blas(device *device, const task *work, fault *fault)
     cublasSideMode_t side = x.side == 'L' ? CUBLAS_SIDE_LEFT : CUBLAS_SIDE_RIGHT;
     cublasFillMode_t uplo = x.uplo == 'L' ? CUBLAS_FILL_MODE_LOWER : CUBLAS_FILL_MODE_UPPER;
     cublasDiagType_t diag = x.diag == 'U' ? CUBLAS_DIAG_UNIT : CUBLAS_DIAG_NON_UNIT;
+    if (work->kind == TASK_TRSM)
+        return cublas_ok(TYPED(type, trsm, device->blas, side, uplo, cuda_operation(x.a), diag, x.m, x.n,
+                               alpha, x.a.data, x.a.ld, x.c.data, x.c.ld),
+                         "cuBLAS trsm", fault);
     /* cuBLAS documents passing the input again as the output, for BLAS's in-place behaviour. */
     return cublas_ok(TYPED(type, trmm, device->blas, side, uplo, cuda_operation(x.a), diag, x.m, x.n, alpha,
                            x.a.data, x.a.ld, x.c.data, x.c.ld, x.c.data, x.c.ld),

@@ -47,5 +47,7 @@ static bool solve(device *device, scalar alpha, view a, view b, fault *fault)
 
 bool cuda_trsm(device *device, const task *work, fault *fault)
 {
-    return solve(device, work->alpha, work->a, work->c, fault);
+    return view_cols(work->c) < MANY_SIDES && !work->may_be_subnormal
+               ? cuda_blas(device, work, fault)
+               : solve(device, work->alpha, work->a, work->c, fault);
 }

@@ -53,7 +53,7 @@ static void solve_by_division(const task *work)
 
 void host_blas(const task *work)
 {
-    if (work->kind == TASK_TRSM && has_subnormal_diagonal(work->a)) {
+    if (work->kind == TASK_TRSM && work->may_be_subnormal && has_subnormal_diagonal(work->a)) {
         solve_by_division(work);
         return;
     }

@@ -79,8 +79,8 @@ static int search_constants(struct dl_phdr_info *object, size_t size, void *stat
     (void)size;
     for (const ElfW(Phdr) *segment = object->dlpi_phdr; segment < object->dlpi_phdr + object->dlpi_phnum;
          segment++) {
-        const char *at = (const char *)(object->dlpi_addr + segment->p_vaddr),
-                   *end = at + segment->p_filesz; /* NOLINT(performance-no-int-to-ptr) */
+        /* NOLINTNEXTLINE(performance-no-int-to-ptr) */
+        const char *at = (const char *)(object->dlpi_addr + segment->p_vaddr), *end = at + segment->p_filesz;
         if (segment->p_type == PT_LOAD && segment->p_flags & PF_R && object_holds(x->elpa->object, at))
             while ((at = memmem(at, (size_t)(end - at), prefix, strlen(prefix))))
                 note_option(x, at += strlen(prefix));

@@ -60,7 +60,7 @@ bool elpa_start(call *c, tally *routine, element_type type, const elpa_arguments
 /* False if the call is too small. An option may be set on some ranks only, so it goes to the vote. */
 static bool may_gain(call *c, const elpa_arguments *x, workload work)
 {
-    if (!call_may_gain(c, work))
+    if (!(work.kind == LIKE_GEMM ? call_may_gain : call_may_gain_or_hang)(c, work))
         return false;
     const char *changed = elpa_unserved_option(x->library, x->handle);
     call_require(c, !changed, "ELPA's option %s is set", changed);
@@ -113,6 +113,8 @@ static bool try_eigenproblem(call *c, const elpa_arguments *x, bool is_generaliz
         bool is_decomposed = integer_at(x, has_vectors ? 5 : 4);
         b = square_at(c, x, "b", position++, is_decomposed ? READ : WRITTEN);
         problem.b = view_as_lower(b, 'U', is_decomposed ? FORM_PLAIN : FORM_HERMITIAN);
+        if (!is_decomposed)
+            call_screen(c, diagonal_band(b), elements_are_positive);
         problem.treatment = is_decomposed ? B_IS_INVERSE_FACTOR : B_TO_INVERSE_FACTOR;
     }
     void *values = x->words[position++];
@@ -121,7 +123,7 @@ static bool try_eigenproblem(call *c, const elpa_arguments *x, bool is_generaliz
     eigen_result result;
     if (!serve_eigen(c, &problem, values, &result))
         return false;
-    bool has_failed = result.bad_minor || result.is_not_finite;
+    bool has_failed = result.bad_minor || c->has_bad_data;
     if (problem.treatment == B_TO_INVERSE_FACTOR && !has_failed)
         clear_below_diagonal(b);
     return answer(x, position + has_vectors + is_generalized, has_failed ? ELPA_ERROR : ELPA_OK);
@@ -153,6 +155,11 @@ bool try_elpa_cholesky(call *c, const elpa_arguments *x)
         return false;
     view a = square_at(c, x, "a", 1, WRITTEN);
     int64_t info;
+    call_screen(c, diagonal_band(a), elements_are_positive);
+    if (!call_join_grid(c))
+        return false;
+    if (c->has_bad_data)
+        return call_close_on_host(c, c->outcome) && answer(x, 2, ELPA_ERROR);
     if (!serve_cholesky(c, FACTORS, view_as_lower(a, 'U', FORM_HERMITIAN), NO_VIEW, &info))
         return false;
     if (!info)
@@ -163,8 +170,11 @@ bool try_elpa_cholesky(call *c, const elpa_arguments *x)
 bool try_elpa_invert_trm(call *c, const elpa_arguments *x)
 {
     int64_t info;
-    return may_gain(c, x, work_of_inverse(option(x, "na"), false)) &&
-           serve_inverse(c, false, view_as_lower(square_at(c, x, "a", 1, WRITTEN), 'U', FORM_PLAIN), &info) &&
+    if (!may_gain(c, x, work_of_inverse(option(x, "na"), false)))
+        return false;
+    view a = square_at(c, x, "a", 1, WRITTEN);
+    call_screen(c, diagonal_band(a), elements_are_nonzero);
+    return serve_inverse(c, false, view_as_lower(a, 'U', FORM_PLAIN), &info) &&
            answer(x, 2, info ? ELPA_ERROR : ELPA_OK);
 }
 
