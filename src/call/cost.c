@@ -55,7 +55,7 @@ static const device_costs in_two_stages = {0.6e-3, 15e-6, 25e12, true},
                                          [LIKE_LU] = {0.15e-3, 2.6e-6, 18e12, true},
                                          [LIKE_EIGENSOLVER] = {0.65e-3, 9.3e-6, 4e12, true},
                                          [LIKE_BISECTION] = {0.65e-3, 9.3e-6, 4e12, true},
-                                         [LIKE_QR] = {0.25e-3, 4.8e-6, 30e12, true},
+                                         [LIKE_QR] = {0.25e-3, 4.5e-6, 30e12, true},
                                          [LIKE_REFLECTION] = {0.15e-3, 0.85e-6, 30e12, true},
                                          [LIKE_SVD] = {1.9e-3, 18e-6, 10e12, true}};
 

@@ -11,7 +11,7 @@ installs() {
 
 # installed COMMAND...: with the environment that a user would set.
 installed() {
-    [[ -d $home ]] || installs >install.log 2>&1 || { cat install.log; return 1; }
+    (flock 9 && [[ -d $home ]] || installs) 9>"$scratch/install.lock" >install.log 2>&1 || { cat install.log; return 1; }
     PATH=$home/bin:$PATH PKG_CONFIG_PATH=$home/lib/pkgconfig SCALIFT_BACKEND=host "$@"
 }
 

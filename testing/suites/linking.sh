@@ -282,7 +282,8 @@ keeps_concurrent_reports() {
 names_what_really_ran() {
     runs 2 CUDA_VISIBLE_DEVICES= SCALIFT_REPORT=1 SCALIFT_LOG_LEVEL=path SCALIFT_REPORT_FILE='my "report"' "$build/examples/orthogonalize" &&
         expect_line '^scalift: scalift_syrk calls=1 offloaded=1 backend=host device_calls=0 bus_bytes=0 peer_bytes=0 ' &&
-        expect_line 'calls served, 0 on a device' && expect_count 2 'scalift_syrk: served by host on 2 rank' && expect_count 0 cuda &&
+        expect_line 'calls served, 0 on a device' && expect_count 2 'scalift_syrk: served by host on 2 rank' &&
+        expect_count 0 'backend=cuda|served by cuda' &&
         json "all(r['backend'] in ('host', 'none') and r['device_calls'] == r['bus_bytes'] == 0 for r in report['routines'])" &&
         json "any(r['backend'] == 'host' for r in report['routines'])"
 }

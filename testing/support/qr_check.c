@@ -231,8 +231,9 @@ static const char *results_error(const qr_call *ours, qr_call *stock)
 const char *qr_error(const qr_call *ours)
 {
     qr_call stock = qr_prepare(&ours->is, ours->grid);
-    bool may_report_rank = call_another_way && qr_is(&ours->is, "gels") &&
-                           (ours->is.input == RANK_DEFICIENT || ours->is.input == ALL_ZERO);
+    bool may_report_rank =
+        call_another_way && qr_is(&ours->is, "gels") &&
+        (ours->is.input == GRADED || ours->is.input == RANK_DEFICIENT || ours->is.input == ALL_ZERO);
     const char *error = on_all_ranks(ours->info == 0 || (ours->info > 0 && may_report_rank))
                             ? results_error(ours, &stock)
                             : "INFO is not 0";

@@ -39,6 +39,7 @@ typedef struct {
     int local_rows, local_cols;
     int *row_index, *col_index; /* in the submatrix; negative before it */
     enum { NO_DOMINANCE, DOMINANT_DIAGONAL, DOMINANT_ANTIDIAGONAL } dominance;
+    double decades; /* by which the elements fall from the first corner to the last */
     bool is_shared; /* from scalift_malloc */
     void *data, *on_device;
 } matrix;
@@ -76,7 +77,7 @@ void apply_factor(factor f, double complex *x, int capacity);
 typedef struct {
     process_grid grid;
     int block, offset, repeats;
-    double beta;
+    double beta, decades;
     memory_kind memory;
     bool times_stock;
 } options;

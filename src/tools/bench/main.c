@@ -31,6 +31,7 @@ static const char usage[] =
     "  --block N     the block size (64)\n"
     "  --offset N    rows and columns before each submatrix (0)\n"
     "  --beta X      (0)\n"
+    "  --grade X     the elements fall by X powers of ten from the first corner to the last (0)\n"
     "  --memory malloc|shared|device   of the arrays; shared is scalift_malloc's host memory (malloc)\n"
     "  --repeats N   timed calls after the first, of which the median is shown (5)\n"
     "  --no-stock, --stock   leave out, or time again, stock ScaLAPACK\n"
@@ -315,19 +316,13 @@ static void follow_setting(const char *text, options *given, bool runs)
 /* Returns whether all results were right. Without `runs`, it only refuses what it cannot read. */
 static bool follow_arguments(int argc, char **argv, bool runs)
 {
-    static const struct option known[] = {{"grid", 1, 0, 'g'},
-                                          {"block", 1, 0, 'b'},
-                                          {"offset", 1, 0, 'o'},
-                                          {"beta", 1, 0, 'y'},
-                                          {"repeats", 1, 0, 'r'},
-                                          {"stock", 0, 0, 's'},
-                                          {"no-stock", 0, 0, 'n'},
-                                          {"help", 0, 0, 'h'},
-                                          {"memory", 1, 0, 'm'},
-                                          {"sweep", 1, 0, 'w'},
-                                          {"set", 1, 0, 'e'},
-                                          {"multi-gpu", 1, 0, 'G'},
-                                          {0}};
+    static const struct option known[] = {{"grid", 1, 0, 'g'},      {"block", 1, 0, 'b'},
+                                          {"offset", 1, 0, 'o'},    {"beta", 1, 0, 'y'},
+                                          {"grade", 1, 0, 'd'},     {"repeats", 1, 0, 'r'},
+                                          {"stock", 0, 0, 's'},     {"no-stock", 0, 0, 'n'},
+                                          {"help", 0, 0, 'h'},      {"memory", 1, 0, 'm'},
+                                          {"sweep", 1, 0, 'w'},     {"set", 1, 0, 'e'},
+                                          {"multi-gpu", 1, 0, 'G'}, {0}};
     int shape[2] = {0, 0};
     MPI_Dims_create(ranks, 2, shape);
     options given = {grid_create(shape[1], shape[0]), .block = 64, .repeats = 5, .times_stock = true};
@@ -353,8 +348,8 @@ static bool follow_arguments(int argc, char **argv, bool runs)
         } else if (option == 'G') {
             int order = whole_number(optarg, NULL, 1);
             all_right &= !runs || compare_multi_gpu(order, given);
-        } else if (option == 'y') {
-            given.beta = real_number(optarg);
+        } else if (option == 'y' || option == 'd') {
+            *(option == 'y' ? &given.beta : &given.decades) = real_number(optarg);
         } else if (option == 's' || option == 'n') {
             given.times_stock = option == 's';
         } else if (option == 'h') {

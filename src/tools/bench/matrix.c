@@ -2,6 +2,7 @@
 
 #include "api/scalift.h"
 
+#include <math.h>
 #include <mpi.h>
 #include <stdint.h>
 #include <stdlib.h>
@@ -99,8 +100,11 @@ void matrix_fill(matrix *a, unsigned seed)
             state = state * 6364136223846793005U + 1442695040888963407U;
             double complex value =
                 CMPLX((double)(int64_t)state * 0x1p-63, (double)(int64_t)(state << 16) * 0x1p-63);
-            store_element(a->type, a->data, index++,
-                          a->dominance && a->row_index[row] == dominant_row ? a->m : value);
+            if (a->dominance && a->row_index[row] == dominant_row)
+                value = a->m;
+            if (a->decades)
+                value *= pow(10, -a->decades * (a->row_index[row] + a->col_index[col]) / (a->m + a->n));
+            store_element(a->type, a->data, index++, value);
         }
     }
 }

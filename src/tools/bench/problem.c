@@ -345,6 +345,7 @@ void problem_prepare(problem *p, const options *given)
     routine->prepare(p, given);
     p->flops *= type_is_complex(p->type) ? 4 : 1;
     p->bytes *= (double)type_size(p->type);
+    p->a.decades = p->c.decades = given->decades;
     matrix_fill(&p->a, SEED_OF_A);
     matrix_fill(&p->b, SEED_OF_B);
     matrix_fill(&p->c, SEED_OF_C);
