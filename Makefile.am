@@ -252,6 +252,8 @@ KERNELS = \
 	kernels/merge.cu \
 	kernels/panel_qr.cu \
 	kernels/permute.cu \
+	kernels/pivots.cu \
+	kernels/reflector.cu \
 	kernels/substitute.cu \
 	kernels/transform.cu
 KERNEL_INCLUDES = kernels/instructions.cuh kernels/kernels.h kernels/number.cuh kernels/warp.cuh

@@ -42,6 +42,14 @@ cudaError_t kernel_permute(const kernel_permute_arguments *arguments, cudaStream
 
 cudaError_t kernel_copy_band(const rectangle_copy *copy, cudaStream_t stream);
 
+/* Lowers a positive INFO, or sets one of 0, to the place of the first bad element on a factor's diagonal. */
+cudaError_t kernel_find_bad_pivot(const strided *factor, int count, bool must_be_positive, int *info,
+                                  cudaStream_t stream);
+
+/* As LAPACK's geqrf of one column. */
+cudaError_t kernel_make_reflector(element_type type, void *column, int64_t length, void *tau,
+                                  cudaStream_t stream);
+
 /* Fails if the kernels were not built for the current device. Launches nothing. */
 cudaError_t kernel_check_architecture(void);
 

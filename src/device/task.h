@@ -48,7 +48,7 @@ typedef enum {
     TASK_GETRF,        /* also writes 64-bit pivots, counted from 1, to b */
     TASK_EIGENVALUES,  /* writes them to b in ascending order */
     TASK_EIGENVECTORS, /* likewise, and the vectors to all of c */
-    TASK_GEQRF,        /* also writes the taus to b */
+    TASK_GEQRF,        /* also writes the taus to b. A lone column may have elements of any size */
 
     /* The singular values of the first square of c go to b, descending. The last two write all of c. */
     TASK_SINGULAR_VALUES,

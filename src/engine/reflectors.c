@@ -2,7 +2,6 @@
 
 #include "engine/trsm.h"
 #include "matrix/matrix.h"
-#include "matrix/scaling.h"
 #include "support/arithmetic.h"
 
 enum { NARROWEST_FAST_BLOCK = 128 };
@@ -30,18 +29,11 @@ void apply_block(pipeline *p, view v, view t, view products, view c)
 
 void reflect_column(pipeline *p, view column, view tau, view rest, view buffer, view products)
 {
-    view v = tile_for(column, buffer), head = view_row_panel(v, (range){0, 1}),
-         size = tile_in(products, (view){TYPE_D, .is_elsewhere = v.is_elsewhere}, 1, 1);
-    double largest;
+    view v = tile_for(column, buffer);
     copy_tile(p, column, v);
-    fold_rows_of(p, FOLD_LARGEST, view_transposed(reals_of(v)), size);
-    pipeline_largest(p, size, &largest);
-    double scale = isfinite(largest) ? factor_towards(0, largest) : 1;
-    pipeline_run(p, scaled_copy((scalar){scale, 0}, v, v));
     pipeline_run(p, (task){TASK_GEQRF, .b = tau, .c = v});
-    pipeline_run(p, scaled_copy((scalar){1 / scale, 0}, head, head));
     copy_tile(p, v, column);
-    pipeline_run(p, scaled_copy(ONE, NO_VIEW, head));
+    pipeline_run(p, scaled_copy(ONE, NO_VIEW, view_row_panel(v, (range){0, 1})));
     apply_block(p, v, view_adjoint(tau), products, rest);
 }
 

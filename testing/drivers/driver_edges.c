@@ -91,6 +91,29 @@ static void singular(void)
            "sygvx: wrong INFO");
 }
 
+/* The diagonal is positive, and only the last step of the elimination fails. */
+static void spoil_the_last_pivot(driver_call *x)
+{
+    int last = x->is.n - 1;
+    for (int j = 0; j <= last; j++)
+        for (int i = 0; i <= last; i++)
+            driver_set(x, 'A', i, j, i == j ? 1 : i + j != 2 * last - 1 ? 0 : driver_takes(x, 'u') ? 2 : 1);
+}
+
+/* cuSOLVER has kernels for each range of orders, and one of them overlooks this. */
+static void last_pivot(void)
+{
+    static const int orders[] = {2, 16, 32, 33, 64, 128, 129, 256};
+    test_grid grid = grid_of_world();
+    for (int i = 0; i < COUNT_OF(orders); i++)
+        for (element_type type = TYPE_S; type <= TYPE_Z; type++)
+            for (int is_lu = 0; is_lu < 2; is_lu++) {
+                driver_case c = driver_plain(is_lu ? "getrf" : "potrf", type, orders[i]);
+                EXPECT(expect_forwarded(c, grid, spoil_the_last_pivot) == c.n, "%s of order %d: wrong INFO",
+                       c.routine, c.n);
+            }
+}
+
 /* Beyond the budget, the failure comes after the first writes, so the engine answers. */
 static void late_failure(void)
 {
@@ -443,6 +466,7 @@ int main(int argc, char **argv)
     static const scenario all[] = {{"several-leaves", several_leaves},
                                    {"order-one", order_one},
                                    {"singular", singular},
+                                   {"last-pivot", last_pivot},
                                    {"late-failure", late_failure},
                                    {"not-finite", not_finite},
                                    {"nan-shows", nan_shows},

@@ -269,8 +269,9 @@ static void check_kind(const kind *k, element_type type, int n, test_grid grid)
         if (!EXPECT(fabs(bare.values[i] - all.values[i]) <= bound * epsilon_of(type) * norm,
                     "%s, in the other solver without vectors: value %d is off", name, i))
             break;
-    /* On ones, the other solver's vectors can be exact by luck. */
-    errors relative = {ratio(ours.residual, theirs.residual),
+    /* On ones, equal roundings add up in a sum that goes in order, to n of them in the whole residual. The
+     * other solver sums in trees, and its vectors can be exact by luck. */
+    errors relative = {ratio(ours.residual, k->shape == ONES ? sqrt(n) / 4 : theirs.residual),
                        k->shape == ONES ? 0 : ratio(ours.orthogonality, theirs.orthogonality)};
     EXPECT(relative.residual <= 4 && relative.orthogonality <= 4 && ours.residual <= bound &&
                ours.orthogonality <= bound && part.residual <= bound && part.orthogonality <= bound,

@@ -128,10 +128,18 @@ static void close_devices(void)
     grid_free(grid);
 }
 
+/* A GPU takes long to start again after each failure, so it gets a sample of the host back end's cases. */
+static bool takes_a_sample(void)
+{
+    return test_settings.backend == BACKEND_CUDA;
+}
+
 /* Fails ever later uses of the operation, until the call makes no more. */
 static void sweep(const char *operation, const trial *t, int rank, bool from_cold, int fates[FATES])
 {
-    for (int countdown = 0;; countdown += 1 + countdown / 2 * !from_cold) {
+    for (int countdown = 0;; countdown += 1 + (takes_a_sample() ? countdown
+                                               : from_cold      ? 0
+                                                                : countdown / 2)) {
         if (from_cold)
             close_devices();
         test_grid grid = two_teams();
@@ -147,13 +155,13 @@ static void sweep(const char *operation, const trial *t, int rank, bool from_col
 
 static const int victims[] = {0, 1, 3, EVERY_RANK};
 
-static void sweep_all(const char *operation, bool is_mid_stream, const int *ranks, int rank_count)
+static void sweep_all(const char *operation, bool is_mid_stream)
 {
     static const char *const routines[] = {"gemm", "trsm", "gemr2d", "posv", "gesv", "getri", "sygvx"};
     int fates[FATES] = {0};
-    for (int i = 0; i < COUNT_OF(routines) * rank_count; i++) {
+    for (int i = 0; i < COUNT_OF(routines) * (takes_a_sample() ? 1 : COUNT_OF(victims)); i++) {
         trial t = trial_plain(routines[i % COUNT_OF(routines)], TYPE_D, 130, 120, 110);
-        sweep(operation, &t, ranks[i / COUNT_OF(routines)], !is_mid_stream, fates);
+        sweep(operation, &t, victims[i % COUNT_OF(victims)], !is_mid_stream, fates);
     }
     EXPECT(fates[FORWARDED] > 0, "%s never failed", operation);
     EXPECT((fates[ENDED_JOB] > 0) == is_mid_stream, "%s ended the job %d times", operation, fates[ENDED_JOB]);
@@ -170,26 +178,14 @@ static void expect_one_warning(const char *operation, int rank)
     }
 }
 
-#define SWEEP_SCENARIO(function, operation, is_mid_stream)               \
-    static void function(void)                                           \
-    {                                                                    \
-        expect_one_warning(operation, EVERY_RANK);                       \
-        sweep_all(operation, is_mid_stream, victims, COUNT_OF(victims)); \
+#define SWEEP_SCENARIO(function, operation, is_mid_stream) \
+    static void function(void)                             \
+    {                                                      \
+        expect_one_warning(operation, EVERY_RANK);         \
+        sweep_all(operation, is_mid_stream);               \
     }
 
-/* Each allocation costs a new start of the device, so on a GPU one scenario for all victims would take
- * minutes. */
-#define ALLOCATION_SCENARIO(function, index)            \
-    static void function(void)                          \
-    {                                                   \
-        expect_one_warning("malloc", victims[index]);   \
-        sweep_all("malloc", false, &victims[index], 1); \
-    }
-
-ALLOCATION_SCENARIO(leaders_allocations, 0)
-ALLOCATION_SCENARIO(members_allocations, 1)
-ALLOCATION_SCENARIO(lone_allocations, 2)
-ALLOCATION_SCENARIO(all_allocations, 3)
+SWEEP_SCENARIO(host_allocations, "malloc", false)
 SWEEP_SCENARIO(opening, "open", false)
 SWEEP_SCENARIO(entering, "enter", false)
 SWEEP_SCENARIO(beginning, "begin", false)
@@ -401,10 +397,7 @@ static void fatal(void)
 
 int main(int argc, char **argv)
 {
-    static const scenario all[] = {{"host-memory-leader", leaders_allocations},
-                                   {"host-memory-member", members_allocations},
-                                   {"host-memory-lone", lone_allocations},
-                                   {"host-memory-all", all_allocations},
+    static const scenario all[] = {{"host-memory", host_allocations},
                                    {"shared-memory", shared_memory},
                                    {"open", opening},
                                    {"enter", entering},

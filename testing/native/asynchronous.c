@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #if HAVE_CUDA
+#include <cublas_v2.h>
 #include <cuda_runtime_api.h>
 #endif
 
@@ -148,12 +149,15 @@ static void graph(void)
     expect_multiple(64);
 }
 
-/* The array is far smaller than its descriptor says. */
+/* The program's own kernel, behind ours on the stream, writes to an illegal address. */
 static void late_error(void)
 {
-    set_up_stream();
-    layout.ld = INT32_MAX;
+    cudaStream_t stream = set_up_stream();
+    cublasHandle_t blas = NULL;
     ENQUEUE(scalift_laset(h, 'A', N, N, &zero, &one, WHOLE(c)));
+    EXPECT(!cublasCreate(&blas) && !cublasSetStream(blas, stream) &&
+               !cublasDscal(blas, N, &two, c + (INT64_C(1) << 37), 1),
+           "cannot launch");
     EXPECT_FAILURE(SCALIFT_OUTPUT_LOST, "illegal", scalift_synchronize(h));
 }
 #endif

@@ -1,6 +1,7 @@
 /* cuSOLVER. It is loaded by the first call that needs it, so that other programs start sooner. */
 #include "device/cuda/cuda_device.h"
 
+#include "kernels.h"
 #include "support/arithmetic.h"
 #include "support/memory.h"
 #include "support/text.h"
@@ -150,9 +151,19 @@ static bool decompose_by_polar(device *device, const task *work, fault *fault)
                    "cudaMemsetAsync", fault);
 }
 
+static bool check_pivots(device *device, const task *work, fault *fault)
+{
+    strided factor = strided_of(&work->c);
+    return CUDA(kernel_find_bad_pivot, &factor, (int)smaller(view_rows(work->c), view_cols(work->c)),
+                work->kind == TASK_POTRF, work->workspace.info, compute_stream(device));
+}
+
 bool cuda_solve(device *device, const task *work, fault *fault)
 {
     const cuda_solver *s = device->solver;
+    if (work->kind == TASK_GEQRF && view_cols(work->c) == 1)
+        return CUDA(kernel_make_reflector, work->c.type, view_corner(&work->c), view_rows(work->c),
+                    view_corner(&work->b), compute_stream(device));
     if (!SOLVER(SetStream, s->handle, compute_stream(device)) || !prepare(device, work, fault))
         return false;
     size_t needed = s->asked_on_device, given = (size_t)work->workspace.bytes;
@@ -161,9 +172,10 @@ bool cuda_solve(device *device, const task *work, fault *fault)
                     needed, given);
     switch (work->kind) {
     case TASK_POTRF:
-        return SOLVER(Xpotrf, POTRF(work->c), WORKSPACES);
+        return SOLVER(Xpotrf, POTRF(work->c), WORKSPACES) && check_pivots(device, work, fault);
     case TASK_GETRF:
-        return SOLVER(Xgetrf, GETRF(work->c), view_corner(&work->b), cuda_type(work->c.type), WORKSPACES);
+        return SOLVER(Xgetrf, GETRF(work->c), view_corner(&work->b), cuda_type(work->c.type), WORKSPACES) &&
+               check_pivots(device, work, fault);
     case TASK_GEQRF:
         return SOLVER(Xgeqrf, GEQRF(work), WORKSPACES);
     case TASK_SINGULAR_VALUES:

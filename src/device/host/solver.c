@@ -50,7 +50,7 @@ bool host_measure_workspace(const task *work, int64_t *bytes, fault *fault)
     return work_length(work) <= INT_MAX || fail(fault, STATUS_UNSUPPORTED, "too large for LAPACK's integers");
 }
 
-/* OpenBLAS does not stop at a NaN, as LAPACK and cuSOLVER do. */
+/* OpenBLAS does not stop at a NaN, as LAPACK does. */
 static void factor_cholesky(const task *work, int n, int ld)
 {
     int *info = work->workspace.info;
