@@ -13,7 +13,8 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-static atomic_bool has_begun, must_stop;
+static atomic_bool has_begun, must_stop, has_ended;
+static _Thread_local bool is_background;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; /* for what follows */
 static pthread_t thread;
@@ -50,7 +51,7 @@ static void rehearse(device_context *s, task_kind kind, fault *fault)
     run(s, work, fault);
 }
 
-static void *run_in_background(void *unused)
+static void start_device(void)
 {
     static const task_kind kinds[] = {TASK_GEMM, TASK_POTRF, TASK_GETRF, TASK_EIGENVECTORS};
     /* It would otherwise share its creator's core, and so would CUDA's threads. A failure only costs time. */
@@ -61,12 +62,31 @@ static void *run_in_background(void *unused)
                             ? device_context_lease(goal.backend, devices.ids[0], false, fault)
                             : NULL;
     if (!s)
-        return unused;
+        return;
     s->backend->begin_call(s->device, "start", MATH_NATIVE, fault);
     for (int i = 0; i < COUNT_OF(kinds) && !failed(fault) && !must_stop; i++)
         rehearse(s, kinds[i], fault);
     device_context_return(s, fault->status == STATUS_DEVICE_ERROR, fault->status);
+}
+
+static void *run_in_background(void *unused)
+{
+    is_background = true;
+    start_device();
+    has_ended = true;
     return unused;
+}
+
+/* A child that is forked while a library loads inherits its locks and half-made objects, and hangs or crashes
+ * in exit. The wait is bounded, because before glibc 2.36 a fork holds a lock that the start may need. */
+static void stop_before_fork(void)
+{
+    enum { MOST_MILLISECONDS = 10000 };
+    if (is_background || owner != getpid())
+        return;
+    must_stop = true;
+    for (int waited = 0; !has_ended && waited < MOST_MILLISECONDS; waited++)
+        usleep(1000);
 }
 
 void startup_stop(void)
@@ -115,7 +135,8 @@ void startup_begin(int64_t backend, element_type type)
     pthread_mutex_lock(&lock);
     goal.backend = backend, goal.type = type, goal.processors = processors;
     pthread_sigmask(SIG_SETMASK, &all, &programs);
-    if (guard_exit() && pthread_create(&thread, NULL, run_in_background, NULL) == 0)
+    if (guard_exit() && pthread_atfork(stop_before_fork, NULL, NULL) == 0 &&
+        pthread_create(&thread, NULL, run_in_background, NULL) == 0)
         owner = getpid();
     pthread_sigmask(SIG_SETMASK, &programs, NULL);
     pthread_mutex_unlock(&lock);

@@ -95,9 +95,15 @@ static void singular(void)
 static void spoil_the_last_pivot(driver_call *x)
 {
     int last = x->is.n - 1;
-    for (int j = 0; j <= last; j++)
-        for (int i = 0; i <= last; i++)
-            driver_set(x, 'A', i, j, i == j ? 1 : i + j != 2 * last - 1 ? 0 : driver_takes(x, 'u') ? 2 : 1);
+    for (int col = 0; col < x->a.cols.local_count; col++)
+        for (int row = 0; row < x->a.rows.local_count; row++) {
+            int i = x->a.rows.global[row], j = x->a.cols.global[col];
+            element_set(x->is.type, matrix_element(&x->a, row, col),
+                        i == j                  ? 1
+                        : i + j != 2 * last - 1 ? 0
+                        : driver_takes(x, 'u')  ? 2
+                                                : 1);
+        }
 }
 
 /* cuSOLVER has kernels for each range of orders, and one of them overlooks this. */

@@ -17,7 +17,7 @@
 #include <unistd.h>
 
 static device_rates pretended_rates; /* unless they are zero */
-static atomic_bool holds_start, is_starting;
+static atomic_bool holds_start, is_slow_to_open, is_starting, has_opened;
 static atomic_int loads, reductions, clock_readings;
 
 double clock_seconds(void)
@@ -46,7 +46,11 @@ static device *open_device(device_id id, fault *fault)
 {
     for (is_starting = true; holds_start;)
         usleep(1000);
-    return real.open(id, fault);
+    if (is_slow_to_open)
+        usleep(200000);
+    device *opened = real.open(id, fault);
+    has_opened = true;
+    return opened;
 }
 
 const backend *backend_load(int64_t which, fault *fault)
@@ -156,24 +160,25 @@ static void never_starts(void)
     EXPECT(!multiply(TYPE_D, 600, 1) && !loads, "the back end was loaded");
 }
 
-/* On a GPU the child and then the parent end while CUDA is starting. */
 static void ends_during_start(void)
 {
     set_up();
-    holds_start = true;
+    is_slow_to_open = true;
     describe(2000);
     await_opening();
-    for (int i = 0; my_rank == 0 && i < 20; i++) {
-        holds_start = i < 10;
-        fflush(NULL);
-        pid_t child = fork();
-        if (!child)
-            exit(EXIT_SUCCESS);
-        int status = -1;
-        EXPECT(waitpid(child, &status, 0) == child && status == 0, "a child ended with %d", status);
-        usleep(5000);
-    }
-    holds_start = false;
+}
+
+static void forks_during_start(void)
+{
+    ends_during_start();
+    if (my_rank)
+        return;
+    fflush(NULL);
+    pid_t child = fork();
+    if (!child)
+        exit(has_opened ? EXIT_SUCCESS : EXIT_FAILURE);
+    int status = -1;
+    EXPECT(waitpid(child, &status, 0) == child && status == 0, "the child ended with %d", status);
 }
 
 static void weak_double_precision(void)
@@ -192,6 +197,7 @@ int main(int argc, char **argv)
                                    {"starts-at-query", starts_at_query},
                                    {"never-starts", never_starts},
                                    {"ends-during-start", ends_during_start},
+                                   {"forks-during-start", forks_during_start},
                                    {"weak-double-precision", weak_double_precision}};
     return run_scenario(argc, argv, all, COUNT_OF(all), MPI_THREAD_SINGLE);
 }
