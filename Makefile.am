@@ -27,7 +27,7 @@ libbasics_la_SOURCES = \
 	src/support/text.h \
 	src/layout/axis.h src/layout/packed.h src/layout/strided.h \
 	src/layout/view.c src/layout/view.h \
-	src/device/device.h src/device/distributed.h src/device/eigen_call.h src/device/leaders.h \
+	src/device/device.h src/device/cusolvermp.h src/device/eigen_call.h src/device/leaders.h \
 	src/device/copy_call.h src/device/map_call.h src/device/merge.h \
 	src/device/products.h src/device/transform_call.h \
 	src/device/host_map.c src/device/host_map.h \
@@ -52,10 +52,16 @@ libcore_la_SOURCES = \
 	src/device/loader.c \
 	src/grid/assignment.c src/grid/assignment.h \
 	src/grid/grid.c src/grid/grid.h \
-	src/grid/teams.c src/grid/teams.h \
 	src/grid/tags.h \
+	src/grid/teams.c src/grid/teams.h \
+	src/runtime/device_context.c src/runtime/device_context.h \
+	src/runtime/device_memory.c src/runtime/device_memory.h \
+	src/runtime/ledger.c src/runtime/ledger.h \
+	src/runtime/ring.c src/runtime/ring.h \
 	src/runtime/runtime.c src/runtime/runtime.h \
 	src/runtime/schedule.c src/runtime/schedule.h \
+	src/runtime/segment.c src/runtime/segment.h \
+	src/runtime/startup.c src/runtime/startup.h \
 	src/comm/collective.c src/comm/collective.h \
 	src/comm/comm.c src/comm/comm.h \
 	src/comm/direct.c \
@@ -65,19 +71,14 @@ libcore_la_SOURCES = \
 	src/staging/arrays.c src/staging/arrays.h \
 	src/staging/chunk.c src/staging/chunk.h \
 	src/staging/commit_vote.c src/staging/commit_vote.h \
-	src/staging/device_context.c src/staging/device_context.h \
-	src/staging/device_memory.c src/staging/device_memory.h \
 	src/staging/device_side.c \
 	src/staging/direct.c src/staging/direct.h \
 	src/staging/footprint.c src/staging/footprint.h \
 	src/staging/host_side.c \
-	src/staging/ledger.c src/staging/ledger.h \
 	src/staging/piece.c src/staging/piece.h \
 	src/staging/redistribute.c src/staging/redistribute.h \
 	src/staging/relay.c \
-	src/staging/ring.c src/staging/ring.h \
 	src/staging/runs.c src/staging/runs.h \
-	src/staging/segment.c src/staging/segment.h \
 	src/staging/staging.c src/staging/staging.h \
 	src/staging/stream_copy.c src/staging/stream_copy.h \
 	src/staging/transfer.h \
@@ -88,9 +89,8 @@ libcore_la_SOURCES = \
 	src/pipeline/pipeline_setup.c \
 	src/pipeline/pipeline_state.h \
 	src/pipeline/solver_session.c src/pipeline/solver_session.h \
-	src/pipeline/startup.c src/pipeline/startup.h \
 	src/pipeline/stream_device.c \
-	src/matrix/distributed.c src/matrix/distributed.h \
+	src/matrix/cusolvermp.c src/matrix/cusolvermp.h \
 	src/matrix/grading.c src/matrix/grading.h \
 	src/matrix/matrix.c src/matrix/matrix.h \
 	src/matrix/panels.c src/matrix/panels.h \
@@ -98,13 +98,11 @@ libcore_la_SOURCES = \
 	src/matrix/shared_upload.c src/matrix/shared_upload.h \
 	src/matrix/tiling.c src/matrix/tiling.h \
 	src/engine/band.c src/engine/band.h \
-	src/engine/epilogue.c \
 	src/engine/geadd.c src/engine/geadd.h \
+	src/engine/gebrd.c src/engine/gebrd.h \
 	src/engine/gemm.c src/engine/gemm.h \
 	src/engine/gemm_jobs.c src/engine/gemm_jobs.h \
-	src/engine/planner.c src/engine/planner.h \
 	src/engine/gemm_resident.c \
-	src/engine/gebrd.c src/engine/gebrd.h \
 	src/engine/geqrf.c src/engine/geqrf.h \
 	src/engine/gesvd.c src/engine/gesvd.h \
 	src/engine/getrf.c src/engine/getrf.h \
@@ -116,43 +114,46 @@ libcore_la_SOURCES = \
 	src/engine/heev_graded.c src/engine/heev_graded.h \
 	src/engine/hegst.c src/engine/hegst.h \
 	src/engine/locality.c src/engine/locality.h \
-	src/engine/matmul.c src/engine/matmul.h \
-	src/engine/matmul_local.c src/engine/matmul_local.h \
-	src/engine/matmul_scales.c \
-	src/engine/matmul_tiles.c src/engine/matmul_run.h \
+	src/engine/matmul/epilogue.c \
+	src/engine/matmul/local.c src/engine/matmul/local.h \
+	src/engine/matmul/matmul.c src/engine/matmul/matmul.h \
+	src/engine/matmul/run.h \
+	src/engine/matmul/scales.c \
+	src/engine/matmul/tiles.c \
 	src/engine/ordering.c src/engine/ordering.h \
+	src/engine/planner.c src/engine/planner.h \
 	src/engine/potrf.c src/engine/potrf.h \
 	src/engine/reflectors.c src/engine/reflectors.h \
 	src/engine/stedc.c src/engine/stedc.h \
 	src/engine/trsm.c src/engine/trsm.h \
 	src/engine/trtri.c src/engine/trtri.h \
 	src/engine/vector.c src/engine/vector.h \
+	src/interpose/blacs.h \
+	src/interpose/hidden_mpi.c \
+	src/interpose/next.c src/interpose/next.h \
+	src/interpose/program.c src/interpose/program.h \
+	src/policy/cost.c src/policy/cost.h \
+	src/policy/workload.c src/policy/workload.h \
 	src/call/actuals.c src/call/actuals.h \
 	src/call/agreement.c \
-	src/call/blacs.h \
 	src/call/call.c src/call/call.h \
 	src/call/choice.c src/call/choice.h \
-	src/call/copies.c \
-	src/call/cost.c src/call/cost.h \
 	src/call/descriptor.c src/call/descriptor.h \
-	src/call/devices.c src/call/devices.h \
-	src/call/eigen.c \
-	src/call/hidden_mpi.c \
 	src/call/inspection.c \
 	src/call/journal.c src/call/journal.h \
-	src/call/level3.c \
-	src/call/matmul.c \
-	src/call/next.c src/call/next.h \
 	src/call/notes.c src/call/notes.h \
-	src/call/orthogonal.c src/call/orthogonal.h \
 	src/call/overlap.c \
-	src/call/proof.c src/call/proof.h \
-	src/call/program.c src/call/program.h \
 	src/call/roll_call.c src/call/roll_call.h \
-	src/call/routines.h \
-	src/call/solvers.c \
-	src/call/sums.c \
-	src/call/workload.c src/call/workload.h \
+	src/routines/copies.c \
+	src/routines/eigen.c \
+	src/routines/level3.c \
+	src/routines/matmul.c \
+	src/routines/orthogonal.c src/routines/orthogonal.h \
+	src/routines/placement.c src/routines/placement.h \
+	src/routines/proof.c src/routines/proof.h \
+	src/routines/routines.h \
+	src/routines/solvers.c \
+	src/routines/sums.c \
 	src/api/attributes.c \
 	src/api/bands.c \
 	src/api/batches.c \
@@ -161,16 +162,16 @@ libcore_la_SOURCES = \
 	src/api/errors.c \
 	src/api/fortran.c src/api/fortran.h \
 	src/api/handle.c \
-	src/api/lifetime.c \
-	src/api/series.c src/api/series.h \
 	src/api/indices.c \
 	src/api/info.c \
 	src/api/layouts.c \
 	src/api/level3.c \
+	src/api/lifetime.c \
 	src/api/matmul.c \
 	src/api/objects.h \
 	src/api/operation.c src/api/operation.h \
 	src/api/orthogonal.c \
+	src/api/series.c src/api/series.h \
 	src/api/solvers.c \
 	src/api/vectors.c \
 	src/shim/driver.c src/shim/driver.h \
@@ -182,7 +183,7 @@ noinst_LTLIBRARIES += libinterposed.la libwrapped.la
 libwrapped_la_SOURCES = \
 	src/support/bypass.c \
 	src/support/module.c \
-	src/call/blacs.c \
+	src/interpose/blacs.c \
 	src/shim/cholesky.c \
 	src/shim/descinit.c \
 	src/shim/eigen.c \
@@ -193,7 +194,7 @@ libwrapped_la_SOURCES = \
 	src/shim/qr.c \
 	src/shim/redistribution.c \
 	src/shim/reductions.c \
-	src/shim/spelling.c src/shim/spelling.h \
+	src/interpose/spelling.c src/interpose/spelling.h \
 	src/shim/svd.c
 libinterposed_la_SOURCES = $(libwrapped_la_SOURCES) \
 	src/shim/cosma.c \
@@ -218,7 +219,7 @@ libscalift_host_la_SOURCES = \
 	src/device/host/backend.c \
 	src/device/host/blas.c \
 	src/device/host/device_comm.c \
-	src/device/host/distributed.c \
+	src/device/host/cusolvermp.c \
 	src/device/host/eigen.c \
 	src/device/host/host.h \
 	src/device/host/products.c \
@@ -261,7 +262,7 @@ if HAVE_NCCL
 libscalift_cuda_la_SOURCES += src/device/cuda/nccl.c
 endif
 if HAVE_CUSOLVERMP
-libscalift_cuda_la_SOURCES += src/device/cuda/distributed.c
+libscalift_cuda_la_SOURCES += src/device/cuda/cusolvermp.c
 endif
 libscalift_cuda_la_CPPFLAGS = $(AM_CPPFLAGS) -I$(srcdir)/kernels $(CUDA_CPPFLAGS) $(HWLOC_CFLAGS)
 libscalift_cuda_la_LIBADD = libbasics.la $(CUDA_LIBS) $(HWLOC_LIBS)

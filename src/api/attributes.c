@@ -1,7 +1,7 @@
 /* A matmul's descriptor. */
 #include "api/objects.h"
 
-#include "engine/matmul.h"
+#include "engine/matmul/matmul.h"
 #include "support/arithmetic.h"
 #include "support/memory.h"
 

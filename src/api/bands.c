@@ -20,11 +20,11 @@ static bool open_for(call *c, queue_mode on_device)
     bool is_on_host = true;
     for (int i = 0; i < c->terms.array_count; i++)
         is_on_host &= !c->terms.arrays[i].where.is_on_device && !c->terms.arrays[i].is_overwritten;
-    return call_open_bench(c, is_on_host ? QUEUE_ON_HOST : on_device);
+    return call_open_queue(c, is_on_host ? QUEUE_ON_HOST : on_device);
 }
 
 #define WRITES_WITH(function, ...) \
-    (open_for(c, QUEUE_ON_STREAM) && call_close_bench(c, function(c->grid, &c->bench, __VA_ARGS__)))
+    (open_for(c, QUEUE_ON_STREAM) && call_close_queue(c, function(c->grid, &c->queue, __VA_ARGS__)))
 
 static bool fill(call *c, char uplo, int64_t m, int64_t n, const void *alpha, const void *beta, operand a)
 {
@@ -64,8 +64,8 @@ static bool measure(call *c, const char *norm, view a, void *result)
     if (!open_for(c, QUEUE_WAITS))
         return false;
     scalar value =
-        norm ? (scalar){engine_norm(c->grid, &c->bench, kind, a), 0} : engine_trace(c->grid, &c->bench, a);
-    bool is_served = call_close_bench(c, false);
+        norm ? (scalar){engine_norm(c->grid, &c->queue, kind, a), 0} : engine_trace(c->grid, &c->queue, a);
+    bool is_served = call_close_queue(c, false);
     if (is_served)
         scalar_store(norm ? real_type(c->type) : c->type, value, result);
     return is_served;
@@ -108,12 +108,12 @@ static bool move_diagonal(call *c, bool is_to_matrix, int64_t n, operand a, cons
     stepped_vector x = vector_of(c, "x", data, descx, is_to_matrix ? READ : REPLACED, n);
     if (!open_for(c, QUEUE_ON_STREAM))
         return false;
-    view column = vector_in_order(&c->bench, x);
-    bool has_written = is_to_matrix ? engine_set_diagonal(c->grid, &c->bench, column, matrix)
-                                    : engine_get_diagonal(c->grid, &c->bench, matrix, column);
+    view column = vector_in_order(&c->queue, x);
+    bool has_written = is_to_matrix ? engine_set_diagonal(c->grid, &c->queue, column, matrix)
+                                    : engine_get_diagonal(c->grid, &c->queue, matrix, column);
     if (has_written && !is_to_matrix)
-        vector_write_back(&c->bench, column, x);
-    return call_close_bench(c, has_written);
+        vector_write_back(&c->queue, column, x);
+    return call_close_queue(c, has_written);
 }
 
 scalift_status scalift_get_diagonal(scalift_handle *handle, int64_t n, const void *a, int64_t ia, int64_t ja,

@@ -106,24 +106,24 @@ static void run_lone_product(local_queue *w, const task *products, int64_t index
 static bool run_batch(call *c, task products, const series s[3], void **lists, bool is_one_by_one)
 {
     int64_t count = products.batch->count, words = 3 * count * (int64_t)(sizeof *lists / sizeof(int));
-    if (!call_open_bench(c, lists && !is_one_by_one ? QUEUE_WAITS : QUEUE_ON_STREAM))
+    if (!call_open_queue(c, lists && !is_one_by_one ? QUEUE_WAITS : QUEUE_ON_STREAM))
         return false;
     view buffers[3];
     for (int i = 0; i < 3; i++)
-        buffers[i] = local_queue_tile(&c->bench, view_plain(c->type),
+        buffers[i] = local_queue_tile(&c->queue, view_plain(c->type),
                                       s[i].direction == 1 ? 0 : view_rows(as_column(s[i].first)), 1);
     view *views[] = {&products.a, &products.b, &products.c},
          all = view_dense(TYPE_I, IN_HOST, (void *)lists, words, 1, words);
     if (lists && !is_one_by_one)
-        all = local_queue_take(&c->bench, all, READ);
+        all = local_queue_take(&c->queue, all, READ);
     bool writes = call_is_sound(c);
     for (int i = 0; writes && lists && i < 3; i++)
         views[i]->data = all.data + i * count * (int64_t)sizeof *lists;
     if (writes && !is_one_by_one)
-        local_queue_run(&c->bench, products);
+        local_queue_run(&c->queue, products);
     for (int64_t i = 0; writes && is_one_by_one && i < count; i++)
-        run_lone_product(&c->bench, &products, i, s, buffers);
-    return call_close_bench(c, writes);
+        run_lone_product(&c->queue, &products, i, s, buffers);
+    return call_close_queue(c, writes);
 }
 
 /* Of the series from that one on. */

@@ -23,9 +23,9 @@ static algorithm_types types_of(call *c, scalift_compute compute, scalift_type a
 #define BEGIN_LOCAL BEGIN_WIDE("", true, &(scalift_matrix){0})
 #define ON_DEVICE(attempt)                                                                                \
     operation_end(&self, handle,                                                                          \
-                  call_open_bench(&self, QUEUE_WAITS) &&                                                  \
-                      ((void)(local_queue_enter(&self.bench) && self.bench.backend->algorithms->attempt), \
-                       call_close_bench(&self, false)))
+                  call_open_queue(&self, QUEUE_WAITS) &&                                                  \
+                      ((void)(local_queue_enter(&self.queue) && self.queue.backend->algorithms->attempt), \
+                       call_close_queue(&self, false)))
 
 scalift_status scalift_candidate_ids(scalift_handle *handle, scalift_compute compute, scalift_type typea,
                                      scalift_type typeb, scalift_type typed, int capacity, int *ids,
@@ -36,7 +36,7 @@ scalift_status scalift_candidate_ids(scalift_handle *handle, scalift_compute com
     call_require(&self, capacity >= 1, "capacity must be at least 1, not %d", capacity);
     require_on_host(&self, "ids", ids);
     require_on_host(&self, "count", count);
-    return ON_DEVICE(list_ids(self.bench.device, types, capacity, ids, count, &self.fault));
+    return ON_DEVICE(list_ids(self.queue.device, types, capacity, ids, count, &self.fault));
 }
 
 scalift_status scalift_candidate_init(scalift_handle *handle, scalift_compute compute, scalift_type typea,
@@ -46,7 +46,7 @@ scalift_status scalift_candidate_init(scalift_handle *handle, scalift_compute co
     BEGIN_LOCAL;
     algorithm_types types = types_of(&self, compute, typea, typeb, typed);
     require_on_host(&self, "candidate", candidate);
-    return ON_DEVICE(make(self.bench.device, types, id, (matmul_choice *)candidate, &self.fault));
+    return ON_DEVICE(make(self.queue.device, types, id, (matmul_choice *)candidate, &self.fault));
 }
 
 static scalift_status find_operations(const char *function, const scalift_handle *handle,

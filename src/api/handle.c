@@ -1,9 +1,9 @@
 /* Handles, their workspace, and memory for the caller. */
 #include "api/objects.h"
 
-#include "call/next.h"
-#include "call/program.h"
 #include "grid/assignment.h"
+#include "interpose/next.h"
+#include "interpose/program.h"
 #include "support/memory.h"
 #include "support/settings.h"
 

@@ -38,7 +38,7 @@ static void print_devices(FILE *file)
     if (failed(&why))
         fprintf(file, "  No GPU is usable: %s\n", why.detail);
     fault absence = {0};
-    bool is_there = find_distributed_solver(settings_get()->backend, &absence);
+    bool is_there = find_cusolvermp(settings_get()->backend, &absence);
     make_printable(absence.detail);
     fprintf(file, "  cuSOLVERMp is %s%s\n", is_there ? "there" : "not there: ", absence.detail);
 }

@@ -1,9 +1,9 @@
 /* Grids and matrix descriptors. */
 #include "api/objects.h"
 
-#include "call/next.h"
-#include "call/program.h"
 #include "grid/teams.h"
+#include "interpose/next.h"
+#include "interpose/program.h"
 #include "support/arithmetic.h"
 #include "support/memory.h"
 #include "support/settings.h"

@@ -4,8 +4,8 @@
 
 #include "api/fortran.h"
 #include "api/objects.h"
-#include "call/routines.h"
 #include "engine/vector.h"
+#include "routines/routines.h"
 
 /* An operation's descriptors, of which any may be null. */
 typedef struct {

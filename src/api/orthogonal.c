@@ -2,7 +2,7 @@
 #include "api/operation.h"
 
 #include "call/notes.h"
-#include "call/orthogonal.h"
+#include "routines/orthogonal.h"
 #include "support/hash.h"
 #include "support/text.h"
 

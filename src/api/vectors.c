@@ -72,11 +72,11 @@ static void judge_level_2(call *c, int64_t m, int64_t n)
 /* Once the arguments have been read: runs a function of engine/vector.h that writes, with the vectors as
  * FIRST and SECOND. */
 #define WRITE_WITH(first, second, function, ...)                                                       \
-    if (!call_open_bench(&self, QUEUE_ON_STREAM))                                                      \
+    if (!call_open_queue(&self, QUEUE_ON_STREAM))                                                      \
         return operation_end(&self, handle, false);                                                    \
     const stepped_vector given[] = {first, second};                                                    \
-    view ordered[] = {vector_in_order(&self.bench, given[0]), vector_in_order(&self.bench, given[1])}; \
-    return finish_writing(&self, handle, function(self.grid, &self.bench, __VA_ARGS__), ordered, given)
+    view ordered[] = {vector_in_order(&self.queue, given[0]), vector_in_order(&self.queue, given[1])}; \
+    return finish_writing(&self, handle, function(self.grid, &self.queue, __VA_ARGS__), ordered, given)
 #define FIRST ordered[0]
 #define SECOND ordered[1]
 
@@ -85,8 +85,8 @@ static scalift_status finish_writing(call *c, scalift_handle *handle, bool has_w
 {
     for (int i = 0; i < 2 && has_written; i++)
         if (given[i].usage != READ)
-            vector_write_back(&c->bench, ordered[i], given[i]);
-    return operation_end(c, handle, call_close_bench(c, has_written));
+            vector_write_back(&c->queue, ordered[i], given[i]);
+    return operation_end(c, handle, call_close_queue(c, has_written));
 }
 
 static scalift_status sum(call *c, scalift_handle *handle, task_kind kind, char op, stepped_vector x,
@@ -95,13 +95,13 @@ static scalift_status sum(call *c, scalift_handle *handle, task_kind kind, char 
     call_require(c, result || call_only_measures(c), "result is null");
     element_type type = kind == TASK_DOT ? widened(c->type) : real_type(widened(c->type));
     require_actual_scalar(c, "result", type, result);
-    if (!call_open_bench(c, QUEUE_WAITS))
+    if (!call_open_queue(c, QUEUE_WAITS))
         return operation_end(c, handle, false);
-    view left = vector_in_order(&c->bench, x), right = vector_in_order(&c->bench, y);
+    view left = vector_in_order(&c->queue, x), right = vector_in_order(&c->queue, y);
     scalar value =
-               engine_vector_sum(c->grid, &c->bench, kind, op == 'C' ? view_conjugated(left) : left, right),
+               engine_vector_sum(c->grid, &c->queue, kind, op == 'C' ? view_conjugated(left) : left, right),
            stored;
-    bool is_served = call_close_bench(c, false);
+    bool is_served = call_close_queue(c, false);
     if (kind == TASK_IAMAX)
         return operation_answer(c, handle, is_served, result, &(int64_t){(int64_t)value.re}, sizeof(int64_t));
     scalar_store(type, value, &stored);

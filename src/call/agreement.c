@@ -4,10 +4,10 @@
 #include "call/choice.h"
 #include "call/journal.h"
 #include "call/notes.h"
-#include "call/proof.h"
 #include "grid/teams.h"
-#include "pipeline/startup.h"
-#include "staging/device_memory.h"
+#include "routines/proof.h"
+#include "runtime/device_memory.h"
+#include "runtime/startup.h"
 #include "support/arithmetic.h"
 #include "support/hash.h"
 #include "support/log.h"
@@ -156,7 +156,7 @@ bool call_enqueues(call *c)
 
 static void open_queue(call *c, queue_mode mode)
 {
-    c->bench = local_queue_open(c->grid->teams, &c->terms, mode, &c->fault);
+    c->queue = local_queue_open(c->grid->teams, &c->terms, mode, &c->fault);
     c->terms.method = mode == QUEUE_ON_STREAM ? "without waiting" : NULL;
 }
 
@@ -213,7 +213,7 @@ static opening open_pipeline(call *c, pipeline_request *request)
     if (request->in_place_bytes && call_enqueues(c)) {
         open_queue(c, QUEUE_ON_STREAM);
         c->pipeline =
-            pipeline_on_stream(c->grid, &c->terms, &c->bench,
+            pipeline_on_stream(c->grid, &c->terms, &c->queue,
                                request->in_place_bytes == NO_ROOM_NEEDED ? 0 : request->in_place_bytes);
         return OPENED;
     }
@@ -277,7 +277,7 @@ static bool lose_output(call *c, verdict outcome)
 bool call_close(call *c)
 {
     if (c->is_enqueued)
-        return call_close_bench(c, c->bench.has_run);
+        return call_close_queue(c, c->queue.has_run);
     verdict outcome;
     traffic moved;
     call_result result = pipeline_close(c->pipeline, &outcome, &moved);
@@ -289,7 +289,7 @@ bool call_close(call *c)
     return result == CALL_FAILED_WRITTEN ? lose_output(c, outcome) : call_passes(c, outcome);
 }
 
-bool call_open_bench(call *c, queue_mode wanted)
+bool call_open_queue(call *c, queue_mode wanted)
 {
     if (wanted == QUEUE_ON_STREAM && call_enqueues(c)) {
         open_queue(c, QUEUE_ON_STREAM);
@@ -307,12 +307,12 @@ bool call_open_bench(call *c, queue_mode wanted)
     return true;
 }
 
-bool call_close_bench(call *c, bool has_written)
+bool call_close_queue(call *c, bool has_written)
 {
-    local_queue_close(&c->bench);
+    local_queue_close(&c->queue);
     if (!call_vote(c))
         return has_written && lose_output(c, c->outcome);
-    journal_count(c, c->bench.mode == QUEUE_ON_HOST ? NULL : &c->bench.moved);
+    journal_count(c, c->queue.mode == QUEUE_ON_HOST ? NULL : &c->queue.moved);
     return true;
 }
 

@@ -3,9 +3,9 @@
 #ifndef SCALIFT_CALL_H
 #define SCALIFT_CALL_H
 
-#include "call/blacs.h"
-#include "call/workload.h"
+#include "interpose/blacs.h"
 #include "pipeline/local_queue.h"
+#include "policy/workload.h"
 
 /* How a call came. Only the face that starts it writes this. */
 typedef struct {
@@ -61,7 +61,7 @@ typedef struct {
     grid *grid;
     pipeline *pipeline;
     solver_session solver;
-    local_queue bench;
+    local_queue queue;
     int64_t device_bytes, host_bytes; /* measured */
 
     /* Why it was not served. */
@@ -167,10 +167,10 @@ bool call_close(call *c);
 typedef enum { OPENED, TRY_ANOTHER, GAVE_UP } opening;
 opening call_try_to_open(call *c, pipeline_request *request);
 
-/* Collective. Around work that each rank does on its own device, with c->bench. The ranks vote before they
+/* Collective. Around work that each rank does on its own device, with c->queue. The ranks vote before they
  * write. Unless the call can have the mode that it wants, its queue waits. */
-bool call_open_bench(call *c, queue_mode wanted);
-bool call_close_bench(call *c, bool has_written);
+bool call_open_queue(call *c, queue_mode wanted);
+bool call_close_queue(call *c, bool has_written);
 
 /* Around work on the host, for which device arrays get mirrors. Collective if the call has joined its grid.
  */

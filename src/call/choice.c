@@ -1,10 +1,10 @@
 #include "call/choice.h"
 
-#include "call/cost.h"
 #include "call/journal.h"
-#include "call/next.h"
 #include "grid/teams.h"
-#include "pipeline/startup.h"
+#include "interpose/next.h"
+#include "policy/cost.h"
+#include "runtime/startup.h"
 #include "support/launcher.h"
 #include "support/processor.h"
 #include "support/settings.h"

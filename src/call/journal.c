@@ -1,7 +1,7 @@
 #include "call/journal.h"
 
-#include "call/cost.h"
 #include "grid/teams.h"
+#include "policy/cost.h"
 #include "support/bypass.h"
 #include "support/clock.h"
 #include "support/launcher.h"
@@ -55,7 +55,7 @@ static void log_path(const call *c, bool is_served)
     if (!is_served)
         logger_write(is_error ? LOG_ERROR : LOG_PATH, name, "%s: %s",
                      c->terms.cannot_forward ? "failed" : "forwarded", why);
-    else if (c->pipeline || (c->bench.teams && c->bench.mode != QUEUE_ON_HOST))
+    else if (c->pipeline || (c->queue.teams && c->queue.mode != QUEUE_ON_HOST))
         logger_write(LOG_PATH, name, "served by %s on %d %s%s%s: %s", backend_name(c->grid->teams->backend),
                      c->grid->teams->count, c->origin.ranks_compute ? "rank(s)" : "device(s)",
                      c->terms.method ? " " : "", c->terms.method ? c->terms.method : "", motive);

@@ -2,7 +2,7 @@
 #ifndef SCALIFT_DEVICE_H
 #define SCALIFT_DEVICE_H
 
-#include "device/distributed.h"
+#include "device/cusolvermp.h"
 
 #include <sched.h>
 #include <string.h>
@@ -165,7 +165,7 @@ typedef struct {
     const algorithm_operations *algorithms;
     const stream_operations *stream;
     const device_comm_operations *device_comm; /* NULL if the build has none */
-    const distributed_operations *distributed; /* likewise */
+    const cusolvermp_operations *cusolvermp;   /* likewise */
     const memory_operations *memory;           /* NULL where device memory is host memory */
 } backend;
 

@@ -3,7 +3,7 @@
 #include "engine/geqrf.h"
 
 #include "engine/trsm.h"
-#include "matrix/distributed.h"
+#include "matrix/cusolvermp.h"
 #include "matrix/scaling.h"
 #include "support/arithmetic.h"
 
@@ -104,7 +104,7 @@ static scaled_matrix placed(pipeline *p, view host, bool fits)
 
 static scaled_matrix placed_for_factoring(pipeline *p, view host, bool fits)
 {
-    const distributed_problem *spread = pipeline_distributed(p);
+    const cusolvermp_problem *spread = pipeline_cusolvermp(p);
     scaled_matrix a = placed(p, host, fits && !spread);
     a.here = spread ? move_in(p, spread->layout, host) : a.here;
     return a;
@@ -141,7 +141,7 @@ static void return_nan(pipeline *p, const scaled_matrix *x)
 static bool factor_on_all_devices(pipeline *p, scaled_matrix *a, char *numbers)
 {
     scale_matrix(p, a->scale, a->here);
-    bool is_done = !a->goes_by_column && factor_distributed(p, a->here, numbers) &&
+    bool is_done = !a->goes_by_column && factor_in_cusolvermp(p, a->here, numbers) &&
                    isfinite(matrix_largest(p, a->here)) &&
                    fetch_diagonal(p, a->here, numbers + tau_bytes(a->host));
     if (is_done)
@@ -226,7 +226,7 @@ static int64_t first_up_to(double bound, element_type type, const char *elements
 
 int64_t engine_gels(pipeline *p, view host_a, bool is_adjoint, view host_b, void *numbers)
 {
-    bool fits = !pipeline_distributed(p) && qr_wanted_bytes(host_a, host_b) <= pipeline_room(p);
+    bool fits = !pipeline_cusolvermp(p) && qr_wanted_bytes(host_a, host_b) <= pipeline_room(p);
     scaled_matrix a = placed_for_factoring(p, host_a, fits), b = placed(p, host_b, fits);
     view top = view_row_panel(b.here, all_cols(host_a)), given = is_adjoint ? top : b.here,
          solution = is_adjoint ? b.here : top;

@@ -18,7 +18,7 @@ typedef struct {
  * squares are in danger it `goes_by_column`, each when its turn comes, which is several times slower. */
 qr_factors factor_qr(pipeline *p, view a, bool goes_by_column, view home);
 
-/* Every rank has room in `numbers` for the taus and then R's diagonal. These two use the distributed solver
+/* Every rank has room in `numbers` for the taus and then R's diagonal. These two use cuSOLVERMp
  * if the pipeline has one. */
 void engine_geqrf(pipeline *p, view a, void *numbers);
 

@@ -4,7 +4,7 @@
 
 #include "engine/gemm.h"
 #include "engine/trsm.h"
-#include "matrix/distributed.h"
+#include "matrix/cusolvermp.h"
 #include "matrix/scaling.h"
 #include "support/arithmetic.h"
 
@@ -158,13 +158,13 @@ static bool has_regular_factors(pipeline *p, view matrix, pivots pivots)
     return is_regular;
 }
 
-/* Writes nothing unless it returns true. What the distributed solver makes of a singular matrix is of no use.
+/* Writes nothing unless it returns true. What cuSOLVERMp makes of a singular matrix is of no use.
  */
 static bool factor_on_all_devices(pipeline *p, view a, pivots pivots)
 {
     int64_t room = pipeline_room(p);
-    view matrix = move_in(p, pipeline_distributed(p)->layout, a);
-    bool is_done = isfinite(matrix_largest(p, matrix)) && factor_distributed(p, matrix, pivots.swaps) &&
+    view matrix = move_in(p, pipeline_cusolvermp(p)->layout, a);
+    bool is_done = isfinite(matrix_largest(p, matrix)) && factor_in_cusolvermp(p, matrix, pivots.swaps) &&
                    has_regular_factors(p, matrix, pivots);
     if (is_done)
         move_out(p, matrix, a);
@@ -175,7 +175,7 @@ static bool factor_on_all_devices(pipeline *p, view a, pivots pivots)
 int64_t engine_getrf_large(pipeline *p, view a, view b, pivots pivots)
 {
     int64_t info = 0;
-    if (!pipeline_distributed(p) || !factor_on_all_devices(p, a, pivots)) {
+    if (!pipeline_cusolvermp(p) || !factor_on_all_devices(p, a, pivots)) {
         pipeline_note_method(p, IN_PASSES_METHOD);
         if (ends_as_nan(p, a, b, a, pipeline_room(p), pivots))
             return 0;

@@ -10,7 +10,7 @@
 int64_t engine_getrf(pipeline *p, view a, view b, pivots pivots);
 int64_t lu_bytes(view a, view b);
 
-/* Likewise on all devices: under the distributed solver if the pipeline has one, or else in passes. */
+/* Likewise on all devices: under cuSOLVERMp if the pipeline has one, or else in passes. */
 int64_t engine_getrf_large(pipeline *p, view a, view b, pivots pivots);
 int64_t lu_least_bytes(view a);
 task lu_panel_solver(view a);

@@ -7,7 +7,7 @@
 #include "engine/potrf.h"
 #include "engine/trsm.h"
 #include "engine/trtri.h"
-#include "matrix/distributed.h"
+#include "matrix/cusolvermp.h"
 #include "matrix/grading.h"
 #include "matrix/scaling.h"
 #include "support/arithmetic.h"
@@ -98,7 +98,7 @@ static bool solve_on_all_devices(pipeline *p, view a, double largest, view vecto
     element_type type = real_type(a.type);
     double scale = balancing_factor(a.type, largest);
     scale_matrix(p, scale, a);
-    if (!diagonalize_distributed(p, a, vectors, values))
+    if (!diagonalize_in_cusolvermp(p, a, vectors, values))
         return false;
     for (char *value = values; value < values + view_rows(a) * element_size(type);
          value += element_size(type))
@@ -208,7 +208,7 @@ static bool keeps_squares(pipeline *p, const eigenproblem *x, grading rows, view
 
 static bool uses_nvidias_solver(pipeline *p, const eigenproblem *x)
 {
-    return !x->needs_levels && (!x->takes_two_stages || pipeline_distributed(p));
+    return !x->needs_levels && (!x->takes_two_stages || pipeline_cusolvermp(p));
 }
 
 /* Returns the vectors, unless they are still to come from the two stages; or an empty view after a failure.
@@ -216,7 +216,7 @@ static bool uses_nvidias_solver(pipeline *p, const eigenproblem *x)
 static view find_values(pipeline *p, const eigenproblem *x, view a, grading rows, double *values,
                         two_stages *stages)
 {
-    const distributed_problem *spread = pipeline_distributed(p);
+    const cusolvermp_problem *spread = pipeline_cusolvermp(p);
     if (x->needs_levels)
         return diagonalize_graded(p, a, rows.largest, values, values + view_rows(a));
     view vectors = spread ? new_matrix(p, spread->layout, a) : a;
@@ -256,7 +256,7 @@ eigen_result engine_heev(pipeline *p, const eigenproblem *x, void *scratch)
     double *values = scratch;
     int *order = (int *)(values + 3 * n);
     bool is_generalized = x->form != EIGEN_STANDARD;
-    const distributed_problem *spread = pipeline_distributed(p);
+    const cusolvermp_problem *spread = pipeline_cusolvermp(p);
     device_layout layout = spread ? spread->layout : FIRST_TEAM;
     view b = is_generalized ? move_in(p, layout, x->b) : x->b, l = view_with_form(b, FORM_PLAIN);
     int64_t room_beside_b = pipeline_room(p);

@@ -25,7 +25,7 @@ struct teams {
     int64_t key;          /* tells this grid's calls from those of other grids and processes */
     transport transport;
     bool spans_devices;       /* which the teams do not merely simulate */
-    unsigned proven, refuted; /* sets of the paths in call/proof.h */
+    unsigned proven, refuted; /* sets of the paths in routines/proof.h */
     int threads;              /* with which this rank copies */
     int count, largest;
     int mine, position; /* this rank's team, and its place among the members */

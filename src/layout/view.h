@@ -52,6 +52,8 @@ typedef enum {
     IN_PACKED  /* on a device, as it crosses the bus: see packed.h */
 } memory_space;
 
+enum { MAX_OPERANDS = 10 }; /* of one call */
+
 /* What a triangle stands for. */
 typedef enum { FORM_PLAIN, FORM_UNIT_DIAGONAL, FORM_SYMMETRIC, FORM_HERMITIAN } matrix_form;
 

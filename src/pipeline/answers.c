@@ -56,12 +56,12 @@ int64_t pipeline_solve(pipeline *p, task work)
     return pipeline_first_info(p, info, 0);
 }
 
-const distributed_problem *pipeline_distributed(const pipeline *p)
+const cusolvermp_problem *pipeline_cusolvermp(const pipeline *p)
 {
     return p->session ? &p->session->problem : NULL;
 }
 
-int64_t pipeline_solve_distributed(pipeline *p, view a, view numbers, view vectors)
+int64_t pipeline_solve_in_cusolvermp(pipeline *p, view a, view numbers, view vectors)
 {
     pipeline_fence(p);
     if (grid_vote(p->grid, p->fault->status, NULL, 0).status != STATUS_OK)
@@ -70,9 +70,9 @@ int64_t pipeline_solve_distributed(pipeline *p, view a, view numbers, view vecto
     view info = solver_info(p);
     workspace space = {(int *)info.data, pipeline_take(p, bytes).data, bytes};
     solver_session_run(p->session, p->grid, p->terms->routine,
-                       &(distributed_operands){a.data, numbers.data, vectors.data, space}, p->fault);
+                       &(cusolvermp_operands){a.data, numbers.data, vectors.data, space}, p->fault);
     pipeline_release(p, room);
-    pipeline_note_method(p, DISTRIBUTED_METHOD);
+    pipeline_note_method(p, CUSOLVERMP_METHOD);
     return pipeline_first_info(p, info, 0);
 }
 

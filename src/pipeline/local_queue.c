@@ -2,7 +2,7 @@
 
 #include "device/host_map.h"
 #include "grid/teams.h"
-#include "staging/device_memory.h"
+#include "runtime/device_memory.h"
 #include "support/arithmetic.h"
 #include "support/memory.h"
 #include "support/settings.h"

@@ -3,7 +3,7 @@
 #define SCALIFT_LOCAL_QUEUE_H
 
 #include "pipeline/pipeline.h"
-#include "staging/device_context.h"
+#include "runtime/device_context.h"
 
 typedef enum {
     QUEUE_WAITS,     /* for each task, on a device context of the process */

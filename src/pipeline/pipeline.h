@@ -67,7 +67,7 @@ typedef struct {
      */
     int64_t in_place_bytes;
     bool has_alternative;          /* which is better than a budget that leaves only tiny chunks */
-    const solver_session *session; /* of the distributed solver, or NULL */
+    const solver_session *session; /* of cuSOLVERMp, or NULL */
     int64_t headroom_bytes;        /* that must stay free on each device */
 } pipeline_request;
 
@@ -145,13 +145,13 @@ bool pipeline_expects_connection(const pipeline *p);
 enum { SOLVER_FAILED = -1 };
 int64_t pipeline_solve(pipeline *p, task work);
 
-/* The problem for which the distributed solver is open, or NULL. */
-const distributed_problem *pipeline_distributed(const pipeline *p);
+/* The problem for which cuSOLVERMp is open, or NULL. */
+const cusolvermp_problem *pipeline_cusolvermp(const pipeline *p);
 
-#define DISTRIBUTED_METHOD "with cuSOLVERMp"
+#define CUSOLVERMP_METHOD "with cuSOLVERMp"
 
-/* As pipeline_solve, for that solver, whose workspace comes from the stack. See distributed_operands. */
-int64_t pipeline_solve_distributed(pipeline *p, view a, view numbers, view vectors);
+/* As pipeline_solve, for that solver, whose workspace comes from the stack. See cusolvermp_operands. */
+int64_t pipeline_solve_in_cusolvermp(pipeline *p, view a, view numbers, view vectors);
 
 /* As pipeline_solve, for earlier tasks, which left their INFO in a column on each team. Element i counts from
  * i * stride, and the least that is not 0 is returned. */

@@ -1,7 +1,7 @@
 /* Opening and closing a pipeline: everything that a call needs is acquired, then put to the vote. */
 #include "pipeline/pipeline_state.h"
 
-#include "staging/device_memory.h"
+#include "runtime/device_memory.h"
 #include "support/address_space.h"
 #include "support/memory.h"
 #include "support/settings.h"

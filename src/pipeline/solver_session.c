@@ -1,8 +1,8 @@
 #include "pipeline/solver_session.h"
 
 #include "comm/comm.h"
-#include "staging/device_context.h"
-#include "staging/device_memory.h"
+#include "runtime/device_context.h"
+#include "runtime/device_memory.h"
 #include "support/clock.h"
 #include "support/log.h"
 
@@ -11,12 +11,12 @@
 /* After a leader has failed, the others return at their next exchange with it, or never. */
 #define PATIENCE_SECONDS 60
 
-const distributed_operations *find_distributed_solver(int64_t which, fault *fault)
+const cusolvermp_operations *find_cusolvermp(int64_t which, fault *fault)
 {
     const backend *loaded = backend_load(which, fault);
-    if (loaded && !loaded->distributed)
+    if (loaded && !loaded->cusolvermp)
         fail(fault, STATUS_UNSUPPORTED, "Scalift was built without it");
-    return loaded && loaded->distributed && loaded->distributed->load(fault) ? loaded->distributed : NULL;
+    return loaded && loaded->cusolvermp && loaded->cusolvermp->load(fault) ? loaded->cusolvermp : NULL;
 }
 
 /* The engine's own connection comes first: it is tested, and gives up in time where NCCL does not work. */
@@ -70,7 +70,7 @@ static verdict take_turn(solver_session *s, const grid *grid, fault *fault)
 verdict solver_session_open(solver_session *s, const grid *grid, fault *fault)
 {
     const teams *teams = grid->teams;
-    s->operations = teams->position == 0 ? find_distributed_solver(teams->backend, fault) : NULL;
+    s->operations = teams->position == 0 ? find_cusolvermp(teams->backend, fault) : NULL;
     verdict outcome = take_turn(s, grid, fault);
     device_context *context = s->operations && outcome.status == STATUS_OK
                                   ? device_context_lease_without_ring(teams->backend, teams->device, fault)
@@ -97,7 +97,7 @@ void solver_session_close(solver_session *s)
 }
 
 void solver_session_run(const solver_session *s, const grid *grid, const char *routine,
-                        const distributed_operands *operands, fault *fault)
+                        const cusolvermp_operands *operands, fault *fault)
 {
     bool has_failed = s->solver && !s->operations->run(s->solver, operands, fault);
     double deadline = has_failed ? clock_seconds() + PATIENCE_SECONDS : INFINITY;

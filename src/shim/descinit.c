@@ -2,7 +2,7 @@
 #include "shim/entry.h"
 
 #include "call/choice.h"
-#include "pipeline/startup.h"
+#include "runtime/startup.h"
 #include "support/arithmetic.h"
 
 /* Calls on smaller matrices may be served too, but are too often absent to start CUDA on a guess. */

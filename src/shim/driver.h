@@ -3,7 +3,7 @@
 #ifndef SCALIFT_DRIVER_H
 #define SCALIFT_DRIVER_H
 
-#include "call/routines.h"
+#include "routines/routines.h"
 #include "shim/work_arrays.h"
 
 /* The entries of a descriptor of type 1, the only one that drivers take. */

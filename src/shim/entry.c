@@ -1,6 +1,6 @@
 #include "shim/entry.h"
 
-#include "staging/device_context.h"
+#include "runtime/device_context.h"
 #include "support/logger.h"
 
 #include <string.h>

@@ -5,11 +5,11 @@
 #include "config.h"
 
 #include "call/journal.h"
-#include "call/next.h"
-#include "call/program.h"
-#include "call/routines.h"
+#include "interpose/next.h"
+#include "interpose/program.h"
+#include "interpose/spelling.h"
+#include "routines/routines.h"
 #include "scalapack_routines.h"
-#include "shim/spelling.h"
 
 #include <stddef.h>
 

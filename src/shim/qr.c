@@ -2,7 +2,7 @@
  * column of the whole matrix, on every process row; after LQ it is the other way round. */
 #include "shim/entry.h"
 
-#include "call/orthogonal.h"
+#include "routines/orthogonal.h"
 #include "shim/driver.h"
 #include "support/arithmetic.h"
 #include "support/memory.h"

@@ -1,7 +1,7 @@
 /* p?gesvd. */
 #include "shim/entry.h"
 
-#include "call/orthogonal.h"
+#include "routines/orthogonal.h"
 #include "shim/driver.h"
 #include "support/arithmetic.h"
 

@@ -4,7 +4,7 @@
 #ifndef SCALIFT_WORK_ARRAYS_H
 #define SCALIFT_WORK_ARRAYS_H
 
-#include "call/blacs.h"
+#include "interpose/blacs.h"
 #include "support/element.h"
 
 #include <stdint.h>

@@ -4,10 +4,10 @@
 #define SCALIFT_ARRAYS_H
 
 #include "device/device.h"
+#include "runtime/segment.h"
 #include "staging/footprint.h"
-#include "staging/segment.h"
 
-enum { MAX_OPERANDS = 10, MIRROR_ALIGNMENT = 64 };
+enum { MIRROR_ALIGNMENT = 64 };
 
 typedef struct {
     bool is_on_device;

@@ -5,8 +5,9 @@
 #define SCALIFT_DIRECT_H
 
 #include "grid/teams.h"
+#include "runtime/device_context.h"
+#include "staging/arrays.h"
 #include "staging/chunk.h"
-#include "staging/device_context.h"
 #include "staging/transfer.h"
 
 /* Where a member's array for an operand lies, as its leader needs to know it. */

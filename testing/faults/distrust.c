@@ -5,8 +5,8 @@
 #include "../support/specimen.h"
 #include "../support/trial.h"
 
-#include "call/routines.h"
 #include "matrix/scaling.h"
+#include "routines/routines.h"
 #include "support/log.h"
 
 #include <dlfcn.h>
@@ -45,11 +45,11 @@ void engine_gemm(pipeline *p, product x)
     REAL(engine_gemm)(p, x);
 }
 
-int64_t pipeline_solve_distributed(pipeline *p, view a, view numbers, view vectors)
+int64_t pipeline_solve_in_cusolvermp(pipeline *p, view a, view numbers, view vectors)
 {
     if (is_faulty && suspect == DISTRIBUTED_SOLVER)
         scale_matrix(p, 1.001, a);
-    return REAL(pipeline_solve_distributed)(p, a, numbers, vectors);
+    return REAL(pipeline_solve_in_cusolvermp)(p, a, numbers, vectors);
 }
 
 double engine_matmul(pipeline *p, const matmul *x)

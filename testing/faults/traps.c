@@ -123,24 +123,24 @@ static bool start_exchange(device_comm *device_comm, const device_message *messa
            real.device_comm->start(device_comm, messages, count, fault);
 }
 
-static distributed_operations rigged_distributed;
+static cusolvermp_operations rigged_distributed;
 
 static bool load_distributed(fault *fault)
 {
-    return survives("load", STATUS_UNSUPPORTED, fault) && real.distributed->load(fault);
+    return survives("load", STATUS_UNSUPPORTED, fault) && real.cusolvermp->load(fault);
 }
 
-static distributed_solver *open_distributed(device *device, MPI_Comm leaders,
-                                            const distributed_problem *problem, int64_t *bytes, fault *fault)
+static cusolvermp_solver *open_cusolvermp(device *device, MPI_Comm leaders, const cusolvermp_problem *problem,
+                                          int64_t *bytes, fault *fault)
 {
     survives("open distributed", STATUS_DEVICE_ERROR, fault);
-    return real.distributed->open(device, leaders, problem, bytes, fault);
+    return real.cusolvermp->open(device, leaders, problem, bytes, fault);
 }
 
-static bool run_distributed(distributed_solver *solver, const distributed_operands *operands, fault *fault)
+static bool run_distributed(cusolvermp_solver *solver, const cusolvermp_operands *operands, fault *fault)
 {
     return survives("run distributed", STATUS_DEVICE_ERROR, fault) &&
-           real.distributed->run(solver, operands, fault) &&
+           real.cusolvermp->run(solver, operands, fault) &&
            survives("finish distributed", STATUS_DEVICE_ERROR, fault);
 }
 
@@ -165,10 +165,10 @@ const backend *backend_load(int64_t which, fault *fault)
                                                       real.device_comm->has_finished};
         rigged.device_comm = &rigged_device_comm;
     }
-    if (real.distributed) {
-        rigged_distributed = (distributed_operations){load_distributed, open_distributed, run_distributed,
-                                                      real.distributed->close};
-        rigged.distributed = &rigged_distributed;
+    if (real.cusolvermp) {
+        rigged_distributed = (cusolvermp_operations){load_distributed, open_cusolvermp, run_distributed,
+                                                     real.cusolvermp->close};
+        rigged.cusolvermp = &rigged_distributed;
     }
     return &rigged;
 }

@@ -2,8 +2,8 @@
 #include "../support/specimen.h"
 #include "../support/sweep.h"
 
-#include "call/blacs.h"
 #include "grid/assignment.h"
+#include "interpose/blacs.h"
 
 #include <dlfcn.h>
 

@@ -2,7 +2,7 @@
 #include "../support/placement.h"
 #include "../support/trial.h"
 
-#include "call/blacs.h"
+#include "interpose/blacs.h"
 
 #include <math.h>
 #include <stdlib.h>

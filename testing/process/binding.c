@@ -3,7 +3,7 @@
 #include "../support/harness.h"
 
 #include "grid/assignment.h"
-#include "pipeline/startup.h"
+#include "runtime/startup.h"
 #include "support/processor.h"
 #include "support/threads.h"
 

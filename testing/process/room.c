@@ -2,7 +2,7 @@
  * processes, by functions that take the place of the library's. */
 #include "../support/driver_call.h"
 
-#include "staging/device_memory.h"
+#include "runtime/device_memory.h"
 #include "support/hash.h"
 #include "support/log.h"
 

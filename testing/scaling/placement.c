@@ -4,7 +4,7 @@
 #include "../support/driver_check.h"
 #include "../support/qr_call.h"
 
-#include "call/cost.h"
+#include "policy/cost.h"
 #include "support/clock.h"
 
 #include <math.h>
@@ -85,7 +85,7 @@ static void small_matrices(void)
 static double expected_gain(workload work, int devices)
 {
     machine m = nominal_machine(16 * devices);
-    return cost_served(TYPE_D, work, &m) / cost_distributed(TYPE_D, work, &m);
+    return cost_served(TYPE_D, work, &m) / cost_cusolvermp(TYPE_D, work, &m);
 }
 
 /* Its eigensolver is far slower than ours, and it takes seconds to start. */

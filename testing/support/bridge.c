@@ -1,6 +1,6 @@
 #include "bridge.h"
 
-#include "call/blacs.h"
+#include "interpose/blacs.h"
 #include "placement.h"
 #include "support/report.h"
 

@@ -1,9 +1,9 @@
 #include "suites.h"
 
-#include "call/cost.h"
 #include "engine/gemm_jobs.h"
 #include "engine/heev.h"
 #include "grid/assignment.h"
+#include "policy/cost.h"
 #include "support/arithmetic.h"
 #include "support/settings.h"
 

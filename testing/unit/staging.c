@@ -1,7 +1,7 @@
 #include "suites.h"
 
+#include "runtime/device_memory.h"
 #include "staging/chunk.h"
-#include "staging/device_memory.h"
 #include "staging/runs.h"
 #include "staging/stream_copy.h"
 #include "support/settings.h"

@@ -300,6 +300,6 @@ const backend scalift_backend = {.list = list,
                                  .device_comm = &cuda_device_comm,
 #endif
 #ifdef HAVE_CUSOLVERMP
-                                 .distributed = &cuda_distributed
+                                 .cusolvermp = &cuda_cusolvermp
 #endif
 };

@@ -80,7 +80,7 @@ bool cuda_read_traits(int ordinal, const struct cudaDeviceProp *device, device_t
 void cuda_find_near_processors(device_list *devices);
 
 extern const device_comm_operations cuda_device_comm;
-extern const distributed_operations cuda_distributed;
+extern const cusolvermp_operations cuda_cusolvermp;
 extern const algorithm_operations cuda_algorithms;
 extern const stream_operations cuda_stream;
 extern const memory_operations cuda_memory;

@@ -207,4 +207,4 @@ const backend scalift_backend = {.list = list,
                                  .quiesce = do_nothing,
                                  .stream = &host_stream,
                                  .device_comm = &host_device_comm,
-                                 .distributed = &host_distributed};
+                                 .cusolvermp = &host_cusolvermp};

@@ -4,7 +4,7 @@
 
 #include "device/host_map.h"
 
-#include <complex.h>
+#include "support/complex.h"
 #include <float.h>
 #include <stddef.h>
 

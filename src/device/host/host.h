@@ -26,6 +26,6 @@ void host_solve(const task *work);
 
 extern const algorithm_operations host_algorithms;
 extern const device_comm_operations host_device_comm;
-extern const distributed_operations host_distributed;
+extern const cusolvermp_operations host_cusolvermp;
 
 #endif

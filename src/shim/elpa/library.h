@@ -2,7 +2,7 @@
 #ifndef SCALIFT_ELPA_LIBRARY_H
 #define SCALIFT_ELPA_LIBRARY_H
 
-#include "call/next.h"
+#include "interpose/next.h"
 
 #include <stddef.h>
 

@@ -2,7 +2,7 @@
 #ifndef SCALIFT_ELPA_ROUTINES_H
 #define SCALIFT_ELPA_ROUTINES_H
 
-#include "call/routines.h"
+#include "routines/routines.h"
 #include "shim/elpa/library.h"
 
 /* All of ELPA's arguments are addresses or integers, and so travel in words. Fortran's hermitian_multiply has

@@ -1,0 +1,116 @@
+/* Additions, transpositions and scalings. They move more than they compute, so host arrays stay on the host.
+ */
+#include "routines/routines.h"
+
+#include "call/choice.h"
+#include "engine/geadd.h"
+#include "grid/teams.h"
+#include "policy/cost.h"
+#include "staging/redistribute.h"
+#include "support/arithmetic.h"
+#include "support/text.h"
+
+static bool sum_on_device(call *c, scalar alpha, view from, scalar beta, view to)
+{
+    if (!call_open(c, &(pipeline_request){.wanted_tile_bytes = addition_wanted_bytes(to),
+                                          .in_place_bytes = NO_ROOM_NEEDED}))
+        return false;
+    engine_geadd(c->pipeline, alpha, from, beta, pipeline_in_place(c->pipeline, to));
+    return call_close(c);
+}
+
+static bool lies_on_own_device(const call *c, view v)
+{
+    return is_on_this_device(&c->terms.arrays[v.operand - 1].where, c->grid->teams->backend,
+                             c->grid->teams->device);
+}
+
+/* Keeps this rank's aligned operands off the host if it can. A triangle is no band in local indices. */
+static bool keep_on_device(call *c, view from, view to)
+{
+    bool can =
+        lies_on_own_device(c, from) && lies_on_own_device(c, to) && !view_is_lower(to) && !view_is_upper(to);
+    for (int i = 0; i < c->terms.array_count; i++)
+        c->terms.arrays[i].stays_on_device = can;
+    return can;
+}
+
+static void add_on_own_device(call *c, scalar alpha, view from, scalar beta, view to)
+{
+    local_queue w = local_queue_open(c->grid->teams, &c->terms, QUEUE_WAITS, &c->fault);
+    view source = local_queue_take(&w, view_own_part(from), READ),
+         target = local_queue_take(&w, view_own_part(to), WRITTEN);
+    local_queue_run(&w, map_task(MAP_SUM, alpha, source, beta, target, target));
+    local_queue_close(&w);
+}
+
+bool serve_sum(call *c, scalar alpha, view from, scalar beta, view to)
+{
+    range rows = view_stored_rows(to), cols = view_stored_cols(to); /* a trapezoid may leave out most */
+    to = view_block(to, rows, cols);
+    from = scalar_is(alpha, 0) ? to : view_block(from, rows, cols);
+    call_narrow(c, from), call_narrow(c, to);
+    call_limit_result(c, to);
+    if (from.operand != to.operand)
+        call_allow_in_place(c, from, to);
+    bool does_nothing = view_is_empty(to) || (scalar_is(alpha, 0) && scalar_is(beta, 1));
+    bool is_local = does_nothing || scalar_is(alpha, 0) || views_are_aligned(from, to);
+    call_note_consequence(c, does_nothing + is_local);
+    if (call_enqueues(c))
+        return does_nothing ? call_open_queue(c, QUEUE_ON_STREAM) && call_close_queue(c, false)
+                            : sum_on_device(c, alpha, from, beta, to);
+    if (is_local && !cost_favours_local_sum(to))
+        choice_overrule(c, CANNOT_GAIN);
+    if (c->origin.is_collective ? !call_join_grid(c) : c->choice.prospect == CANNOT_GAIN)
+        return false;
+    if (!is_local && !(call_suits_redistribution(c, &from, &to) && call_join_grid(c)))
+        return false;
+    if (c->terms.has_device_array && !call_find_devices(c))
+        return false;
+    /* Several teams would pass round what each rank can do where it lies. */
+    if ((c->terms.has_device_array || call_only_measures(c)) && !does_nothing &&
+        (c->grid->teams->count == 1 || !is_local))
+        return sum_on_device(c, alpha, from, beta, to);
+    bool stays = c->terms.has_device_array && !does_nothing && keep_on_device(c, from, to);
+    if (!call_open_on_host(c) || (is_local && !call_is_sound(c)))
+        return false;
+    from = call_view_on_host(c, from), to = call_view_on_host(c, to);
+    if (!is_local)
+        return call_close_on_host(c, redistribute(c->grid, NULL, alpha, from, beta, to, &c->fault));
+    if (stays)
+        add_on_own_device(c, alpha, from, beta, to);
+    else if (!does_nothing)
+        add_locally(alpha, from, beta, to);
+    return call_close_on_host(c, (verdict){STATUS_OK, 0});
+}
+
+bool serve_addition(call *c, const char *uplo, char trans, int64_t m, int64_t n, const void *alpha, operand a,
+                    const void *beta, operand result)
+{
+    double side = (double)smaller(m, n);
+    bool is_clipped = uplo && (ascii_upper(*uplo) == 'L' ? m < n : n < m);
+    if (!call_may_gain(c, work_of_copy((is_clipped ? side * side : (double)m * (double)n) -
+                                       (uplo ? side * side / 2 : 0))))
+        return false;
+    view source = call_operand(c, a, READ, call_option(c, "trans", trans, "NTC"), m, n);
+    view target = call_operand(c, result, WRITTEN, 'N', m, n);
+    if (uplo)
+        target = view_triangle(target, call_option(c, "uplo", *uplo, "UL"));
+    return serve_sum(c, scalar_load(c->type, alpha), source, scalar_load(c->type, beta), target);
+}
+
+bool serve_conversion(call *c, conversion x)
+{
+    call_allow_in_place(c, x.a, x.c);
+    call_allow_in_place(c, x.b, x.c);
+    if (!call_enqueues(c) && !call_join_grid(c))
+        return false;
+    if (view_is_empty(x.c))
+        return true;
+    if (!call_open(c, &(pipeline_request){.wanted_tile_bytes = conversion_wanted_bytes(&x),
+                                          .in_place_bytes = NO_ROOM_NEEDED}))
+        return false;
+    x.c = pipeline_in_place(c->pipeline, x.c);
+    engine_conversion(c->pipeline, &x);
+    return call_close(c);
+}

@@ -1,0 +1,39 @@
+/* The shared memory through which a team's members feed their leader's device. */
+#ifndef SCALIFT_RING_H
+#define SCALIFT_RING_H
+
+#include "runtime/segment.h"
+#include "support/arithmetic.h"
+
+#include <stdatomic.h>
+
+#define RING_SLOTS 16 /* in each direction */
+#define RING_SLOT_BYTES (4 * MIB)
+
+/* On a cache line of its own. Counts from the start of a call. */
+typedef struct {
+    _Alignas(128) _Atomic int64_t value;
+} ring_counter;
+
+typedef struct {
+    ring_counter uploaded;            /* chunks that have left their slots for the device */
+    ring_counter landed;              /* chunks that have arrived in their slots from the device */
+    ring_counter relayed_bytes;       /* to and from ranks outside the team */
+    ring_counter filled[RING_SLOTS];  /* each member adds one for each chunk that it has packed */
+    ring_counter emptied[RING_SLOTS]; /* or unpacked */
+    _Alignas(4096) char up[RING_SLOTS * RING_SLOT_BYTES];
+    char down[RING_SLOTS * RING_SLOT_BYTES];
+} ring;
+
+/* Lasts as long as some process has it mapped. */
+ring *ring_create(segment_name *name, fault *fault);
+void ring_reset(ring *ring);
+
+/* Maps another process's ring. A few mappings are kept for later calls. */
+ring *ring_borrow(segment_name address, fault *fault);
+void ring_give_back(const ring *ring, bool unmaps);
+
+bool ring_was_ever_borrowed(void);
+void ring_unmap_idle(void);
+
+#endif
