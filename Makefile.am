@@ -90,6 +90,7 @@ libcore_la_SOURCES = \
 	src/pipeline/pipeline_state.h \
 	src/pipeline/solver_session.c src/pipeline/solver_session.h \
 	src/pipeline/stream_device.c \
+	src/pipeline/trial.c src/pipeline/trial.h \
 	src/matrix/cusolvermp.c src/matrix/cusolvermp.h \
 	src/matrix/grading.c src/matrix/grading.h \
 	src/matrix/matrix.c src/matrix/matrix.h \
@@ -133,9 +134,10 @@ libcore_la_SOURCES = \
 	src/interpose/next.c src/interpose/next.h \
 	src/interpose/program.c src/interpose/program.h \
 	src/policy/cost.c src/policy/cost.h \
-	src/policy/workload.c src/policy/workload.h \
+	src/policy/workload.h \
 	src/call/actuals.c src/call/actuals.h \
 	src/call/agreement.c \
+	src/call/arguments.c src/call/arguments.h \
 	src/call/call.c src/call/call.h \
 	src/call/choice.c src/call/choice.h \
 	src/call/descriptor.c src/call/descriptor.h \
@@ -144,16 +146,20 @@ libcore_la_SOURCES = \
 	src/call/notes.c src/call/notes.h \
 	src/call/overlap.c \
 	src/call/roll_call.c src/call/roll_call.h \
+	src/call/venue.c \
+	src/routines/cholesky.c \
 	src/routines/copies.c \
 	src/routines/eigen.c \
 	src/routines/level3.c \
+	src/routines/lu.c \
 	src/routines/matmul.c \
-	src/routines/orthogonal.c src/routines/orthogonal.h \
 	src/routines/placement.c src/routines/placement.h \
 	src/routines/proof.c src/routines/proof.h \
+	src/routines/qr.c \
 	src/routines/routines.h \
-	src/routines/solvers.c \
 	src/routines/sums.c \
+	src/routines/svd.c \
+	src/routines/triangular.c \
 	src/api/attributes.c \
 	src/api/bands.c \
 	src/api/batches.c \
@@ -184,16 +190,13 @@ libwrapped_la_SOURCES = \
 	src/support/bypass.c \
 	src/support/module.c \
 	src/interpose/blacs.c \
-	src/shim/cholesky.c \
 	src/shim/descinit.c \
 	src/shim/eigen.c \
 	src/shim/grids.c \
-	src/shim/inverses.c \
-	src/shim/lu.c \
 	src/shim/pblas.c \
 	src/shim/qr.c \
 	src/shim/redistribution.c \
-	src/shim/reductions.c \
+	src/shim/solvers.c \
 	src/interpose/spelling.c src/interpose/spelling.h \
 	src/shim/svd.c
 libinterposed_la_SOURCES = $(libwrapped_la_SOURCES) \

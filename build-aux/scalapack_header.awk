@@ -10,13 +10,25 @@ function c_type(name, is_written) {
         (kind[name] == "character:" ? "char" : kind[name] == "integer:" ? "int" : "void")
 }
 
-function add(parameter, argument, field) {
+function add(parameter, argument, initializer) {
     parameters = parameters ", " parameter
     arguments = arguments ", " argument
-    fields = fields ", " field
+    fields = fields ", " initializer
 }
 
-BEGIN { print "/* Made by build-aux/scalapack_header.awk from src/shim/scalapack.txt. */" }
+# An initializer for scalapack_arguments. The routines get letters and integers by value.
+function field(name, type) {
+    if (name in is_scalapacks_own)
+        return "." name " = " name
+    return ".common." name " = " (type == "const char" ? "letter_at" : type == "const int" ? "integer_at" : "") "(" name ")"
+}
+
+BEGIN {
+    print "/* Made by build-aux/scalapack_header.awk from src/shim/scalapack.txt. */"
+    split("context found gap iclustr ifail info iwork liwork lrwork lwork nz orfac rwork scale work", names)
+    for (i in names)
+        is_scalapacks_own[names[i]]
+}
 
 {
     while (sub(/\\$/, "") && (getline rest) > 0)
@@ -41,17 +53,16 @@ NF {
         types = types " define(" x ", " toupper(x) ", " $2 ", " toupper($2) ", __VA_ARGS__)"
         print "#define PARAMETERS_OF_" x $2 " PARAMETERS_OF_" row
         print "#define ARGUMENTS_OF_" x $2 " ARGUMENTS_OF_" row
+        print "#define FIELDS_OF_" x $2 " FIELDS_OF_" row
     }
     for (i = 3; i <= NF; i++) {
         name = tolower($i)
         is_written = sub(/^>/, "", name)
         if ($i ~ /[A-Z]/) {
-            matrix = "MATRIX_ARGUMENTS(" name ")"
-            add("MATRIX_PARAMETERS(" name ")", matrix, "." name " = {\"" name "\", " matrix "}")
+            add("MATRIX_PARAMETERS(" name ")", "MATRIX_ARGUMENTS(" name ")", ".common." name " = OPERAND(" name ")")
         } else {
             type = c_type(name, is_written)
-            sub(/^found$/, "m", name) # as in ScaLAPACK
-            add(type " *" name, name, "." name " = " name)
+            add(type " *" name, name, field(name, type))
         }
     }
     print "#define FOR_TYPES_OF_" row "(define, ...)" types

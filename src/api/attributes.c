@@ -44,7 +44,8 @@ static const struct {
 
 scalift_status scalift_matmul_desc_create(scalift_matmul_desc **desc)
 {
-    REQUIRE_POINTER(desc);
+    if (!REQUIRE_POINTER(desc))
+        return SCALIFT_INVALID_VALUE;
     fault fault = {0};
     scalift_matmul_desc *made = allocate(1, sizeof *made, &fault);
     if (made) {
@@ -58,7 +59,8 @@ scalift_status scalift_matmul_desc_destroy(scalift_matmul_desc *desc)
 {
     if (!desc)
         return SCALIFT_SUCCESS;
-    REQUIRE_OBJECT(desc);
+    if (!REQUIRE_OBJECT(desc))
+        return SCALIFT_INVALID_VALUE;
     retire(&desc->mark);
     return SCALIFT_SUCCESS;
 }
@@ -98,18 +100,27 @@ static void check_attributes(call *c, const scalift_matmul_desc *d)
                      "a stride is %" PRId64 ", and must be from -2^40 to 2^40", strides[i]);
 }
 
-#define REQUIRE_ATTRIBUTE()                                                                                  \
-    REQUIRE_OBJECT(desc);                                                                                    \
-    REQUIRE_POINTER(value);                                                                                  \
-    REQUIRE((unsigned)attribute < COUNT_OF(fields), "attribute is %d, which is no scalift_matmul_attribute", \
-            attribute);                                                                                      \
-    REQUIRE(bytes == fields[attribute].bytes, "bytes is %zu, and this attribute is a %s, of %zu", bytes,     \
-            fields[attribute].type, fields[attribute].bytes)
+static scalift_status check_access(const char *function, const scalift_matmul_desc *desc,
+                                   scalift_matmul_attribute attribute, const void *value, size_t bytes)
+{
+    fault f = {0};
+    if (!is_alive(desc))
+        fail(&f, STATUS_INVALID, "desc %s", fate_of(desc));
+    else if (!value)
+        fail(&f, STATUS_INVALID, "value is null");
+    else if ((unsigned)attribute >= COUNT_OF(fields))
+        fail(&f, STATUS_INVALID, "attribute is %d, which is no scalift_matmul_attribute", attribute);
+    else if (bytes != fields[attribute].bytes)
+        fail(&f, STATUS_INVALID, "bytes is %zu, and this attribute is a %s, of %zu", bytes,
+             fields[attribute].type, fields[attribute].bytes);
+    return outcome_of(function, &f);
+}
 
 scalift_status scalift_matmul_desc_set(scalift_matmul_desc *desc, scalift_matmul_attribute attribute,
                                        const void *value, size_t bytes)
 {
-    REQUIRE_ATTRIBUTE();
+    if (check_access(__func__, desc, attribute, value, bytes))
+        return SCALIFT_INVALID_VALUE;
     scalift_matmul_desc changed = *desc;
     memcpy((char *)&changed + fields[attribute].offset, value, bytes);
     call c = {0};
@@ -122,7 +133,8 @@ scalift_status scalift_matmul_desc_set(scalift_matmul_desc *desc, scalift_matmul
 scalift_status scalift_matmul_desc_get(const scalift_matmul_desc *desc, scalift_matmul_attribute attribute,
                                        void *value, size_t bytes)
 {
-    REQUIRE_ATTRIBUTE();
+    if (check_access(__func__, desc, attribute, value, bytes))
+        return SCALIFT_INVALID_VALUE;
     memcpy(value, (const char *)desc + fields[attribute].offset, bytes);
     return SCALIFT_SUCCESS;
 }

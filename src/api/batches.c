@@ -106,24 +106,24 @@ static void run_lone_product(local_queue *w, const task *products, int64_t index
 static bool run_batch(call *c, task products, const series s[3], void **lists, bool is_one_by_one)
 {
     int64_t count = products.batch->count, words = 3 * count * (int64_t)(sizeof *lists / sizeof(int));
-    if (!call_open_queue(c, lists && !is_one_by_one ? QUEUE_WAITS : QUEUE_ON_STREAM))
+    if (!call_open(c, lists && !is_one_by_one ? IN_QUEUE : IN_QUEUE_ON_STREAM, NULL))
         return false;
     view buffers[3];
     for (int i = 0; i < 3; i++)
-        buffers[i] = local_queue_tile(&c->queue, view_plain(c->type),
+        buffers[i] = local_queue_tile(&c->venue.queue, view_plain(c->type),
                                       s[i].direction == 1 ? 0 : view_rows(as_column(s[i].first)), 1);
     view *views[] = {&products.a, &products.b, &products.c},
          all = view_dense(TYPE_I, IN_HOST, (void *)lists, words, 1, words);
     if (lists && !is_one_by_one)
-        all = local_queue_take(&c->queue, all, READ);
-    bool writes = call_is_sound(c);
+        all = local_queue_take(&c->venue.queue, all, READ);
+    bool writes = c->venue.queue.has_written = call_is_sound(c);
     for (int i = 0; writes && lists && i < 3; i++)
         views[i]->data = all.data + i * count * (int64_t)sizeof *lists;
     if (writes && !is_one_by_one)
-        local_queue_run(&c->queue, products);
+        local_queue_run(&c->venue.queue, products);
     for (int64_t i = 0; writes && is_one_by_one && i < count; i++)
-        run_lone_product(&c->queue, &products, i, s, buffers);
-    return call_close_queue(c, writes);
+        run_lone_product(&c->venue.queue, &products, i, s, buffers);
+    return call_close(c);
 }
 
 /* Of the series from that one on. */
@@ -187,7 +187,11 @@ static bool multiply(call *c, const scalift_handle *handle, const void *alpha, s
     return is_served;
 }
 
-#define BEGIN_BATCH BEGIN_WIDE("the batch", true, &(scalift_matrix){.type = type})
+static void begin_batch(call *c, tally *counts, scalift_handle *handle, scalift_type type)
+{
+    operation_begin(c, counts, handle, (descriptors){{&(scalift_matrix){.type = type}}}, "the batch", true);
+}
+
 #define MATRICES(a, stride, trans, m, n) \
     series_of(&self, #a, "ld" #a, a, ld##a, stride, is_flipped(&self, order, "trans" #a, trans), m, n)
 #define COLUMNS(x, n) columns_of(&self, #x, "inc" #x, x, inc##x, n)
@@ -201,7 +205,9 @@ scalift_status scalift_gemm_batched(scalift_handle *handle, scalift_order order,
                                     const void *const *b, int64_t ldb, const void *beta, void *const *c,
                                     int64_t ldc, int64_t count)
 {
-    BEGIN_BATCH;
+    static tally counts = {__func__};
+    call self;
+    begin_batch(&self, &counts, handle, type);
     series all[] = {MATRICES(a, 0, transa, m, k), MATRICES(b, 0, transb, k, n), MATRICES(c, 0, 'N', m, n)};
     return FINISH(BETA, true);
 }
@@ -212,7 +218,9 @@ scalift_status scalift_gemm_strided(scalift_handle *handle, scalift_order order,
                                     const void *b, int64_t ldb, int64_t stride_b, const void *beta, void *c,
                                     int64_t ldc, int64_t stride_c, int64_t count)
 {
-    BEGIN_BATCH;
+    static tally counts = {__func__};
+    call self;
+    begin_batch(&self, &counts, handle, type);
     series all[] = {MATRICES(a, stride_a, transa, m, k), MATRICES(b, stride_b, transb, k, n),
                     MATRICES(c, stride_c, 'N', m, n)};
     return FINISH(BETA, false);
@@ -223,7 +231,9 @@ scalift_status scalift_gemv_batched(scalift_handle *handle, scalift_order order,
                                     int64_t lda, const void *const *x, int64_t incx, const void *beta,
                                     void *const *y, int64_t incy, int64_t count)
 {
-    BEGIN_BATCH;
+    static tally counts = {__func__};
+    call self;
+    begin_batch(&self, &counts, handle, type);
     bool is_plain = call_option(&self, "trans", trans, "NTC") == 'N';
     int64_t rows = is_plain ? m : n, cols = is_plain ? n : m;
     series all[] = {MATRICES(a, 0, trans, rows, cols), COLUMNS(x, cols), COLUMNS(y, rows)};
@@ -235,7 +245,9 @@ scalift_status scalift_ger_batched(scalift_handle *handle, scalift_order order, 
                                    const void *const *y, int64_t incy, void *const *a, int64_t lda,
                                    int64_t count)
 {
-    BEGIN_BATCH;
+    static tally counts = {__func__};
+    call self;
+    begin_batch(&self, &counts, handle, type);
     series all[] = {COLUMNS(x, m), COLUMNS(y, n), MATRICES(a, 0, 'N', m, n)};
     all[1].first = view_transposed(all[1].first);
     return FINISH(ONE, true);

@@ -20,76 +20,98 @@ static algorithm_types types_of(call *c, scalift_compute compute, scalift_type a
     return x;
 }
 
-#define BEGIN_LOCAL BEGIN_WIDE("", true, &(scalift_matrix){0})
-#define ON_DEVICE(attempt)                                                                                \
-    operation_end(&self, handle,                                                                          \
-                  call_open_queue(&self, QUEUE_WAITS) &&                                                  \
-                      ((void)(local_queue_enter(&self.queue) && self.queue.backend->algorithms->attempt), \
-                       call_close_queue(&self, false)))
+static void begin_on_own_device(call *c, tally *counts, scalift_handle *handle)
+{
+    operation_begin(c, counts, handle, (descriptors){{&(scalift_matrix){0}}}, "", true);
+}
 
 scalift_status scalift_candidate_ids(scalift_handle *handle, scalift_compute compute, scalift_type typea,
                                      scalift_type typeb, scalift_type typed, int capacity, int *ids,
                                      int *count)
 {
-    BEGIN_LOCAL;
+    static tally counts = {__func__};
+    call self;
+    begin_on_own_device(&self, &counts, handle);
     algorithm_types types = types_of(&self, compute, typea, typeb, typed);
     call_require(&self, capacity >= 1, "capacity must be at least 1, not %d", capacity);
-    require_on_host(&self, "ids", ids);
-    require_on_host(&self, "count", count);
-    return ON_DEVICE(list_ids(self.queue.device, types, capacity, ids, count, &self.fault));
+    call_require_on_host(&self, "ids", ids);
+    call_require_on_host(&self, "count", count);
+    if (!call_open(&self, IN_QUEUE, NULL))
+        return operation_end(&self, handle, false);
+    local_queue *w = &self.venue.queue;
+    if (local_queue_enter(w))
+        w->backend->algorithms->list_ids(w->device, types, capacity, ids, count, &self.fault);
+    return operation_end(&self, handle, call_close(&self));
 }
 
 scalift_status scalift_candidate_init(scalift_handle *handle, scalift_compute compute, scalift_type typea,
                                       scalift_type typeb, scalift_type typed, int id,
                                       scalift_candidate *candidate)
 {
-    BEGIN_LOCAL;
+    static tally counts = {__func__};
+    call self;
+    begin_on_own_device(&self, &counts, handle);
     algorithm_types types = types_of(&self, compute, typea, typeb, typed);
-    require_on_host(&self, "candidate", candidate);
-    return ON_DEVICE(make(self.queue.device, types, id, (matmul_choice *)candidate, &self.fault));
+    call_require_on_host(&self, "candidate", candidate);
+    if (!call_open(&self, IN_QUEUE, NULL))
+        return operation_end(&self, handle, false);
+    local_queue *w = &self.venue.queue;
+    if (local_queue_enter(w))
+        w->backend->algorithms->make(w->device, types, id, (matmul_choice *)candidate, &self.fault);
+    return operation_end(&self, handle, call_close(&self));
 }
 
-static scalift_status find_operations(const char *function, const scalift_handle *handle,
-                                      const algorithm_operations **found)
+static const algorithm_operations *find_operations(const scalift_handle *handle, fault *fault)
 {
-    fault fault = {0};
-    const backend *backend = handle ? backend_load(handle->backend, &fault) : NULL;
-    *found = backend ? backend->algorithms : NULL;
-    return handle ? outcome_of(function, &fault) : refuse(SCALIFT_INVALID_VALUE, function, "handle is null");
+    if (!is_alive(handle))
+        fail(fault, STATUS_INVALID, "handle %s", fate_of(handle));
+    const backend *backend = failed(fault) ? NULL : backend_load(handle->backend, fault);
+    return backend ? backend->algorithms : NULL;
 }
-
-#define WITH_OPERATIONS(attempt)                                            \
-    const algorithm_operations *operations;                                 \
-    fault fault = {0};                                                      \
-    scalift_status status = find_operations(__func__, handle, &operations); \
-    if (operations)                                                         \
-        operations->attempt;                                                \
-    return status ? status : outcome_of(__func__, &fault)
 
 scalift_status scalift_candidate_configure(scalift_handle *handle, scalift_candidate *candidate)
 {
-    REQUIRE_POINTER(candidate);
-    WITH_OPERATIONS(configure((matmul_choice *)candidate, &fault));
+    if (!REQUIRE_POINTER(candidate))
+        return SCALIFT_INVALID_VALUE;
+    fault fault = {0};
+    const algorithm_operations *operations = find_operations(handle, &fault);
+    if (operations)
+        operations->configure((matmul_choice *)candidate, &fault);
+    return outcome_of(__func__, &fault);
 }
 
 scalift_status scalift_candidate_capability(scalift_handle *handle, const scalift_candidate *candidate,
                                             int attribute, void *values, size_t bytes, size_t *written_bytes)
 {
-    REQUIRE_POINTER(candidate);
-    REQUIRE_POINTER(written_bytes);
-    REQUIRE(values || !bytes, "values is null");
-    WITH_OPERATIONS(
-        capability((const matmul_choice *)candidate, attribute, values, bytes, written_bytes, &fault));
+    if (!REQUIRE_POINTER(candidate) || !REQUIRE_POINTER(written_bytes) ||
+        !REQUIRE(values || !bytes, "values is null"))
+        return SCALIFT_INVALID_VALUE;
+    fault fault = {0};
+    const algorithm_operations *operations = find_operations(handle, &fault);
+    if (operations)
+        operations->capability((const matmul_choice *)candidate, attribute, values, bytes, written_bytes,
+                               &fault);
+    return outcome_of(__func__, &fault);
 }
 
 scalift_status scalift_set_heuristics_capacity(scalift_handle *handle, size_t capacity)
 {
-    REQUIRE(capacity <= INT32_MAX, "capacity is %zu, and may be at most 2^31 - 1", capacity);
-    WITH_OPERATIONS(cache_capacity((int64_t)capacity, &capacity, &fault));
+    if (!REQUIRE(capacity <= INT32_MAX, "capacity is %zu, and may be at most 2^31 - 1", capacity))
+        return SCALIFT_INVALID_VALUE;
+    fault fault = {0};
+    const algorithm_operations *operations = find_operations(handle, &fault);
+    if (operations)
+        operations->cache_capacity((int64_t)capacity, &capacity, &fault);
+    return outcome_of(__func__, &fault);
 }
 
 scalift_status scalift_get_heuristics_capacity(scalift_handle *handle, size_t *capacity)
 {
-    REQUIRE_POINTER(capacity);
-    WITH_OPERATIONS(cache_capacity(-1, capacity, &fault));
+    if (!REQUIRE_POINTER(capacity))
+        return SCALIFT_INVALID_VALUE;
+    fault fault = {0};
+    const algorithm_operations *operations = find_operations(handle, &fault);
+    if (operations)
+        operations->cache_capacity(-1, capacity, &fault);
+    return outcome_of(__func__, &fault);
 }

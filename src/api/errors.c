@@ -74,15 +74,17 @@ scalift_status share_failure(const char *function, const grid *ranks, verdict ou
 
 scalift_status scalift_logger_set_level(int level)
 {
-    REQUIRE(level >= 0 && level <= LOG_LEVELS, "level must be from 0 to %d, not %d", LOG_LEVELS, level);
+    if (!REQUIRE(level >= 0 && level <= LOG_LEVELS, "level must be from 0 to %d, not %d", LOG_LEVELS, level))
+        return SCALIFT_INVALID_VALUE;
     logger_set_mask((1 << level) - 1);
     return SCALIFT_SUCCESS;
 }
 
 scalift_status scalift_logger_set_mask(int mask)
 {
-    REQUIRE(mask >= 0 && mask < 1 << LOG_LEVELS, "mask must be from 0 to %d, not %d", (1 << LOG_LEVELS) - 1,
-            mask);
+    if (!REQUIRE(mask >= 0 && mask < 1 << LOG_LEVELS, "mask must be from 0 to %d, not %d",
+                 (1 << LOG_LEVELS) - 1, mask))
+        return SCALIFT_INVALID_VALUE;
     logger_set_mask(mask);
     return SCALIFT_SUCCESS;
 }
@@ -95,9 +97,11 @@ scalift_status scalift_logger_set_file(FILE *file)
 
 scalift_status scalift_logger_open_file(const char *path)
 {
-    REQUIRE_POINTER(path);
+    if (!REQUIRE_POINTER(path))
+        return SCALIFT_INVALID_VALUE;
     FILE *file = fopen(path, "ae");
-    REQUIRE(file, "path '%s' cannot be opened: %s", path, strerror(errno));
+    if (!REQUIRE(file, "path '%s' cannot be opened: %s", path, strerror(errno)))
+        return SCALIFT_INVALID_VALUE;
     logger_set_file(file, true);
     return SCALIFT_SUCCESS;
 }

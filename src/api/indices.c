@@ -93,11 +93,10 @@ scalift_status scalift_local_to_global(const scalift_matrix *matrix, int64_t loc
     scalift_status status = find_dimensions(__func__, matrix, all);
     if (status)
         return status;
-    REQUIRE_POINTER(i);
-    REQUIRE_POINTER(j);
-    REQUIRE(own_count(&all[0]) && own_count(&all[1]), "this rank holds no element of the matrix");
-    REQUIRE_INDEX(local_i, own_count(&all[0]));
-    REQUIRE_INDEX(local_j, own_count(&all[1]));
+    if (!REQUIRE_POINTER(i) || !REQUIRE_POINTER(j) ||
+        !REQUIRE(own_count(&all[0]) && own_count(&all[1]), "this rank holds no element of the matrix") ||
+        !REQUIRE_INDEX(local_i, own_count(&all[0])) || !REQUIRE_INDEX(local_j, own_count(&all[1])))
+        return SCALIFT_INVALID_VALUE;
     *i = global_index(&all[0], local_i);
     *j = global_index(&all[1], local_j);
     return SCALIFT_SUCCESS;
@@ -118,10 +117,9 @@ scalift_status scalift_global_to_local(const scalift_matrix *matrix, int64_t i, 
     scalift_status status = find_dimensions(__func__, matrix, all);
     if (status)
         return status;
-    REQUIRE_POINTER(local_i);
-    REQUIRE_POINTER(local_j);
-    REQUIRE_INDEX(i, all[0].window.length);
-    REQUIRE_INDEX(j, all[1].window.length);
+    if (!REQUIRE_POINTER(local_i) || !REQUIRE_POINTER(local_j) || !REQUIRE_INDEX(i, all[0].window.length) ||
+        !REQUIRE_INDEX(j, all[1].window.length))
+        return SCALIFT_INVALID_VALUE;
     locate(&all[0], i, local_i, row);
     locate(&all[1], j, local_j, col);
     return SCALIFT_SUCCESS;

@@ -65,8 +65,9 @@ static void print_seating(FILE *file, int rank, seating *s, bool has_teams)
 
 scalift_status scalift_print_info(MPI_Comm comm, FILE *file)
 {
-    REQUIRE(mpi_is_running(), "MPI is not initialized");
-    REQUIRE(comm != MPI_COMM_NULL, "comm is null");
+    if (!REQUIRE(mpi_is_running(), "MPI is not initialized") ||
+        !REQUIRE(comm != MPI_COMM_NULL, "comm is null"))
+        return SCALIFT_INVALID_VALUE;
     seating own = {0};
     grid all = {.cols = 1};
     MPI_MUST(MPI_Comm_dup, comm, &all.comm);
@@ -95,6 +96,7 @@ scalift_status scalift_print_info(MPI_Comm comm, FILE *file)
     }
     teams_free(all.teams);
     MPI_MUST(MPI_Comm_free, &all.comm);
-    REQUIRE(all.rank || file, "file is null");
+    if (!REQUIRE(all.rank || file, "file is null"))
+        return SCALIFT_INVALID_VALUE;
     return SCALIFT_SUCCESS;
 }

@@ -19,24 +19,24 @@ grid ranks_of(MPI_Comm comm)
     return ranks;
 }
 
-static scalift_status make_local_grid(const char *function, const scalift_handle *handle, scalift_grid **made)
+static void make_local_grid(const scalift_handle *handle, scalift_grid **made, fault *fault)
 {
-    fault fault = {0};
-    scalift_grid *g = allocate(1, sizeof *g, &fault);
+    scalift_grid *g = allocate(1, sizeof *g, fault);
     if (g)
-        *g = (scalift_grid){ALIVE, MPI_COMM_NULL, grid_without_mpi(&fault), {1, 1}};
-    if (g && g->grid && teams_form_alone(g->grid, handle->backend, handle->device, &fault))
+        *g = (scalift_grid){ALIVE, MPI_COMM_NULL, grid_without_mpi(fault), {1, 1}};
+    if (g && g->grid && teams_form_alone(g->grid, handle->backend, handle->device, fault))
         *made = g;
     else
         scalift_grid_destroy(g);
-    return outcome_of(function, &fault);
 }
 
 scalift_status scalift_grid_create_local(scalift_handle *handle, scalift_grid **grid)
 {
-    REQUIRE_OBJECT(handle);
-    REQUIRE_POINTER(grid);
-    return make_local_grid(__func__, handle, grid);
+    if (!REQUIRE_OBJECT(handle) || !REQUIRE_POINTER(grid))
+        return SCALIFT_INVALID_VALUE;
+    fault fault = {0};
+    make_local_grid(handle, grid, &fault);
+    return outcome_of(__func__, &fault);
 }
 
 /* The ranks of `parent` vote, since one's mistake would leave the others waiting. */
@@ -80,8 +80,9 @@ static scalift_status make_grid(const char *function, const scalift_handle *hand
 scalift_status scalift_grid_create(scalift_handle *handle, MPI_Comm comm, int rows, int cols,
                                    scalift_order order, scalift_grid **grid)
 {
-    REQUIRE(mpi_is_running(), "MPI is not initialized; scalift_grid_create_local needs none");
-    REQUIRE(comm != MPI_COMM_NULL, "comm is null");
+    if (!REQUIRE(mpi_is_running(), "MPI is not initialized; scalift_grid_create_local needs none") ||
+        !REQUIRE(comm != MPI_COMM_NULL, "comm is null"))
+        return SCALIFT_INVALID_VALUE;
     int rank = ranks_of(comm).rank, size = ranks_of(comm).size;
     fault fault = {0};
     blacs_place place = {rows, cols};
@@ -104,14 +105,16 @@ scalift_status scalift_grid_create_f(scalift_handle *handle, MPI_Fint comm, int 
 
 scalift_status scalift_grid_from_blacs(scalift_handle *handle, int context, scalift_grid **grid)
 {
-    REQUIRE(blacs_is_loaded(CALLER), "context cannot be valid, since this program has no BLACS");
+    if (!REQUIRE(blacs_is_loaded(CALLER), "context cannot be valid, since this program has no BLACS"))
+        return SCALIFT_INVALID_VALUE;
     if (program_mismatch(CALLER))
         return refuse(SCALIFT_NOT_SUPPORTED, __func__, "%s", program_mismatch(CALLER));
     blacs_place place = blacs_place_in(CALLER, context);
     if (place.row >= 0)
         return make_grid(__func__, handle, blacs_communicator(CALLER, context), place, SCALIFT_ROW_MAJOR,
                          &(fault){0}, grid);
-    REQUIRE_POINTER(grid);
+    if (!REQUIRE_POINTER(grid))
+        return SCALIFT_INVALID_VALUE;
     *grid = NULL;
     return SCALIFT_SUCCESS;
 }
@@ -120,11 +123,13 @@ scalift_status scalift_grid_destroy(scalift_grid *grid)
 {
     if (!grid)
         return SCALIFT_SUCCESS;
-    REQUIRE_OBJECT(grid);
+    if (!REQUIRE_OBJECT(grid))
+        return SCALIFT_INVALID_VALUE;
     if (grid->comm == MPI_COMM_NULL) {
         grid_free_without_mpi(grid->grid);
     } else {
-        REQUIRE(mpi_is_running(), "MPI has been finalized");
+        if (!REQUIRE(mpi_is_running(), "MPI has been finalized"))
+            return SCALIFT_INVALID_VALUE;
         MPI_MUST(MPI_Comm_free, &grid->comm);
     }
     retire(&grid->mark);
@@ -133,7 +138,8 @@ scalift_status scalift_grid_destroy(scalift_grid *grid)
 
 scalift_status scalift_grid_info(const scalift_grid *grid, int *rows, int *cols, int *row, int *col)
 {
-    REQUIRE_OBJECT(grid);
+    if (!REQUIRE_OBJECT(grid))
+        return SCALIFT_INVALID_VALUE;
     int *const wanted[] = {rows, cols, row, col};
     const int values[] = {grid->place.rows, grid->place.cols, grid->place.row, grid->place.col};
     for (int i = 0; i < COUNT_OF(wanted); i++)
@@ -202,27 +208,29 @@ scalift_status scalift_matrix_init(scalift_matrix *matrix, scalift_grid *grid, s
 scalift_status scalift_matrix_from_scalapack(scalift_matrix *matrix, scalift_grid *grid, scalift_type type,
                                              const int *descriptor)
 {
-    REQUIRE_POINTER(descriptor);
+    if (!REQUIRE_POINTER(descriptor))
+        return SCALIFT_INVALID_VALUE;
     if (program_mismatch(CALLER))
         return refuse(SCALIFT_NOT_SUPPORTED, __func__, "%s", program_mismatch(CALLER));
     int form = descriptor[DESCRIPTOR_TYPE];
-    REQUIRE(!grid || form == 1 || form == 2, "descriptor has type %d, not 1 or 2", form);
+    if (!REQUIRE(!grid || form == 1 || form == 2, "descriptor has type %d, not 1 or 2", form))
+        return SCALIFT_INVALID_VALUE;
     return describe(__func__, matrix, grid, type, descriptor_read(descriptor, grid && form == 2));
 }
 
 scalift_status scalift_matrix_set_order(scalift_matrix *matrix, scalift_order order, int64_t ld)
 {
-    REQUIRE_POINTER(matrix);
-    REQUIRE((unsigned)order <= SCALIFT_COLUMN_MAJOR, "order is %d, which is no scalift_order", order);
+    if (!REQUIRE_POINTER(matrix) ||
+        !REQUIRE((unsigned)order <= SCALIFT_COLUMN_MAJOR, "order is %d, which is no scalift_order", order))
+        return SCALIFT_INVALID_VALUE;
     descriptor d = layout_of(matrix);
     return describe(__func__, matrix, matrix->grid, matrix->type,
                     (descriptor){d.rows, d.cols, ld, order == SCALIFT_ROW_MAJOR});
 }
 
-scalift_status own_grid(const char *function, scalift_handle *handle, grid **found)
+grid *own_grid(scalift_handle *handle, fault *fault)
 {
-    scalift_status status =
-        handle->alone ? SCALIFT_SUCCESS : make_local_grid(function, handle, &handle->alone);
-    *found = handle->alone ? handle->alone->grid : NULL;
-    return status;
+    if (!handle->alone)
+        make_local_grid(handle, &handle->alone, fault);
+    return handle->alone ? handle->alone->grid : NULL;
 }

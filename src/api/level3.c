@@ -12,14 +12,23 @@ scalift_status scalift_gemm(scalift_handle *handle, char transa, char transb, in
                             const scalift_matrix *descb, const void *beta, void *c, int64_t ic, int64_t jc,
                             const scalift_matrix *descc)
 {
-    BEGIN_WIDE("a", false, desca, descb, descc);
-    if (!self.terms.compute && is_plain(desca) && is_plain(descb) && is_plain(descc))
-        return operation_end(&self, handle,
-                             serve_gemm(&self, transa, transb, m, n, k, SCALAR(alpha), OPERAND(a), OPERAND(b),
-                                        SCALAR(beta), OPERAND(c)));
-    return operation_end(
-        &self, handle,
-        serve_mixed_gemm(&self, transa, transb, m, n, k, alpha, ARGUMENT(a), ARGUMENT(b), beta, ARGUMENT(c)));
+    static tally counts = {__func__};
+    call self;
+    operation_begin(&self, &counts, handle, (descriptors){{desca, descb, descc}}, "a", false);
+    bool is_served = !self.terms.compute && is_plain(desca) && is_plain(descb) && is_plain(descc)
+                         ? serve_gemm(&self, &(arguments){.transa = transa,
+                                                          .transb = transb,
+                                                          .m = m,
+                                                          .n = n,
+                                                          .k = k,
+                                                          .alpha = alpha,
+                                                          .a = OPERAND(a),
+                                                          .b = OPERAND(b),
+                                                          .beta = beta,
+                                                          .c = OPERAND(c)})
+                         : serve_mixed_gemm(&self, transa, transb, m, n, k, alpha, ARGUMENT(a), ARGUMENT(b),
+                                            beta, ARGUMENT(c));
+    return operation_end(&self, handle, is_served);
 }
 
 scalift_status scalift_symm(scalift_handle *handle, char side, char uplo, int64_t m, int64_t n,
@@ -28,9 +37,17 @@ scalift_status scalift_symm(scalift_handle *handle, char side, char uplo, int64_
                             const scalift_matrix *descb, const void *beta, void *c, int64_t ic, int64_t jc,
                             const scalift_matrix *descc)
 {
-    OPERATION(serve_symm(&self, FORM_SYMMETRIC, side, uplo, m, n, SCALAR(alpha), OPERAND(a), OPERAND(b),
-                         SCALAR(beta), OPERAND(c)),
-              desca, descb, descc);
+    static tally counts = {__func__};
+    return operate(&counts, handle, serve_symm,
+                   &(arguments){.side = side,
+                                .uplo = uplo,
+                                .m = m,
+                                .n = n,
+                                .alpha = alpha,
+                                .a = OPERAND(a),
+                                .b = OPERAND(b),
+                                .beta = beta,
+                                .c = OPERAND(c)});
 }
 
 scalift_status scalift_hemm(scalift_handle *handle, char side, char uplo, int64_t m, int64_t n,
@@ -39,9 +56,17 @@ scalift_status scalift_hemm(scalift_handle *handle, char side, char uplo, int64_
                             const scalift_matrix *descb, const void *beta, void *c, int64_t ic, int64_t jc,
                             const scalift_matrix *descc)
 {
-    OPERATION(serve_symm(&self, FORM_HERMITIAN, side, uplo, m, n, SCALAR(alpha), OPERAND(a), OPERAND(b),
-                         SCALAR(beta), OPERAND(c)),
-              desca, descb, descc);
+    static tally counts = {__func__};
+    return operate(&counts, handle, serve_hemm,
+                   &(arguments){.side = side,
+                                .uplo = uplo,
+                                .m = m,
+                                .n = n,
+                                .alpha = alpha,
+                                .a = OPERAND(a),
+                                .b = OPERAND(b),
+                                .beta = beta,
+                                .c = OPERAND(c)});
 }
 
 scalift_status scalift_syrk(scalift_handle *handle, char uplo, char trans, int64_t n, int64_t k,
@@ -49,9 +74,16 @@ scalift_status scalift_syrk(scalift_handle *handle, char uplo, char trans, int64
                             const scalift_matrix *desca, const void *beta, void *c, int64_t ic, int64_t jc,
                             const scalift_matrix *descc)
 {
-    OPERATION(serve_rank_update(&self, FORM_SYMMETRIC, uplo, trans, n, k, SCALAR(alpha), OPERAND(a), NULL,
-                                SCALAR(beta), OPERAND(c)),
-              desca, descc);
+    static tally counts = {__func__};
+    return operate(&counts, handle, serve_syrk,
+                   &(arguments){.uplo = uplo,
+                                .trans = trans,
+                                .n = n,
+                                .k = k,
+                                .alpha = alpha,
+                                .a = OPERAND(a),
+                                .beta = beta,
+                                .c = OPERAND(c)});
 }
 
 scalift_status scalift_herk(scalift_handle *handle, char uplo, char trans, int64_t n, int64_t k,
@@ -59,9 +91,16 @@ scalift_status scalift_herk(scalift_handle *handle, char uplo, char trans, int64
                             const scalift_matrix *desca, const void *beta, void *c, int64_t ic, int64_t jc,
                             const scalift_matrix *descc)
 {
-    OPERATION(serve_rank_update(&self, FORM_HERMITIAN, uplo, trans, n, k, REAL_SCALAR(alpha), OPERAND(a),
-                                NULL, REAL_SCALAR(beta), OPERAND(c)),
-              desca, descc);
+    static tally counts = {__func__};
+    return operate(&counts, handle, serve_herk,
+                   &(arguments){.uplo = uplo,
+                                .trans = trans,
+                                .n = n,
+                                .k = k,
+                                .alpha = alpha,
+                                .a = OPERAND(a),
+                                .beta = beta,
+                                .c = OPERAND(c)});
 }
 
 scalift_status scalift_syr2k(scalift_handle *handle, char uplo, char trans, int64_t n, int64_t k,
@@ -70,9 +109,17 @@ scalift_status scalift_syr2k(scalift_handle *handle, char uplo, char trans, int6
                              const scalift_matrix *descb, const void *beta, void *c, int64_t ic, int64_t jc,
                              const scalift_matrix *descc)
 {
-    OPERATION(serve_rank_update(&self, FORM_SYMMETRIC, uplo, trans, n, k, SCALAR(alpha), OPERAND(a),
-                                &OPERAND(b), SCALAR(beta), OPERAND(c)),
-              desca, descb, descc);
+    static tally counts = {__func__};
+    return operate(&counts, handle, serve_syrk,
+                   &(arguments){.uplo = uplo,
+                                .trans = trans,
+                                .n = n,
+                                .k = k,
+                                .alpha = alpha,
+                                .a = OPERAND(a),
+                                .b = OPERAND(b),
+                                .beta = beta,
+                                .c = OPERAND(c)});
 }
 
 scalift_status scalift_her2k(scalift_handle *handle, char uplo, char trans, int64_t n, int64_t k,
@@ -81,9 +128,17 @@ scalift_status scalift_her2k(scalift_handle *handle, char uplo, char trans, int6
                              const scalift_matrix *descb, const void *beta, void *c, int64_t ic, int64_t jc,
                              const scalift_matrix *descc)
 {
-    OPERATION(serve_rank_update(&self, FORM_HERMITIAN, uplo, trans, n, k, SCALAR(alpha), OPERAND(a),
-                                &OPERAND(b), REAL_SCALAR(beta), OPERAND(c)),
-              desca, descb, descc);
+    static tally counts = {__func__};
+    return operate(&counts, handle, serve_herk,
+                   &(arguments){.uplo = uplo,
+                                .trans = trans,
+                                .n = n,
+                                .k = k,
+                                .alpha = alpha,
+                                .a = OPERAND(a),
+                                .b = OPERAND(b),
+                                .beta = beta,
+                                .c = OPERAND(c)});
 }
 
 scalift_status scalift_trsm(scalift_handle *handle, char side, char uplo, char trans, char diag, int64_t m,
@@ -91,9 +146,17 @@ scalift_status scalift_trsm(scalift_handle *handle, char side, char uplo, char t
                             const scalift_matrix *desca, void *b, int64_t ib, int64_t jb,
                             const scalift_matrix *descb)
 {
-    OPERATION(serve_triangular(&self, TASK_TRSM, side, uplo, trans, diag, m, n, SCALAR(alpha), OPERAND(a),
-                               OPERAND(b)),
-              desca, descb);
+    static tally counts = {__func__};
+    return operate(&counts, handle, serve_trsm,
+                   &(arguments){.side = side,
+                                .uplo = uplo,
+                                .trans = trans,
+                                .diag = diag,
+                                .m = m,
+                                .n = n,
+                                .alpha = alpha,
+                                .a = OPERAND(a),
+                                .b = OPERAND(b)});
 }
 
 scalift_status scalift_trmm(scalift_handle *handle, char side, char uplo, char trans, char diag, int64_t m,
@@ -101,17 +164,28 @@ scalift_status scalift_trmm(scalift_handle *handle, char side, char uplo, char t
                             const scalift_matrix *desca, void *b, int64_t ib, int64_t jb,
                             const scalift_matrix *descb)
 {
-    OPERATION(serve_triangular(&self, TASK_TRMM, side, uplo, trans, diag, m, n, SCALAR(alpha), OPERAND(a),
-                               OPERAND(b)),
-              desca, descb);
+    static tally counts = {__func__};
+    return operate(&counts, handle, serve_trmm,
+                   &(arguments){.side = side,
+                                .uplo = uplo,
+                                .trans = trans,
+                                .diag = diag,
+                                .m = m,
+                                .n = n,
+                                .alpha = alpha,
+                                .a = OPERAND(a),
+                                .b = OPERAND(b)});
 }
 
 scalift_status scalift_geadd(scalift_handle *handle, char trans, int64_t m, int64_t n, const void *alpha,
                              const void *a, int64_t ia, int64_t ja, const scalift_matrix *desca,
                              const void *beta, void *c, int64_t ic, int64_t jc, const scalift_matrix *descc)
 {
-    OPERATION(serve_addition(&self, NULL, trans, m, n, SCALAR(alpha), OPERAND(a), SCALAR(beta), OPERAND(c)),
-              desca, descc);
+    static tally counts = {__func__};
+    return operate(
+        &counts, handle, serve_geadd,
+        &(arguments){
+            .trans = trans, .m = m, .n = n, .alpha = alpha, .a = OPERAND(a), .beta = beta, .c = OPERAND(c)});
 }
 
 scalift_status scalift_tradd(scalift_handle *handle, char uplo, char trans, int64_t m, int64_t n,
@@ -119,6 +193,14 @@ scalift_status scalift_tradd(scalift_handle *handle, char uplo, char trans, int6
                              const scalift_matrix *desca, const void *beta, void *c, int64_t ic, int64_t jc,
                              const scalift_matrix *descc)
 {
-    OPERATION(serve_addition(&self, &uplo, trans, m, n, SCALAR(alpha), OPERAND(a), SCALAR(beta), OPERAND(c)),
-              desca, descc);
+    static tally counts = {__func__};
+    return operate(&counts, handle, serve_tradd,
+                   &(arguments){.uplo = uplo,
+                                .trans = trans,
+                                .m = m,
+                                .n = n,
+                                .alpha = alpha,
+                                .a = OPERAND(a),
+                                .beta = beta,
+                                .c = OPERAND(c)});
 }

@@ -250,7 +250,9 @@ scalift_status scalift_matmul(scalift_handle *handle, const scalift_matmul_desc 
     scalar largest = ZERO;
     m = count ? m : 0;
     for (;; advance(&own, operands)) {
-        BEGIN_WIDE("a", false, desca, descb, descd);
+        static tally counts = {__func__};
+        call self;
+        operation_begin(&self, &counts, handle, (descriptors){{desca, descb, descd}}, "a", false);
         own.compute = self.terms.compute ? (int)self.terms.compute : own.compute;
         require_stride(&self, &own.batch, "a", own.batch.stride_a, desca, false);
         require_stride(&self, &own.batch, "b", own.batch.stride_b, descb, false);
@@ -302,11 +304,13 @@ scalift_status scalift_matmul_candidates(scalift_handle *handle, const scalift_m
                                          void *d, int64_t id, int64_t jd, const scalift_matrix *descd,
                                          int capacity, scalift_candidate *candidates, int *count)
 {
-    BEGIN_WIDE("a", false, desca, descb, descd);
+    static tally counts = {__func__};
+    call self;
+    operation_begin(&self, &counts, handle, (descriptors){{desca, descb, descd}}, "a", false);
     call_require(&self, capacity >= 1 && capacity <= MAX_ALGORITHMS, "capacity must be from 1 to %d, not %d",
                  MAX_ALGORITHMS, capacity);
-    require_on_host(&self, "candidates", candidates);
-    require_on_host(&self, "count", count);
+    call_require_on_host(&self, "candidates", candidates);
+    call_require_on_host(&self, "count", count);
     return operation_end(
         &self, handle,
         list_candidates(&self, desc, m, n, k, alpha, beta, OPERANDS, NULL, capacity, candidates, count));
@@ -319,8 +323,10 @@ scalift_status scalift_matmul_check(scalift_handle *handle, const scalift_matmul
                                     int64_t ic, int64_t jc, const scalift_matrix *descc, void *d, int64_t id,
                                     int64_t jd, const scalift_matrix *descd, scalift_candidate *candidate)
 {
-    BEGIN_WIDE("a", false, desca, descb, descd);
-    bool is_given = require_on_host(&self, "candidate", candidate);
+    static tally counts = {__func__};
+    call self;
+    operation_begin(&self, &counts, handle, (descriptors){{desca, descb, descd}}, "a", false);
+    bool is_given = call_require_on_host(&self, "candidate", candidate);
     return operation_end(&self, handle,
                          list_candidates(&self, desc, m, n, k, alpha, beta, OPERANDS,
                                          is_given ? candidate : NULL, 1, candidate, &(int){0}));
@@ -332,7 +338,9 @@ scalift_status scalift_transform(scalift_handle *handle, char transa, char trans
                                  int64_t jb, const scalift_matrix *descb, void *c, int64_t ic, int64_t jc,
                                  const scalift_matrix *descc)
 {
-    BEGIN_WIDE("a", false, desca, descc);
+    static tally counts = {__func__};
+    call self;
+    operation_begin(&self, &counts, handle, (descriptors){{desca, descc}}, "a", false);
     conversion x = {.c = view_of(&self, ARGUMENT(c), REPLACED, 'N', m, n)};
     x.alpha = fetch_scalar(&self, "alpha", widened(x.c.type), alpha);
     x.beta = fetch_scalar(&self, "beta", widened(x.c.type), beta);

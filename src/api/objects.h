@@ -73,11 +73,9 @@ scalift_status outcome_of(const char *function, const fault *fault);
 /* Collective. The cause that a vote found, on every rank. */
 scalift_status share_failure(const char *function, const grid *ranks, verdict outcome, const fault *own);
 
-#define REQUIRE(condition, ...)                                          \
-    do {                                                                 \
-        if (!(condition))                                                \
-            return refuse(SCALIFT_INVALID_VALUE, __func__, __VA_ARGS__); \
-    } while (0)
+/* Whether the condition holds. If not, the message is kept for the SCALIFT_INVALID_VALUE that the caller
+ * returns. */
+#define REQUIRE(condition, ...) ((condition) || (refuse(SCALIFT_INVALID_VALUE, __func__, __VA_ARGS__), false))
 #define REQUIRE_POINTER(name) REQUIRE(name, #name " is null")
 #define REQUIRE_OBJECT(name) REQUIRE(is_alive(name), #name " %s", fate_of(name))
 
@@ -94,6 +92,7 @@ descriptor layout_of(const scalift_matrix *matrix);
 /* The layout with a whole copy on every rank. */
 descriptor replicated(descriptor d);
 
-scalift_status own_grid(const char *function, scalift_handle *handle, grid **found);
+/* That of this rank by itself; NULL after a fault. */
+grid *own_grid(scalift_handle *handle, fault *fault);
 
 #endif

@@ -4,6 +4,7 @@
 #include "grid/teams.h"
 #include "support/arithmetic.h"
 #include "support/settings.h"
+#include "support/text.h"
 
 bool require_known_type(call *c, const char *name, scalift_type type)
 {
@@ -24,6 +25,11 @@ void follow_compute_type(call *c)
     c->terms.math = !asked ? c->terms.math : is_tf32 ? MATH_TF32 : MATH_NATIVE;
 }
 
+static void read_layout(call *c, const char *name, const void *matrix, descriptor *found)
+{
+    *found = checked_layout(c, name, matrix);
+}
+
 void operation_begin_on(call *c, tally *routine, scalift_handle *handle, grid *grid, const char *first_name,
                         scalift_type type)
 {
@@ -40,7 +46,7 @@ void operation_begin_on(call *c, tally *routine, scalift_handle *handle, grid *g
                   .host_workspace = handle->host_workspace},
         .origin = {handle->is_querying ? TO_MEASURE_WORKSPACE : TO_COMPUTE, .parent = MPI_COMM_NULL,
                    .is_native = true, .first_name = first_name, .is_collective = true,
-                   .may_be_on_device = true, .stream = &handle->stream},
+                   .may_be_on_device = true, .stream = &handle->stream, .read_layout = read_layout},
         .choice.prospect = MUST_SERVE,
         .grid = grid,
         .reason = ""};
@@ -69,38 +75,66 @@ void operation_begin_on(call *c, tally *routine, scalift_handle *handle, grid *g
                  "handle has another device than the one that made the grid");
 }
 
-scalift_status operation_begin_wide(call *c, tally *routine, scalift_handle *handle, descriptors given,
-                                    const char *first_name, bool may_be_local)
+void operation_begin(call *c, tally *routine, scalift_handle *handle, descriptors given,
+                     const char *first_name, bool may_be_local)
 {
+    static _Thread_local grid no_grid = {.size = 1, .cols = 1};
+    no_grid.comm = MPI_COMM_NULL;
     const scalift_matrix *first = given.all[0];
     for (int i = 1;
          i < COUNT_OF(given.all) && !(first && (first->grid ? is_alive(first->grid) : may_be_local)); i++)
         first = given.all[i] && is_alive(given.all[i]->grid) ? given.all[i] : first;
+    fault lack = {0};
+    grid *grid = NULL;
     if (!is_alive(handle) && !(first && first->grid))
-        return refuse(SCALIFT_INVALID_VALUE, routine->name, "handle %s", fate_of(handle));
-    if (!first)
-        return refuse(SCALIFT_INVALID_VALUE, routine->name, "desc%s is null", first_name);
-    if (first->grid ? !is_alive(first->grid) : !may_be_local)
-        return refuse(SCALIFT_INVALID_VALUE, routine->name, "desc%s's grid %s", first_name,
-                      fate_of(first->grid));
-    grid *grid = first->grid ? first->grid->grid : NULL;
-    scalift_status status = grid ? SCALIFT_SUCCESS : own_grid(routine->name, handle, &grid);
-    if (!grid)
-        return status;
-    operation_begin_on(c, routine, handle, grid, first_name, first->type);
-    c->origin.is_local = !first->grid;
-    return SCALIFT_SUCCESS;
+        fail(&lack, STATUS_INVALID, "handle %s", fate_of(handle));
+    else if (!first)
+        fail(&lack, STATUS_INVALID, "desc%s is null", first_name);
+    else if (first->grid ? !is_alive(first->grid) : !may_be_local)
+        fail(&lack, STATUS_INVALID, "desc%s's grid %s", first_name, fate_of(first->grid));
+    else
+        grid = first->grid ? first->grid->grid : own_grid(handle, &lack);
+    operation_begin_on(c, routine, handle, grid ? grid : &no_grid, first_name,
+                       grid ? first->type : SCALIFT_FLOAT);
+    c->origin.is_local = grid && !first->grid;
+    if (!grid) {
+        c->fault = lack;
+        c->review.is_invalid = true;
+    }
 }
 
-scalift_status operation_begin(call *c, tally *routine, scalift_handle *handle, descriptors given)
+static const void *if_wanted(char job, operand x)
 {
-    scalift_status status = operation_begin_wide(c, routine, handle, given, "a", false);
-    if (status)
-        return status;
+    return ascii_upper(job) == 'V' ? x.matrix : NULL;
+}
+
+void operation_begin_standard(call *c, tally *counts, scalift_handle *handle, const arguments *x)
+{
+    descriptors given = {{x->a.matrix, x->b.matrix, x->z.name ? if_wanted(x->jobz, x->z) : x->c.matrix,
+                          if_wanted(x->jobu, x->u), if_wanted(x->jobvt, x->vt)}};
+    operation_begin(c, counts, handle, given, "a", false);
     call_require(c, is_standard(c->type), "desca's type is %s, and must be FP32 or FP64, real or complex",
                  type_name(c->type));
     follow_compute_type(c);
-    return SCALIFT_SUCCESS;
+}
+
+scalift_status operate(tally *counts, scalift_handle *handle, routine *serve, const arguments *x)
+{
+    call c;
+    operation_begin_standard(&c, counts, handle, x);
+    return operation_end(&c, handle, serve(&c, x));
+}
+
+scalift_status operate_with_info(tally *counts, scalift_handle *handle, routine *serve, const arguments *x,
+                                 int64_t *info)
+{
+    call c;
+    operation_begin_standard(&c, counts, handle, x);
+    require_result(&c, "info", info);
+    bool is_served = serve(&c, x);
+    if (is_served && !call_only_measures(&c))
+        *info = c.answer.info;
+    return operation_end(&c, handle, is_served);
 }
 
 scalift_status operation_end(const call *c, scalift_handle *handle, bool is_served)
@@ -108,8 +142,8 @@ scalift_status operation_end(const call *c, scalift_handle *handle, bool is_serv
     if (is_served)
         journal_served(c);
     if (is_served || (call_only_measures(c) && c->outcome.status == STATUS_OK)) {
-        handle->device_bytes = larger(handle->device_bytes, c->device_bytes);
-        handle->host_bytes = larger(handle->host_bytes, c->host_bytes);
+        handle->device_bytes = larger(handle->device_bytes, c->venue.device_bytes);
+        handle->host_bytes = larger(handle->host_bytes, c->venue.host_bytes);
         return SCALIFT_SUCCESS;
     }
     journal_refused(c);
@@ -206,44 +240,8 @@ scalar fetch_factor(call *c, const char *name, element_type type, compute_type c
     return fetch_scalar(c, name, is_16f && stated == SCALIFT_HALF ? TYPE_HALF : type, address);
 }
 
-bool require_on_host(call *c, const char *name, const void *address)
-{
-    return call_require(c, address, "%s is null", name) &&
-           call_require(c, !find_whereabouts(address, true).is_on_device, "%s must be in host memory", name);
-}
-
-const void *host_scalar(call *c, const char *name, element_type type, const void *address)
-{
-    static const scalar stand_in = {1, 0};
-    bool is_valid = require_on_host(c, name, address) && require_actual_scalar(c, name, type, address);
-    address = is_valid ? address : &stand_in;
-    call_note_scalar(c, name, scalar_load(type, address));
-    return address;
-}
-
 void require_result(call *c, const char *name, const void *address)
 {
     if (!call_only_measures(c))
-        require_on_host(c, name, address);
-}
-
-void require_list(call *c, const char *name, const void *address, int64_t count, int64_t size)
-{
-    if (count <= 0 || !call_is_sound(c) || call_only_measures(c) || !require_on_host(c, name, address))
-        return;
-    whereabouts where = find_whereabouts(address, false);
-    call_require_within(c, name, &where, (range){0, count * size});
-}
-
-bool operation_is_trivial(call *c, view a, bool *is_served)
-{
-    *is_served = call_join_grid(c);
-    return !*is_served || view_is_empty(a);
-}
-
-bool store_info(const call *c, bool is_served, int64_t result, int64_t *info)
-{
-    if (is_served && !call_only_measures(c))
-        *info = result;
-    return is_served;
+        call_require_on_host(c, name, address);
 }

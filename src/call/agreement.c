@@ -5,8 +5,6 @@
 #include "call/journal.h"
 #include "call/notes.h"
 #include "grid/teams.h"
-#include "routines/proof.h"
-#include "runtime/device_memory.h"
 #include "runtime/startup.h"
 #include "support/arithmetic.h"
 #include "support/hash.h"
@@ -64,7 +62,7 @@ static const whereabouts *own_device_array(const call *c)
     return NULL;
 }
 
-static void wait_for_program(call *c)
+void call_wait_for_program(call *c)
 {
     const device_id *waited = c->origin.awaited_device;
     c->is_enqueued = false;
@@ -94,7 +92,7 @@ static bool agree_on_call(call *c)
         NEGATED_GREATEST_ROUTINE
     };
     int64_t routine = (uint32_t)hash_text(EMPTY_HASH, c->tally->name);
-    wait_for_program(c);
+    call_wait_for_program(c);
     call_check_lengths(c);
     int64_t minima[] = {[ALL_ON_HOST] = !own_device_array(c),
                         !call_find_overlaps(c),
@@ -121,24 +119,27 @@ static bool agree_on_call(call *c)
         outcome.status = STATUS_MISMATCH;
         call_explain_mismatch(c);
     }
-    c->has_bad_data = !minima[ALL_PASS_SCREENS];
-    if (!call_passes(c, outcome) || (c->choice.prospect == CANNOT_GAIN && !c->has_bad_data))
+    c->review.has_bad_data = !minima[ALL_PASS_SCREENS];
+    if (!call_passes(c, outcome) || (c->choice.prospect == CANNOT_GAIN && !c->review.has_bad_data))
         return false;
-    if (c->terms.cannot_forward || c->has_bad_data)
+    if (c->terms.cannot_forward || c->review.has_bad_data)
         return true;
-    return minima[ALL_APART] ? choice_make(c, minima)
-                             : not_served(c, "an input overlaps an output in memory");
+    const char *objection = minima[ALL_APART] ? c->review.objection : "an input overlaps an output in memory";
+    return objection ? not_served(c, objection) : choice_make(c, minima);
 }
 
 bool call_join_grid(call *c)
 {
     if (c->stage != STAGE_ALONE)
         return true;
+    if (c->origin.further_rules)
+        c->origin.further_rules(c);
     /* ScaLAPACK lets a rank that holds all the operands make the call alone, so nobody can be waited for. */
-    bool may_be_alone = c->terms.array_count && c->sole_owner >= 0 && ranks_in(c->place) > 1 &&
+    bool may_be_alone = c->terms.array_count && c->review.sole_owner >= 0 && ranks_in(c->place) > 1 &&
                         c->choice.prospect != MUST_SERVE;
-    if (!c->origin.is_collective && (c->is_invalid || may_be_alone))
-        return not_served(c, c->is_invalid ? "an argument is invalid" : "one rank holds all the operands");
+    if (!c->origin.is_collective && (c->review.is_invalid || may_be_alone))
+        return not_served(c, c->review.is_invalid ? "an argument is invalid"
+                                                  : "one rank holds all the operands");
     if ((c->grid || find_grid(c)) && agree_on_call(c))
         c->stage = STAGE_JOINED;
     return c->stage != STAGE_ALONE;
@@ -154,14 +155,7 @@ bool call_enqueues(call *c)
     return c->is_enqueued;
 }
 
-static void open_queue(call *c, queue_mode mode)
-{
-    c->queue = local_queue_open(c->grid->teams, &c->terms, mode, &c->fault);
-    c->terms.method = mode == QUEUE_ON_STREAM ? "without waiting" : NULL;
-}
-
-/* All ranks remember that one has no device, where no other call can bring one. */
-static bool note_missing_device(call *c, verdict outcome)
+bool call_passes_with_device(call *c, verdict outcome)
 {
     c->grid->lacks_device = c->misses_device = outcome.status == STATUS_NO_DEVICE && !c->terms.cannot_forward;
     return call_passes(c, outcome);
@@ -177,8 +171,8 @@ bool call_form_teams(call *c)
     const whereabouts *own = own_device_array(c);
     const settings *chosen = settings_get();
     return c->grid->teams ||
-           note_missing_device(c, teams_form(c->grid, chosen->backend, own ? &own->device : NULL,
-                                             chosen->ranks_per_device, &c->fault));
+           call_passes_with_device(c, teams_form(c->grid, chosen->backend, own ? &own->device : NULL,
+                                                 chosen->ranks_per_device, &c->fault));
 }
 
 bool call_find_devices(call *c)
@@ -191,63 +185,6 @@ device_traits call_device_traits(const call *c)
     device_traits device = c->grid->teams->traits;
     device.bytes = smaller(device.bytes, settings_get()->device_memory);
     return device;
-}
-
-/* As if every array needed a mirror. */
-static int64_t mirror_bytes(const call *c)
-{
-    int64_t bytes = 0;
-    for (int i = 0; i < c->terms.array_count; i++)
-        bytes += rounded_up(local_bytes(&c->terms.arrays[i].window), MIRROR_ALIGNMENT);
-    return bytes;
-}
-
-/* cuSOLVER refuses sizes that overflow its integers. */
-static bool is_too_large(status cause)
-{
-    return cause == STATUS_NO_DEVICE_MEMORY || cause == STATUS_UNSUPPORTED;
-}
-
-static opening open_pipeline(call *c, pipeline_request *request)
-{
-    if (request->in_place_bytes && call_enqueues(c)) {
-        open_queue(c, QUEUE_ON_STREAM);
-        c->pipeline =
-            pipeline_on_stream(c->grid, &c->terms, &c->queue,
-                               request->in_place_bytes == NO_ROOM_NEEDED ? 0 : request->in_place_bytes);
-        return OPENED;
-    }
-    if (c->is_enqueued)
-        wait_for_program(c);
-    if (!call_find_devices(c))
-        return GAVE_UP;
-    if (call_only_measures(c)) {
-        c->device_bytes = call_is_sound(c) ? pipeline_measure(c->grid, &c->terms, request, &c->fault) : 0;
-        c->host_bytes = c->grid->size > 1 ? mirror_bytes(c) : 0;
-        call_vote(c);
-        return GAVE_UP;
-    }
-    verdict outcome;
-    c->pipeline = pipeline_open(c->grid, &c->terms, request, &outcome, &c->fault);
-    if (outcome.status == STATUS_MISMATCH)
-        call_explain_mismatch(c);
-    if (!is_too_large(outcome.status) || !request->has_alternative)
-        return note_missing_device(c, outcome) ? OPENED : GAVE_UP;
-    if (is_too_large(c->fault.status))
-        c->fault = (fault){0};
-    return TRY_ANOTHER;
-}
-
-bool call_open(call *c, pipeline_request *request)
-{
-    request->has_alternative = false;
-    return open_pipeline(c, request) == OPENED;
-}
-
-opening call_try_to_open(call *c, pipeline_request *request)
-{
-    request->has_alternative = true;
-    return open_pipeline(c, request);
 }
 
 void call_end_job(const call *c, const char *format, ...)
@@ -263,90 +200,8 @@ void call_end_job(const call *c, const char *format, ...)
     abort_job();
 }
 
-/* Under a ScaLAPACK name there is no way to report this, and the call cannot be repeated. */
-static bool lose_output(call *c, verdict outcome)
+bool call_end_empty(call *c)
 {
-    c->stage = STAGE_OUTPUT_LOST;
-    c->outcome = outcome;
-    if (!c->origin.is_native)
-        call_end_job(c, "failed on rank %d after it began to write its result: %s (%s)", world_rank(),
-                     status_text(outcome.status), c->fault.detail);
-    return false;
-}
-
-bool call_close(call *c)
-{
-    if (c->is_enqueued)
-        return call_close_queue(c, c->queue.has_run);
-    verdict outcome;
-    traffic moved;
-    call_result result = pipeline_close(c->pipeline, &outcome, &moved);
-    solver_session_close(&c->solver);
-    if (result == CALL_DONE && c->terms.is_short_of_memory)
-        warn_of_short_memory(c->tally->name);
-    if (result == CALL_DONE)
-        journal_count(c, &moved);
-    return result == CALL_FAILED_WRITTEN ? lose_output(c, outcome) : call_passes(c, outcome);
-}
-
-bool call_open_queue(call *c, queue_mode wanted)
-{
-    if (wanted == QUEUE_ON_STREAM && call_enqueues(c)) {
-        open_queue(c, QUEUE_ON_STREAM);
-        return true;
-    }
-    if (c->is_enqueued)
-        wait_for_program(c);
-    if (!call_find_devices(c) || call_only_measures(c))
-        return false;
-    for (const user_array *a = c->terms.arrays; a < c->terms.arrays + c->terms.array_count; a++)
-        call_require(
-            c, c->grid->teams->backend == BACKEND_CUDA || !a->where.is_on_device || a->where.segment.token,
-            "an operand is in a GPU's memory, and the handle has no GPU");
-    open_queue(c, wanted == QUEUE_ON_HOST ? QUEUE_ON_HOST : QUEUE_WAITS);
-    return true;
-}
-
-bool call_close_queue(call *c, bool has_written)
-{
-    local_queue_close(&c->queue);
-    if (!call_vote(c))
-        return has_written && lose_output(c, c->outcome);
-    journal_count(c, c->queue.mode == QUEUE_ON_HOST ? NULL : &c->queue.moved);
-    return true;
-}
-
-bool call_open_on_host(call *c)
-{
-    if (c->stage == STAGE_ALONE && settings_get()->offload == OFFLOAD_NEVER)
-        fail(&c->fault, STATUS_DECLINED, "SCALIFT_OFFLOAD is never");
-    call_decline_overlaps(c);
-    if (!c->terms.cannot_forward)
-        return c->stage != STAGE_ALONE || call_is_sound(c);
-    buffer space = c->terms.host_workspace;
-    c->host_bytes = mirror_bytes(c);
-    for (int i = 0; i < c->terms.array_count && call_is_sound(c) && !call_only_measures(c); i++)
-        mirror_open(&c->terms.arrays[i], &space, &c->fault);
-    if (call_vote(c) && !call_only_measures(c))
-        return true;
-    mirrors_close(c->terms.arrays, c->terms.array_count);
-    return false;
-}
-
-view call_view_on_host(const call *c, view part)
-{
-    return through_mirrors(c->terms.arrays, part);
-}
-
-bool call_close_on_host(call *c, verdict outcome)
-{
-    bool is_done = call_passes(c, outcome);
-    if (is_done)
-        mirrors_write_back(c->terms.arrays, c->terms.array_count, &c->fault);
-    mirrors_close(c->terms.arrays, c->terms.array_count);
-    if (is_done && c->terms.has_device_array && !call_vote(c))
-        return lose_output(c, c->outcome);
-    if (is_done)
-        journal_count(c, NULL);
-    return is_done;
+    c->review.is_empty = true;
+    return call_join_grid(c);
 }

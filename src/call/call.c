@@ -44,7 +44,7 @@ bool call_require(call *c, bool condition, const char *format, ...)
     va_start(arguments, format);
     vsnprintf(reason, sizeof reason, format, arguments);
     va_end(arguments);
-    c->is_invalid = true;
+    c->review.is_invalid = true;
     return fail(&c->fault, STATUS_INVALID, "%s", reason);
 }
 

@@ -7,6 +7,9 @@
 #include "pipeline/local_queue.h"
 #include "policy/workload.h"
 
+typedef struct call call;
+struct descriptor;
+
 /* How a call came. Only the face that starts it writes this. */
 typedef struct {
     enum { TO_COMPUTE, TO_MEASURE_WORKSPACE, TO_QUERY_WORK_ARRAYS } purpose;
@@ -23,6 +26,11 @@ typedef struct {
     bool may_be_on_device; /* its arrays */
     void *const *stream;   /* of the work that it must follow; NULL for all of the device's */
     const device_id *awaited_device; /* on which that work has already been waited for, or NULL */
+    /* What the face demands of the arguments beyond the routine's own rules, or NULL. It is asked once the
+     * routine has read them, before the first vote. */
+    void (*further_rules)(call *c);
+    /* For a native operand's scalift_matrix. */
+    void (*read_layout)(call *c, const char *name, const void *matrix, struct descriptor *found);
 } call_origin;
 
 typedef enum { CANNOT_GAIN, MAY_GAIN, MUST_SERVE } call_prospect;
@@ -39,41 +47,72 @@ typedef struct {
     elements_test *test;
 } screen;
 
+/* What reading the arguments has found, and the first vote. */
 typedef struct {
+    int note_count;
+    bool is_invalid, is_empty;
+    const char *objection; /* to serving the call, which counts only if it can be forwarded; or NULL */
+    int sole_owner;        /* the one rank that holds all operands so far, or -1 */
+    screen screens[3];
+    int screen_count;
+    bool has_bad_data; /* it has failed a screen on some rank */
+} call_review;
+
+typedef enum {
+    ON_HOST,            /* in the ranks' own loops, for which device arrays get mirrors */
+    ON_DEVICES,         /* in a pipeline over all teams */
+    IN_QUEUE,           /* each rank on its own device, waiting for each task */
+    IN_QUEUE_ON_STREAM, /* likewise without waiting, if the call allows that */
+    IN_QUEUE_ON_HOST    /* likewise, for element-wise tasks on host arrays */
+} venue_kind;
+
+/* Where the work is done. Only venue.c writes this. */
+typedef struct {
+    venue_kind kind;
+    pipeline *pipeline, on_stream;
+    local_queue queue;
+    bool lacks_room;                  /* for the last request, which had an alternative */
+    int64_t device_bytes, host_bytes; /* that a query has measured */
+} call_venue;
+
+/* A routine's integer results, which each face stores in its own way. */
+typedef struct {
+    int64_t info;  /* as in LAPACK */
+    int64_t count; /* of the eigenvalues */
+} call_answer;
+
+struct call {
     element_type type;
     tally *tally;
     blacs_place place;
     call_terms terms;
     call_origin origin;
     call_choice choice;
-    double began; /* the journal's, and only if something needs the call's time */
-
-    /* What is known of it so far. */
-    enum { STAGE_ALONE, STAGE_JOINED, STAGE_OUTPUT_LOST } stage;
     workload work;
-    int note_count;
-    bool is_invalid;
-    screen screens[3];
-    int screen_count;
-    bool has_bad_data; /* it has failed a screen on some rank */
-    bool is_enqueued;  /* on the stream, for which it has not waited */
-    int sole_owner;    /* the one rank that holds all operands so far, or -1 */
+    call_review review;
+    double began; /* for the report */
+
+    enum { STAGE_ALONE, STAGE_JOINED, STAGE_OUTPUT_LOST } stage;
+    bool is_enqueued; /* on the stream, for which it has not waited */
     grid *grid;
-    pipeline *pipeline;
-    solver_session solver;
-    local_queue queue;
-    int64_t device_bytes, host_bytes; /* measured */
+    call_venue venue;
+    call_answer answer;
 
     /* Why it was not served. */
     fault fault;        /* on this rank */
     verdict outcome;    /* of the vote that stopped it */
     const char *reason; /* where there was no such vote */
     bool misses_device; /* it would have gained from one */
-} call;
+};
 
 static inline bool call_only_measures(const call *c)
 {
     return c->origin.purpose == TO_MEASURE_WORKSPACE;
+}
+
+static inline bool call_is_on_devices(const call *c)
+{
+    return c->venue.kind != ON_HOST && c->venue.kind != IN_QUEUE_ON_HOST;
 }
 
 /* For an intercepted name. Counts the call; false if this rank is not in the grid. */
@@ -136,6 +175,10 @@ bool call_passes_screens(call *c);
  * served. */
 bool call_examine_diagonal(call *c, view triangle, int64_t sides);
 
+/* Collective. Makes INFO the position of the first zero on the diagonal, or 0. False if the call is not
+ * served. */
+bool call_find_zero_pivot(call *c, view square);
+
 /* Collective, after joining. Whether the stored elements beyond the three middle diagonals are all zero. */
 bool call_is_tridiagonal(call *c, view a);
 
@@ -143,8 +186,14 @@ bool call_is_tridiagonal(call *c, view a);
  * on the device. It waits after all if it is then opened for work that cannot go to the stream. */
 bool call_enqueues(call *c);
 
+/* Local. Until the program's earlier work on the call's device arrays has finished. */
+void call_wait_for_program(call *c);
+
 /* Takes the outcome of a vote. Warns if the call is forwarded for a cause on this rank. */
 bool call_passes(call *c, verdict outcome);
+
+/* Likewise for a vote in which a rank may have lacked a device. The grid then remembers that. */
+bool call_passes_with_device(call *c, verdict outcome);
 
 /* Collective. The rank named in c->outcome gives the message, which follows the routine's name. */
 _Noreturn void call_end_job(const call *c, const char *format, ...) __attribute__((format(printf, 2, 3)));
@@ -159,23 +208,25 @@ bool call_find_devices(call *c);
 /* Of this rank's device once the grid has teams, with the memory that the settings allow. */
 device_traits call_device_traits(const call *c);
 
-/* Collective. On success c->pipeline is open, until call_close. */
-bool call_open(call *c, pipeline_request *request);
+/* Collective, once the grid has teams. Whether its GPUs have passed their test, if it has several. That test
+ * is a call of its own, so routines/proof.c has this. */
+bool call_prove_devices(call *c);
+
+/* Opens the venue. Only ON_DEVICES takes a request. Collective, except ON_HOST for a call that has not joined
+ * its grid. A workspace query opens nothing, but notes what it would need. */
+bool call_open(call *c, venue_kind kind, const pipeline_request *request);
+
+/* Likewise collective. Finishes the work, and says whether the call has been served. Work on the host leaves
+ * the verdict of any vote in c->outcome. */
 bool call_close(call *c);
 
-/* Likewise, but a request that is too large leaves no trace. */
-typedef enum { OPENED, TRY_ANOTHER, GAVE_UP } opening;
-opening call_try_to_open(call *c, pipeline_request *request);
+/* Opens a pipeline, runs the request's algorithm, and closes it. */
+bool call_run(call *c, pipeline_request request);
 
-/* Collective. Around work that each rank does on its own device, with c->queue. The ranks vote before they
- * write. Unless the call can have the mode that it wants, its queue waits. */
-bool call_open_queue(call *c, queue_mode wanted);
-bool call_close_queue(call *c, bool has_written);
+/* Collective. Ends a call that has nothing to compute. */
+bool call_end_empty(call *c);
 
-/* Around work on the host, for which device arrays get mirrors. Collective if the call has joined its grid.
- */
-bool call_open_on_host(call *c);
+/* After call_open with ON_HOST. */
 view call_view_on_host(const call *c, view part);
-bool call_close_on_host(call *c, verdict outcome);
 
 #endif

@@ -127,7 +127,7 @@ static void note_owner(call *c, const view *v)
 {
     int row = sole_holder(&v->rows, c->place.rows), col = sole_holder(&v->cols, c->place.cols);
     int owner = row < 0 || col < 0 ? -1 : row * c->place.cols + col;
-    c->sole_owner = c->terms.array_count == 1 || c->sole_owner == owner ? owner : -1;
+    c->review.sole_owner = c->terms.array_count == 1 || c->review.sole_owner == owner ? owner : -1;
 }
 
 view call_attach(call *c, user_array *array, view window)
@@ -157,6 +157,11 @@ static descriptor descriptor_of(call *c, operand x)
 {
     if (x.native)
         return *x.native;
+    if (c->origin.is_native) {
+        descriptor d;
+        c->origin.read_layout(c, x.name, x.matrix, &d);
+        return d;
+    }
     int type = x.descriptor[DESCRIPTOR_TYPE];
     if (x.descriptor[DESCRIPTOR_CONTEXT] != c->origin.context)
         fail(&c->fault, STATUS_INVALID, "%s's context is not a's", x.name);
@@ -198,6 +203,12 @@ view call_matrix(call *c, operand x, usage usage, int64_t m, int64_t n)
                              "%s is %" PRId64 " x %" PRId64 ", and may have at most 2^24 rows and columns",
                              x.name, m, n);
     return call_operand(c, x, usage, 'N', fits ? m : 0, fits ? n : 0);
+}
+
+view call_lower_triangle(call *c, operand x, usage usage, char uplo, int64_t n, matrix_form form)
+{
+    view square = call_matrix(c, x, usage, n, n);
+    return view_as_lower(square, call_option(c, "uplo", uplo, "UL"), form);
 }
 
 bool views_share_array(const view *a, const view *b)

@@ -13,7 +13,7 @@ typedef struct {
     int source;
 } descriptor_axis;
 
-typedef struct {
+typedef struct descriptor {
     descriptor_axis rows, cols;
     int64_t ld;
     bool is_row_major;
@@ -21,7 +21,7 @@ typedef struct {
 
 enum { DESCRIPTOR_TYPE, DESCRIPTOR_CONTEXT };
 
-/* A submatrix. It has ScaLAPACK's descriptor, or else one of ours. */
+/* A submatrix. It has ScaLAPACK's descriptor, or one of ours, or else a native caller's scalift_matrix. */
 typedef struct {
     const char *name;
     void *data;
@@ -29,6 +29,7 @@ typedef struct {
     const int *descriptor;
     const descriptor *native;
     const element_type *type; /* NULL for the call's */
+    const void *matrix;
 } operand;
 
 /* Reads the 9 entries of type 1, or the 11 of type 2. */
@@ -42,6 +43,9 @@ view call_operand(call *c, operand x, usage usage, char op, int64_t m, int64_t n
 
 /* For a solver. Refuses what could fit no device, before the sizes are multiplied. */
 view call_matrix(call *c, operand x, usage usage, int64_t m, int64_t n);
+
+/* Likewise for a square, of which the named triangle becomes a lower one. */
+view call_lower_triangle(call *c, operand x, usage usage, char uplo, int64_t n, matrix_form form);
 
 /* Makes `window` the view of one of the call's arrays, and returns it with that array's numbers. */
 view call_attach(call *c, user_array *array, view window);

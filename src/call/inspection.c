@@ -53,17 +53,31 @@ bool call_examine_diagonal(call *c, view triangle, int64_t sides)
     return true;
 }
 
+/* ScaLAPACK looks for a zero first too, so it answers such a call at once. */
+bool call_find_zero_pivot(call *c, view square)
+{
+    if (!call_join_grid(c))
+        return false;
+    int64_t first = square.form == FORM_UNIT_DIAGONAL
+                        ? INT64_MAX
+                        : call_failing_column(c, diagonal_band(square), elements_are_nonzero);
+    if (!call_passes(c, grid_vote(c->grid, c->fault.status, &first, 1)))
+        return false;
+    c->answer.info = first == INT64_MAX ? 0 : first + 1;
+    return !c->answer.info || call_require(c, answers_for_bad_data(&c->terms), "the diagonal has a zero");
+}
+
 void call_screen(call *c, view part, elements_test *test)
 {
-    assert(c->screen_count < COUNT_OF(c->screens));
-    c->screens[c->screen_count++] = (screen){part, test};
+    assert(c->review.screen_count < COUNT_OF(c->review.screens));
+    c->review.screens[c->review.screen_count++] = (screen){part, test};
 }
 
 bool call_passes_screens(call *c)
 {
     if (settings_get()->offload == OFFLOAD_NEVER && !c->origin.may_be_on_device)
         return true;
-    for (const screen *s = c->screens; s < c->screens + c->screen_count; s++)
+    for (const screen *s = c->review.screens; s < c->review.screens + c->review.screen_count; s++)
         if (!view_is_empty(s->part) && call_failing_column(c, s->part, s->test) != INT64_MAX)
             return false;
     return true;

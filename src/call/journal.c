@@ -55,7 +55,7 @@ static void log_path(const call *c, bool is_served)
     if (!is_served)
         logger_write(is_error ? LOG_ERROR : LOG_PATH, name, "%s: %s",
                      c->terms.cannot_forward ? "failed" : "forwarded", why);
-    else if (c->pipeline || (c->queue.teams && c->queue.mode != QUEUE_ON_HOST))
+    else if (call_is_on_devices(c))
         logger_write(LOG_PATH, name, "served by %s on %d %s%s%s: %s", backend_name(c->grid->teams->backend),
                      c->grid->teams->count, c->origin.ranks_compute ? "rank(s)" : "device(s)",
                      c->terms.method ? " " : "", c->terms.method ? c->terms.method : "", motive);
@@ -74,7 +74,7 @@ static const char *reason_for_report(const call *c)
 static void record(const call *c, const char *reason, double saving)
 {
     bool is_query = c->origin.purpose == TO_QUERY_WORK_ARRAYS;
-    bool has_run = !c->is_invalid && !is_query && !(reason && c->terms.cannot_forward);
+    bool has_run = !c->review.is_invalid && !is_query && !(reason && c->terms.cannot_forward);
     if (c->work.kind == LIKE_EIGENSOLVER || c->work.kind == LIKE_BISECTION)
         bypass_note_eigenproblem();
     if (report_is_wanted())
@@ -105,7 +105,7 @@ void journal_forwarding(call *c)
 {
     forwarded_depth++;
     chosen_depth += c->choice.stays_on_cpu;
-    if (!forgone && c->misses_device && !c->is_invalid && report_is_wanted()) {
+    if (!forgone && c->misses_device && !c->review.is_invalid && report_is_wanted()) {
         forgone = c;
         c->began = clock_seconds();
     }

@@ -23,8 +23,8 @@ void call_note_consequence(call *c, int64_t value)
 static void keep(call *c, note n, int64_t bits)
 {
     call_note_consequence(c, bits);
-    if (c->origin.is_native && ranks_in(c->place) > 1 && c->note_count < MOST_NOTES)
-        notes[c->note_count++] = n;
+    if (c->origin.is_native && ranks_in(c->place) > 1 && c->review.note_count < MOST_NOTES)
+        notes[c->review.note_count++] = n;
 }
 
 void call_note_part(call *c, const char *owner, const char *part, int64_t value)
@@ -63,14 +63,15 @@ void call_note_scalar(call *c, const char *name, scalar value)
 void call_explain_mismatch(call *c)
 {
     double firsts[MOST_NOTES] = {0};
-    for (int i = 0; i < c->note_count; i++)
+    for (int i = 0; i < c->review.note_count; i++)
         firsts[i] = notes[i].value;
     grid_broadcast(c->grid, firsts, sizeof firsts, 0);
     int own = 0;
-    while (own < c->note_count &&
+    while (own < c->review.note_count &&
            (notes[own].value == firsts[own] || (isnan(notes[own].value) && isnan(firsts[own]))))
         own++;
-    int64_t culprit = (int64_t)(own < c->note_count ? own : MOST_NOTES) * c->grid->size + c->grid->rank;
+    int64_t culprit =
+        (int64_t)(own < c->review.note_count ? own : MOST_NOTES) * c->grid->size + c->grid->rank;
     grid_vote(c->grid, STATUS_OK, &culprit, 1);
     int index = (int)(culprit / c->grid->size), rank = (int)(culprit % c->grid->size);
     if (index == MOST_NOTES) {
@@ -79,7 +80,7 @@ void call_explain_mismatch(call *c)
     }
     double other = notes[index].value;
     grid_broadcast(c->grid, &other, sizeof other, rank);
-    const note *n = index < c->note_count ? &notes[index] : &(note){"one", ""};
+    const note *n = index < c->review.note_count ? &notes[index] : &(note){"one", ""};
     int row = rank / c->place.cols, col = rank % c->place.cols;
     if (n->is_letter)
         call_require(c, false, DIFFERENT ": %s is '%c' at (0, 0) of the grid, and '%c' at (%d, %d)", n->owner,

@@ -6,7 +6,7 @@
 #include "comm/collective.h"
 #include "comm/exchange.h"
 
-typedef struct {
+typedef struct comm_lane {
     exchange exchange; /* of the round in progress, if it has a count */
     int round;         /* the next */
     direct_exchange direct;

@@ -9,6 +9,9 @@
 
 #include <stddef.h>
 
+/* Cuts fall on multiples of this, which keeps the pieces aligned for cuBLAS. */
+enum { CUT = 8 };
+
 typedef enum {
     TASK_COPY_IN,   /* just the copies, towards the device */
     TASK_COPY_OUT,  /* just the copies, away from it */
@@ -59,7 +62,17 @@ typedef enum {
 /* The squares, side by side, of a decomposition into singular values and vectors. */
 enum { SVD_INPUT, SVD_LEFT, SVD_RIGHT, SVD_SQUARES };
 
-enum { MOST_SOLVERS = 3 }; /* in one call */
+/* The size of a solver's task, which decides its workspace. */
+typedef struct {
+    task_kind kind;
+    element_type type;
+    int64_t rows, cols;
+} solver_shape;
+
+/* The largest task of each kind of solver in a call, up to the first without rows. */
+typedef struct {
+    solver_shape shapes[3];
+} solver_list;
 
 /* Device memory for a solver. */
 typedef struct {

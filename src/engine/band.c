@@ -26,36 +26,33 @@ static void change_band(local_queue *w, view a, band kept, scalar alpha, view fr
     local_queue_run(w, change);
 }
 
-bool engine_laset(const grid *grid, local_queue *w, band part, scalar value, scalar on_diagonal, view a)
+void engine_laset(const grid *grid, local_queue *w, band part, scalar value, scalar on_diagonal, view a)
 {
     view tile = own_queue_tile(w, a, WRITTEN);
-    if (!all_are_well(grid, w))
-        return false;
+    if (!begin_writing(grid, w))
+        return;
     change_band(w, a, part, value, NO_VIEW, ZERO, tile);
     change_band(w, a, MAIN_DIAGONAL, on_diagonal, NO_VIEW, ZERO, tile);
     local_queue_copy(w, tile, view_own_part(a));
-    return true;
 }
 
-static bool change_diagonal(const grid *grid, local_queue *w, scalar alpha, view row, scalar beta, view a)
+static void change_diagonal(const grid *grid, local_queue *w, scalar alpha, view row, scalar beta, view a)
 {
     view tile = own_queue_tile(w, a, WRITTEN);
-    if (!all_are_well(grid, w))
-        return false;
+    if (!begin_writing(grid, w))
+        return;
     change_band(w, a, MAIN_DIAGONAL, alpha, row, beta, tile);
     local_queue_copy(w, tile, view_own_part(a));
-    return true;
 }
 
-bool engine_shift(const grid *grid, local_queue *w, scalar alpha, view a)
+void engine_shift(const grid *grid, local_queue *w, scalar alpha, view a)
 {
-    return change_diagonal(grid, w, alpha, NO_VIEW, ONE, a);
+    change_diagonal(grid, w, alpha, NO_VIEW, ONE, a);
 }
 
-bool engine_set_diagonal(const grid *grid, local_queue *w, view x, view a)
+void engine_set_diagonal(const grid *grid, local_queue *w, view x, view a)
 {
-    return change_diagonal(grid, w, ONE, view_transposed(beside_rows(grid, w, x, view_transposed(a))), ZERO,
-                           a);
+    change_diagonal(grid, w, ONE, view_transposed(beside_rows(grid, w, x, view_transposed(a))), ZERO, a);
 }
 
 /* A matrix, this rank's part on its device, and room there for a number from each row or column. */
@@ -87,14 +84,14 @@ static view fold_rows(const folding *f, formula how, double factor, band kept)
     return fold.c;
 }
 
-bool engine_get_diagonal(const grid *grid, local_queue *w, view a, view x)
+void engine_get_diagonal(const grid *grid, local_queue *w, view a, view x)
 {
     view tile = own_queue_tile(w, a, READ);
     folding f = {w, a, tile, partial_sums(w, a)};
     if (view_is_empty(tile))
         local_queue_run(w, scaled_copy(ZERO, NO_VIEW, f.lines));
     fold_rows(&f, FOLD_SUM, 1, MAIN_DIAGONAL);
-    return add_partial_sums(grid, w, ONE, a, f.lines, ZERO, x);
+    add_partial_sums(grid, w, ONE, a, f.lines, ZERO, x);
 }
 
 /* On the host, a number for each row of the whole matrix, and room for a rank's own. */

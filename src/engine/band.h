@@ -1,7 +1,7 @@
 /* Work on the diagonals of a matrix, or on all of it, which each rank does on its own part. A band is counted
  * from the view's corner.
  *
- * All are collective. Those that write say whether they began to: they do only if no rank has had a fault. */
+ * All are collective. Those that write do so only if no rank has had a fault. */
 #ifndef SCALIFT_BAND_H
 #define SCALIFT_BAND_H
 
@@ -10,13 +10,13 @@
 #define MAIN_DIAGONAL ((band){0, 0})
 
 /* The band becomes `value`, and then the diagonal `on_diagonal`. */
-bool engine_laset(const grid *grid, local_queue *w, band part, scalar value, scalar on_diagonal, view a);
+void engine_laset(const grid *grid, local_queue *w, band part, scalar value, scalar on_diagonal, view a);
 
-bool engine_shift(const grid *grid, local_queue *w, scalar alpha, view a);
+void engine_shift(const grid *grid, local_queue *w, scalar alpha, view a);
 
 /* Of a square, and a column. */
-bool engine_get_diagonal(const grid *grid, local_queue *w, view a, view x);
-bool engine_set_diagonal(const grid *grid, local_queue *w, view x, view a);
+void engine_get_diagonal(const grid *grid, local_queue *w, view a, view x);
+void engine_set_diagonal(const grid *grid, local_queue *w, view x, view a);
 
 /* Every rank gets the same result. */
 scalar engine_trace(const grid *grid, local_queue *w, view a);

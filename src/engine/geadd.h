@@ -7,8 +7,6 @@
  * memory; those on the host need no device. */
 void engine_geadd(pipeline *p, scalar alpha, view from, scalar beta, view to);
 
-int64_t addition_wanted_bytes(view to);
-
 /* c = alpha a + beta b, in any three types. A term with a zero factor is empty. All are on the host, or all
  * on the device. */
 typedef struct {
@@ -17,6 +15,5 @@ typedef struct {
 } conversion;
 
 void engine_conversion(pipeline *p, const conversion *x);
-int64_t conversion_wanted_bytes(const conversion *x);
 
 #endif

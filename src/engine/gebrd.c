@@ -3,13 +3,6 @@
 #include "matrix/tiling.h"
 #include "support/arithmetic.h"
 
-int64_t gebrd_bytes(view a)
-{
-    int64_t m = view_rows(a), n = view_cols(a);
-    return tile_bytes(a.type, n, 2) + larger(tile_bytes(a.type, m, 1) + tile_bytes(a.type, 1, 2 * m),
-                                             sweep_wanted_bytes(view_row_panel(a, (range){0, n}), n));
-}
-
 bidiagonal_form reduce_to_bidiagonal(pipeline *p, view a)
 {
     int64_t m = view_rows(a), n = view_cols(a);
@@ -20,7 +13,7 @@ bidiagonal_form reduce_to_bidiagonal(pipeline *p, view a)
                           view_col_panel(taus, (range){1, 1})}};
     int64_t room = pipeline_room(p);
     view buffer = new_tile(p, a, m, 1), products = new_tile(p, a, 1, 2 * m);
-    for (range j = {0, 1}; j.start < n; j.start++) {
+    for (range j = {0, 1}; j.start < turns_below(p, n); j.start++) {
         range here = from_index(j.start), beyond = from_index(range_end(j));
         reflect_column(p, view_block(a, here, j), view_row_panel(x.q.taus, j), view_block(a, here, beyond),
                        buffer, products);

@@ -10,9 +10,6 @@ typedef struct {
     reflectors q, p; /* the second acts from index 1 on */
 } bidiagonal_form;
 
-/* Besides the matrix, and enough for applying P to a square. */
-int64_t gebrd_bytes(view a);
-
 /* Collective. In place. */
 bidiagonal_form reduce_to_bidiagonal(pipeline *p, view a);
 

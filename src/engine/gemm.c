@@ -240,7 +240,7 @@ void engine_gemm(pipeline *p, product x)
         w.b_tiles[t] = w.is_square ? w.a_tiles[t] : new_tile(p, x.terms[t].b, plan->depth, plan->cols);
         w.b_tiles[t].conjugated = x.terms[t].b.conjugated;
     }
-    for (int64_t round = 0; round < w.jobs.rounds; round++)
+    for (int64_t round = 0; round < w.jobs.rounds && !is_trial(p); round++)
         run_round(&w, round);
     pipeline_release(p, room);
     free(w.jobs.locality);

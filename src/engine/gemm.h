@@ -29,17 +29,6 @@ static inline product one_term(scalar alpha, view a, view b, scalar beta, view c
  * conjugates. */
 product rank_update(int terms, scalar alpha, view a, view b, scalar beta, view c);
 
-/* The device memory that it takes, given so much. */
-int64_t product_bytes(const product *x, int teams, int64_t room);
-
-static inline int64_t product_wanted_bytes(const product *x)
-{
-    return product_bytes(x, 1, INT64_MAX);
-}
-
-/* To work on the caller's device arrays where they lie. */
-int64_t in_place_product_bytes(const product *x);
-
 /* All views are on the host, or all on the device. The engine's own triangular tiles are lower ones. */
 void engine_gemm(pipeline *p, product x);
 

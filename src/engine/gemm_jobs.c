@@ -3,12 +3,6 @@
 #include "matrix/tiling.h"
 #include "support/arithmetic.h"
 
-static int64_t plan_bytes(const product *x, product_plan plan)
-{
-    return tile_bytes(x->c.type, plan.rows, plan.cols) +
-           x->count * tile_bytes(x->c.type, plan.rows + plan.cols, plan.depth);
-}
-
 /* Factors stream through the device, so more depth than the pipeline can use would only hold memory. A
  * symmetric factor is the exception: kept whole, it supplies its own other half. */
 static int64_t fitting_depth(const void *problem, product_plan plan, int64_t room)
@@ -36,11 +30,6 @@ product_shape shape_of(const product *x)
                            1,
                            fitting_depth,
                            x};
-}
-
-int64_t product_bytes(const product *x, int teams, int64_t room)
-{
-    return plan_bytes(x, plan_product(shape_of(x), teams, room));
 }
 
 /* A tall product has been transposed, so the long dimension is n or k. */

@@ -13,13 +13,6 @@ static void multiply_block(pipeline *p, const product *x, range rows, range cols
                        view_col_panel(x->terms[t].b, cols), t ? ONE : beta, target);
 }
 
-int64_t in_place_product_bytes(const product *x)
-{
-    view a = x->terms[0].a;
-    int64_t side = is_symmetric(a) ? view_rows(a) : smaller(DIAGONAL_SIDE, view_rows(x->c));
-    return is_symmetric(a) || is_triangle(x->c) ? tile_bytes(a.type, side, side) : NO_ROOM_NEEDED;
-}
-
 /* The caller's other triangle is no scratch. */
 static view completed_copy(pipeline *p, view triangle)
 {
@@ -51,19 +44,25 @@ static void update_by_panels(pipeline *p, const product *x, range span, int64_t 
     }
 }
 
+static void take_square(pipeline *p, void *tile, int64_t side)
+{
+    *(view *)tile = new_tile(p, *(view *)tile, side, side);
+}
+
 static void update_callers_triangle(pipeline *p, const product *x)
 {
-    int64_t side = smaller(DIAGONAL_SIDE, rounded_up(view_rows(x->c), CUT));
-    while (tile_bytes(x->c.type, side, side) > pipeline_room(p))
-        side = rounded_up(side / 2, CUT);
-    update_by_panels(p, x, all_rows(x->c), FAST_DEPTH, new_tile(p, x->c, side, side));
+    view aside = x->c;
+    take_square(p, &aside, fitting_or_least(p, take_square, &aside, smaller(DIAGONAL_SIDE, view_rows(x->c))));
+    if (!is_trial(p))
+        update_by_panels(p, x, all_rows(x->c), FAST_DEPTH, aside);
 }
 
 /* Completes a symmetric or Hermitian matrix from its lower triangle. */
 static void mirror(panel_pool *pool, view lower)
 {
     int64_t side = is_distributed(lower) ? tile_side(lower) : view_cols(lower);
-    for (range cols = {0, side}; cols.start < view_cols(lower); cols.start += side) {
+    for (range cols = {0, side}; cols.start < turns_below(pool->pipeline, view_cols(lower));
+         cols.start += side) {
         range above = {0, cols.start};
         copy_tile(pool->pipeline, panel_for(pool, view_block(implied_upper(lower), above, cols), lower),
                   own_part(view_block(lower, above, cols)));
@@ -88,7 +87,7 @@ void multiply_resident(pipeline *p, const product *x)
     panel_pool pool = panel_pool_open(p, c, larger(view_rows(c), view_cols(c)));
     if (is_symmetric(x->terms[0].a))
         mirror(&pool, x->terms[0].a);
-    for (range k = {0, step}; k.start < depth; k.start += step)
+    for (range k = {0, step}; k.start < turns_below(p, depth); k.start += step)
         for (const term *t = x->terms; t < x->terms + x->count; t++) {
             view a = panel_for(&pool, view_col_panel(t->a, k), c);
             view b = panel_for(&pool, view_transposed(view_row_panel(t->b, k)), view_transposed(c));

@@ -17,25 +17,6 @@ static int64_t tau_bytes(view a)
     return reflector_count(a) * element_size(a.type);
 }
 
-int64_t qr_least_bytes(view a, view b)
-{
-    return 2 * column_bytes(tau_bytes(a)) +
-           larger(sweep_least_bytes(a, reflector_count(a)), view_is_empty(b) ? 0 : LEAST_STREAMING_BYTES);
-}
-
-int64_t qr_wanted_bytes(view a, view b)
-{
-    bool b_is_wider = view_cols(b) > view_cols(a);
-    return 2 * column_bytes(tau_bytes(a)) + tile_largest_bytes(a) + resident_bytes(b_is_wider ? a : b) +
-           sweep_wanted_bytes(b_is_wider ? b : a, reflector_count(a));
-}
-
-task qr_solver(view a)
-{
-    return solver_shape(TASK_GEQRF, a.type, view_rows(a),
-                        smaller(reflector_count(a), widest_block(reflector_count(a))));
-}
-
 static void factor_column_by_column(const reflector_sweep *s, reflectors block)
 {
     for (range j = {0, 1}; j.start < view_cols(block.vectors); j.start++) {
@@ -71,11 +52,12 @@ qr_factors factor_qr(pipeline *p, view a, bool goes_by_column, view home)
     f.q = (reflectors){view_col_panel(a, (range){0, count}), tile_in(f.taus, like, count, 1)};
     home = a.space == IN_HOST ? a : home;
     reflector_sweep s = sweep_open(p, a, count);
-    for (range cols = {0, s.width}; cols.start < view_cols(a); cols.start += s.width) {
+    for (range cols = {0, s.width}; cols.start < turns_below(p, view_cols(a)); cols.start += s.width) {
         view strip = sweep_strip(&s, a, cols);
         sweep_apply(&s, (reflectors){view_col_panel(f.q.vectors, (range){0, cols.start}), f.q.taus}, true,
                     strip);
-        for (range block = {0, s.depth}; block.start < view_cols(strip); block.start += s.depth) {
+        for (range block = {0, s.depth}; block.start < turns_below(p, view_cols(strip));
+             block.start += s.depth) {
             int64_t start = cols.start + block.start;
             if (start < count)
                 factor_block(&s, &f, goes_by_column, start, view_col_panel(strip, from_index(block.start)));
@@ -105,7 +87,7 @@ static scaled_matrix placed(pipeline *p, view host, bool fits)
 static scaled_matrix placed_for_factoring(pipeline *p, view host, bool fits)
 {
     const cusolvermp_problem *spread = pipeline_cusolvermp(p);
-    scaled_matrix a = placed(p, host, fits && !spread);
+    scaled_matrix a = placed(p, host, fits);
     a.here = spread ? move_in(p, spread->layout, host) : a.here;
     return a;
 }
@@ -153,7 +135,8 @@ static bool factor_on_all_devices(pipeline *p, scaled_matrix *a, char *numbers)
 
 static reflectors factor_scaled(pipeline *p, scaled_matrix *a, char *numbers)
 {
-    if (is_distributed(a->here) && factor_on_all_devices(p, a, numbers))
+    /* A trial goes on as after a failure, which needs more. */
+    if (is_distributed(a->here) && factor_on_all_devices(p, a, numbers) && !is_trial(p))
         return reflectors_from_host(p, view_col_panel(a->host, (range){0, reflector_count(a->host)}),
                                     numbers);
     if (a->here.space == IN_HOST)
@@ -179,9 +162,9 @@ static void return_factors(pipeline *p, scaled_matrix *a)
         bring_home(p, a);
 }
 
-void engine_geqrf(pipeline *p, view host, void *numbers)
+void engine_geqrf(pipeline *p, view host, bool fits, void *numbers)
 {
-    scaled_matrix a = placed_for_factoring(p, host, qr_wanted_bytes(host, NO_VIEW) <= pipeline_room(p));
+    scaled_matrix a = placed_for_factoring(p, host, fits);
     if (isfinite(choose_scaling(p, &a).largest)) {
         factor_scaled(p, &a, numbers);
         return_factors(p, &a);
@@ -224,9 +207,8 @@ static int64_t first_up_to(double bound, element_type type, const char *elements
     return 0;
 }
 
-int64_t engine_gels(pipeline *p, view host_a, bool is_adjoint, view host_b, void *numbers)
+int64_t engine_gels(pipeline *p, view host_a, bool is_adjoint, view host_b, bool fits, void *numbers)
 {
-    bool fits = !pipeline_cusolvermp(p) && qr_wanted_bytes(host_a, host_b) <= pipeline_room(p);
     scaled_matrix a = placed_for_factoring(p, host_a, fits), b = placed(p, host_b, fits);
     view top = view_row_panel(b.here, all_cols(host_a)), given = is_adjoint ? top : b.here,
          solution = is_adjoint ? b.here : top;

@@ -4,11 +4,6 @@
 
 #include "engine/reflectors.h"
 
-/* For `a`, and for `b` if it is not empty. */
-int64_t qr_least_bytes(view a, view b);
-int64_t qr_wanted_bytes(view a, view b);
-task qr_solver(view a);
-
 typedef struct {
     reflectors q;
     view taus, diagonal; /* for pipeline_fetch. The second is R's */
@@ -18,13 +13,13 @@ typedef struct {
  * squares are in danger it `goes_by_column`, each when its turn comes, which is several times slower. */
 qr_factors factor_qr(pipeline *p, view a, bool goes_by_column, view home);
 
-/* Every rank has room in `numbers` for the taus and then R's diagonal. These two use cuSOLVERMp
- * if the pipeline has one. */
-void engine_geqrf(pipeline *p, view a, void *numbers);
+/* Every rank has room in `numbers` for the taus and then R's diagonal. Unless the problem `fits` the first
+ * device, these two use cuSOLVERMp if the pipeline has it, and else work in passes. */
+void engine_geqrf(pipeline *p, view a, bool fits, void *numbers);
 
 /* `a` is not wide, and becomes its factors. b has as many rows, of which a solution or a right-hand side
  * takes the first. Finds the x that minimizes |a x - b|, or else the least one with a' x = b. Returns the
  * position of the first zero on R's diagonal, or 0. */
-int64_t engine_gels(pipeline *p, view a, bool is_adjoint, view b, void *numbers);
+int64_t engine_gels(pipeline *p, view a, bool is_adjoint, view b, bool fits, void *numbers);
 
 #endif

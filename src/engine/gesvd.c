@@ -17,59 +17,11 @@ static bool is_tall(const svd_problem *x)
     return view_rows(x->a) > view_cols(x->a);
 }
 
-static int64_t square_bytes(const svd_problem *x)
-{
-    return tile_bytes(x->a.type, view_cols(x->a), view_cols(x->a));
-}
-
-static int64_t value_bytes(const svd_problem *x)
-{
-    return view_cols(x->a) * element_size(real_type(x->a.type));
-}
-
-/* Side by side in the solver's tile. */
-static int64_t solver_squares(const svd_problem *x)
-{
-    return wants_vectors(x) ? SVD_SQUARES : 1;
-}
-
-static int64_t solver_bytes(const svd_problem *x)
-{
-    return column_bytes(value_bytes(x)) + solver_squares(x) * square_bytes(x);
-}
-
 bool polar_method_pays(const svd_problem *x, int64_t device_bytes)
 {
     enum { POLAR_MATRICES = 16 };
-    return wants_vectors(x) && square_bytes(x) <= device_bytes / POLAR_MATRICES;
-}
-
-int64_t svd_least_bytes(const svd_problem *x)
-{
-    return solver_bytes(x) +
-           (is_tall(x) ? qr_least_bytes(x->a, NO_VIEW) : square_bytes(x) + tile_largest_bytes(x->a));
-}
-
-int64_t svd_wanted_bytes(const svd_problem *x)
-{
-    int64_t reducing = resident_bytes(x->a) + gebrd_bytes(x->a) + sweep_wanted_bytes(x->u, view_cols(x->a));
-    return solver_bytes(x) + larger(reducing, qr_wanted_bytes(x->a, x->u));
-}
-
-static task_kind safe_solver(const svd_problem *x)
-{
-    return wants_vectors(x) ? TASK_SVD : TASK_SINGULAR_VALUES;
-}
-
-int svd_solvers(const svd_problem *x, task solvers[MOST_SOLVERS])
-{
-    int64_t n = view_cols(x->a);
-    int count = 0;
-    solvers[count++] = solver_shape(safe_solver(x), x->a.type, n, n);
-    if (x->tries_polar)
-        solvers[count++] = solver_shape(TASK_POLAR_SVD, x->a.type, n, n);
-    solvers[count++] = qr_solver(x->a);
-    return count;
+    return wants_vectors(x) &&
+           tile_bytes(x->a.type, view_cols(x->a), view_cols(x->a)) <= device_bytes / POLAR_MATRICES;
 }
 
 typedef struct {
@@ -151,34 +103,55 @@ static void deliver_vectors(pipeline *p, const svd_problem *x, const bidiagonal_
         move_out(p, u, x->u);
 }
 
-void engine_gesvd(pipeline *p, const svd_problem *x, void *values)
+/* Returns false if the solver fails. */
+static bool decompose_reduced(pipeline *p, const svd_problem *x, bidiagonal_form form, bool tries_polar,
+                              void *values)
 {
     int64_t n = view_cols(x->a);
-    bool fits = svd_wanted_bytes(x) <= pipeline_room(p);
-    view a = fits || !is_tall(x) ? move_in(p, FIRST_TEAM, x->a) : x->a, like = on_first_team(p, a.type);
+    view like = on_first_team(p, x->a.type);
+    square_svd s = {form.b, .values = values};
+    s.tile = new_tile(p, like, n, (wants_vectors(x) ? SVD_SQUARES : 1) * n);
+    s.column = new_column(p, like, n * element_size(real_type(like.type)));
+    bool is_polar = tries_polar && decompose(p, &s, TASK_POLAR_SVD);
+    if (!is_polar && !decompose(p, &s, wants_vectors(x) ? TASK_SVD : TASK_SINGULAR_VALUES))
+        return false;
+    view right = square_at(&s, SVD_RIGHT);
+    deliver_vectors(p, x, &form, square_at(&s, SVD_LEFT), is_polar ? right : view_adjoint(right));
+    return true;
+}
+
+static void decompose_matrix(pipeline *p, const svd_problem *x, bool fits, void *values)
+{
+    view a = fits || !is_tall(x) ? move_in(p, FIRST_TEAM, x->a) : x->a;
     extent sizes = matrix_extent(p, a);
     if (!isfinite(sizes.largest)) {
         pipeline_refuse(p, STATUS_DECLINED, "a is not finite");
         return;
     }
     /* cuSOLVER bidiagonalizes a square itself, but not safely at extreme sizes. */
-    bool is_extreme = endangers_squares(a.type, sizes), is_graded = is_graded_for_svd(p, a, sizes),
+    bool is_extreme = endangers_squares(a.type, sizes),
+         is_graded = is_graded_for_svd(p, a, sizes) && !is_trial(p),
          needs_care = is_graded && (is_tall(x) || is_extreme);
     if (needs_care && !fits && pipeline_decline(p, "the matrix is graded, and does not fit one GPU whole"))
         return;
+    if (is_trial(p) && fits) { /* It takes the way of a graded matrix too. */
+        int64_t room = pipeline_room(p);
+        decompose_reduced(p, x, reduce_to_bidiagonal(p, a), false, values);
+        pipeline_release(p, room);
+    }
     double scale = is_extreme ? factor_towards(is_graded ? top_exponent(a.type) : 0, sizes.largest) : 1;
     scale_matrix(p, scale, a);
-    bidiagonal_form form = reduced(p, a, needs_care && fits, is_extreme && needs_care);
-    square_svd s = {form.b, .values = values};
-    s.tile = new_tile(p, like, n, solver_squares(x) * n);
-    s.column = new_column(p, like, value_bytes(x));
     /* The polar method's errors are relative to the norm, and would swamp what small rows or columns add. */
-    bool is_polar = x->tries_polar && sizes.largest > 0 && !is_graded && decompose(p, &s, TASK_POLAR_SVD);
-    if (!is_polar && !decompose(p, &s, safe_solver(x))) {
+    if (decompose_reduced(p, x, reduced(p, a, needs_care && fits, is_extreme && needs_care),
+                          x->tries_polar && sizes.largest > 0 && !is_graded, values))
+        divide_values(real_type(a.type), values, view_cols(a), scale);
+    else
         pipeline_refuse(p, STATUS_NO_CONVERGENCE, "the singular values did not converge");
-        return;
-    }
-    divide_values(real_type(a.type), values, n, scale);
-    view right = square_at(&s, SVD_RIGHT);
-    deliver_vectors(p, x, &form, square_at(&s, SVD_LEFT), is_polar ? right : view_adjoint(right));
+}
+
+void engine_gesvd(pipeline *p, const svd_problem *x, void *values)
+{
+    pipeline trial = trial_of(p);
+    decompose_matrix(&trial, x, true, values);
+    decompose_matrix(p, x, trial_fits(&trial, p), values);
 }

@@ -14,12 +14,6 @@ typedef struct {
 /* cuSOLVER's polar method is far faster for vectors, but takes more memory. */
 bool polar_method_pays(const svd_problem *x, int64_t device_bytes);
 
-int64_t svd_least_bytes(const svd_problem *x);
-int64_t svd_wanted_bytes(const svd_problem *x);
-
-/* Returns how many there are. */
-int svd_solvers(const svd_problem *x, task solvers[MOST_SOLVERS]);
-
 /* Every rank gets the values, which descend. */
 void engine_gesvd(pipeline *p, const svd_problem *x, void *values);
 

@@ -20,35 +20,6 @@ static int64_t pivot_bytes(view a)
     return step_count(a) * (int64_t)sizeof(int64_t);
 }
 
-int64_t lu_bytes(view a, view b)
-{
-    return tile_largest_bytes(a) + column_bytes(pivot_bytes(a)) + lu_solve_wanted_bytes(a, b);
-}
-
-/* Besides a panel on the device. */
-static int64_t panel_scratch(view a, int64_t swapped_together)
-{
-    return larger(column_bytes(LEAF_ORDER * (int64_t)sizeof(int64_t)),
-                  swap_wanted_bytes(view_col_panel(a, (range){0, swapped_together})));
-}
-
-int64_t lu_least_bytes(view a)
-{
-    return larger(tile_bytes(a.type, view_rows(a), CUT) + panel_scratch(a, CUT), LEAST_STREAMING_BYTES);
-}
-
-task lu_panel_solver(view a)
-{
-    return solver_shape(TASK_GETRF, a.type, view_rows(a), smaller(view_cols(a), LEAF_ORDER));
-}
-
-static int64_t fitting_columns(const pipeline *p, view a)
-{
-    int64_t per_cut = tile_bytes(a.type, view_rows(a), CUT),
-            swapped_together = larger(CUT, pipeline_room(p) / per_cut / 32 * CUT);
-    return (pipeline_room(p) - panel_scratch(a, swapped_together)) / per_cut * CUT;
-}
-
 /* Where ScaLAPACK cannot be asked, a NaN or infinity spreads to every result. cuSOLVER could lose it. */
 static bool ends_as_nan(pipeline *p, view a, view b, view a_here, int64_t room, pivots pivots)
 {
@@ -85,7 +56,7 @@ int64_t engine_getrf(pipeline *p, view a, view b, pivots pivots)
     int64_t info = call_solver(p, a_tile, pivots);
     if (info == SOLVER_FAILED || (info && pipeline_decline(p, NOT_FACTORABLE)))
         return info;
-    if (!pivots_are_in_range(pivots, step_count(a), view_rows(a))) {
+    if (!is_trial(p) && !pivots_are_in_range(pivots, step_count(a), view_rows(a))) {
         pipeline_refuse(p, STATUS_DECLINED, "the factors of a overflow");
         return info;
     }
@@ -111,7 +82,7 @@ static int64_t factor_in_halves(pipeline *p, view a, int64_t width, pivots first
     swap_rows(p, view_col_panel(a, rest), first, width, false);
     engine_triangular(p, TASK_TRSM, ONE,
                       view_with_form(view_lower(view_block(a, left, left), 0), FORM_UNIT_DIAGONAL), beside);
-    if (!view_rows(trailing))
+    if (!view_rows(trailing) || is_trial(p))
         return info;
     engine_gemm(p, one_term(MINUS_ONE, below, beside, ONE, trailing));
     pivots second = {first.swaps + width, first.order};
@@ -124,11 +95,25 @@ static int64_t factor_in_halves(pipeline *p, view a, int64_t width, pivots first
     return info || !later ? info : width + later;
 }
 
+typedef struct {
+    view a;
+    pivots pivots;
+} factorization;
+
+static void factor_first_panel(pipeline *p, void *state, int64_t width)
+{
+    const factorization *f = state;
+    factor(p, move_in(p, FIRST_TEAM, view_col_panel(f->a, (range){0, width})), f->pivots);
+}
+
 /* On the host or a tile. */
 static int64_t factor(pipeline *p, view a, pivots pivots)
 {
     int64_t room = pipeline_room(p), steps = step_count(a),
-            widest = a.space == IN_HOST ? fitting_columns(p, a) : LEAF_ORDER, info;
+            widest = a.space == IN_HOST
+                         ? fitting_or_least(p, factor_first_panel, &(factorization){a, pivots}, view_cols(a))
+                         : LEAF_ORDER,
+            info;
     if (view_cols(a) > widest)
         return factor_in_halves(p, a, steps <= widest ? steps : divided_up(steps, widest) / 2 * widest,
                                 pivots);

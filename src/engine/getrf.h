@@ -5,14 +5,11 @@
 #include "engine/getrs.h"
 
 /* Factors a, fills in the pivots, and solves for b unless that is empty. Returns LAPACK's INFO. This one is
- * for matrices that fit the first device, with lu_bytes, and declines a singular one where that is possible.
+ * for matrices that fit the first device, and declines a singular one where that is possible.
  */
 int64_t engine_getrf(pipeline *p, view a, view b, pivots pivots);
-int64_t lu_bytes(view a, view b);
 
 /* Likewise on all devices: under cuSOLVERMp if the pipeline has one, or else in passes. */
 int64_t engine_getrf_large(pipeline *p, view a, view b, pivots pivots);
-int64_t lu_least_bytes(view a);
-task lu_panel_solver(view a);
 
 #endif

@@ -15,40 +15,22 @@ static int64_t inverted_together(int64_t n)
     return smaller(rounded_up(divided_up(n, 4), CUT), FAST_DEPTH);
 }
 
-int64_t lu_inverse_bytes(view factors)
-{
-    int64_t n = view_rows(factors);
-    return larger(inverse_wanted_bytes(factors), resident_bytes(factors) +
-                                                     tile_bytes(factors.type, inverted_together(n), n) +
-                                                     swap_wanted_bytes(factors));
-}
-
-static int64_t slab_height(int64_t height)
-{
-    return rounded_up(height / SLABS_PER_BLOCK, CUT);
-}
-
-static int64_t pass_bytes(view x, int64_t height)
-{
-    return 2 * tile_bytes(x.type, height + slab_height(height), view_cols(x));
-}
-
-int64_t lu_inverse_least_bytes(view factors)
-{
-    return larger(pass_bytes(factors, CUT), LEAST_STREAMING_BYTES);
-}
-
-static int64_t fitting_height(const pipeline *p, view x)
-{
-    int64_t height = rounded_up(view_rows(x), CUT);
-    while (pass_bytes(x, height) > pipeline_room(p))
-        height -= CUT;
-    return height;
-}
-
 typedef struct {
-    view l, block, slabs[2];
+    view x, l, block, slabs[2];
 } buffers;
+
+static void take_buffers(pipeline *p, void *state, int64_t height)
+{
+    buffers *b = state;
+    view like = on_first_team(p, b->x.type);
+    int64_t n = view_cols(b->x);
+    b->l = new_tile(p, like, height, n);
+    if (b->x.space == IN_DEVICE)
+        return;
+    b->block = new_tile(p, like, height, n);
+    for (int i = 0; i < 2; i++)
+        b->slabs[i] = new_tile(p, like, rounded_up(height / SLABS_PER_BLOCK, CUT), n);
+}
 
 /* solved -= beside below */
 static void subtract_rows_below(pipeline *p, const buffers *b, view beside, view below, view solved)
@@ -77,25 +59,29 @@ static void solve_block(pipeline *p, const buffers *b, view x, range rows)
     }
 }
 
-void engine_getri(pipeline *p, view factors, pivots pivots)
+static void invert(pipeline *p, view x, pivots pivots)
 {
-    int64_t n = view_rows(factors);
-    bool fits = lu_inverse_bytes(factors) <= pipeline_room(p);
-    view host = view_transposed(factors), x = fits ? move_in(p, FIRST_TEAM, host) : host,
-         like = on_first_team(p, x.type);
     engine_trtri(p, view_lower(x, 0), true);
-    int64_t room = pipeline_room(p), height = fits ? inverted_together(n) : fitting_height(p, x);
-    buffers b = {new_tile(p, like, height, n)};
-    if (!fits) {
-        pipeline_note_method(p, IN_PASSES_METHOD);
-        b.block = new_tile(p, like, height, n);
-        for (int i = 0; i < 2; i++)
-            b.slabs[i] = new_tile(p, like, slab_height(height), n);
-    }
-    for (range rows = {rounded_down(n - 1, height), height}; rows.start >= 0; rows.start -= height)
+    buffers b = {x};
+    int64_t n = view_rows(x), room = pipeline_room(p),
+            height = x.space == IN_DEVICE ? inverted_together(n) : fitting_or_least(p, take_buffers, &b, n);
+    take_buffers(p, &b, height);
+    for (range rows = {rounded_down(n - 1, height), height}; rows.start >= 0 && !is_trial(p);
+         rows.start -= height)
         solve_block(p, &b, x, rows);
     pipeline_release(p, room);
     swap_rows(p, x, pivots, n, true);
-    if (fits)
-        move_out(p, x, host);
+}
+
+void engine_getri(pipeline *p, view factors, pivots pivots)
+{
+    view x = move_in(p, FIRST_TEAM, view_transposed(factors));
+    invert(p, x, pivots);
+    move_out(p, x, view_transposed(factors));
+}
+
+void engine_getri_in_passes(pipeline *p, view factors, pivots pivots)
+{
+    pipeline_note_method(p, IN_PASSES_METHOD);
+    invert(p, view_transposed(factors), pivots);
 }

@@ -4,10 +4,9 @@
 
 #include "engine/getrs.h"
 
-/* U has no zero on its diagonal. Without lu_inverse_bytes it works in
- * passes, for which all teams need room. */
+/* U has no zero on its diagonal. The first is for a matrix that fits the first device, and the second needs
+ * room on all. */
 void engine_getri(pipeline *p, view factors, pivots pivots);
-int64_t lu_inverse_bytes(view factors);
-int64_t lu_inverse_least_bytes(view factors);
+void engine_getri_in_passes(pipeline *p, view factors, pivots pivots);
 
 #endif

@@ -6,28 +6,6 @@
 
 enum { WIDEST_STRIP = 256 };
 
-/* The order of the rows, and a strip of b before and after. */
-static int64_t permutation_bytes(view b, int64_t width)
-{
-    return column_bytes(view_rows(b) * (int64_t)sizeof(int)) +
-           2 * resident_bytes(view_col_panel(b, (range){0, width}));
-}
-
-int64_t swap_least_bytes(view b)
-{
-    return permutation_bytes(b, CUT);
-}
-
-int64_t swap_wanted_bytes(view b)
-{
-    return permutation_bytes(b, WIDEST_STRIP);
-}
-
-int64_t lu_solve_wanted_bytes(view factors, view b)
-{
-    return resident_bytes(factors) + resident_bytes(b) + swap_wanted_bytes(b);
-}
-
 bool pivots_are_in_range(pivots pivots, int64_t count, int64_t rows)
 {
     for (int64_t i = 0; i < count; i++)
@@ -64,20 +42,34 @@ static transfer strip_of_team(const void *state, int team)
     return (transfer){part, s->tile};
 }
 
+typedef struct {
+    view b, order, before, after;
+} swap_tiles;
+
+static void take_swap_tiles(pipeline *p, void *state, int64_t width)
+{
+    swap_tiles *t = state;
+    view like = {t->b.type, .is_elsewhere = t->b.is_elsewhere};
+    t->order = new_column(p, t->b, view_rows(t->b) * (int64_t)sizeof(int));
+    t->before = new_tile(p, like, view_rows(t->b), smaller(width, view_cols(t->b)));
+    t->after = new_tile(p, like, view_rows(t->b), view_cols(t->before));
+}
+
 /* By strips of columns, which the teams take in turn if b is on the host. Otherwise it is on the first. */
 void swap_rows(pipeline *p, view b, pivots pivots, int64_t count, bool undoes)
 {
-    int64_t room = pipeline_room(p), rows = view_rows(b), width = WIDEST_STRIP;
-    view like = {b.type, .is_elsewhere = b.is_elsewhere};
+    int64_t room = pipeline_room(p), rows = view_rows(b);
+    swap_tiles t = {b};
+    take_swap_tiles(p, &t, fitting_or_least(p, take_swap_tiles, &t, WIDEST_STRIP));
+    if (is_trial(p)) {
+        pipeline_release(p, room);
+        return;
+    }
     find_order(pivots, count, rows, undoes);
-    while (permutation_bytes(b, width) > room)
-        width /= 2;
-    width = smaller(width, view_cols(b));
+    int64_t width = view_cols(t.before);
     int teams = b.space == IN_HOST ? (int)smaller(pipeline_teams(p), divided_up(view_cols(b), width)) : 1;
-    strips orders = {view_dense(TYPE_I, IN_HOST, pivots.order, rows, 1, rows),
-                     new_column(p, b, rows * (int64_t)sizeof(int)), teams, -1},
-           before = {b, new_tile(p, like, rows, width), teams},
-           after = {b, new_tile(p, like, rows, width), teams};
+    strips orders = {view_dense(TYPE_I, IN_HOST, pivots.order, rows, 1, rows), t.order, teams, -1},
+           before = {b, t.before, teams}, after = {b, t.after, teams};
     orders.host.array = MAX_OPERANDS; /* unlike any of the caller's */
     pipeline_upload(p, TRANSFERS(strip_of_team, orders));
     for (; before.first * width < view_cols(b); after.first = before.first += teams) {
@@ -106,10 +98,16 @@ void solve_with_lu(pipeline *p, view factors, bool is_transposed, view b, pivots
         swap_rows(p, b, pivots, view_rows(b), true);
 }
 
+static void solve_resident(pipeline *p, view factors, view b)
+{
+    if (!is_distributed(b))
+        solve_with_lu(p, factors, false, b, (pivots){0});
+}
+
 void engine_getrs(pipeline *p, view factors, view b, pivots pivots)
 {
     device_layout layout;
-    if (choose_layout(p, factors, b, swap_wanted_bytes(b), &layout) && layout.cols == 1) {
+    if (choose_layout(p, solve_resident, factors, b, &layout) && layout.cols == 1) {
         view factors_tile = move_in(p, layout, factors), b_tile = move_in(p, layout, b);
         solve_with_lu(p, factors_tile, factors.transposed, b_tile, pivots);
         move_out(p, b_tile, b);

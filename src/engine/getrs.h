@@ -14,8 +14,6 @@ bool pivots_are_in_range(pivots pivots, int64_t count, int64_t rows);
 
 /* Makes the first `count` swaps in b, or undoes them. It is on the host, or a tile on the first device. */
 void swap_rows(pipeline *p, view b, pivots pivots, int64_t count, bool undoes);
-int64_t swap_least_bytes(view b);
-int64_t swap_wanted_bytes(view b);
 
 /* b = inv(op(a)) b, from the factors of a, which come with op applied. Both are on the host, or both tiles.
  */
@@ -23,6 +21,5 @@ void solve_with_lu(pipeline *p, view factors, bool is_transposed, view b, pivots
 
 /* Likewise from the host, with a transposed view for a transposition. */
 void engine_getrs(pipeline *p, view factors, view b, pivots pivots);
-int64_t lu_solve_wanted_bytes(view factors, view b);
 
 #endif

@@ -23,25 +23,6 @@ int64_t finished_together(int64_t n, int64_t vectors)
     return rounded_up(divided_up(vectors, clamped(vectors / (2 * block_width(n)), 1, 4)), CUT);
 }
 
-int64_t he2hb_kept_bytes(element_type type, int64_t n, int64_t vectors)
-{
-    return tile_bytes(type, n, 1) + (vectors ? tile_bytes(type, block_width(n), n) : 0);
-}
-
-static int64_t block_scratch_bytes(element_type type, int64_t n, int64_t vectors)
-{
-    return tile_bytes(type, block_width(n), rounded_up(n, CUT) + 2 * finished_together(n, vectors));
-}
-
-int64_t he2hb_scratch_bytes(element_type type, int64_t n, int64_t vectors)
-{
-    int64_t width = block_width(n);
-    int64_t reducing = 2 * tile_bytes(type, n, width) + tile_bytes(type, width, BAND) +
-                       column_bytes(panel_scratch_bytes(type)),
-            forming = tile_bytes(type, n, width) + tile_bytes(type, width, width);
-    return larger(reducing, larger(forming, block_scratch_bytes(type, n, vectors)));
-}
-
 typedef struct {
     view left, right, small, exchange;
 } reduction_scratch;
@@ -101,7 +82,7 @@ band_reduction reduce_to_band(pipeline *p, view a, bool wants_vectors)
     s.right = new_tile(p, a, n, width);
     s.small = new_tile(p, a, width, BAND);
     s.exchange = new_column(p, a, panel_scratch_bytes(a.type));
-    for (int64_t start = 0, depth = 0; start < n - BAND; start += BAND) {
+    for (int64_t start = 0, depth = 0; start < turns_below(p, n - BAND); start += BAND) {
         reduce_panel(p, &r, &s, depth, start);
         depth += INT64_C(2) * BAND;
         if (depth == width || start + BAND >= n - BAND) {
@@ -147,7 +128,8 @@ void form_block_factors(pipeline *p, const band_reduction *r)
 
 view new_block_scratch(pipeline *p, const band_reduction *r, int64_t vectors)
 {
-    return pipeline_take(p, block_scratch_bytes(r->a.type, view_rows(r->a), vectors));
+    int64_t n = view_rows(r->a);
+    return new_tile(p, r->a, block_width(n), rounded_up(n, CUT) + 2 * finished_together(n, vectors));
 }
 
 void apply_blocks(pipeline *p, const band_reduction *r, view scratch, view z)

@@ -10,10 +10,6 @@ typedef struct {
     view factors;      /* the triangular ones of Q's blocks, side by side */
 } band_reduction;
 
-/* What stays taken, and the most that a step takes for a while, for so many vectors. */
-int64_t he2hb_kept_bytes(element_type type, int64_t n, int64_t vectors);
-int64_t he2hb_scratch_bytes(element_type type, int64_t n, int64_t vectors);
-
 /* `a` is general, with both triangles. */
 band_reduction reduce_to_band(pipeline *p, view a, bool wants_vectors);
 

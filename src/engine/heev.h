@@ -37,13 +37,6 @@ enum { LEAST_TWO_STAGE_ORDER = 3072 };
 /* For a device of which the call may use device.bytes. */
 bool two_stages_pay(const eigenproblem *x, device_traits device, int64_t math);
 
-/* On one device. The second gives the largest solver task, or false if there is none. */
-int64_t eigen_bytes(const eigenproblem *x);
-bool eigen_solver(const eigenproblem *x, task *solver);
-
-/* For the tiles of b. */
-task eigen_leaf_solver(const eigenproblem *x);
-
 typedef struct {
     range wanted;      /* their indices */
     int64_t bad_minor; /* of b, if that is not positive definite and the call cannot be declined */

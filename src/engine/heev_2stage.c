@@ -26,15 +26,6 @@ static int64_t bulge_scratch_bytes(element_type type, int64_t n)
     return groups_together(type, n) * sweep_group_bytes(type, n);
 }
 
-int64_t two_stage_bytes(element_type type, int64_t n, int64_t vectors)
-{
-    int64_t kept = he2hb_kept_bytes(type, n, vectors) + tile_bytes(TYPE_D, n, TRIDIAGONAL_COLUMNS) +
-                   tile_bytes(TYPE_Z, n, 1) + tile_bytes(type, n, vector_columns(n, vectors));
-    int64_t reducing = he2hb_scratch_bytes(type, n, vectors) + column_bytes(chase_bytes(type, n)),
-            bulges = vectors ? column_bytes(bulge_scratch_bytes(type, n)) : 0;
-    return kept + larger(larger(reducing, bulges), stedc_bytes(type, n, vectors));
-}
-
 /* Every reflection rounds the diagonal. Where that is nearly constant, its mean is best left out of them. */
 static double shift_for(element_type type, const char *diagonal, int64_t n)
 {

@@ -14,9 +14,6 @@ typedef struct {
     int64_t room; /* before the tridiagonal problem's scratch */
 } two_stages;
 
-/* Besides the matrix, for at most so many vectors. */
-int64_t two_stage_bytes(element_type type, int64_t n, int64_t vectors);
-
 /* Collective. Destroys the tile `a`, which has both triangles and that `largest` element, and puts its
  * eigenvalues into the column, ascending. `scratch` is host memory for as many. Returns false after a fault.
  */

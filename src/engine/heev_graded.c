@@ -36,14 +36,6 @@ static int64_t panel_columns(int64_t n)
     return clamped(rounded_up(n / 8, CUT), CUT, FAST_DEPTH);
 }
 
-int64_t graded_bytes(element_type type, int64_t n)
-{
-    int64_t square = tile_bytes(type, n, n), panel = tile_bytes(type, n, panel_columns(n)),
-            largest = tile_largest_bytes(view_dense(type, IN_DEVICE, NULL, n, n, n));
-    int64_t solving = column_bytes(n * element_size(real_type(type))) + two_stage_bytes(type, n, n);
-    return 2 * square + tile_bytes(TYPE_D, n, NUMBER_COLUMNS) + panel + larger(square + largest, solving);
-}
-
 static view numbers_of(const refinement *r, int which, range rows)
 {
     return view_block(r->numbers, rows, (range){which, 1});
@@ -187,7 +179,7 @@ static bool solve_levels(refinement *r, double largest, view panel)
 {
     pipeline *p = r->pipeline;
     int64_t room = pipeline_room(p);
-    for (bool is_first = true; r->open.length; is_first = false, r->open = unsettled(r)) {
+    for (bool is_first = true; r->open.length; is_first = false) {
         view block = new_tile(p, r->a, r->open.length, r->open.length);
         if (is_first)
             copy_tile(p, r->a, block);
@@ -201,6 +193,7 @@ static bool solve_levels(refinement *r, double largest, view panel)
         else
             rotate(r, vectors, panel);
         pipeline_release(p, room);
+        r->open = is_first && is_trial(p) ? r->open : unsettled(r); /* at worst, nearly all stay open */
     }
     return true;
 }

@@ -5,9 +5,6 @@
 
 #include "pipeline/pipeline.h"
 
-/* Besides the matrix. */
-int64_t graded_bytes(element_type type, int64_t n);
-
 /* Collective. `a` has both triangles and that `largest` element, and is destroyed. Returns the vectors, or an
  * empty view if the solver fails. Every rank gets the `values`, in the real type and nearly in ascending
  * order. `scratch` is host memory for twice as many doubles. */

@@ -63,19 +63,24 @@ static void multiply_in_halves(pipeline *p, quarters a, quarters l)
     engine_hegst(p, TASK_TRMM, a.bottom, l.bottom);
 }
 
+static void reduce_resident(pipeline *p, view a, view l)
+{
+    engine_hegst(p, TASK_TRSM, a, l);
+}
+
 void engine_hegst(pipeline *p, task_kind kind, view a, view l)
 {
     l = view_with_form(l, FORM_PLAIN);
     device_layout layout;
     if (is_leaf(a)) {
         apply_congruence(p, kind, own_tile(kind == TASK_TRSM ? l : view_adjoint(l)), own_tile(a));
-    } else if (choose_layout(p, a, l, 0, &layout)) {
+    } else if (choose_layout(p, reduce_resident, a, l, &layout)) {
         int64_t room = pipeline_room(p);
         view a_tile = move_in(p, layout, a), l_tile = move_in(p, layout, l);
         engine_hegst(p, kind, a_tile, l_tile);
         move_out(p, a_tile, a);
         pipeline_release(p, room);
-    } else {
+    } else if (!is_trial(p) || a.space == IN_DEVICE) {
         (kind == TASK_TRSM ? divide_in_halves : multiply_in_halves)(p, quartered(a), quartered(l));
     }
 }

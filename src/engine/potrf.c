@@ -6,11 +6,6 @@
 #include "matrix/panels.h"
 #include "support/arithmetic.h"
 
-int64_t potrf_wanted_bytes(view a, view b)
-{
-    return resident_bytes(a) + resident_bytes(b) + info_bytes(a);
-}
-
 /* Factors the first column of tiles. It, and the update of the next one, overtake the rest of the step
  * before. */
 static void eliminate(panel_pool *pool, view a, view info)
@@ -51,7 +46,7 @@ static int64_t factor_on_devices(pipeline *p, view a, early_output *out)
     panel_pool pool = panel_pool_open(p, a, order);
     if (is_distributed(a))
         pipeline_run(p, scaled_copy(ZERO, NO_VIEW, infos));
-    for (int64_t start = 0; start < order; start += side) {
+    for (int64_t start = 0; start < turns_below(p, order); start += side) {
         if (half && start == half && (info = pipeline_first_info(p, infos, side)))
             break;
         eliminate(&pool, view_block(a, (range){start, order}, (range){start, order}),
@@ -89,13 +84,20 @@ static void return_factor(pipeline *p, view tile, early_output out, int64_t info
     move_out(p, view_block(tile, good, rest), view_block(out.host, good, rest));
 }
 
+static void factor_resident(pipeline *p, view a, view b)
+{
+    factor_on_devices(p, a, NULL);
+    if (!view_is_empty(b))
+        engine_potrs(p, a, b);
+}
+
 int64_t engine_potrf(pipeline *p, view a)
 {
     device_layout layout;
     if (a.space == IN_DEVICE)
         return factor_on_devices(p, a, NULL);
-    if (!choose_layout(p, a, NO_VIEW, info_bytes(a), &layout))
-        return factor_in_halves(p, a);
+    if (!choose_layout(p, factor_resident, a, NO_VIEW, &layout))
+        return is_trial(p) ? 0 : factor_in_halves(p, a);
     int64_t room = pipeline_room(p);
     view tile = move_in(p, layout, a);
     early_output out = {a};
@@ -109,7 +111,7 @@ void engine_potrs(pipeline *p, view l, view b)
 {
     l = view_with_form(l, FORM_PLAIN);
     device_layout layout;
-    if (!choose_layout(p, l, b, 0, &layout) || !keeps_all_teams_busy(layout, b)) {
+    if (!choose_layout(p, engine_potrs, l, b, &layout) || !keeps_all_teams_busy(layout, b)) {
         engine_triangular(p, TASK_TRSM, ONE, l, b);
         engine_triangular(p, TASK_TRSM, ONE, view_adjoint(l), b);
         return;
@@ -122,7 +124,7 @@ void engine_potrs(pipeline *p, view l, view b)
 int64_t engine_posv(pipeline *p, view a, view b)
 {
     device_layout layout;
-    bool moves_in = choose_layout(p, a, b, info_bytes(a), &layout);
+    bool moves_in = choose_layout(p, factor_resident, a, b, &layout);
     view a_here = moves_in ? move_in(p, layout, a) : a, b_here = moves_in ? move_in(p, layout, b) : b;
     int64_t info = engine_potrf(p, a_here);
     if (moves_in)

@@ -8,8 +8,6 @@
  * positive definite. Such a call is declined if it has written nothing yet. */
 int64_t engine_potrf(pipeline *p, view a);
 
-int64_t potrf_wanted_bytes(view a, view b);
-
 /* b = inv(l l') b */
 void engine_potrs(pipeline *p, view l, view b);
 

@@ -45,55 +45,41 @@ reflectors reflectors_from_host(pipeline *p, view vectors, void *taus)
     return (reflectors){vectors, move_in(p, FIRST_TEAM, column)};
 }
 
-int64_t widest_block(int64_t count)
+static int64_t widest_block(int64_t count)
 {
     return rounded_up(clamped(count, 1, clamped(count / 8, NARROWEST_FAST_BLOCK, FAST_DEPTH)), CUT);
 }
 
-static int64_t block_bytes(view c, int64_t depth)
+static void take_buffers(pipeline *p, void *state, int64_t width)
 {
-    return 2 * tile_bytes(c.type, view_rows(c), depth) + 2 * tile_bytes(c.type, depth, depth);
+    reflector_sweep *s = state;
+    view like = on_first_team(p, s->c.type);
+    int64_t rows = view_rows(s->c);
+    s->width = smaller(width, view_cols(s->c));
+    if (s->c.space == IN_HOST) {
+        s->strip = new_tile(p, like, rows, s->width);
+        s->incoming = new_tile(p, like, rows, s->depth);
+    }
+    s->v = new_tile(p, like, rows, s->depth);
+    s->gram = new_tile(p, like, s->depth, s->depth);
+    s->t = new_tile(p, like, s->depth, s->depth);
+    s->products = new_tile(p, like, s->depth, 2 * s->width);
 }
 
-static int64_t strip_bytes(view c, int64_t depth, int64_t width)
+/* Makes the blocks shallower until a strip has room for several, and returns the strips' width. */
+static int64_t fit_strips(reflector_sweep *s)
 {
-    return tile_bytes(c.type, view_rows(c), width) + 2 * tile_bytes(c.type, depth, width);
-}
-
-int64_t sweep_least_bytes(view c, int64_t count)
-{
-    return tile_bytes(c.type, count, 1) + block_bytes(c, CUT) + strip_bytes(c, CUT, CUT);
-}
-
-int64_t sweep_wanted_bytes(view c, int64_t count)
-{
-    int64_t depth = widest_block(count);
-    return tile_bytes(c.type, count, 1) + block_bytes(c, depth) + strip_bytes(c, depth, view_cols(c));
-}
-
-static void fit_strips(reflector_sweep *s, view c)
-{
-    for (;; s->depth = rounded_up(s->depth / 2, CUT)) {
-        int64_t fitting = (s->room - block_bytes(c, s->depth)) / strip_bytes(c, s->depth, CUT) * CUT;
-        s->width = fitting >= view_cols(c) ? view_cols(c) : fitting / s->depth * s->depth;
-        if (s->depth == CUT || fitting >= smaller(view_cols(c), LEAST_BLOCKS_PER_STRIP * s->depth))
-            return;
+    for (int64_t cols = view_cols(s->c);; s->depth = rounded_up(s->depth / 2, CUT)) {
+        int64_t fitting = largest_fitting(s->pipeline, take_buffers, s, cols);
+        if (s->depth == CUT || fitting >= smaller(cols, LEAST_BLOCKS_PER_STRIP * s->depth))
+            return fitting >= cols ? cols : larger(CUT, rounded_down(fitting, s->depth));
     }
 }
 
 reflector_sweep sweep_open(pipeline *p, view c, int64_t count)
 {
-    reflector_sweep s = {p, pipeline_room(p), widest_block(count), view_cols(c)};
-    view like = on_first_team(p, c.type);
-    if (c.space == IN_HOST) {
-        fit_strips(&s, c);
-        s.strip = new_tile(p, like, view_rows(c), s.width);
-        s.incoming = new_tile(p, like, view_rows(c), s.depth);
-    }
-    s.v = new_tile(p, like, view_rows(c), s.depth);
-    s.gram = new_tile(p, like, s.depth, s.depth);
-    s.t = new_tile(p, like, s.depth, s.depth);
-    s.products = new_tile(p, like, s.depth, 2 * s.width);
+    reflector_sweep s = {p, pipeline_room(p), widest_block(count), .c = c};
+    take_buffers(p, &s, c.space == IN_HOST ? fit_strips(&s) : view_cols(c));
     return s;
 }
 
@@ -124,7 +110,7 @@ static void apply_blocks_to(const reflector_sweep *s, reflectors q, bool is_adjo
                             int64_t identity_from)
 {
     pipeline *p = s->pipeline;
-    int64_t blocks = view_cols(c) ? divided_up(view_cols(q.vectors), s->depth) : 0;
+    int64_t blocks = view_cols(c) && !is_trial(p) ? divided_up(view_cols(q.vectors), s->depth) : 0;
     for (int64_t i = 0; i < blocks; i++) {
         range cols = {(is_adjoint ? i : blocks - 1 - i) * s->depth, s->depth}, rows = from_index(cols.start);
         view stored = view_lower(view_block(q.vectors, rows, cols), 1);
@@ -146,7 +132,7 @@ void sweep_apply(const reflector_sweep *s, reflectors q, bool is_adjoint, view c
 void engine_ormqr(pipeline *p, reflectors q, bool is_adjoint, view c)
 {
     reflector_sweep s = sweep_open(p, c, view_cols(q.vectors));
-    for (range cols = {0, s.width}; cols.start < view_cols(c); cols.start += s.width) {
+    for (range cols = {0, s.width}; cols.start < turns_below(p, view_cols(c)); cols.start += s.width) {
         view strip = sweep_strip(&s, c, cols);
         sweep_apply(&s, q, is_adjoint, strip);
         if (c.space == IN_HOST)
@@ -159,8 +145,8 @@ void engine_ormqr(pipeline *p, reflectors q, bool is_adjoint, view c)
 void engine_orgqr(pipeline *p, reflectors q, view top, view result)
 {
     reflector_sweep s = sweep_open(p, result, view_cols(q.vectors));
-    for (range cols = {rounded_down(view_cols(result) - 1, s.width), s.width}; cols.start >= 0;
-         cols.start -= s.width) {
+    for (range cols = {rounded_down(view_cols(result) - 1, s.width), s.width};
+         cols.start >= 0 && !is_trial(p); cols.start -= s.width) {
         view home = view_col_panel(result, cols), strip = tile_for(home, s.strip);
         pipeline_run(p, scaled_copy(ZERO, NO_VIEW, strip));
         if (view_is_empty(top)) {

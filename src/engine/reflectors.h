@@ -11,9 +11,9 @@ view copy_reflectors(pipeline *p, view stored, view buffer);
 /* On tiles. c = (I - v t v') c. `products` has as many rows as t, and twice c's columns. */
 void apply_block(pipeline *p, view v, view t, view products, view c);
 
-/* On tiles, and a fence. Makes the reflector that clears `column` below its head, stores it as QR does, and
- * applies its adjoint to `rest`. The column is scaled for this alone, so its size is no danger to cuSOLVER's
- * squares. `buffer` is a column at least as long, and `products` is as for apply_block. */
+/* On tiles. Makes the reflector that clears `column` below its head, stores it as QR does, and applies its
+ * adjoint to `rest`. The elements may have any size. `buffer` is a column at least as long, and `products` is
+ * as for apply_block. */
 void reflect_column(pipeline *p, view column, view tau, view rest, view buffer, view products);
 
 typedef struct {
@@ -29,17 +29,10 @@ typedef struct {
     pipeline *pipeline;
     int64_t room;
     int64_t depth, width; /* of a block, and of a strip: a multiple of that, or all columns */
-    view strip, incoming, v, gram, t, products;
+    view c, strip, incoming, v, gram, t, products;
 } reflector_sweep;
 
-/* What a sweep through `c` takes, with the taus of so many reflectors. The least is for narrow blocks and
- * strips; the wanted has one strip. */
-int64_t sweep_least_bytes(view c, int64_t count);
-int64_t sweep_wanted_bytes(view c, int64_t count);
-int64_t widest_block(int64_t count);
-
-/* If `c` is a tile, so are the vectors, and it counts towards the wanted bytes, which must have been there.
- */
+/* For `c`, and so many reflectors. If `c` is a tile, so are the vectors. */
 reflector_sweep sweep_open(pipeline *p, view c, int64_t count);
 void sweep_close(const reflector_sweep *s);
 

@@ -19,13 +19,6 @@ static int64_t merged_together(int64_t n)
     return clamped(rounded_up(n / 16, SMALL_BLOCK), SMALL_BLOCK, INT64_C(2) * FAST_DEPTH);
 }
 
-int64_t stedc_bytes(element_type type, int64_t n, bool wants_vectors)
-{
-    int64_t for_vectors = tile_bytes(real_type(type), n, largest_block(n, 1)) +
-                          2 * tile_bytes(real_type(type), n, merged_together(n));
-    return column_bytes(merge_scratch_bytes(n)) + (wants_vectors ? for_vectors : 0);
-}
-
 int64_t stedc_least_columns(int64_t n)
 {
     return largest_block(n, 2);
@@ -62,7 +55,7 @@ tridiagonal_solution find_tridiagonal_values(pipeline *p, view tridiagonal, view
         s.product = new_tile(p, real, n, merged_together(n));
     }
     const view by_parity[] = {tile_in(z, real, n, stedc_least_columns(n)), s.halves};
-    for (int leaves = leaf_depth(n), depth = leaves; depth >= 0; depth--) {
+    for (int leaves = leaf_depth(n), depth = leaves; depth >= 0 && !is_trial(p); depth--) {
         pipeline_run(p, (task){TASK_MERGE, .c = tridiagonal, .depth = depth,
                                .further = {further_operand(s.merge, true)}});
         if (!view_cols(z) || !depth)

@@ -13,9 +13,6 @@ typedef struct {
     view merged, product; /* panels */
 } tridiagonal_solution;
 
-/* For vectors of this type, if any are wanted. */
-int64_t stedc_bytes(element_type type, int64_t n, bool wants_vectors);
-
 /* The fewest columns of the tile that will get the vectors. */
 int64_t stedc_least_columns(int64_t n);
 

@@ -30,26 +30,10 @@ static int64_t step_for(int64_t order)
     return clamped(rounded_up(order / 8, CUT), CUT, TALLEST_STEP);
 }
 
-static int64_t fixed_bytes(element_type type, int64_t order)
-{
-    return BUFFERS * tile_bytes(type, step_for(order), order);
-}
-
-static int64_t bytes_per_cut(task_kind kind, element_type type, int64_t order)
-{
-    return tile_bytes(type, order + (kind == TASK_TRMM ? BUFFERS * step_for(order) : 0), CUT);
-}
-
 /* Beyond this a wider strip saves no traffic worth having, and its rows make coarse steps. */
 static int64_t widest_useful(view b, int teams)
 {
     return rounded_up(smaller(divided_up(view_cols(b), teams), larger(view_rows(b), 16384)), CUT);
-}
-
-int64_t triangular_wanted_bytes(task_kind kind, view b)
-{
-    return fixed_bytes(b.type, view_rows(b)) +
-           widest_useful(b, 1) / CUT * bytes_per_cut(kind, b.type, view_rows(b));
 }
 
 /* x[rows] = inv(diagonal) (alpha x[rows] - beside x[swept]) */
@@ -149,19 +133,27 @@ static void sweep_round(const sweep *s, int64_t round)
     }
 }
 
-static void sweep_strips(pipeline *p, task_kind kind, scalar alpha, view a, view b, int64_t width)
+static void take_tiles(pipeline *p, void *state, int64_t width)
 {
-    int64_t room = pipeline_room(p), order = view_rows(b);
-    sweep s = {p, kind, alpha, a, b, locality_find(p, &b, 1, order), step_for(order), width};
-    s.strip_tile = new_tile(p, b, order, width);
+    sweep *s = state;
+    s->width = width;
+    s->strip_tile = new_tile(p, s->b, view_rows(s->b), width);
     for (int i = 0; i < BUFFERS; i++) {
-        s.row_tiles[i] = new_tile(p, a, s.step, order);
-        if (kind == TASK_TRMM)
-            s.result_tiles[i] = new_tile(p, b, s.step, width);
+        s->row_tiles[i] = new_tile(p, s->a, s->step, view_rows(s->b));
+        if (s->kind == TASK_TRMM)
+            s->result_tiles[i] = new_tile(p, s->b, s->step, width);
     }
+}
+
+static void sweep_strips(sweep s, int64_t width)
+{
+    pipeline *p = s.pipeline;
+    int64_t room = pipeline_room(p);
+    s.locality = locality_find(p, &s.b, 1, view_rows(s.b));
+    take_tiles(p, &s, width);
     int64_t rounds = s.locality ? divided_up(longest_part(s.locality), width)
-                                : divided_up(view_cols(b), width * pipeline_teams(p));
-    for (int64_t round = 0; round < rounds; round++)
+                                : divided_up(view_cols(s.b), width * pipeline_teams(p));
+    for (int64_t round = 0; round < rounds && !is_trial(p); round++)
         sweep_round(&s, round);
     pipeline_release(p, room);
     free(s.locality);
@@ -195,7 +187,7 @@ static void apply_by_tiles(pipeline *p, task_kind kind, scalar alpha, view a, vi
     int64_t order = view_rows(b), side = tile_side(b), steps = divided_up(order, side);
     bool is_lower = view_is_lower(a), solves = kind == TASK_TRSM;
     panel_pool pool = panel_pool_open(p, b, larger(order, view_cols(b)));
-    for (int64_t step = 0; step < steps; step++) {
+    for (int64_t step = 0; step < turns_below(p, steps); step++) {
         range k = {side * (is_lower == solves ? step : steps - 1 - step), side};
         range span = is_lower ? (range){k.start, order} : (range){0, range_end(k)},
               own = {k.start - span.start, side};
@@ -217,6 +209,11 @@ static void apply_by_tiles(pipeline *p, task_kind kind, scalar alpha, view a, vi
             pipeline_run(p, diagonal);
     }
     panel_pool_close(&pool);
+}
+
+static void solve_resident(pipeline *p, view a, view b)
+{
+    engine_triangular(p, TASK_TRSM, ONE, a, b);
 }
 
 static void apply_resident(pipeline *p, task_kind kind, scalar alpha, device_layout layout, view a, view b)
@@ -241,14 +238,15 @@ void engine_triangular(pipeline *p, task_kind kind, scalar alpha, view a, view b
     int64_t order = view_rows(b), fair = widest_useful(b, pipeline_teams(p));
     /* Every strip uploads the whole triangle, which would dominate the traffic of a narrower one. */
     int64_t narrowest = rounded_up(clamped(order / 4, 1, view_cols(b)), CUT);
-    int64_t fitting =
-        (pipeline_room(p) - fixed_bytes(b.type, order)) / bytes_per_cut(kind, b.type, order) * CUT;
+    sweep s = {p, kind, alpha, a, b, .step = step_for(order)};
+    int64_t width = largest_fitting(p, take_tiles, &s, larger(fair, narrowest));
     bool would_idle_teams = fair < narrowest && is_worth_several_teams(p, tile_bytes(b.type, order, order));
     device_layout layout;
-    if (fitting >= narrowest && !would_idle_teams)
-        sweep_strips(p, kind, alpha, a, b, smaller(fitting, larger(fair, narrowest)));
-    else if (choose_layout(p, a, b, 0, &layout) && layout.cols > 1 && keeps_all_teams_busy(layout, b))
+    if (width >= narrowest && !would_idle_teams)
+        sweep_strips(s, width);
+    else if (pipeline_teams(p) > 1 && choose_layout(p, solve_resident, a, b, &layout) && layout.cols > 1 &&
+             keeps_all_teams_busy(layout, b))
         apply_resident(p, kind, alpha, layout, a, b);
-    else
+    else if (!is_trial(p))
         split_triangle(p, kind, alpha, a, b);
 }

@@ -7,6 +7,4 @@
 /* b = alpha inv(a) b for TASK_TRSM, alpha a b for TASK_TRMM. Both are on the host, or both are tiles. */
 void engine_triangular(pipeline *p, task_kind kind, scalar alpha, view a, view b);
 
-int64_t triangular_wanted_bytes(task_kind kind, view b);
-
 #endif

@@ -5,20 +5,21 @@
 #include "matrix/matrix.h"
 #include "matrix/tiling.h"
 
-int64_t inverse_wanted_bytes(view l)
-{
-    range leaf = {0, LEAF_ORDER};
-    return resident_bytes(l) + resident_bytes(view_block(l, leaf, leaf));
-}
-
 typedef void step(pipeline *p, view l, bool is_flipped);
 
-/* Runs the step on the device if the triangle is on the host and fits; says whether it did. */
+/* Each step here takes as much memory as this one. */
+static void square_resident(pipeline *p, view l, view unused)
+{
+    (void)unused;
+    engine_lauum(p, l);
+}
+
+/* Runs the step on the device if the triangle is on the host and fits; says whether nothing is left to do. */
 static bool ran_resident(pipeline *p, step *run, view l, bool is_flipped, view result)
 {
     device_layout layout;
-    if (!choose_layout(p, l, NO_VIEW, inverse_wanted_bytes(l) - resident_bytes(l), &layout))
-        return false;
+    if (!choose_layout(p, square_resident, l, NO_VIEW, &layout))
+        return is_trial(p) && l.space == IN_HOST;
     int64_t room = pipeline_room(p);
     view tile = move_in(p, layout, l);
     run(p, tile, is_flipped);

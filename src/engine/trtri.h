@@ -14,6 +14,4 @@ void engine_lauum(pipeline *p, view l);
 /* l = the lower triangle of inv(l l') */
 void engine_potri(pipeline *p, view l, bool is_flipped);
 
-int64_t inverse_wanted_bytes(view l);
-
 #endif

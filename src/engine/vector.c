@@ -10,6 +10,11 @@ bool all_are_well(const grid *grid, const local_queue *w)
     return grid_vote(grid, w->fault->status, NULL, 0).status == STATUS_OK;
 }
 
+bool begin_writing(const grid *grid, local_queue *w)
+{
+    return w->has_written = all_are_well(grid, w);
+}
+
 view own_queue_tile(local_queue *w, view v, usage usage)
 {
     return local_queue_take(w, view_own_part(v), usage);
@@ -115,7 +120,7 @@ view vector_in_order(local_queue *w, stepped_vector x)
 
 void vector_write_back(local_queue *w, view ordered, stepped_vector x)
 {
-    if (x.direction < 0)
+    if (x.direction < 0 && x.usage != READ && w->has_written)
         write_own_part(
             w, scaled_copy(ONE, with_step(ordered, -1, x.length), own_queue_tile(w, x.stored, REPLACED)),
             x.stored);
@@ -186,34 +191,32 @@ scalar engine_vector_sum(const grid *grid, local_queue *w, task_kind kind, view 
     return kind == TASK_IAMAX ? (scalar){all.im, 0} : all;
 }
 
-static bool update(const grid *grid, local_queue *w, scalar alpha, view x_tile, scalar beta, view y)
+static void update(const grid *grid, local_queue *w, scalar alpha, view x_tile, scalar beta, view y)
 {
     view y_tile = own_queue_tile(w, y, scalar_is(beta, 0) ? REPLACED : WRITTEN);
     bool is_axpy =
         scalar_is(beta, 1) && !scalar_is(alpha, 0) && x_tile.type == y.type && y.type != TYPE_BFLOAT;
-    if (!all_are_well(grid, w))
-        return false;
+    if (!begin_writing(grid, w))
+        return;
     write_own_part(w,
                    is_axpy ? (task){TASK_AXPY, alpha, .a = x_tile, .c = y_tile}
                            : map_task(MAP_SUM, alpha, x_tile, beta, y_tile, y_tile),
                    y);
-    return true;
 }
 
-bool engine_vector_update(const grid *grid, local_queue *w, scalar alpha, view x, scalar beta, view y)
+void engine_vector_update(const grid *grid, local_queue *w, scalar alpha, view x, scalar beta, view y)
 {
-    return update(grid, w, alpha, scalar_is(alpha, 0) ? NO_VIEW : laid_like(grid, w, x, y), beta, y);
+    update(grid, w, alpha, scalar_is(alpha, 0) ? NO_VIEW : laid_like(grid, w, x, y), beta, y);
 }
 
-bool engine_vector_swap(const grid *grid, local_queue *w, view x, view y)
+void engine_vector_swap(const grid *grid, local_queue *w, view x, view y)
 {
     view old_x = copy_in_type(w, laid_like(grid, w, x, y), x.type), old_y = laid_like(grid, w, y, x);
     view x_tile = own_queue_tile(w, x, REPLACED), y_tile = own_queue_tile(w, y, REPLACED);
-    if (!all_are_well(grid, w))
-        return false;
+    if (!begin_writing(grid, w))
+        return;
     write_own_part(w, scaled_copy(ONE, old_y, x_tile), x);
     write_own_part(w, scaled_copy(ONE, old_x, y_tile), y);
-    return true;
 }
 
 /* One column for each process along a's columns. */
@@ -231,7 +234,7 @@ view partial_sums(local_queue *w, view a)
     return local_queue_tile(w, view_plain(widened(a.type)), view_rows(view_own_part(partial_layout(a))), 1);
 }
 
-bool add_partial_sums(const grid *grid, local_queue *w, scalar alpha, view a, view own, scalar beta, view y)
+void add_partial_sums(const grid *grid, local_queue *w, scalar alpha, view a, view own, scalar beta, view y)
 {
     view partial = partial_layout(a);
     axis holder = axis_from(cols_of(&y)->layout, cols_of(&y)->window.start);
@@ -244,13 +247,15 @@ bool add_partial_sums(const grid *grid, local_queue *w, scalar alpha, view a, vi
         total = local_queue_tile(w, view_plain(partial.type), view_rows(sums), 1);
         local_queue_run(w, map_task(FOLD_SUM, ONE, sums, ZERO, NO_VIEW, total));
     }
-    return update(grid, w, alpha, total, beta, y);
+    update(grid, w, alpha, total, beta, y);
 }
 
-bool engine_gemv(const grid *grid, local_queue *w, scalar alpha, view a, view x, scalar beta, view y)
+void engine_gemv(const grid *grid, local_queue *w, scalar alpha, view a, view x, scalar beta, view y)
 {
-    if (scalar_is(alpha, 0) || !view_cols(a))
-        return update(grid, w, ZERO, NO_VIEW, beta, y);
+    if (scalar_is(alpha, 0) || !view_cols(a)) {
+        update(grid, w, ZERO, NO_VIEW, beta, y);
+        return;
+    }
     view a_tile = own_queue_tile(w, a, READ), x_tile = beside_rows(grid, w, x, view_transposed(a)),
          own = partial_sums(w, a);
     /* BLAS conjugates only what it transposes, so then the other two are conjugated instead. */
@@ -262,30 +267,28 @@ bool engine_gemv(const grid *grid, local_queue *w, scalar alpha, view a, view x,
                            : (task){TASK_BATCH, ONE, ZERO, a_tile, x_tile, own, .batch = &ONE_PRODUCT});
     if (turns)
         local_queue_run(w, scaled_copy(ONE, view_conjugated(own), own));
-    return add_partial_sums(grid, w, alpha, a, own, beta, y);
+    add_partial_sums(grid, w, alpha, a, own, beta, y);
 }
 
-bool engine_ger(const grid *grid, local_queue *w, scalar alpha, view x, view y, view a)
+void engine_ger(const grid *grid, local_queue *w, scalar alpha, view x, view y, view a)
 {
     view x_tile = beside_rows(grid, w, x, a);
     /* BLAS conjugates only what it transposes, and a row is not. */
     view y_tile = copy_in_type(w, beside_rows(grid, w, y, view_transposed(a)), y.type);
     view a_tile = own_queue_tile(w, a, WRITTEN);
-    if (!all_are_well(grid, w))
-        return false;
+    if (!begin_writing(grid, w))
+        return;
     if (!scalar_is(alpha, 0))
         write_own_part(
             w, (task){TASK_BATCH, alpha, ONE, x_tile, view_transposed(y_tile), a_tile, .batch = &ONE_PRODUCT},
             a);
-    return true;
 }
 
-bool engine_dgmm(const grid *grid, local_queue *w, view x, view a, view c)
+void engine_dgmm(const grid *grid, local_queue *w, view x, view a, view c)
 {
     view x_tile = beside_rows(grid, w, x, c), a_tile = laid_like(grid, w, a, c),
          c_tile = own_queue_tile(w, c, REPLACED);
-    if (!all_are_well(grid, w))
-        return false;
+    if (!begin_writing(grid, w))
+        return;
     write_own_part(w, map_task(MAP_PRODUCT, ONE, a_tile, ZERO, x_tile, c_tile), c);
-    return true;
 }

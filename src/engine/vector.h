@@ -1,7 +1,7 @@
 /* Operations with vectors, which are columns. Each rank works on its own part of the largest operand, on its
  * own device. What it needs of an operand that lies otherwise comes by way of the host.
  *
- * All are collective. Those that write say whether they began to: they do only if no rank has had a fault. */
+ * All are collective. Those that write do so only if no rank has had a fault. */
 #ifndef SCALIFT_VECTOR_H
 #define SCALIFT_VECTOR_H
 
@@ -26,21 +26,23 @@ view with_step(view column, int direction, int64_t length);
 scalar engine_vector_sum(const grid *grid, local_queue *w, task_kind kind, view x, view y);
 
 /* y = alpha x + beta y */
-bool engine_vector_update(const grid *grid, local_queue *w, scalar alpha, view x, scalar beta, view y);
-bool engine_vector_swap(const grid *grid, local_queue *w, view x, view y);
+void engine_vector_update(const grid *grid, local_queue *w, scalar alpha, view x, scalar beta, view y);
+void engine_vector_swap(const grid *grid, local_queue *w, view x, view y);
 
 /* y = alpha a x + beta y */
-bool engine_gemv(const grid *grid, local_queue *w, scalar alpha, view a, view x, scalar beta, view y);
+void engine_gemv(const grid *grid, local_queue *w, scalar alpha, view a, view x, scalar beta, view y);
 
 /* a = alpha x y^T + a */
-bool engine_ger(const grid *grid, local_queue *w, scalar alpha, view x, view y, view a);
+void engine_ger(const grid *grid, local_queue *w, scalar alpha, view x, view y, view a);
 
 /* c = diag(x) a */
-bool engine_dgmm(const grid *grid, local_queue *w, view x, view a, view c);
+void engine_dgmm(const grid *grid, local_queue *w, view x, view a, view c);
 
 /* The steps of those, for other algorithms. */
 
+/* Collective. Whether no rank has a fault. The second notes that the program's arrays will then change. */
 bool all_are_well(const grid *grid, const local_queue *w);
+bool begin_writing(const grid *grid, local_queue *w);
 
 /* Whether this rank's part counts, which on a replicated side only the first one's does. */
 bool is_first_copy(const view *v);
@@ -53,6 +55,6 @@ view beside_rows(const grid *grid, local_queue *w, view x, view a);
 
 /* A column for a number from each of those rows, and then y = alpha (their sums along the rows) + beta y. */
 view partial_sums(local_queue *w, view a);
-bool add_partial_sums(const grid *grid, local_queue *w, scalar alpha, view a, view own, scalar beta, view y);
+void add_partial_sums(const grid *grid, local_queue *w, scalar alpha, view a, view own, scalar beta, view y);
 
 #endif

@@ -1,6 +1,5 @@
 #include "matrix/cusolvermp.h"
 
-#include "matrix/panels.h"
 #include "support/arithmetic.h"
 
 /* gemm of this depth is within a tenth of its peak, and wider panels would delay the other devices. */
@@ -26,15 +25,6 @@ bool plan_cusolvermp(task_kind kind, view a, int teams, cusolvermp_problem *prob
 static int64_t number_bytes(int64_t cols)
 {
     return cols * (int64_t)sizeof(scalar);
-}
-
-int64_t cusolvermp_bytes(const cusolvermp_problem *x, bool is_generalized)
-{
-    view a = view_dense(x->type, IN_HOST, NULL, x->rows, x->cols, x->rows);
-    int matrices = 1 + (x->kind == TASK_EIGENVECTORS) + is_generalized;
-    return matrices * local_matrix_bytes(x->layout, a) + column_bytes(number_bytes(x->cols)) +
-           tile_largest_bytes(a) + info_bytes(a) +
-           (is_generalized ? panel_pool_bytes(x->type, x->layout, x->rows) : 0);
 }
 
 /* The columns that have an element of the diagonal. */

@@ -7,10 +7,6 @@
 /* False if the matrix is too small for so many teams. */
 bool plan_cusolvermp(task_kind kind, view a, int teams, cusolvermp_problem *problem);
 
-/* On each device: for the matrices and the functions below, and for the blocked algorithms around a
- * generalized eigenproblem. The solver's workspace comes on top. */
-int64_t cusolvermp_bytes(const cusolvermp_problem *problem, bool is_generalized);
-
 /* Collective. LU or QR of a matrix in the layout of pipeline_cusolvermp. Every rank gets all pivots or taus
  * in `numbers`. Returns false after a fault. */
 bool factor_in_cusolvermp(pipeline *p, view a, void *numbers);

@@ -90,17 +90,20 @@ grading hermitian_grading(pipeline *p, view a, double *scratch)
     return found;
 }
 
+static void take_rows(pipeline *p, void *matrix, int64_t count)
+{
+    view tile = new_matrix(p, FIRST_TEAM, view_row_panel(*(view *)matrix, (range){0, count}));
+    new_doubles(p, tile, view_rows(tile), 1);
+}
+
 /* Also leaves each column's largest magnitude in `col_sizes`. */
 static int64_t count_large_rows(pipeline *p, view a, double least, view col_sizes)
 {
     enum { MOST_ROWS = 4096 };
     double sizes[MOST_ROWS];
     int64_t room = pipeline_room(p), count = 0;
-    range rows = {0, MOST_ROWS};
-    while (a.space == IN_HOST &&
-           resident_bytes(view_row_panel(a, rows)) + tile_bytes(TYPE_D, rows.length, 1) > room)
-        rows.length /= 2;
-    for (; rows.start < view_rows(a); rows.start += rows.length) {
+    range rows = {0, a.space == IN_HOST ? fitting_or_least(p, take_rows, &a, MOST_ROWS) : MOST_ROWS};
+    for (; rows.start < turns_below(p, view_rows(a)); rows.start += rows.length) {
         view part = view_row_panel(a, rows), tile = a.space == IN_HOST ? move_in(p, FIRST_TEAM, part) : part,
              row_sizes = new_doubles(p, tile, view_rows(tile), 1);
         pipeline_run(p, map_task(FOLD_LARGEST, ONE, view_transposed(tile), rows.start ? ONE : ZERO, NO_VIEW,
@@ -120,7 +123,7 @@ bool is_graded_for_svd(pipeline *p, view a, extent sizes)
 {
     enum { GRADED_SPREAD = 32 };
     double least = sizes.largest / GRADED_SPREAD;
-    if (fmin(sizes.least_row, sizes.least_col) >= least)
+    if (fmin(sizes.least_row, sizes.least_col) >= least && !is_trial(p))
         return false;
     int64_t room = pipeline_room(p);
     view like = on_first_team(p, TYPE_D), col_sizes = new_tile(p, like, view_cols(a), 1),

@@ -1,17 +1,6 @@
 #include "matrix/matrix.h"
 
-#include "matrix/panels.h"
 #include "support/arithmetic.h"
-
-int64_t resident_bytes(view v)
-{
-    return tile_bytes(v.type, view_rows(v), view_cols(v));
-}
-
-int64_t info_bytes(view a)
-{
-    return column_bytes(divided_up(view_rows(a), CUT) * (int64_t)sizeof(int));
-}
 
 static axis axis_of(device_layout l, int procs)
 {
@@ -23,12 +12,6 @@ int64_t most_local_rows(device_layout l, int64_t rows)
     return axis_count(axis_of(l, l.rows), rows, 0);
 }
 
-int64_t local_matrix_bytes(device_layout l, view v)
-{
-    return tile_bytes(v.type, most_local_rows(l, view_rows(v)),
-                      axis_count(axis_of(l, l.cols), view_cols(v), 0));
-}
-
 /* Over MPI each leader carries its team's panels alone. That takes longer than one device needs for all the
  * arithmetic, unless many teams divide them. */
 static bool panels_repay_travel(const pipeline *p)
@@ -36,12 +19,21 @@ static bool panels_repay_travel(const pipeline *p)
     return pipeline_teams(p) > 16 || pipeline_expects_connection(p);
 }
 
-bool choose_layout(pipeline *p, view a, view b, int64_t scratch, device_layout *l)
+static bool fits_in(const pipeline *p, device_layout l, resident_step *step, view a, view b)
+{
+    pipeline trial = trial_of(p);
+    view a_here = move_in(&trial, l, a), b_here = move_in(&trial, l, b);
+    if (trial_fits(&trial, p))
+        step(&trial, a_here, b_here);
+    return trial_fits(&trial, p);
+}
+
+bool choose_layout(pipeline *p, resident_step *step, view a, view b, device_layout *l)
 {
     int teams = pipeline_teams(p);
-    int64_t whole = resident_bytes(a) + resident_bytes(b), order = view_rows(a);
+    int64_t order = view_rows(a), whole = tile_bytes(a.type, order, order + view_cols(b));
     *l = FIRST_TEAM;
-    bool fits_one = a.space == IN_HOST && whole + scratch <= pipeline_room(p);
+    bool fits_one = a.space == IN_HOST && fits_in(p, *l, step, a, b);
     if (a.space != IN_HOST || teams == 1 || !is_worth_several_teams(p, whole) || order <= CUT ||
         (fits_one && !panels_repay_travel(p)))
         return fits_one;
@@ -52,9 +44,7 @@ bool choose_layout(pipeline *p, view a, view b, int64_t scratch, device_layout *
     int64_t best = clamped(order / LEAST_TILES_PER_DEVICE / l->cols, CUT, LEAF_ORDER);
     for (int64_t side = best; side >= best / 4; side /= 2) {
         l->side = rounded_up(side, CUT);
-        if (local_matrix_bytes(*l, a) + local_matrix_bytes(*l, b) + info_bytes(a) +
-                panel_pool_bytes(a.type, *l, larger(order, view_cols(b))) <=
-            pipeline_room(p))
+        if (fits_in(p, *l, step, a, b))
             return true;
     }
     return false;
@@ -83,8 +73,8 @@ static void move(pipeline *p, void (*record)(pipeline *p, transfers all), view h
 {
     tile_move m = {host, matrix, is_distributed(matrix) ? tile_side(matrix) : AXIS_UNBOUNDED};
     int64_t stride = m.side * matrix.cols.layout.procs;
-    for (m.col = is_distributed(matrix) ? -(matrix.cols.window.start % stride) : 0; m.col < view_cols(host);
-         m.col += stride)
+    for (m.col = is_distributed(matrix) ? -(matrix.cols.window.start % stride) : 0;
+         m.col < view_cols(host) && !is_trial(p); m.col += stride)
         for (m.row = 0; m.row < view_rows(host); m.row += m.side * matrix.rows.layout.procs)
             record(p, TRANSFERS(tile_of_team, m));
 }
@@ -178,17 +168,6 @@ range next_own_tile(const dimension *d, int64_t side, range tile)
 bool is_leaf(view v)
 {
     return v.space == IN_DEVICE && view_rows(v) <= tile_side(v);
-}
-
-task solver_shape(task_kind kind, element_type type, int64_t rows, int64_t cols)
-{
-    return (task){kind, .c = view_dense(type, IN_DEVICE, NULL, rows, cols, rounded_up(larger(rows, 1), CUT))};
-}
-
-task leaf_shape(task_kind kind, view a)
-{
-    int64_t order = smaller(view_rows(a), LEAF_ORDER);
-    return solver_shape(kind, a.type, order, order);
 }
 
 quarters quartered(view lower)

@@ -3,7 +3,7 @@
  * tile.
  *
  * The blocked algorithms take views on the host or on the devices alike. Each halves a host matrix until it
- * fits, moves it in, and goes on there. */
+ * fits, moves it in, and goes on there. Halves fit any room, so a trial skips them. */
 #ifndef SCALIFT_MATRIX_H
 #define SCALIFT_MATRIX_H
 
@@ -16,20 +16,15 @@ enum { LEAF_ORDER = 1024 };
 
 #define FIRST_TEAM ((device_layout){1, 1, AXIS_UNBOUNDED})
 
-/* On a 1 x 1 grid. */
-int64_t resident_bytes(view v);
-
 /* On the first team, which has the most. */
 int64_t most_local_rows(device_layout layout, int64_t rows);
-int64_t local_matrix_bytes(device_layout layout, view v);
 
-/* For one INFO from each tile on the diagonal. */
-int64_t info_bytes(view a);
+/* What an algorithm does once its matrices are on the devices. */
+typedef void resident_step(pipeline *p, view a, view b);
 
-/* For the square `a` and for `b`, which has as many rows or is empty. False unless they are on the host and
- * fit. `scratch` is what the algorithm takes besides them on one device. On several it gets room for INFO,
- * and for its panels or a spare tile. */
-bool choose_layout(pipeline *p, view a, view b, int64_t scratch, device_layout *layout);
+/* For the square `a` and for `b`, which has as many rows or is empty. False unless they are on the host, and
+ * fit the devices with all that the step takes. */
+bool choose_layout(pipeline *p, resident_step *step, view a, view b, device_layout *layout);
 
 /* Whether each column of the device grid would have some of it. */
 static inline bool keeps_all_teams_busy(device_layout layout, view v)
@@ -76,10 +71,6 @@ range first_own_tile(const dimension *d, int64_t side);
 range next_own_tile(const dimension *d, int64_t side, range tile);
 
 bool is_leaf(view v);
-
-/* The shape of a solver's task on a matrix of this size, for a request. */
-task solver_shape(task_kind kind, element_type type, int64_t rows, int64_t cols);
-task leaf_shape(task_kind kind, view a);
 
 /* The blocks of a lower triangle. */
 typedef struct {

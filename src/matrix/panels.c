@@ -7,11 +7,6 @@ static int64_t buffer_bytes(element_type type, device_layout l, int64_t longest)
     return tile_bytes(type, l.side * divided_up(longest, l.side * smaller(l.rows, l.cols)), l.side);
 }
 
-int64_t panel_pool_bytes(element_type type, device_layout layout, int64_t longest)
-{
-    return PANEL_BUFFERS * buffer_bytes(type, layout, longest);
-}
-
 panel_pool panel_pool_open(pipeline *p, view matrix, int64_t longest)
 {
     panel_pool pool = {p, pipeline_room(p)};

@@ -18,8 +18,6 @@ typedef struct {
     view buffers[PANEL_BUFFERS];
 } panel_pool;
 
-int64_t panel_pool_bytes(element_type type, device_layout layout, int64_t longest);
-
 /* For panels of up to `longest` rows, from matrices that lie as this one does. Closing is a fence, if it is
  * distributed. */
 panel_pool panel_pool_open(pipeline *p, view matrix, int64_t longest);

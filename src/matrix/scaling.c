@@ -5,16 +5,6 @@
 
 #include <stdlib.h>
 
-/* Of the squares in which a matrix passes through. */
-static int64_t fitting_side(const pipeline *p, view a)
-{
-    for (int64_t side = LONGEST_SIDE;; side /= 2) {
-        view first = square_number(a, side, 0);
-        if (resident_bytes(first) + tile_largest_bytes(first) <= pipeline_room(p))
-            return side;
-    }
-}
-
 /* All three are magnitudes or their reciprocals, so that the largest of each part's stands for the whole. */
 enum { LARGEST, ROW_INVERSE, COLUMN_INVERSE, MEASURES };
 
@@ -42,6 +32,20 @@ static void measure_lines(pipeline *p, view tile, double found[MEASURES])
     pipeline_release(p, room);
 }
 
+static void measure_first_square(pipeline *p, void *matrix, int64_t side)
+{
+    double found[MEASURES];
+    view tile = move_in(p, FIRST_TEAM, square_number(*(view *)matrix, side, 0));
+    measure_largest(p, tile, found);
+    measure_lines(p, tile, found);
+}
+
+/* Of the squares in which a matrix passes through. */
+static int64_t fitting_side(const pipeline *p, view a)
+{
+    return fitting_or_least(p, measure_first_square, &a, larger(view_rows(a), view_cols(a)));
+}
+
 static void measure_parts(pipeline *p, view a, void (*measure)(pipeline *, view, double[MEASURES]),
                           double all[MEASURES])
 {
@@ -50,7 +54,7 @@ static void measure_parts(pipeline *p, view a, void (*measure)(pipeline *, view,
         return;
     }
     int64_t room = pipeline_room(p), side = fitting_side(p, a);
-    for (int64_t i = 0; i < square_count(a, side); i++) {
+    for (int64_t i = 0; i < turns_below(p, square_count(a, side)); i++) {
         double next[MEASURES] = {0};
         measure(p, move_in(p, FIRST_TEAM, square_number(a, side, i)), next);
         for (int which = 0; which < MEASURES; which++)
@@ -123,7 +127,7 @@ static void scale_or_clear(pipeline *p, double factor, view a)
     }
     pipeline_fence(p);
     int64_t room = pipeline_room(p), side = fitting_side(p, a);
-    for (int64_t i = 0; i < square_count(a, side); i++) {
+    for (int64_t i = 0; i < turns_below(p, square_count(a, side)); i++) {
         view square = square_number(a, side, i), tile = move_in(p, FIRST_TEAM, square);
         scale_tile(p, factor, tile);
         move_out(p, tile, square);

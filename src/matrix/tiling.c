@@ -29,15 +29,10 @@ view on_first_team(const pipeline *p, element_type type)
     return (view){type, .is_elsewhere = pipeline_team(p) != 0};
 }
 
-int64_t column_bytes(int64_t bytes)
-{
-    return rounded_up(bytes, tile_bytes(TYPE_I, CUT, CUT));
-}
-
 view new_column(pipeline *p, view beside, int64_t bytes)
 {
-    return tile_in(pipeline_take(p, column_bytes(bytes)), (view){TYPE_I, .is_elsewhere = beside.is_elsewhere},
-                   divided_up(bytes, sizeof(int)), 1);
+    return tile_in(pipeline_take(p, rounded_up(bytes, tile_bytes(TYPE_I, CUT, CUT))),
+                   (view){TYPE_I, .is_elsewhere = beside.is_elsewhere}, divided_up(bytes, sizeof(int)), 1);
 }
 
 int64_t panel_width(const pipeline *p, element_type type, int64_t length, int64_t breadth)
@@ -122,11 +117,6 @@ void make_identity(pipeline *p, view square)
 {
     pipeline_run(p, scaled_copy(ZERO, NO_VIEW, square));
     pipeline_run(p, scaled_copy(ONE, NO_VIEW, diagonal_of(square)));
-}
-
-int64_t tile_largest_bytes(view tile)
-{
-    return tile_bytes(TYPE_D, larger(2 * view_rows(tile), view_cols(tile)) + 1, 1);
 }
 
 view reals_of(view tile)

@@ -3,16 +3,10 @@
 #ifndef SCALIFT_TILING_H
 #define SCALIFT_TILING_H
 
-#include "pipeline/pipeline.h"
-
-/* Cuts fall on multiples of this, which keeps the pieces aligned for cuBLAS. */
-enum { CUT = 8 };
+#include "pipeline/trial.h"
 
 /* From this depth on, gemm runs near its peak. */
 enum { FAST_DEPTH = 1024 };
-
-/* With this much room, gemm and trsm can stream operands of any size. */
-#define LEAST_STREAMING_BYTES (192 * KIB)
 
 #define IN_PASSES_METHOD "in passes"
 
@@ -31,7 +25,6 @@ view on_first_team(const pipeline *p, element_type type);
 
 /* Of integers, for pivots, eigenvalues and the like. It is elsewhere if `beside` is. */
 view new_column(pipeline *p, view beside, int64_t bytes);
-int64_t column_bytes(int64_t bytes);
 
 /* How much of `length` to move at a time, for a panel that is `breadth` across: enough for a fast gemm and a
  * busy bus, but little enough that the first and last panels, which nothing overlaps, are short. */
@@ -86,7 +79,6 @@ void fold_rows_of(pipeline *p, formula how, view a, view column);
 /* Collective, and a fence. The largest size of a real or imaginary part in a general, column-major tile, or a
  * NaN among them. */
 double tile_largest(pipeline *p, view tile);
-int64_t tile_largest_bytes(view tile);
 
 /* The part above the diagonal that a symmetric or Hermitian lower triangle implies. */
 view implied_upper(view lower);

@@ -20,6 +20,12 @@ static void copy_at_leader(pipeline *p, task_kind kind, view column, void *copy)
     pipeline_fence(p);
 }
 
+/* Collective. Whether no rank has a fault. */
+static bool all_are_well(const pipeline *p)
+{
+    return is_trial(p) || grid_vote(p->grid, p->fault->status, NULL, 0).status == STATUS_OK;
+}
+
 static void copy_to_leader(pipeline *p, view column, void *copy)
 {
     copy_at_leader(p, TASK_COPY_OUT, column, copy);
@@ -27,6 +33,8 @@ static void copy_to_leader(pipeline *p, view column, void *copy)
 
 int64_t pipeline_first_info(pipeline *p, view infos, int64_t stride)
 {
+    if (is_trial(p))
+        return 0;
     int64_t first = INT64_MAX;
     int some[256];
     for (range part = {0, COUNT_OF(some)}; part.start < view_rows(infos); part.start += part.length) {
@@ -64,13 +72,14 @@ const cusolvermp_problem *pipeline_cusolvermp(const pipeline *p)
 int64_t pipeline_solve_in_cusolvermp(pipeline *p, view a, view numbers, view vectors)
 {
     pipeline_fence(p);
-    if (grid_vote(p->grid, p->fault->status, NULL, 0).status != STATUS_OK)
+    if (!all_are_well(p))
         return SOLVER_FAILED;
     int64_t room = pipeline_room(p), bytes = p->session->workspace_bytes;
     view info = solver_info(p);
     workspace space = {(int *)info.data, pipeline_take(p, bytes).data, bytes};
-    solver_session_run(p->session, p->grid, p->terms->routine,
-                       &(cusolvermp_operands){a.data, numbers.data, vectors.data, space}, p->fault);
+    if (!is_trial(p))
+        solver_session_run(p->session, p->grid, p->terms->routine,
+                           &(cusolvermp_operands){a.data, numbers.data, vectors.data, space}, p->fault);
     pipeline_release(p, room);
     pipeline_note_method(p, CUSOLVERMP_METHOD);
     return pipeline_first_info(p, info, 0);
@@ -91,8 +100,10 @@ static bool combine_teams(pipeline *p, view own, dimension dealt, void *copy, bo
 {
     int64_t count = dealt.window.length, bytes = count * element_size(own.type);
     memset(copy, 0, (size_t)bytes);
+    if (is_trial(p))
+        return true;
     copy_own_tiles(p, TASK_COPY_OUT, own, dealt, copy);
-    if (grid_vote(p->grid, p->fault->status, NULL, 0).status != STATUS_OK)
+    if (!all_are_well(p))
         return false;
     if (!adds) {
         grid_reduce(p->grid, copy, bytes / (int64_t)sizeof(uint32_t), MPI_UINT32_T, MPI_BOR);
@@ -122,10 +133,15 @@ void pipeline_deal(pipeline *p, const void *vector, dimension dealt, view own)
 
 bool pipeline_fetch(pipeline *p, view column, void *copy)
 {
+    size_t bytes = (size_t)(view_rows(column) * element_size(column.type));
+    if (is_trial(p)) {
+        memset(copy, 0, bytes);
+        return true;
+    }
     copy_to_leader(p, column, copy);
-    if (grid_vote(p->grid, p->fault->status, NULL, 0).status != STATUS_OK)
+    if (!all_are_well(p))
         return false;
-    grid_broadcast(p->grid, copy, (size_t)view_rows(column) * sizeof(int), FIRST_LEADER);
+    grid_broadcast(p->grid, copy, bytes, FIRST_LEADER);
     return true;
 }
 
@@ -141,25 +157,30 @@ int pipeline_list_algorithms(pipeline *p, const task *work, matmul_choice *found
              work->matmul->is_pinned ? "the pinned algorithm does not suit"
                                      : "cuBLASLt has no algorithm on this GPU for",
              name);
-    if (grid_vote(p->grid, p->fault->status, NULL, 0).status != STATUS_OK)
+    if (!all_are_well(p))
         fail(p->fault, STATUS_PEER_FAILED, "another rank has failed");
     return count;
 }
 
 void pipeline_largest(pipeline *p, view column, double *largest)
 {
-    memset(largest, 0, (size_t)view_rows(column) * sizeof *largest);
+    for (int64_t i = 0; i < view_rows(column); i++)
+        largest[i] = is_trial(p);
+    if (is_trial(p))
+        return;
     copy_to_leader(p, column, largest);
     grid_largest(p->grid, largest, view_rows(column));
 }
 
 bool pipeline_has_failed(const pipeline *p)
 {
-    return failed(p->fault);
+    return !is_trial(p) && failed(p->fault);
 }
 
 void *pipeline_allocate(pipeline *p, int64_t count, int64_t size)
 {
+    if (is_trial(p))
+        return NULL;
     pipeline_fence(p);
     fault own = {0};
     void *memory = allocate(count, size, &own);
@@ -172,13 +193,14 @@ void *pipeline_allocate(pipeline *p, int64_t count, int64_t size)
 void pipeline_refuse(pipeline *p, status cause, const char *reason)
 {
     pipeline_fence(p);
-    fail(p->fault, cause, "%s", reason);
+    if (!is_trial(p))
+        fail(p->fault, cause, "%s", reason);
 }
 
 bool pipeline_decline(pipeline *p, const char *reason)
 {
     pipeline_fence(p);
-    if (p->staging.vote.state == VOTE_PASSED || answers_for_bad_data(p->terms))
+    if (is_trial(p) || p->staging->vote.state == VOTE_PASSED || answers_for_bad_data(p->terms))
         return false;
     pipeline_refuse(p, STATUS_DECLINED, reason);
     return true;

@@ -69,7 +69,7 @@ static void list_shares(redistribution *r, int owner, int team, char *part)
                                         : first_holder(grid, &block, team, s) == position));
         if (are_mine && (r->is_to_chunk ? travels : s.bytes > 0))
             r->copies[r->copy_count++] =
-                direct_copy(&r->pipeline->staging.direct, &block, position, s, part, r->is_to_chunk);
+                direct_copy(&r->pipeline->staging->direct, &block, position, s, part, r->is_to_chunk);
         if (travels && team != owner)
             r->messages[r->message_count++] = (device_message){
                 part + s.offset, s.bytes, are_mine ? owner : team, are_mine == r->is_to_chunk};
@@ -153,10 +153,10 @@ void transfer_between_devices(pipeline *p, lane_id direction, const transfers *a
         run_now(p, (task){TASK_COPY_IN,
                           .a = direction == LANE_DOWN ? part_of_team(all, teams->mine).tile : NO_VIEW});
     if (direction == LANE_DOWN)
-        commit_vote_want(&p->staging.vote, NO_TEAM);
+        commit_vote_want(&p->staging->vote, NO_TEAM);
     if (!p->runtime)
         return;
-    while (direction == LANE_DOWN && commit_vote_is_pending(&p->staging.vote))
+    while (direction == LANE_DOWN && commit_vote_is_pending(&p->staging->vote))
         pipeline_advance(p);
     redistribution r = {
         p, all, direction, EVERY_TEAM,

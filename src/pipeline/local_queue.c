@@ -135,12 +135,11 @@ void local_queue_copy(local_queue *w, view from, view to)
     local_queue_run(w, (task){TASK_COPY_IN, .c = to, .copies = &copy, .copy_count = 1});
 }
 
-void local_queue_run(local_queue *w, task work)
+bool local_queue_run(local_queue *w, task work)
 {
     if (view_is_empty(work.c) || !local_queue_enter(w))
-        return;
+        return false;
     int64_t finished = 0;
-    w->has_run = true;
     if (w->mode == QUEUE_ON_HOST && work.copy_count)
         copy_on_host(work.copies);
     else if (w->mode == QUEUE_ON_HOST)
@@ -150,4 +149,5 @@ void local_queue_run(local_queue *w, task work)
     else if (w->backend->submit(w->device, QUEUE_COMPUTE, &work, w->fault))
         while (w->backend->collect(w->device, QUEUE_COMPUTE, &finished, w->fault) && !finished)
             sched_yield();
+    return true;
 }

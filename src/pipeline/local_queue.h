@@ -23,7 +23,7 @@ struct local_queue {
     char *buffers[MAX_SCRATCH_BUFFERS];
     int used_buffers;
     int64_t used_bytes;
-    bool has_run;
+    bool has_written; /* to the program's arrays, on some rank. Whoever runs the tasks sets this */
     traffic moved;
 };
 
@@ -45,15 +45,16 @@ view local_queue_take(local_queue *w, view part, usage usage);
 /* For undivided views that are stored alike, in any memory. Does nothing if they are the same. */
 void local_queue_copy(local_queue *w, view from, view to);
 
-/* Skips a task whose output is empty. */
-void local_queue_run(local_queue *w, task work);
+/* Skips a task whose output is empty. Says whether it has started the task. */
+bool local_queue_run(local_queue *w, task work);
 
 /* Whether the thread is on w->device, for the back end's other operations. */
 bool local_queue_enter(local_queue *w);
 
-/* Runs an algorithm that works in place, with so much room, as tasks of a queue on a stream. Closing the
- * queue closes it. */
-pipeline *pipeline_on_stream(const grid *grid, call_terms *terms, local_queue *w, int64_t bytes);
+/* For an algorithm that works in place. Its tasks go to a queue on a stream, and closing the queue closes it.
+ */
+pipeline pipeline_on_stream(const grid *grid, call_terms *terms, const pipeline_request *request,
+                            local_queue *w);
 
 /* Readies a device for work on streams. */
 bool stream_device_open(stream_device *s, int64_t backend, device_id id, fault *fault);

@@ -9,7 +9,7 @@
 
 void pipeline_advance(pipeline *p)
 {
-    staging *s = &p->staging;
+    staging *s = p->staging;
     bool is_ready = !p->runtime || s->vote.first_team != pipeline_team(p) || s->has_first_result;
     bool moved = commit_vote_advance(&s->vote, p->grid, is_ready, p->fault);
     if (p->runtime)
@@ -40,7 +40,7 @@ void pipeline_await_lane(pipeline *p, lane_id lane, int64_t unfinished)
 
 void pipeline_fence(pipeline *p)
 {
-    while (!staging_is_idle(&p->staging))
+    while (p->staging && !staging_is_idle(p->staging))
         pipeline_advance(p);
     for (lane_id lane = 0; p->runtime && lane < LANE_COUNT; lane++)
         pipeline_await_lane(p, lane, 0);
@@ -48,24 +48,26 @@ void pipeline_fence(pipeline *p)
 
 static bool is_between_devices(const pipeline *p, const transfers *all)
 {
-    for (int team = 0; pipeline_teams(p) > 1 && p->staging.direct.reached && team < pipeline_teams(p);
+    for (int team = 0; pipeline_teams(p) > 1 && p->staging->direct.reached && team < pipeline_teams(p);
          team++) {
         view host = part_of_team(all, team).host;
         if (!view_is_empty(host))
-            return is_reached(&p->staging.direct, &host);
+            return is_reached(&p->staging->direct, &host);
     }
     return false;
 }
 
 static void record_transfers(pipeline *p, lane_id direction, const transfers *all)
 {
+    if (is_trial(p))
+        return;
     if (is_between_devices(p, all)) {
         transfer_between_devices(p, direction, all);
         return;
     }
-    while (!staging_has_room(&p->staging, direction))
+    while (!staging_has_room(p->staging, direction))
         pipeline_advance(p);
-    staging_record(&p->staging, direction, all);
+    staging_record(p->staging, direction, all);
 }
 
 void pipeline_upload(pipeline *p, transfers all)
@@ -85,8 +87,10 @@ bool pipeline_fears_subnormals(const pipeline *p)
 
 void pipeline_run_in(pipeline *p, lane_id lane, const task *work)
 {
+    if (is_trial(p) && is_solver(work))
+        trial_note_solver(p, work);
     if (p->queue)
-        local_queue_run(p->queue, *work);
+        p->queue->has_written |= local_queue_run(p->queue, *work);
     if (!p->runtime || work->c.is_elsewhere || !view_rows(work->c) || !view_cols(work->c))
         return;
     pipeline_await_lane(p, lane, WINDOW - 1);
@@ -106,7 +110,8 @@ void pipeline_communicate(pipeline *p, const collective *c, region read, region 
 
 bool pipeline_can_share(pipeline *p, const view *host, int64_t bytes)
 {
-    bool can = p->grid->teams->transport.state == DEVICES_CONNECTED && !is_reached(&p->staging.direct, host);
+    bool can = !is_trial(p) && p->grid->teams->transport.state == DEVICES_CONNECTED &&
+               !is_reached(&p->staging->direct, host);
     p->repeated_bytes += can ? 0 : bytes;
     return can;
 }
@@ -135,7 +140,8 @@ view pipeline_take(pipeline *p, int64_t bytes)
                    bytes, 1, bytes);
     taken.array = --stack->last_array; /* negative, unlike the arrays of the caller */
     stack->room -= bytes;
-    assert(stack->room >= 0);
+    stack->least_room = smaller(stack->least_room, stack->room);
+    assert(stack->room >= 0 || is_trial(p));
     return taken;
 }
 
@@ -151,17 +157,8 @@ view pipeline_in_place(const pipeline *p, view operand)
     return operand;
 }
 
-const grid *pipeline_grid(const pipeline *p)
-{
-    return p->grid;
-}
-
-int64_t pipeline_chunk_bytes(const pipeline *p)
-{
-    return p->staging.chunk_bytes;
-}
-
 void pipeline_note_method(pipeline *p, const char *method)
 {
-    p->terms->method = method;
+    if (!is_trial(p))
+        p->terms->method = method;
 }

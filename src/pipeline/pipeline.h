@@ -25,7 +25,6 @@ typedef struct {
     const backend *backend;
     device *device;
     void *stream;
-    pipeline *pipeline; /* too large to make for each call */
 } stream_device;
 
 /* What the caller of a routine decides, whichever routine it is. */
@@ -54,31 +53,67 @@ static inline bool answers_for_bad_data(const call_terms *terms)
     return terms->cannot_forward || terms->forwards_no_bad_data;
 }
 
-enum { NO_ROOM_NEEDED = 1 }; /* as in_place_bytes */
+/* Device memory as a stack, laid out alike on every team. */
+typedef struct {
+    char *data; /* NULL unless this rank leads */
+    int64_t capacity, room;
+    int64_t least_room; /* so far */
+    int last_array;
+    view exchange_buffers[2]; /* with several teams */
+    int64_t exchanges;
+} tile_stack;
+
+/* Only the files of this folder touch the members. */
+struct pipeline {
+    const grid *grid;
+    call_terms *terms;
+    fault *fault;
+    int teams, team;
+    int64_t chunk_bytes;
+    tile_stack tiles;
+    bool is_in_place, is_trial;
+    solver_list solvers; /* that a trial has met */
+    const solver_session *session;
+    local_queue *queue;      /* which takes all tasks at once, or NULL */
+    struct staging *staging; /* NULL in a trial, and with a queue */
+    int64_t repeated_bytes;  /* of this team's uploads, that other teams could have passed on */
+
+    /* A leader's. */
+    struct device_context *context;
+    struct runtime *runtime;
+    struct comm_lane *comm; /* with several teams */
+};
+
+/* It runs first in trials, which count its memory, and then for real. So it leaves its problem as it was,
+ * apart from the results. */
+typedef void algorithm(pipeline *p, void *problem);
+
+typedef enum {
+    FITS_ANY_ROOM,   /* it works in passes where it lacks the room that it wants */
+    NEEDS_ALL_ROOM,  /* that it wants */
+    TAKES_LEAST_ROOM /* because more would serve only the steps that it seldom takes */
+} appetite;
 
 typedef struct {
-    int64_t least_tile_bytes;  /* what the algorithm cannot do without */
-    int64_t wanted_tile_bytes; /* more would not help it */
-    /* Something each rank knows only of itself. Stays true if it holds on all of them. */
-    bool claim;
-    const task *solvers[MOST_SOLVERS]; /* the largest shape of each kind of solver task, if any */
-    bool first_team_only;              /* the others then need no room */
-    /* If positive, the algorithm can work on a lone rank's device arrays where they lie, with this much room.
-     */
-    int64_t in_place_bytes;
-    bool has_alternative;          /* which is better than a budget that leaves only tiny chunks */
+    algorithm *run;
+    void *problem;
+    appetite appetite;
+    bool first_team_only;   /* the others then need no room */
+    bool plans_for_teams;   /* so it is counted with all of them, and not as if one had all the work */
+    bool can_work_in_place; /* on a lone rank's device arrays, where they lie */
+    bool has_alternative;   /* which is better than a budget that leaves only tiny chunks */
+    bool *claim; /* If set, something that each rank knows only of itself. It stays true if it holds on all */
     const solver_session *session; /* of cuSOLVERMp, or NULL */
     int64_t headroom_bytes;        /* that must stay free on each device */
 } pipeline_request;
 
 /* Collective; the grid has teams. Waits while other calls hold the room. Returns NULL on all ranks if any has
  * or meets a fault. */
-pipeline *pipeline_open(const grid *grid, call_terms *terms, pipeline_request *request, verdict *outcome,
-                        fault *fault);
+pipeline *pipeline_open(const grid *grid, call_terms *terms, const pipeline_request *request,
+                        verdict *outcome, fault *fault);
 
 /* Local. The device workspace with which that call would have all that it wants; 0 unless this rank leads. */
-int64_t pipeline_measure(const grid *grid, const call_terms *terms, const pipeline_request *request,
-                         fault *fault);
+int64_t pipeline_measure(const grid *grid, call_terms *terms, const pipeline_request *request, fault *fault);
 
 /* Whether the grid is one rank, with all its arrays on its device and within the reach of BLAS's integers. */
 bool can_work_in_place(const teams *teams, const call_terms *terms);
@@ -86,26 +121,32 @@ bool can_work_in_place(const teams *teams, const call_terms *terms);
 /* The operand as a tile, if the call works in place; else unchanged. */
 view pipeline_in_place(const pipeline *p, view operand);
 
-typedef enum { CALL_DONE, CALL_FAILED_UNTOUCHED, CALL_FAILED_WRITTEN } call_result;
+/* Collective. Finishes all operations, and says whether any has written the program's arrays. That and the
+ * outcome are the same on every rank. Only leaders see traffic. */
+bool pipeline_close(pipeline *p, verdict *outcome, traffic *moved);
 
-/* Collective. Finishes all operations, and gives the same result on every rank. Only leaders see traffic. */
-call_result pipeline_close(pipeline *p, verdict *outcome, traffic *moved);
-
-const grid *pipeline_grid(const pipeline *p);
-bool pipeline_fears_subnormals(const pipeline *p);
+static inline const grid *pipeline_grid(const pipeline *p)
+{
+    return p->grid;
+}
 
 static inline int pipeline_teams(const pipeline *p)
 {
-    return pipeline_grid(p)->teams->count;
+    return p->teams;
 }
 
 static inline int pipeline_team(const pipeline *p)
 {
-    return pipeline_grid(p)->teams->mine;
+    return p->team;
 }
 
 /* Transfers smaller than this do not fill the bus. */
-int64_t pipeline_chunk_bytes(const pipeline *p);
+static inline int64_t pipeline_chunk_bytes(const pipeline *p)
+{
+    return p->chunk_bytes;
+}
+
+bool pipeline_fears_subnormals(const pipeline *p);
 
 /* Device memory is a stack, laid out alike on every team. What is taken is a column of bytes, and a new
  * array. */

@@ -8,11 +8,10 @@
 
 #include <limits.h>
 #include <stdlib.h>
-#include <string.h>
 
-#define LEAST_BUDGET (256 * KIB)
 #define STAGING_SLOTS (INT64_C(2) * RING_SLOTS)
-#define LEAST_STAGING (LEAST_BUDGET / 4)
+#define LEAST_STAGING (64 * KIB)
+#define LEAST_BUDGET (LEAST_ROOM + LEAST_STAGING)
 /* Chunks that bypass the ring may be so many times larger. */
 #define WIDENING 4
 /* With several teams, each of the two exchange buffers is as large as so many chunks. */
@@ -39,16 +38,17 @@ typedef struct {
     memory_request own;
 } needs;
 
+_Static_assert(sizeof(pipeline) % _Alignof(staging) == 0, "the one lies behind the other");
+
 static pipeline *create(const grid *grid, call_terms *terms, const needs *n, fault *fault)
 {
-    pipeline *p = allocate(1, sizeof *p, fault);
+    pipeline *p = allocate(1, sizeof *p + sizeof(staging), fault);
     if (!p)
         return NULL;
     const teams *teams = grid->teams;
-    staging *s = &p->staging;
-    p->grid = s->grid = grid;
-    p->terms = terms;
-    p->fault = fault;
+    staging *s = (staging *)(p + 1);
+    *p = (pipeline){grid, terms, fault, teams->count, teams->mine, .staging = s};
+    s->grid = grid;
     s->direct = (direct_arrays){terms->arrays, terms->array_count};
     if (teams->position == 0) {
         p->runtime = s->runtime = allocate(1, sizeof(runtime), fault);
@@ -75,7 +75,7 @@ static void destroy(pipeline *p, status outcome)
 {
     if (!p)
         return;
-    staging *s = &p->staging;
+    staging *s = p->staging;
     mirrors_close(p->terms->arrays, p->terms->array_count);
     direct_release(&s->direct, p->grid->teams, p->context);
     if (p->context)
@@ -102,8 +102,8 @@ static int64_t attach(pipeline *p, device_context *s, memory_request request)
         memory = device_memory_reserve(s, request, p->fault);
     p->terms->is_short_of_memory |= memory.falls_short;
     p->context = s;
-    p->staging.ring = s->ring;
-    p->staging.slots = p->tiles.data = memory.arena.data;
+    p->staging->ring = s->ring;
+    p->staging->slots = p->tiles.data = memory.arena.data;
     p->runtime->backend = s->backend;
     p->runtime->device = s->device;
     p->runtime->workspace = memory.workspace;
@@ -129,7 +129,7 @@ static int64_t acquire(pipeline *p, const teams *teams, memory_request request, 
     if (teams->largest > 1)
         MPI_MUST(MPI_Bcast, &address, sizeof address, MPI_BYTE, 0, teams->comm);
     if (p && !failed(fault) && !s && address.token)
-        p->staging.ring = ring_borrow(address, fault);
+        p->staging->ring = ring_borrow(address, fault);
     return capacity;
 }
 
@@ -150,19 +150,22 @@ bool can_work_in_place(const teams *teams, const call_terms *terms)
     return can;
 }
 
-static needs needs_of(const teams *teams, const call_terms *terms, const pipeline_request *request)
+static needs needs_of(const grid *grid, call_terms *terms, const pipeline_request *request,
+                      const fault *fault)
 {
-    needs n = {.is_in_place = request->in_place_bytes > 0 && can_work_in_place(teams, terms),
+    const teams *teams = grid->teams;
+    needs n = {.is_in_place = request->can_work_in_place && can_work_in_place(teams, terms),
                .is_idle = request->first_team_only && teams->mine != 0};
+    counted_needs counted =
+        failed(fault) ? (counted_needs){0} : count_needs(grid, terms, request, n.is_in_place);
     n.slots = STAGING_SLOTS + (teams->count > 1 ? 2 * EXCHANGE_SLOTS : 0);
-    n.least_tile_bytes = n.is_in_place ? 0 : request->least_tile_bytes;
+    n.least_tile_bytes = counted.least_bytes;
     n.chunk_bytes =
-        n.is_in_place ? LEAST_STAGING / STAGING_SLOTS : wanted_chunk_bytes(teams, request->wanted_tile_bytes);
+        n.is_in_place ? LEAST_STAGING / STAGING_SLOTS : wanted_chunk_bytes(teams, counted.wanted_bytes);
     int64_t staging =
                 request->has_alternative ? smaller(n.least_tile_bytes / 32, n.slots * n.chunk_bytes) : 0,
             least = larger(LEAST_BUDGET, n.least_tile_bytes + larger(LEAST_STAGING, staging));
-    n.wanted = larger(least, (n.is_in_place ? request->in_place_bytes : request->wanted_tile_bytes) +
-                                 n.slots * n.chunk_bytes);
+    n.wanted = larger(least, counted.wanted_bytes + n.slots * n.chunk_bytes);
     if (teams->count == 1 && n.chunk_bytes == RING_SLOT_BYTES)
         n.widening = (WIDENING - 1) * n.slots * n.chunk_bytes;
     int64_t idle = larger(LEAST_BUDGET, n.slots * n.chunk_bytes),
@@ -171,19 +174,18 @@ static needs needs_of(const teams *teams, const call_terms *terms, const pipelin
                              .supplied = terms->device_workspace, .headroom = request->headroom_bytes,
                              .key = teams->key};
     if (!n.is_idle)
-        memcpy(n.own.solvers, request->solvers, sizeof n.own.solvers);
+        n.own.solvers = counted.solvers;
     return n;
 }
 
-int64_t pipeline_measure(const grid *grid, const call_terms *terms, const pipeline_request *request,
-                         fault *fault)
+int64_t pipeline_measure(const grid *grid, call_terms *terms, const pipeline_request *request, fault *fault)
 {
     const teams *teams = grid->teams;
     device_context *s =
         teams->position == 0 ? device_context_lease_without_ring(teams->backend, teams->device, fault) : NULL;
     if (!s)
         return 0;
-    int64_t bytes = device_memory_measure(s, needs_of(teams, terms, request).own, fault);
+    int64_t bytes = device_memory_measure(s, needs_of(grid, terms, request, fault).own, fault);
     device_context_return(s, fault->status == STATUS_DEVICE_ERROR, STATUS_OK);
     return bytes;
 }
@@ -192,12 +194,12 @@ int64_t pipeline_measure(const grid *grid, const call_terms *terms, const pipeli
 static verdict prepare_arrays(pipeline *p, bool are_all_plain)
 {
     if ((!are_all_plain && (pipeline_teams(p) == 1 || p->terms->has_device_array)) || p->grid->size == 1)
-        direct_reach(&p->staging.direct, p->grid, p->context, p->staging.chunk_bytes);
+        direct_reach(&p->staging->direct, p->grid, p->context, p->staging->chunk_bytes);
     if (are_all_plain)
         return (verdict){STATUS_OK, 0};
     buffer space = p->terms->host_workspace;
     for (int i = 0; i < p->terms->array_count && !failed(p->fault); i++)
-        if (!(p->staging.direct.reached >> (i + 1) & 1))
+        if (!(p->staging->direct.reached >> (i + 1) & 1))
             mirror_open(&p->terms->arrays[i], &space, p->fault);
     return grid_vote(p->grid, p->fault->status, NULL, 0);
 }
@@ -205,21 +207,22 @@ static verdict prepare_arrays(pipeline *p, bool are_all_plain)
 static void divide_capacity(pipeline *p, const needs *n, int64_t capacity, int64_t idle_capacity)
 {
     int64_t affordable = smaller(capacity / 4, capacity - n->least_tile_bytes) / n->slots;
-    staging *s = &p->staging;
+    staging *s = p->staging;
     int64_t chunk_bytes = smaller(n->chunk_bytes, idle_capacity / n->slots);
     s->chunk_bytes = rounded_down(capacity < n->wanted ? smaller(chunk_bytes, affordable) : chunk_bytes, 256);
     s->slot_bytes = s->chunk_bytes * (n->widening && capacity >= n->wanted + n->widening ? WIDENING : 1);
+    p->chunk_bytes = s->chunk_bytes;
     p->tiles.capacity = capacity;
     p->tiles.room = capacity - STAGING_SLOTS * s->slot_bytes;
     for (int i = 0; i < 2 && pipeline_teams(p) > 1; i++)
         p->tiles.exchange_buffers[i] = pipeline_take(p, EXCHANGE_SLOTS * s->chunk_bytes);
 }
 
-static pipeline *try_to_open(const grid *grid, call_terms *terms, pipeline_request *request, bool cannot_wait,
-                             verdict *outcome, fault *fault)
+static pipeline *try_to_open(const grid *grid, call_terms *terms, const pipeline_request *request,
+                             bool cannot_wait, verdict *outcome, fault *fault)
 {
     enum { CAPACITY, IDLE_CAPACITY, CLAIM, LEAST_DIGEST, NEGATED_GREATEST_DIGEST, ALL_PLAIN };
-    needs n = needs_of(grid->teams, terms, request);
+    needs n = needs_of(grid, terms, request, fault);
     n.own.cannot_wait = cannot_wait;
     pipeline *p = create(grid, terms, &n, fault);
     void *room = set_room_aside(fault);
@@ -228,19 +231,20 @@ static pipeline *try_to_open(const grid *grid, call_terms *terms, pipeline_reque
     if (cannot_wait && fault->status == STATUS_ROOM_TAKEN)
         fault->status = STATUS_DEVICE_BUSY;
     /* An idle team holds only the staging area, so its memory limits the chunks and not the tiles. */
-    int64_t minima[] = {
-        n.is_idle ? n.wanted : capacity, n.is_idle ? capacity : INT64_MAX, request->claim, terms->digest,
-        -(int64_t)terms->digest,         has_only_plain_arrays(terms)};
+    int64_t minima[] = {n.is_idle ? n.wanted : capacity,   n.is_idle ? capacity : INT64_MAX,
+                        request->claim && *request->claim, terms->digest,
+                        -(int64_t)terms->digest,           has_only_plain_arrays(terms)};
     *outcome = grid_vote(grid, fault->status, minima, COUNT_OF(minima));
     if (outcome->status == STATUS_OK && minima[LEAST_DIGEST] != -minima[NEGATED_GREATEST_DIGEST])
         outcome->status = STATUS_MISMATCH;
     if (p && outcome->status == STATUS_OK) {
-        request->claim = minima[CLAIM];
+        if (request->claim)
+            *request->claim = minima[CLAIM];
         divide_capacity(p, &n, minima[CAPACITY], minima[IDLE_CAPACITY]);
         p->is_in_place = n.is_in_place;
         p->session = request->session;
         if (p->is_in_place)
-            p->staging.vote.state = VOTE_PASSED; /* the first task writes the output */
+            p->staging->vote.state = VOTE_PASSED; /* the first task writes the output */
         else
             *outcome = prepare_arrays(p, minima[ALL_PLAIN]);
     }
@@ -254,8 +258,8 @@ static pipeline *try_to_open(const grid *grid, call_terms *terms, pipeline_reque
 }
 
 /* No team holds its room while another waits, so grids that share several devices cannot block each other. */
-pipeline *pipeline_open(const grid *grid, call_terms *terms, pipeline_request *request, verdict *outcome,
-                        fault *fault)
+pipeline *pipeline_open(const grid *grid, call_terms *terms, const pipeline_request *request,
+                        verdict *outcome, fault *fault)
 {
     for (patience waited = {0};; wait_for_room(&waited, grid->teams->key)) {
         pipeline *p = try_to_open(grid, terms, request, waited.has_run_out, outcome, fault);
@@ -270,28 +274,26 @@ static traffic traffic_of(const pipeline *p)
 {
     if (!p->context)
         return (traffic){0};
-    return (traffic){p->staging.bus_bytes + (p->comm ? p->comm->bounced_bytes : 0),
-                     atomic_load(&p->staging.ring->relayed_bytes.value) +
+    return (traffic){p->staging->bus_bytes + (p->comm ? p->comm->bounced_bytes : 0),
+                     atomic_load(&p->staging->ring->relayed_bytes.value) +
                          (p->comm ? p->comm->received_bytes : 0)};
 }
 
-call_result pipeline_close(pipeline *p, verdict *outcome, traffic *moved)
+bool pipeline_close(pipeline *p, verdict *outcome, traffic *moved)
 {
     pipeline_fence(p);
-    bool has_written = p->staging.vote.state == VOTE_PASSED;
+    bool has_written = p->staging->vote.state == VOTE_PASSED;
     if (has_written)
         mirrors_write_back(p->terms->arrays, p->terms->array_count, p->fault);
     /* Once the vote is over, a member may free the memory that its leader has mapped. */
     if (p->context && left_work_behind(p))
         p->context->backend->quiesce(p->context->device);
-    direct_release(&p->staging.direct, p->grid->teams, p->context);
+    direct_release(&p->staging->direct, p->grid->teams, p->context);
     /* Also tells each leader that its members have left the ring. */
     int64_t negated_repeats = -p->repeated_bytes - (p->comm ? p->comm->bounced_bytes : 0);
     *outcome = grid_vote(p->grid, p->fault->status, &negated_repeats, 1);
     *moved = traffic_of(p);
     transport_end(&p->grid->teams->transport, *outcome, -negated_repeats);
     destroy(p, outcome->status);
-    return outcome->status == STATUS_OK ? CALL_DONE
-           : has_written                ? CALL_FAILED_WRITTEN
-                                        : CALL_FAILED_UNTOUCHED;
+    return has_written;
 }

@@ -112,14 +112,12 @@ double cost_served(element_type type, workload work, const machine *m)
            bytes_of(type, work) / staging_rate(m, devices) + flops_of(type, work) / (devices * rate);
 }
 
-/* Its rate is known only on one H100, where LU reaches 16 TFLOP/s and the eigensolver 6; that always forms
- * all vectors. The efficiency on several, the start and the waits for each column are cautious guesses. */
+/* Its rate is known only on one H100, where LU reaches 16 TFLOP/s and the eigensolver 6. The efficiency on
+ * several, the start and the waits for each column are cautious guesses. */
 double cost_cusolvermp(element_type type, workload work, const machine *m)
 {
     const double efficiency = 0.6, start_seconds = 3;
     bool is_eigen = is_eigenproblem(work);
-    if (is_eigen)
-        work = work_of_eigenproblem((int64_t)work.columns, false, true);
     double rate = (is_eigen ? 6e12 : 16e12) * (is_single(type) ? 1.5 : 1);
     return start_seconds + bytes_of(type, work) / staging_rate(m, m->devices) +
            flops_of(type, work) / (efficiency * m->devices * rate) +

@@ -26,22 +26,21 @@ typedef struct {
     double columns; /* that a factorization eliminates one after the other */
 } workload;
 
-/* `sides` counts the right-hand sides that are solved for. */
-workload work_of_solves(int64_t n, int64_t sides, bool has_two_triangles);
-workload work_of_cholesky(int64_t n, int64_t sides);
-workload work_of_lu(int64_t m, int64_t n, int64_t sides);
-workload work_of_lu_inverse(int64_t n);
-workload work_of_inverse(int64_t n, bool is_from_cholesky);
-workload work_of_reduction(int64_t n);
-workload work_of_eigenproblem(int64_t n, bool is_generalized, bool wants_all_vectors);
-workload work_of_qr(int64_t m, int64_t n, int64_t sides);
+static inline workload work_of_copy(double elements)
+{
+    return (workload){0, elements, LIKE_COPY};
+}
 
-/* `count` reflectors of that length, applied to so many vectors, or to the identity's first. */
-workload work_of_reflection(int64_t length, int64_t vectors, int64_t count);
-workload work_of_q(int64_t length, int64_t vectors, int64_t count);
-workload work_of_svd(int64_t m, int64_t n, bool wants_vectors);
-workload work_of_copy(double elements);
+/* With both triangles of a factorization, which moves so many `stored` elements. */
+static inline workload work_of_solves(int64_t n, int64_t sides, double stored)
+{
+    double elements = (double)n * (double)sides;
+    return (workload){elements * (double)n, stored + 2 * elements, LIKE_SOLVES, (double)n};
+}
 
-double flops_of(element_type type, workload work);
+static inline double flops_of(element_type type, workload work)
+{
+    return work.multiply_adds * (is_complex(type) ? 8 : 2);
+}
 
 #endif

@@ -95,9 +95,11 @@ static bool exchange(call *c, outline shape, int64_t m, int64_t n, const copy_en
          to = learn_view(c, all, TARGET, ends[TARGET], m, n);
     call_limit_result(c, outlined(to, shape));
     call_check_lengths(c);
-    return call_suits_redistribution(c, &from, &to) && call_open_on_host(c) &&
-           call_close_on_host(c, redistribute(c->grid, seats, ONE, call_view_on_host(c, from), ZERO,
-                                              outlined(call_view_on_host(c, to), shape), &c->fault));
+    if (!call_suits_redistribution(c, &from, &to) || !call_open(c, ON_HOST, NULL))
+        return false;
+    c->outcome = redistribute(c->grid, seats, ONE, call_view_on_host(c, from), ZERO,
+                              outlined(call_view_on_host(c, to), shape), &c->fault);
+    return call_close(c);
 }
 
 bool serve_copy(call *c, const char *uplo, const char *diag, int64_t m, int64_t n, copy_end from, copy_end to)
@@ -107,7 +109,7 @@ bool serve_copy(call *c, const char *uplo, const char *diag, int64_t m, int64_t 
     outline shape = outline_of(c, uplo, diag);
     call_array(c, from.operand.name, from.place.row < 0 ? NULL : from.operand.data, READ);
     call_array(c, to.operand.name, to.place.row < 0 ? NULL : to.operand.data, WRITTEN);
-    c->sole_owner = -1;
+    c->review.sole_owner = -1;
     call_note(c, "m", m);
     call_note(c, "n", n);
     call_require(c, m >= 0 && n >= 0, "m is %" PRId64 " and n %" PRId64 ", and neither may be negative", m,
@@ -115,7 +117,7 @@ bool serve_copy(call *c, const char *uplo, const char *diag, int64_t m, int64_t 
     if (c->origin.is_collective && !call_join_grid(c))
         return false;
     if (m == 0 || n == 0)
-        return call_open_on_host(c) && call_close_on_host(c, (verdict){STATUS_OK, 0});
+        return call_open(c, ON_HOST, NULL) && call_close(c);
     if (!call_join_grid(c))
         return false;
     testimony(*all)[2] = allocate(c->grid->size, sizeof *all, &c->fault);

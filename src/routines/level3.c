@@ -2,29 +2,37 @@
 #include "routines/routines.h"
 
 #include "engine/trsm.h"
+#include "pipeline/trial.h"
 #include "staging/redistribute.h"
+
+typedef struct {
+    product x;
+    bool shares_array; /* between its factors, so that one upload can serve both */
+} product_problem;
+
+static void multiply(pipeline *p, void *problem)
+{
+    const product_problem *given = problem;
+    product x = given->x;
+    if (given->shares_array && !is_trial(p))
+        x.terms[0].b.array = x.terms[0].a.array;
+    x.c = pipeline_in_place(p, x.c);
+    for (term *t = x.terms; t < x.terms + x.count; t++)
+        *t = (term){t->alpha, pipeline_in_place(p, t->a), pipeline_in_place(p, t->b)};
+    engine_gemm(p, x);
+}
 
 bool serve_product(call *c, product x)
 {
-    term *first = &x.terms[0];
+    const term *first = &x.terms[0];
     call_note_consequence(c, scalar_is(first->alpha, 0));
     if (scalar_is(first->alpha, 0) || !view_cols(first->a) || view_is_empty(x.c))
         return serve_sum(c, ZERO, x.c, x.beta, x.c);
     call_limit_result(c, x.c);
-    bool enqueues = call_enqueues(c); /* then even a copy of a symmetric factor is better than waiting */
-    pipeline_request request = {.wanted_tile_bytes = enqueues ? 0 : product_wanted_bytes(&x),
-                                .claim = x.count == 1 && views_share_array(&first->a, &first->b),
-                                .in_place_bytes =
-                                    enqueues || !is_symmetric(first->a) ? in_place_product_bytes(&x) : 0};
-    if (!call_open(c, &request))
-        return false;
-    if (request.claim)
-        first->b.array = first->a.array;
-    x.c = pipeline_in_place(c->pipeline, x.c);
-    for (term *t = x.terms; t < x.terms + x.count; t++)
-        *t = (term){t->alpha, pipeline_in_place(c->pipeline, t->a), pipeline_in_place(c->pipeline, t->b)};
-    engine_gemm(c->pipeline, x);
-    return call_close(c);
+    product_problem problem = {x, x.count == 1 && views_share_array(&first->a, &first->b)};
+    /* In place, a symmetric factor must be copied whole, which is better only than waiting. */
+    return call_run(c, (pipeline_request){multiply, &problem, .claim = &problem.shares_array,
+                                          .can_work_in_place = call_enqueues(c) || !is_symmetric(first->a)});
 }
 
 static double unless_zero(scalar alpha, double multiply_adds)
@@ -32,33 +40,32 @@ static double unless_zero(scalar alpha, double multiply_adds)
     return scalar_is(alpha, 0) ? 0 : multiply_adds;
 }
 
-bool serve_gemm(call *c, char transa, char transb, int64_t m, int64_t n, int64_t k, const void *alpha,
-                operand a, operand b, const void *beta, operand result)
+bool serve_gemm(call *c, const arguments *x)
 {
-    scalar factor = scalar_load(c->type, alpha);
-    double area = (double)m * (double)n;
-    if (!call_may_gain(
-            c, (workload){unless_zero(factor, area * (double)k), ((double)m + (double)n) * (double)k + area}))
+    scalar alpha = call_scalar(c, "alpha", c->type, x->alpha),
+           beta = call_scalar(c, "beta", c->type, x->beta);
+    double m = (double)x->m, n = (double)x->n, k = (double)x->k;
+    if (!call_may_gain(c, (workload){unless_zero(alpha, m * n * k), (m + n) * k + m * n}))
         return false;
-    view left = call_operand(c, a, READ, call_option(c, "transa", transa, "NTC"), m, k);
-    view right = call_operand(c, b, READ, call_option(c, "transb", transb, "NTC"), k, n);
-    view target = call_operand(c, result, WRITTEN, 'N', m, n);
-    return serve_product(c, one_term(factor, left, right, scalar_load(c->type, beta), target));
+    view a = call_operand(c, x->a, READ, call_option(c, "transa", x->transa, "NTC"), x->m, x->k);
+    view b = call_operand(c, x->b, READ, call_option(c, "transb", x->transb, "NTC"), x->k, x->n);
+    return serve_product(c, one_term(alpha, a, b, beta, call_operand(c, x->c, WRITTEN, 'N', x->m, x->n)));
 }
 
 /* For a square or triangular factor on one side of an m x n matrix. */
-static bool is_worth_a_square(call *c, bool on_left, int64_t m, int64_t n, scalar alpha, work_kind kind)
+static bool is_worth_a_square(call *c, const arguments *x, bool on_left, scalar alpha, work_kind kind)
 {
-    double order = (double)(on_left ? m : n), area = (double)m * (double)n,
+    double order = (double)(on_left ? x->m : x->n), area = (double)x->m * (double)x->n,
            density = kind == LIKE_TRIANGLE ? 0.5 : 1;
     return call_may_gain(
         c, (workload){unless_zero(alpha, density * area * order), order * order / 2 + 2 * area, kind, order});
 }
 
-static view stored_triangle(call *c, operand a, char uplo, int64_t order)
+static view stored_triangle(call *c, const arguments *x, bool on_left)
 {
-    view square = call_operand(c, a, READ, 'N', order, order);
-    return view_triangle(square, call_option(c, "uplo", uplo, "UL"));
+    int64_t order = on_left ? x->m : x->n;
+    view square = call_operand(c, x->a, READ, 'N', order, order);
+    return view_triangle(square, call_option(c, "uplo", x->uplo, "UL"));
 }
 
 /* A factor on the right is one on the left of the transposed equation. */
@@ -67,70 +74,103 @@ static view as_if_on_left(view v, bool on_left)
     return on_left ? v : view_transposed(v);
 }
 
-bool serve_symm(call *c, matrix_form form, char side, char uplo, int64_t m, int64_t n, const void *alpha,
-                operand a, operand b, const void *beta, operand result)
+static bool multiply_by_symmetric(call *c, const arguments *x, matrix_form form)
 {
-    bool on_left = call_option(c, "side", side, "LR") == 'L';
-    scalar factor = scalar_load(c->type, alpha);
-    if (!is_worth_a_square(c, on_left, m, n, factor, LIKE_GEMM))
+    bool on_left = call_option(c, "side", x->side, "LR") == 'L';
+    scalar alpha = call_scalar(c, "alpha", c->type, x->alpha),
+           beta = call_scalar(c, "beta", c->type, x->beta);
+    if (!is_worth_a_square(c, x, on_left, alpha, LIKE_GEMM))
         return false;
-    view symmetric =
-        as_if_on_left(view_with_form(stored_triangle(c, a, uplo, on_left ? m : n), form), on_left);
-    view general = as_if_on_left(call_operand(c, b, READ, 'N', m, n), on_left);
-    view target = as_if_on_left(call_operand(c, result, WRITTEN, 'N', m, n), on_left);
-    return serve_product(c, one_term(factor, symmetric, general, scalar_load(c->type, beta), target));
+    view a = as_if_on_left(view_with_form(stored_triangle(c, x, on_left), form), on_left);
+    view b = as_if_on_left(call_operand(c, x->b, READ, 'N', x->m, x->n), on_left);
+    view target = as_if_on_left(call_operand(c, x->c, WRITTEN, 'N', x->m, x->n), on_left);
+    return serve_product(c, one_term(alpha, a, b, beta, target));
+}
+
+bool serve_symm(call *c, const arguments *x)
+{
+    return multiply_by_symmetric(c, x, FORM_SYMMETRIC);
+}
+
+bool serve_hemm(call *c, const arguments *x)
+{
+    return multiply_by_symmetric(c, x, FORM_HERMITIAN);
 }
 
 /* Hermitian updates take a real beta, and herk a real alpha too. */
-bool serve_rank_update(call *c, matrix_form form, char uplo, char trans, int64_t n, int64_t k,
-                       const void *alpha, operand a, const operand *b, const void *beta, operand result)
+static bool update_triangle(call *c, const arguments *x, matrix_form form)
 {
     bool is_hermitian = form == FORM_HERMITIAN && is_complex(c->type);
-    int terms = b ? 2 : 1;
-    scalar factor = scalar_load(is_hermitian && !b ? real_type(c->type) : c->type, alpha);
-    scalar kept = scalar_load(is_hermitian ? real_type(c->type) : c->type, beta);
-    double inputs = terms * (double)n * (double)k;
-    if (!call_may_gain(
-            c, (workload){unless_zero(factor, inputs * (double)n / 2), inputs + (double)n * (double)n / 2}))
+    int terms = x->b.name ? 2 : 1;
+    scalar alpha =
+        call_scalar(c, "alpha", is_hermitian && terms == 1 ? real_type(c->type) : c->type, x->alpha);
+    scalar beta = call_scalar(c, "beta", is_hermitian ? real_type(c->type) : c->type, x->beta);
+    double n = (double)x->n, inputs = terms * n * (double)x->k;
+    if (!call_may_gain(c, (workload){unless_zero(alpha, inputs * n / 2), inputs + n * n / 2}))
         return false;
-    char op = call_option(c, "trans", trans, is_hermitian ? "NC" : is_complex(c->type) ? "NT" : "NTC");
-    view left = call_operand(c, a, READ, op, n, k);
-    view right = b ? call_operand(c, *b, READ, op, n, k) : left;
-    view square = call_operand(c, result, WRITTEN, 'N', n, n);
-    view target = view_with_form(view_triangle(square, call_option(c, "uplo", uplo, "UL")), form);
-    return serve_product(c, rank_update(terms, factor, left, right, kept, target));
+    char op = call_option(c, "trans", x->trans, is_hermitian ? "NC" : is_complex(c->type) ? "NT" : "NTC");
+    view a = call_operand(c, x->a, READ, op, x->n, x->k);
+    view b = terms == 2 ? call_operand(c, x->b, READ, op, x->n, x->k) : a;
+    view square = call_operand(c, x->c, WRITTEN, 'N', x->n, x->n);
+    view target = view_with_form(view_triangle(square, call_option(c, "uplo", x->uplo, "UL")), form);
+    return serve_product(c, rank_update(terms, alpha, a, b, beta, target));
 }
 
-bool serve_triangular(call *c, task_kind kind, char side, char uplo, char trans, char diag, int64_t m,
-                      int64_t n, const void *alpha, operand a, operand b)
+bool serve_syrk(call *c, const arguments *x)
 {
-    bool on_left = call_option(c, "side", side, "LR") == 'L';
-    scalar factor = scalar_load(c->type, alpha);
-    if (!is_worth_a_square(c, on_left, m, n, factor, LIKE_TRIANGLE))
+    return update_triangle(c, x, FORM_SYMMETRIC);
+}
+
+bool serve_herk(call *c, const arguments *x)
+{
+    return update_triangle(c, x, FORM_HERMITIAN);
+}
+
+typedef struct {
+    task_kind kind;
+    scalar alpha;
+    view a, b;
+    view source; /* of b's elements, unless that is empty */
+} triangular_problem;
+
+static void apply_triangle(pipeline *p, void *problem)
+{
+    const triangular_problem *x = problem;
+    if (!view_is_empty(x->source) && !is_trial(p))
+        add_locally(ONE, x->source, ZERO, x->b);
+    engine_triangular(p, x->kind, x->alpha, pipeline_in_place(p, x->a), pipeline_in_place(p, x->b));
+}
+
+static bool serve_triangular(call *c, const arguments *x, task_kind kind)
+{
+    bool on_left = call_option(c, "side", x->side, "LR") == 'L';
+    scalar alpha = call_scalar(c, "alpha", c->type, x->alpha);
+    if (!is_worth_a_square(c, x, on_left, alpha, LIKE_TRIANGLE))
         return false;
-    view triangle = stored_triangle(c, a, uplo, on_left ? m : n);
-    triangle = as_if_on_left(view_with_op(triangle, call_option(c, "trans", trans, "NTC")), on_left);
-    triangle.form = call_option(c, "diag", diag, "NU") == 'U' ? FORM_UNIT_DIAGONAL : FORM_PLAIN;
-    view target = call_operand(c, b, WRITTEN, 'N', m, n);
-    call_note_consequence(c, scalar_is(factor, 0));
-    if (scalar_is(factor, 0) || view_is_empty(target))
-        return serve_sum(c, ZERO, target, ZERO, target);
-    target = as_if_on_left(target, on_left);
-    if (kind == TASK_TRSM && !call_examine_diagonal(c, triangle, view_cols(target)))
-        return false;
-    if (!call_open(c, &(pipeline_request){.wanted_tile_bytes = triangular_wanted_bytes(kind, target),
-                                          .in_place_bytes = NO_ROOM_NEEDED}))
-        return false;
-    engine_triangular(c->pipeline, kind, factor, pipeline_in_place(c->pipeline, triangle),
-                      pipeline_in_place(c->pipeline, target));
-    return call_close(c);
+    view a = stored_triangle(c, x, on_left);
+    a = as_if_on_left(view_with_op(a, call_option(c, "trans", x->trans, "NTC")), on_left);
+    a.form = call_option(c, "diag", x->diag, "NU") == 'U' ? FORM_UNIT_DIAGONAL : FORM_PLAIN;
+    view b = call_operand(c, x->b, WRITTEN, 'N', x->m, x->n);
+    call_note_consequence(c, scalar_is(alpha, 0));
+    if (scalar_is(alpha, 0) || view_is_empty(b))
+        return serve_sum(c, ZERO, b, ZERO, b);
+    triangular_problem problem = {kind, alpha, a, as_if_on_left(b, on_left)};
+    return (kind == TASK_TRMM || call_examine_diagonal(c, a, view_cols(problem.b))) &&
+           call_run(c, (pipeline_request){apply_triangle, &problem, .can_work_in_place = true});
+}
+
+bool serve_trsm(call *c, const arguments *x)
+{
+    return serve_triangular(c, x, TASK_TRSM);
+}
+
+bool serve_trmm(call *c, const arguments *x)
+{
+    return serve_triangular(c, x, TASK_TRMM);
 }
 
 bool serve_triangular_product(call *c, view triangle, view b, view result)
 {
-    if (!call_open(c, &(pipeline_request){.wanted_tile_bytes = triangular_wanted_bytes(TASK_TRMM, result)}))
-        return false;
-    add_locally(ONE, b, ZERO, result);
-    engine_triangular(c->pipeline, TASK_TRMM, ONE, triangle, result);
-    return call_close(c);
+    return call_run(
+        c, (pipeline_request){apply_triangle, &(triangular_problem){TASK_TRMM, ONE, triangle, result, b}});
 }

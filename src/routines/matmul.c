@@ -92,14 +92,14 @@ static const char *objection_to(const matmul *x)
 static bool try_locally(call *c, const matmul *x, matmul_answers *answers, bool *is_served)
 {
     if (call_only_measures(c) || !can_multiply_locally(x) || !can_work_in_place(c->grid->teams, &c->terms) ||
-        !call_open_queue(c, c->is_enqueued ? QUEUE_ON_STREAM : QUEUE_WAITS))
+        !call_open(c, c->is_enqueued ? IN_QUEUE_ON_STREAM : IN_QUEUE, NULL))
         return false;
-    if (!engine_matmul_locally(&c->queue, x, answers) && call_is_sound(c)) {
-        local_queue_close(&c->queue);
+    if (!engine_matmul_locally(&c->venue.queue, x, answers) && call_is_sound(c)) {
+        local_queue_close(&c->venue.queue);
         c->terms.method = NULL;
         return false;
     }
-    *is_served = call_close_queue(c, c->queue.has_run);
+    *is_served = call_close(c);
     return true;
 }
 
@@ -125,19 +125,31 @@ static bool takes_micro_scales(call *c, const matmul *x)
     return takes && call_trusts(c, is_fp4 ? FP4_SCALES : FP8_SCALES);
 }
 
+typedef struct {
+    const matmul *x;
+    matmul_answers *answers;
+} matmul_problem;
+
+static void multiply_in_steps(pipeline *p, void *problem)
+{
+    const matmul *x = ((matmul_problem *)problem)->x;
+    matmul_answers *answers = ((matmul_problem *)problem)->answers;
+    if (answers->algorithms)
+        answers->count = engine_matmul_algorithms(p, x, answers->algorithms, answers->capacity);
+    else
+        answers->largest = engine_matmul(p, x);
+}
+
 static bool serve_in_steps(call *c, const matmul *x, matmul_answers *answers)
 {
-    pipeline_request request = matmul_request(x, c->grid->teams->count);
-    if (!call_open(c, &request))
+    if (!call_run(
+            c, (pipeline_request){multiply_in_steps, &(matmul_problem){x, answers}, .plans_for_teams = true}))
         return false;
-    if (!answers->algorithms) {
-        answers->largest = engine_matmul(c->pipeline, x);
-        return call_close(c);
+    if (answers->algorithms) {
+        grid_broadcast(c->grid, &answers->count, sizeof answers->count, 0);
+        grid_broadcast(c->grid, answers->algorithms, (size_t)answers->count * sizeof(matmul_choice), 0);
     }
-    answers->count = engine_matmul_algorithms(c->pipeline, x, answers->algorithms, answers->capacity);
-    grid_broadcast(c->grid, &answers->count, sizeof answers->count, 0);
-    grid_broadcast(c->grid, answers->algorithms, (size_t)answers->count * sizeof(matmul_choice), 0);
-    return call_close(c);
+    return true;
 }
 
 bool serve_matmul(call *c, matmul x, matmul_answers *answers)

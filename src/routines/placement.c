@@ -3,6 +3,7 @@
 #include "matrix/cusolvermp.h"
 #include "policy/cost.h"
 #include "routines/proof.h"
+#include "routines/routines.h"
 #include "support/arithmetic.h"
 #include "support/log.h"
 #include "support/logger.h"
@@ -19,28 +20,43 @@ typedef struct {
     bool is_forced;
 } distribution;
 
-/* Collective. */
-static distribution plan_distribution(call *c, const driver_needs *needs)
+static pipeline_request in_cusolvermp(const driver *x, const solver_session *session)
+{
+    return (pipeline_request){x->otherwise,
+                              x->problem,
+                              x->has_passes ? TAKES_LEAST_ROOM : NEEDS_ALL_ROOM,
+                              .plans_for_teams = true,
+                              .has_alternative = true,
+                              .session = session,
+                              .headroom_bytes = NCCL_HEADROOM};
+}
+
+/* Collective. Also plans the session's problem. */
+static distribution plan_distribution(call *c, const driver *x, solver_session *session)
 {
     enum { SETTING, MEMORY };
     const teams *teams = c->grid->teams;
     if (teams->count == 1 || call_only_measures(c))
         return (distribution){NEVER};
     int64_t least[] = {settings_get()->cusolvermp, teams->position ? INT64_MAX : call_device_traits(c).bytes};
+    pipeline_request request = in_cusolvermp(x, session);
     if (grid_vote(c->grid, c->fault.status, least, COUNT_OF(least)).status != STATUS_OK ||
         least[SETTING] == CUSOLVERMP_NEVER ||
-        !plan_cusolvermp(needs->kind, needs->a, teams->count, &c->solver.problem) ||
-        cusolvermp_bytes(&c->solver.problem, needs->is_generalized) > least[MEMORY])
+        !plan_cusolvermp(x->kind, x->a, teams->count, &session->problem) ||
+        count_needs(c->grid, &c->terms, &request, false).least_bytes > least[MEMORY])
         return (distribution){NEVER};
     if (least[SETTING] == CUSOLVERMP_ALWAYS || c->origin.is_proof)
         return (distribution){FIRST, least[SETTING] == CUSOLVERMP_ALWAYS};
     /* Between nodes NCCL may crawl, and only a stopwatch could tell. An eigenproblem has no other way. */
     if (!teams->transport.is_trusted)
-        return (distribution){needs->kind == TASK_EIGENVECTORS ? IF_TOO_LARGE : NEVER};
+        return (distribution){x->has_passes ? NEVER : IF_TOO_LARGE};
     machine m = nominal_machine(c->grid->size);
     m.devices = teams->count;
     m.rates = teams->traits.rates;
-    bool gains = CLEAR_GAIN * cost_cusolvermp(c->type, c->work, &m) < cost_served(c->type, c->work, &m);
+    /* Its eigensolver always forms all vectors. */
+    workload work =
+        x->kind == TASK_EIGENVECTORS ? work_of_eigenproblem(view_rows(x->a), false, true) : c->work;
+    bool gains = CLEAR_GAIN * cost_cusolvermp(c->type, work, &m) < cost_served(c->type, c->work, &m);
     return (distribution){gains ? FIRST : IF_TOO_LARGE};
 }
 
@@ -53,55 +69,56 @@ static void explain_absence(const call *c, bool is_forced, const fault *why)
                  world_rank(), why->detail);
 }
 
-static opening open_cusolvermp(call *c, const driver_needs *needs, bool is_forced)
+typedef enum { SERVED, NOT_SERVED, TRY_ANOTHER } attempt;
+
+/* A proof must not pass in another way. */
+static attempt try_request(call *c, pipeline_request request)
 {
-    untried_path path = needs->kind == TASK_GETRF   ? CUSOLVERMP_LU
-                        : needs->kind == TASK_GEQRF ? CUSOLVERMP_QR
-                                                    : CUSOLVERMP_EIGENSOLVER;
+    if (call_run(c, request))
+        return SERVED;
+    if (c->venue.lacks_room && c->origin.is_proof)
+        c->outcome = (verdict){STATUS_NO_DEVICE_MEMORY, 0};
+    return c->venue.lacks_room && !c->origin.is_proof ? TRY_ANOTHER : NOT_SERVED;
+}
+
+static attempt try_cusolvermp(call *c, const driver *x, solver_session *session, bool is_forced)
+{
+    untried_path path = x->kind == TASK_GETRF   ? CUSOLVERMP_LU
+                        : x->kind == TASK_GEQRF ? CUSOLVERMP_QR
+                                                : CUSOLVERMP_EIGENSOLVER;
     if (c->grid->teams->spans_devices && !call_trusts(c, path))
         return TRY_ANOTHER;
     fault why = {0};
-    verdict outcome = solver_session_open(&c->solver, c->grid, &why);
+    verdict outcome = solver_session_open(session, c->grid, &why);
     if (outcome.status != STATUS_OK) {
         if (outcome.rank == c->grid->rank)
             explain_absence(c, is_forced, &why);
-        /* A proof must not pass in another way, nor fail for want of the library. */
+        /* A proof that lacks the library has no verdict. */
         c->outcome = c->origin.is_proof ? outcome : c->outcome;
-        return c->origin.is_proof ? GAVE_UP : TRY_ANOTHER;
+        return c->origin.is_proof ? NOT_SERVED : TRY_ANOTHER;
     }
-    pipeline_request request = needs->otherwise;
-    request.least_tile_bytes = request.wanted_tile_bytes =
-        request.least_tile_bytes + cusolvermp_bytes(&c->solver.problem, needs->is_generalized) +
-        column_bytes(c->solver.workspace_bytes);
-    request.first_team_only = false;
-    request.session = &c->solver;
-    request.headroom_bytes = NCCL_HEADROOM;
-    opening result = call_try_to_open(c, &request);
-    if (result != OPENED)
-        solver_session_close(&c->solver);
+    attempt result = try_request(c, in_cusolvermp(x, session));
+    solver_session_close(session);
     return result;
 }
 
-driver_placement call_open_driver(call *c, driver_needs *needs)
+bool call_run_driver(call *c, const driver *x)
 {
     if (!call_find_devices(c))
-        return NOT_OPENED;
-    distribution plan = plan_distribution(c, needs);
-    const driver_placement order[] = {plan.when == FIRST ? DISTRIBUTED : ON_FIRST_DEVICE,
-                                      plan.when == FIRST ? ON_FIRST_DEVICE : DISTRIBUTED};
-    for (int i = 0; i < (plan.when == NEVER ? 1 : 2); i++) {
-        opening result = order[i] == DISTRIBUTED ? open_cusolvermp(c, needs, plan.is_forced)
-                                                 : call_try_to_open(c, &needs->on_first_device);
-        if (result != TRY_ANOTHER)
-            return result == OPENED ? order[i] : NOT_OPENED;
-        if (c->origin.is_proof) {
-            c->outcome = (verdict){STATUS_NO_DEVICE_MEMORY, 0};
-            return NOT_OPENED;
-        }
-    }
-    /* Without passes, the last try gives the reason. */
-    bool has_passes = needs->kind != TASK_EIGENVECTORS;
-    if (!call_open(c, has_passes ? &needs->otherwise : &needs->on_first_device))
-        return NOT_OPENED;
-    return has_passes ? IN_PASSES : ON_FIRST_DEVICE;
+        return false;
+    solver_session session = {0};
+    distribution plan = plan_distribution(c, x, &session);
+    pipeline_request whole = on_first_device(x->on_first_device, x->problem);
+    attempt result = plan.when == FIRST ? try_cusolvermp(c, x, &session, plan.is_forced) : TRY_ANOTHER;
+    if (result == TRY_ANOTHER)
+        result = try_request(c, whole);
+    if (result == TRY_ANOTHER && plan.when == IF_TOO_LARGE)
+        result = try_cusolvermp(c, x, &session, plan.is_forced);
+    if (result != TRY_ANOTHER)
+        return result == SERVED;
+    /* Without passes, a last try gives the reason. */
+    whole.has_alternative = false;
+    return call_run(c, x->has_passes ? (pipeline_request){x->otherwise, x->problem,
+                                                          .first_team_only = x->passes_first_team_only}
+                                     : whole);
 }

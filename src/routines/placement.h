@@ -1,22 +1,26 @@
-/* Where the matrix of LU, QR or an eigenproblem goes: to the first device, to all of them under the
- * distributed solver, or through them in passes. */
+/* Where the matrix of LU, QR or an eigenproblem goes: to the first device, to all of them under cuSOLVERMp,
+ * or through them in passes. */
 #ifndef SCALIFT_PLACEMENT_H
 #define SCALIFT_PLACEMENT_H
 
 #include "call/call.h"
 
+/* For an algorithm that must fit that device whole, and has an alternative. */
+static inline pipeline_request on_first_device(algorithm *run, void *problem)
+{
+    return (pipeline_request){run, problem, NEEDS_ALL_ROOM, .first_team_only = true, .has_alternative = true};
+}
+
 typedef struct {
-    pipeline_request on_first_device;
-    /* For passes. Under cuSOLVERMp it is the least, besides the matrices. */
-    pipeline_request otherwise;
-    task_kind kind; /* of cuSOLVERMp. The eigenproblem has no passes */
+    void *problem;
+    algorithm *on_first_device;
+    algorithm *otherwise; /* with cuSOLVERMp if the pipeline has that, and else in passes */
+    task_kind kind;       /* of cuSOLVERMp's solver */
     view a;
-    bool is_generalized;
-} driver_needs;
+    bool has_passes, passes_first_team_only;
+} driver;
 
-typedef enum { NOT_OPENED, ON_FIRST_DEVICE, DISTRIBUTED, IN_PASSES } driver_placement;
-
-/* As call_open, with the best placement for which there is room. */
-driver_placement call_open_driver(call *c, driver_needs *needs);
+/* As call_run, with the best placement for which there is room. */
+bool call_run_driver(call *c, const driver *x);
 
 #endif

@@ -1,7 +1,6 @@
 #include "routines/proof.h"
 
 #include "matrix/cusolvermp.h"
-#include "routines/orthogonal.h"
 #include "routines/routines.h"
 #include "support/arithmetic.h"
 #include "support/log.h"
@@ -127,16 +126,23 @@ static int64_t least_distributed_order(const proof *x)
 /* Reversed, so that LU must swap rows. */
 static bool solves(proof *x, bool by_lu)
 {
-    int64_t n = least_distributed_order(x), *pivots = new_array(x, n, sizeof *pivots), info = 0;
-    view a = new_operand(x, TYPE_D, WRITTEN, n, n, NULL), b = new_operand(x, TYPE_D, WRITTEN, n, 1, NULL);
-    for (int64_t e = 0; a.data && e < n * n; e++)
-        store(TYPE_D, a.data, e, second_difference(n - 1 - e % n, e / n));
-    for (int64_t i = 0; b.data && i < n; i++)
-        store(TYPE_D, b.data, i, boundary_of(i, n));
-    bool is_right = by_lu ? serve_lu(&x->call, a, b, pivots, &info)
-                          : serve_least_squares(&x->call, &(qr_problem){.a = a, .b = b, .count = n}, &info);
+    int64_t n = least_distributed_order(x);
+    double *a = new_array(x, n * n, sizeof *a), *b = new_array(x, n, sizeof *b);
+    for (int64_t e = 0; a && e < n * n; e++)
+        a[e] = second_difference(n - 1 - e % n, e / n);
+    for (int64_t i = 0; b && i < n; i++)
+        b[i] = boundary_of(i, n);
+    descriptor whole = {{n, 1, 1, -1}, {n, 1, 1, -1}, n};
+    arguments system = {.trans = 'N',
+                        .m = n,
+                        .n = n,
+                        .nrhs = 1,
+                        .a = {"a", a, 1, 1, NULL, &whole},
+                        .b = {"b", b, 1, 1, NULL, &whole},
+                        .ipiv = new_array(x, n, sizeof(int64_t))};
+    bool is_right = (by_lu ? serve_getrf : serve_gels)(&x->call, &system) && b;
     for (int64_t i = 0; is_right && i < n; i++)
-        is_right = fabs(element_of(b, i, 0) - 1) < TOLERANCE;
+        is_right = fabs(b[i] - 1) < TOLERANCE;
     return is_right;
 }
 
@@ -149,7 +155,7 @@ static bool diagonalizes(proof *x)
         .indices = {0, n},
         .tolerance = INFINITY};
     problem.z = new_operand(x, TYPE_D, WRITTEN, n, n, NULL);
-    bool is_right = serve_eigen(&x->call, &problem, values, &(eigen_result){0});
+    bool is_right = serve_eigen(&x->call, problem, values);
     for (int64_t e = 0; is_right && e < n * n; e++) {
         int64_t i = e % n, j = e / n;
         double size = sqrt(2 / (double)(n + 1)) * fabs(sin(step * (double)((i + 1) * (j + 1))));

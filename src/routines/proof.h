@@ -17,7 +17,4 @@ typedef enum {
 /* Collective, once the grid has teams. Warns if the path fails its proof. */
 bool call_trusts(call *c, untried_path path);
 
-/* Likewise for the grid's GPUs, if it has several. A call cannot do without those, so it fails. */
-bool call_prove_devices(call *c);
-
 #endif

@@ -1,30 +1,23 @@
-/* The routines, for a call that has started. Each says whether it has served the call. Scalars are in host
- * memory, and have the call's type unless the BLAS makes them real. */
+/* The routines. Each stands once for all faces, with its rules, its workload and the algorithm that it runs.
+ */
 #ifndef SCALIFT_ROUTINES_H
 #define SCALIFT_ROUTINES_H
 
-#include "call/descriptor.h"
+#include "call/arguments.h"
 #include "engine/geadd.h"
 #include "engine/gemm.h"
 #include "engine/heev.h"
 #include "engine/matmul/matmul.h"
 
-/* These check their own arguments. */
-
-bool serve_gemm(call *c, char transa, char transb, int64_t m, int64_t n, int64_t k, const void *alpha,
-                operand a, operand b, const void *beta, operand result);
-bool serve_symm(call *c, matrix_form form, char side, char uplo, int64_t m, int64_t n, const void *alpha,
-                operand a, operand b, const void *beta, operand result);
-
-/* A rank-k update has no `b`. */
-bool serve_rank_update(call *c, matrix_form form, char uplo, char trans, int64_t n, int64_t k,
-                       const void *alpha, operand a, const operand *b, const void *beta, operand result);
-bool serve_triangular(call *c, task_kind kind, char side, char uplo, char trans, char diag, int64_t m,
-                      int64_t n, const void *alpha, operand a, operand b);
-
-/* `uplo` is NULL for the whole of the result. */
-bool serve_addition(call *c, const char *uplo, char trans, int64_t m, int64_t n, const void *alpha, operand a,
-                    const void *beta, operand result);
+/* A complex routine goes by the name of the real one, where it has no other meaning. Where a second matrix
+ * `b` makes another routine, as syr2k of syrk, or gesv of getrf, that is the same function. */
+routine serve_gemm, serve_symm, serve_hemm, serve_syrk, serve_herk, serve_trsm, serve_trmm;
+routine serve_geadd, serve_tradd;
+routine serve_potrf, serve_potrs;
+routine serve_trtri, serve_potri, serve_lauum;
+routine serve_getrf, serve_getrs, serve_getri;
+routine serve_sygst, serve_syevx;
+routine serve_geqrf, serve_gelqf, serve_ormqr, serve_ormlq, serve_orgqr, serve_orglq, serve_gels, serve_gesvd;
 
 /* One end of a redistribution. Outside the operand's grid, only `place` and the operand's name mean anything.
  */
@@ -42,7 +35,13 @@ bool serve_copy(call *c, const char *uplo, const char *diag, int64_t m, int64_t 
 bool serve_copy_on_grid(call *c, const char *uplo, const char *diag, int64_t m, int64_t n, operand from,
                         operand to);
 
-/* These take views of the call's operands. Triangles are lower ones. */
+/* The rest is for calls that have no LAPACK form, such as ELPA's. These take views of the call's operands,
+ * and triangles are lower ones. */
+
+workload work_of_cholesky(int64_t n, int64_t sides);
+workload work_of_inverse(int64_t n, bool is_from_cholesky);
+workload work_of_lu(int64_t m, int64_t n, int64_t sides);
+workload work_of_eigenproblem(int64_t n, bool is_generalized, bool wants_all_vectors);
 
 bool serve_product(call *c, product x);
 
@@ -50,8 +49,15 @@ bool serve_product(call *c, product x);
 bool serve_triangular_product(call *c, view triangle, view b, view result);
 
 bool serve_sum(call *c, scalar alpha, view from, scalar beta, view to);
-
 bool serve_conversion(call *c, conversion x);
+
+/* Solves for `b` too, unless that is empty. */
+bool serve_cholesky(call *c, view a, view b);
+bool serve_inverse(call *c, bool is_from_cholesky, view l);
+
+/* Writes the wanted eigenvalues to `values`. INFO is the order of a minor of b that is not positive definite.
+ */
+bool serve_eigen(call *c, eigenproblem problem, void *values);
 
 compute_type usual_compute(element_type a, element_type d);
 
@@ -60,28 +66,5 @@ void require_types(call *c, algorithm_types types);
 
 /* Checks that the types, scales and epilogue go together, and supplies the name. */
 bool serve_matmul(call *c, matmul x, matmul_answers *answers);
-
-typedef enum { FACTORS = 1, SOLVES = 2 } solver_steps;
-
-bool serve_cholesky(call *c, solver_steps steps, view a, view b, int64_t *info);
-bool serve_inverse(call *c, bool is_from_cholesky, view l, int64_t *info);
-bool serve_lauum(call *c, view l);
-
-/* For LAPACK's number of a generalized problem. */
-bool require_problem_type(call *c, int ibtype);
-bool serve_reduction(call *c, int problem, view a, view l);
-
-/* Pivots count from 1 within the view, and all ranks have all. `b` is empty for none. */
-bool serve_lu(call *c, view a, view b, int64_t *pivots, int64_t *info);
-bool serve_lu_solve(call *c, view factors, view b, const int64_t *pivots);
-bool serve_lu_inverse(call *c, view factors, const int64_t *pivots, int64_t *info);
-
-/* Sets the problem's range, once it has `a`. `kind` is A, I or V, and only the bounds that go with it are
- * read. */
-void choose_eigenvalues(call *c, eigenproblem *problem, char kind, const void *vl, const void *vu, int64_t il,
-                        int64_t iu);
-
-/* Writes the wanted eigenvalues to `values`. */
-bool serve_eigen(call *c, const eigenproblem *problem, void *values, eigen_result *result);
 
 #endif

@@ -10,13 +10,21 @@
 #include "support/arithmetic.h"
 #include "support/text.h"
 
+typedef struct {
+    scalar alpha, beta;
+    view from, to;
+} addition;
+
+static void add(pipeline *p, void *problem)
+{
+    const addition *x = problem;
+    engine_geadd(p, x->alpha, x->from, x->beta, pipeline_in_place(p, x->to));
+}
+
 static bool sum_on_device(call *c, scalar alpha, view from, scalar beta, view to)
 {
-    if (!call_open(c, &(pipeline_request){.wanted_tile_bytes = addition_wanted_bytes(to),
-                                          .in_place_bytes = NO_ROOM_NEEDED}))
-        return false;
-    engine_geadd(c->pipeline, alpha, from, beta, pipeline_in_place(c->pipeline, to));
-    return call_close(c);
+    return call_run(c,
+                    (pipeline_request){add, &(addition){alpha, beta, from, to}, .can_work_in_place = true});
 }
 
 static bool lies_on_own_device(const call *c, view v)
@@ -57,7 +65,7 @@ bool serve_sum(call *c, scalar alpha, view from, scalar beta, view to)
     bool is_local = does_nothing || scalar_is(alpha, 0) || views_are_aligned(from, to);
     call_note_consequence(c, does_nothing + is_local);
     if (call_enqueues(c))
-        return does_nothing ? call_open_queue(c, QUEUE_ON_STREAM) && call_close_queue(c, false)
+        return does_nothing ? call_open(c, IN_QUEUE_ON_STREAM, NULL) && call_close(c)
                             : sum_on_device(c, alpha, from, beta, to);
     if (is_local && !cost_favours_local_sum(to))
         choice_overrule(c, CANNOT_GAIN);
@@ -72,45 +80,55 @@ bool serve_sum(call *c, scalar alpha, view from, scalar beta, view to)
         (c->grid->teams->count == 1 || !is_local))
         return sum_on_device(c, alpha, from, beta, to);
     bool stays = c->terms.has_device_array && !does_nothing && keep_on_device(c, from, to);
-    if (!call_open_on_host(c) || (is_local && !call_is_sound(c)))
+    if (!call_open(c, ON_HOST, NULL) || (is_local && !call_is_sound(c)))
         return false;
     from = call_view_on_host(c, from), to = call_view_on_host(c, to);
     if (!is_local)
-        return call_close_on_host(c, redistribute(c->grid, NULL, alpha, from, beta, to, &c->fault));
-    if (stays)
+        c->outcome = redistribute(c->grid, NULL, alpha, from, beta, to, &c->fault);
+    else if (stays)
         add_on_own_device(c, alpha, from, beta, to);
     else if (!does_nothing)
         add_locally(alpha, from, beta, to);
-    return call_close_on_host(c, (verdict){STATUS_OK, 0});
+    return call_close(c);
 }
 
-bool serve_addition(call *c, const char *uplo, char trans, int64_t m, int64_t n, const void *alpha, operand a,
-                    const void *beta, operand result)
+static bool serve_addition(call *c, const arguments *x, bool is_trapezoid)
 {
-    double side = (double)smaller(m, n);
-    bool is_clipped = uplo && (ascii_upper(*uplo) == 'L' ? m < n : n < m);
-    if (!call_may_gain(c, work_of_copy((is_clipped ? side * side : (double)m * (double)n) -
-                                       (uplo ? side * side / 2 : 0))))
+    scalar alpha = call_scalar(c, "alpha", c->type, x->alpha),
+           beta = call_scalar(c, "beta", c->type, x->beta);
+    double side = (double)smaller(x->m, x->n);
+    bool is_clipped = is_trapezoid && (ascii_upper(x->uplo) == 'L' ? x->m < x->n : x->n < x->m);
+    if (!call_may_gain(c, work_of_copy((is_clipped ? side * side : (double)x->m * (double)x->n) -
+                                       (is_trapezoid ? side * side / 2 : 0))))
         return false;
-    view source = call_operand(c, a, READ, call_option(c, "trans", trans, "NTC"), m, n);
-    view target = call_operand(c, result, WRITTEN, 'N', m, n);
-    if (uplo)
-        target = view_triangle(target, call_option(c, "uplo", *uplo, "UL"));
-    return serve_sum(c, scalar_load(c->type, alpha), source, scalar_load(c->type, beta), target);
+    view source = call_operand(c, x->a, READ, call_option(c, "trans", x->trans, "NTC"), x->m, x->n);
+    view target = call_operand(c, x->c, WRITTEN, 'N', x->m, x->n);
+    if (is_trapezoid)
+        target = view_triangle(target, call_option(c, "uplo", x->uplo, "UL"));
+    return serve_sum(c, alpha, source, beta, target);
+}
+
+bool serve_geadd(call *c, const arguments *x)
+{
+    return serve_addition(c, x, false);
+}
+
+bool serve_tradd(call *c, const arguments *x)
+{
+    return serve_addition(c, x, true);
+}
+
+static void convert(pipeline *p, void *problem)
+{
+    conversion x = *(const conversion *)problem;
+    x.c = pipeline_in_place(p, x.c);
+    engine_conversion(p, &x);
 }
 
 bool serve_conversion(call *c, conversion x)
 {
     call_allow_in_place(c, x.a, x.c);
     call_allow_in_place(c, x.b, x.c);
-    if (!call_enqueues(c) && !call_join_grid(c))
-        return false;
-    if (view_is_empty(x.c))
-        return true;
-    if (!call_open(c, &(pipeline_request){.wanted_tile_bytes = conversion_wanted_bytes(&x),
-                                          .in_place_bytes = NO_ROOM_NEEDED}))
-        return false;
-    x.c = pipeline_in_place(c->pipeline, x.c);
-    engine_conversion(c->pipeline, &x);
-    return call_close(c);
+    return (call_enqueues(c) || call_join_grid(c)) &&
+           (view_is_empty(x.c) || call_run(c, (pipeline_request){convert, &x, .can_work_in_place = true}));
 }

@@ -91,9 +91,13 @@ bool budget_allows(int64_t bytes, fault *fault)
 static int64_t workspace_bytes(device_context *s, const memory_request *request, fault *fault)
 {
     int64_t most = 0, bytes;
-    for (int i = 0; i < MOST_SOLVERS && request->solvers[i]; i++)
-        if (s->backend->measure_workspace(s->device, request->solvers[i], &bytes, fault))
+    for (int i = 0; i < COUNT_OF(request->solvers.shapes) && request->solvers.shapes[i].rows; i++) {
+        solver_shape x = request->solvers.shapes[i];
+        task work = {x.kind,
+                     .c = view_dense(x.type, IN_DEVICE, NULL, x.rows, x.cols, rounded_up(x.rows, CUT))};
+        if (s->backend->measure_workspace(s->device, &work, &bytes, fault))
             most = larger(most, rounded_up(bytes, ALIGNMENT));
+    }
     return most;
 }
 
@@ -144,7 +148,7 @@ static memory_plan make_plan(device_context *s, const memory_request *request, i
 {
     int64_t budget = settings_get()->device_memory,
             charged = for_solver > FREE_WORKSPACE_BYTES ? for_solver : 0;
-    memory_plan plan = {request->least, .workspace = request->solvers[0] ? for_solver : -1,
+    memory_plan plan = {request->least, .workspace = request->solvers.shapes[0].rows ? for_solver : -1,
                         .reserve = LIBRARY_RESERVE + request->headroom};
     if (budget == SETTING_AUTO)
         plan.least = larger(plan.least, smaller(request->wanted, LEAST_USEFUL_BYTES));

@@ -12,11 +12,11 @@ bool budget_allows(int64_t bytes, fault *fault);
 
 typedef struct {
     int64_t least, wanted;
-    const task *solvers[MOST_SOLVERS]; /* up to the first NULL; they share one workspace */
-    buffer supplied;                   /* if it has data, it takes the place of the device context's memory */
-    int64_t headroom;                  /* stays free, beyond what always does */
-    int64_t key;                       /* of the call's teams */
-    bool cannot_wait;                  /* for other calls, so their memory counts as the program's */
+    solver_list solvers; /* they share one workspace */
+    buffer supplied;     /* if it has data, it takes the place of the device context's memory */
+    int64_t headroom;    /* stays free, beyond what always does */
+    int64_t key;         /* of the call's teams */
+    bool cannot_wait;    /* for other calls, so their memory counts as the program's */
 } memory_request;
 
 typedef struct {

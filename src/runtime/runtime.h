@@ -9,7 +9,7 @@
 #include "device/device.h"
 #include "runtime/schedule.h"
 
-typedef struct {
+typedef struct runtime {
     const backend *backend;
     device *device;
     workspace workspace;

@@ -39,7 +39,9 @@ static void rehearse(device_context *s, task_kind kind, fault *fault)
     const int64_t n = 256, bytes = n * n * element_size(goal.type);
     task work = {kind, ONE, .c = view_dense(goal.type, IN_DEVICE, NULL, n, n, n)};
     memory_grant memory = device_memory_reserve(
-        s, (memory_request){2 * bytes, 2 * bytes, {is_solver(&work) ? &work : NULL}, .cannot_wait = true},
+        s,
+        (memory_request){
+            2 * bytes, 2 * bytes, {{{kind, goal.type, is_solver(&work) ? n : 0, n}}}, .cannot_wait = true},
         fault);
     if (failed(fault))
         return;

@@ -2,10 +2,9 @@
  * The linker drops a COSMA of which the program needs only these names, and ScaLAPACK then stands in. */
 #include "shim/entry.h"
 
-#define COSMA_SPELLING(symbol, x, X)                                                                      \
-    INTERCEPTOR(symbol##_entry, x##gemm, X,                                                               \
-                (symbol##_next, symbol, #symbol, false, .stand_in = &x##gemm_next), (PARAMETERS_OF_gemm), \
-                desca[DESCRIPTOR_CONTEXT], TRY_GEMM, (ARGUMENTS_OF_gemm), (void)0)                        \
+#define COSMA_SPELLING(symbol, x, X)                                                    \
+    NEXT_SYMBOL(symbol##_next, symbol, #symbol, false, .stand_in = &x##gemm_next);      \
+    ENTRY_FUNCTION(symbol##_entry, x##gemm, X, symbol##_next, gemm, serve_gemm, NULL, ) \
     extern __typeof__(symbol##_entry) symbol __attribute__((alias(#symbol "_entry")));
 
 #define COSMA_ENTRY(x, X, ...)                                  \

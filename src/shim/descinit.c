@@ -2,6 +2,7 @@
 #include "shim/entry.h"
 
 #include "call/choice.h"
+#include "interpose/program.h"
 #include "runtime/startup.h"
 #include "support/arithmetic.h"
 

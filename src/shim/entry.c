@@ -1,11 +1,11 @@
 #include "shim/entry.h"
 
+#include "call/journal.h"
+#include "interpose/program.h"
 #include "runtime/device_context.h"
 #include "support/logger.h"
 
 #include <string.h>
-
-_Thread_local const tally *forwarded_routine;
 
 static bool starts_with(const char *text, const char *start)
 {
@@ -37,8 +37,8 @@ static void print_argument(FILE *text, const char *routine, element_type type, c
     }
 }
 
-void entry_log_arguments(const tally *routine, element_type type, const char *parameters,
-                         const void *const *arguments)
+static void log_arguments(const tally *routine, element_type type, const char *parameters,
+                          const void *const *arguments)
 {
     if (!logger_wants(LOG_ARGUMENTS))
         return;
@@ -78,4 +78,122 @@ bool entry_settle(call *c, bool is_served)
             ? "has an array in device memory"
             : "needs a longer work array than ScaLAPACK's 32-bit integers can count (use more ranks)",
         world_rank(), why);
+}
+
+typedef struct {
+    call call; /* comes first, so that the rules can find the rest */
+    const scalapack_rules *rules;
+    const scalapack_arguments *x;
+    work_lengths lengths;
+} scalapack_call;
+
+/* ScaLAPACK answers such a call without reading any matrix. */
+static bool is_left_unread(const call *c)
+{
+    return c->origin.purpose == TO_QUERY_WORK_ARRAYS || c->review.is_empty;
+}
+
+static bool is_long_enough(const int *given, int64_t least)
+{
+    return !given || *given >= least;
+}
+
+static void apply_rules(call *c)
+{
+    scalapack_call *s = (scalapack_call *)c;
+    call_require(c, !is_left_unread(c), "it is a workspace query, or the problem is empty");
+    if (!call_is_sound(c))
+        return;
+    s->lengths = s->rules->check(c, s->x);
+    call_require(c,
+                 is_long_enough(s->x->lwork, s->lengths.work.least) &&
+                     is_long_enough(s->x->lrwork, s->lengths.real_work.least) &&
+                     is_long_enough(s->x->liwork, s->lengths.integer_work),
+                 "a work array is too short");
+}
+
+void report_work_lengths(element_type type, const scalapack_arguments *x, work_lengths lengths)
+{
+    if (x->lwork)
+        store_work_length(type, lengths.work.best, x->work);
+    if (x->rwork)
+        store_work_length(real_type(type), lengths.real_work.best, x->rwork);
+    if (x->liwork)
+        *x->iwork = (int)lengths.integer_work;
+}
+
+static bool try_to_serve(scalapack_call *s, const entry_point *e, const void *caller)
+{
+    call *c = &s->call;
+    const scalapack_arguments *x = s->x;
+    if (!call_start(c, e->counts, e->type, caller,
+                    x->context ? *x->context : x->common.a.descriptor[DESCRIPTOR_CONTEXT]))
+        return false;
+    c->origin.further_rules = s->rules ? apply_rules : NULL;
+    c->origin.is_collective |= x->info != NULL; /* a driver compares its arguments across the grid */
+    if (integer_at(x->lwork) == -1 || integer_at(x->lrwork) == -1 || integer_at(x->liwork) == -1)
+        c->origin.purpose = TO_QUERY_WORK_ARRAYS;
+    if (!e->serve(c, &x->common)) {
+        c->terms.cannot_forward &= !is_left_unread(c); /* not even for arrays on the device */
+        return false;
+    }
+    report_work_lengths(c->type, x, s->lengths);
+    if (x->info)
+        *x->info = (int)c->answer.info;
+    if (s->rules && s->rules->finish)
+        s->rules->finish(c, x);
+    return true;
+}
+
+static void amend_query(const scalapack_call *s)
+{
+    const call *c = &s->call;
+    if (c->origin.purpose != TO_QUERY_WORK_ARRAYS || *s->x->info)
+        return;
+    if (s->rules->amend_query)
+        s->rules->amend_query(c, s->x);
+    else /* Single precision may have rounded the length down. */
+        store_work_length(c->type, load_work_length(c->type, s->x->work), s->x->work);
+}
+
+/* The routine whose call this thread is forwarding. The next library may pass that call on to another of the
+ * routine's names, and so back here. */
+static _Thread_local const tally *forwarded_routine;
+
+#define EIGHT(x) x, x, x, x, x, x, x, x
+#define EIGHT_FROM(a, i) \
+    a[i], a[(i) + 1], a[(i) + 2], a[(i) + 3], a[(i) + 4], a[(i) + 5], a[(i) + 6], a[(i) + 7]
+typedef void any_routine(EIGHT(uintptr_t), EIGHT(uintptr_t), EIGHT(uintptr_t), EIGHT(uintptr_t),
+                         EIGHT(uintptr_t));
+
+/* Every argument is one word, and a function ignores words that it does not take. Routines written in Fortran
+ * take the lengths of their letters last, which callers in C often omit. So the words that follow are all 1.
+ */
+static void forward(const entry_point *e, const void *caller, call_words words)
+{
+    uintptr_t all[40];
+    for (int i = 0; i < COUNT_OF(all); i++)
+        all[i] = i < words.count ? (uintptr_t)words.passed[i] : 1;
+    const tally *outer = forwarded_routine;
+    forwarded_routine = e->counts;
+    ((any_routine *)next_function(e->next, caller))(EIGHT_FROM(all, 0), EIGHT_FROM(all, 8),
+                                                    EIGHT_FROM(all, 16), EIGHT_FROM(all, 24),
+                                                    EIGHT_FROM(all, 32));
+    forwarded_routine = outer;
+}
+
+void intercept(const entry_point *e, const void *caller, const scalapack_arguments *x, call_words words)
+{
+    if (forwarded_routine == e->counts || program_mismatch(caller)) {
+        forward(e, caller, words);
+        return;
+    }
+    log_arguments(e->counts, e->type, e->parameters, words.logged ? words.logged : words.passed);
+    scalapack_call s; /* call_start fills in the call, which is large */
+    s.rules = e->rules, s.x = x, s.lengths = (work_lengths){0};
+    if (entry_settle(&s.call, try_to_serve(&s, e, caller)))
+        return;
+    forward(e, caller, words);
+    amend_query(&s);
+    journal_returned(&s.call);
 }

@@ -1,89 +1,113 @@
-/* Macros that stamp out the entry points. They only adapt the ABI; the work is in plain functions. */
+/* ScaLAPACK's entry points. Macros stamp them out, and each only hands its arguments to `intercept`. */
 #ifndef SCALIFT_ENTRY_H
 #define SCALIFT_ENTRY_H
 
 #include "config.h"
 
-#include "call/journal.h"
-#include "interpose/next.h"
-#include "interpose/program.h"
 #include "interpose/spelling.h"
 #include "routines/routines.h"
 #include "scalapack_routines.h"
+#include "shim/work_arrays.h"
 
 #include <stddef.h>
 
-#define FORTRAN_NAME(x, X, name, NAME) FC_FUNC(p##x##name, P##X##NAME)
+/* What a routine does not take is NULL. */
+typedef struct {
+    arguments common;
+    const int *context, *lwork, *lrwork, *liwork;
+    const void *orfac; /* unused, since all vectors are orthogonal */
+    void *work, *rwork, *gap, *scale;
+    int *iwork, *found, *nz, *ifail, *iclustr, *info;
+    int variant; /* tells apart routines that share their rules */
+} scalapack_arguments;
 
-/* Exports the function `entry` under each name that a Fortran compiler may give p<x><name>. */
-#define SPELLINGS(x, X, name, NAME, entry, next)                                     \
-    extern __typeof__(entry) EXPORTED(p##x##name##_) __attribute__((alias(#entry))); \
-    SPELLING(p##x##name, entry, next)                                                \
-    SPELLING(p##x##name##__, entry, next)                                            \
-    SPELLING(P##X##NAME, entry, next)
+/* What ScaLAPACK adds to a routine. Any of these may be NULL. */
+typedef struct {
+    /* For arguments that the routine has found valid. Refuses what ScaLAPACK would refuse, and returns the
+     * lengths of the work arrays that it demands. */
+    work_lengths (*check)(call *c, const scalapack_arguments *x);
+    /* After a served call, and after INFO and the work arrays' lengths: stores the other results. */
+    void (*finish)(const call *c, const scalapack_arguments *x);
+    /* After the next library has answered a query: makes the answer suit both, since either may get the call.
+     */
+    void (*amend_query)(const call *c, const scalapack_arguments *x);
+} scalapack_rules;
 
-/* A matrix argument: as parameters, as arguments to pass on, and as an `operand`. */
-#define MATRIX_PARAMETERS(a) void *a, const int *i##a, const int *j##a, const int *desc##a
-#define MATRIX_ARGUMENTS(a) a, i##a, j##a, desc##a
-#define OPERAND(a) ((operand){#a, a, *i##a, *j##a, desc##a})
+typedef struct {
+    tally *counts;
+    element_type type;
+    next_symbol *next;
+    const char *parameters; /* their declaration in C, for the log */
+    routine *serve;
+    const scalapack_rules *rules; /* NULL for the PBLAS */
+} entry_point;
 
-#define UNWRAPPED(...) __VA_ARGS__
+/* A call's arguments as the caller gave them. */
+typedef struct {
+    int count;
+    const void *const *passed;
+    const void *const *logged; /* their addresses, if some are passed by value; else NULL */
+} call_words;
 
-/* Logs a call's arguments. `parameters` is their declaration in C, and all are addresses. */
-void entry_log_arguments(const tally *routine, element_type type, const char *parameters,
-                         const void *const *arguments);
+/* Serves the call, or forwards it to the next library. */
+void intercept(const entry_point *e, const void *caller, const scalapack_arguments *x, call_words words);
+
+/* Writes the best lengths to the first elements of the work arrays. */
+void report_work_lengths(element_type type, const scalapack_arguments *x, work_lengths lengths);
 
 /* Logs the path, and ends the job if a call that was not served cannot be forwarded. Returns `is_served`. */
 bool entry_settle(call *c, bool is_served);
 
-/* The routine whose call this thread is forwarding. The next library may pass that call on to another of the
- * routine's names, and so back here. */
-extern _Thread_local const tally *forwarded_routine;
+/* A caller in C may pass null for what is not read. */
+static inline char letter_at(const char *address)
+{
+    return (char)(address ? *address : 0);
+}
 
-/* Defines the function `entry`. `attempt` may use the call `self`; if it is false, the call goes on to the
- * next library, which `next` declares, and `afterwards` follows. Routines written in Fortran get the hidden
- * lengths of up to three letters, which callers in C often omit. */
-#define INTERCEPTOR(entry, counts, X, next, parameters, context, attempt, arguments, afterwards)         \
-    NEXT_SYMBOL next;                                                                                    \
-    static void entry parameters                                                                         \
-    {                                                                                                    \
-        typedef void signature(UNWRAPPED parameters, size_t, size_t, size_t);                            \
-        const tally *outer = forwarded_routine;                                                          \
-        bool is_read = outer != &counts && !program_mismatch(CALLER);                                    \
-        call self;                                                                                       \
-        if (is_read) {                                                                                   \
-            entry_log_arguments(&counts, TYPE_##X, EXPANDED_TEXT parameters,                             \
-                                (const void *[]){UNWRAPPED arguments});                                  \
-            if (entry_settle(&self, call_start(&self, &counts, TYPE_##X, CALLER, context) && (attempt))) \
-                return;                                                                                  \
-        }                                                                                                \
-        forwarded_routine = &counts;                                                                     \
-        ((signature *)next_function(&FIRST next, CALLER))(UNWRAPPED arguments, 1, 1, 1);                 \
-        forwarded_routine = outer;                                                                       \
-        if (is_read) {                                                                                   \
-            afterwards;                                                                                  \
-            journal_returned(&self);                                                                     \
-        }                                                                                                \
+static inline int integer_at(const int *address)
+{
+    return address ? *address : 0;
+}
+
+/* A matrix argument: as parameters, as arguments to pass on, and as an `operand`. */
+#define MATRIX_PARAMETERS(a) void *a, const int *i##a, const int *j##a, const int *desc##a
+#define MATRIX_ARGUMENTS(a) a, i##a, j##a, desc##a
+#define OPERAND(a)                                         \
+    {                                                      \
+#a, a, integer_at(i##a), integer_at(j##a), desc##a \
     }
 
-#define FIRST(first, ...) first
+#define ADDRESSES(...)                                               \
+    (int)COUNT_OF(((const void *[]){__VA_ARGS__})), (const void *[]) \
+    {                                                                \
+        __VA_ARGS__                                                  \
+    }
 
-/* Defines p<x><name> in all its spellings. */
-#define ENTRY_POINT(x, X, name, NAME, attempt, afterwards)                                               \
-    static tally x##name##_counts = {"p" #x #name};                                                      \
-    INTERCEPTOR(x##name##_entry, x##name##_counts, X,                                                    \
-                (x##name##_next, WRAPPED(FORTRAN_NAME(x, X, name, NAME)), "p" #x #name, true),           \
-                (PARAMETERS_OF_##x##name), desca[DESCRIPTOR_CONTEXT], attempt, (ARGUMENTS_OF_##x##name), \
-                afterwards)                                                                              \
-    SPELLINGS(x, X, name, NAME, x##name##_entry, x##name##_next)
+/* Defines `function` with the parameters of the routine `name`. Further initializers of its arguments may
+ * follow. */
+#define ENTRY_FUNCTION(function, counts, X, next, name, serve, rules, ...)                              \
+    static void function(PARAMETERS_OF_##name)                                                          \
+    {                                                                                                   \
+        static const entry_point self = {&counts, TYPE_##X, &next, EXPANDED_TEXT(PARAMETERS_OF_##name), \
+                                         serve,   rules};                                               \
+        intercept(&self, CALLER, &(scalapack_arguments){FIELDS_OF_##name, __VA_ARGS__},                 \
+                  (call_words){ADDRESSES(ARGUMENTS_OF_##name)});                                        \
+    }
 
-/* Defines a routine of scalapack.txt in all its precisions. `attempt` sees the arguments by their names
- * there. */
-#define AMENDED_ROUTINE(name, attempt, afterwards) FOR_TYPES_OF_##name(ENTRY_POINT, attempt, afterwards)
-#define ROUTINE(name, attempt) AMENDED_ROUTINE(name, attempt, (void)0)
+#define FORTRAN_NAME(x, X, name, NAME) FC_FUNC(p##x##name, P##X##NAME)
 
-/* COSMA has it too. */
-#define TRY_GEMM \
-    serve_gemm(&self, *transa, *transb, *m, *n, *k, alpha, OPERAND(a), OPERAND(b), beta, OPERAND(c))
+/* Defines p<x><name>, under each name that a Fortran compiler may give it. */
+#define ENTRY_POINT(x, X, name, NAME, ...)                                                                \
+    static tally x##name##_counts = {"p" #x #name};                                                       \
+    NEXT_SYMBOL(x##name##_next, WRAPPED(FORTRAN_NAME(x, X, name, NAME)), "p" #x #name, true);             \
+    ENTRY_FUNCTION(x##name##_entry, x##name##_counts, X, x##name##_next, x##name, __VA_ARGS__)            \
+    extern __typeof__(x##name##_entry) EXPORTED(p##x##name##_) __attribute__((alias(#x #name "_entry"))); \
+    SPELLING(p##x##name, x##name##_entry, x##name##_next)                                                 \
+    SPELLING(p##x##name##__, x##name##_entry, x##name##_next)                                             \
+    SPELLING(P##X##NAME, x##name##_entry, x##name##_next)
+
+/* ROUTINE(name, serve, rules) defines a routine of scalapack.txt in all its precisions. Initializers for
+ * arguments that its name implies may follow. */
+#define ROUTINE(name, ...) FOR_TYPES_OF_##name(ENTRY_POINT, __VA_ARGS__, )
 
 #endif

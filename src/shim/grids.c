@@ -3,6 +3,7 @@
 #include "shim/entry.h"
 
 #include "call/roll_call.h"
+#include "interpose/program.h"
 
 /* One of these routines calls another. */
 static _Thread_local int depth;

@@ -1,71 +1,78 @@
-/* p?gemr2d and p?trmr2d, with their C forms. */
+/* p?gemr2d and p?trmr2d, with their C forms, which ScaLAPACK's Fortran forms call. */
 #include "shim/entry.h"
 
 /* ScaLAPACK reads every descriptor as type 1 here. */
-static copy_end end_of(const void *caller, operand x)
+static copy_end end_of(const call *c, operand x)
 {
     return (copy_end){x, descriptor_read(x.descriptor, false),
-                      blacs_place_in(caller, x.descriptor[DESCRIPTOR_CONTEXT])};
+                      blacs_place_in(c->origin.caller, x.descriptor[DESCRIPTOR_CONTEXT])};
 }
+
+static bool serve_gemr2d(call *c, const arguments *x)
+{
+    return serve_copy(c, NULL, NULL, x->m, x->n, end_of(c, x->a), end_of(c, x->b));
+}
+
+static bool serve_trmr2d(call *c, const arguments *x)
+{
+    return serve_copy(c, &x->uplo, &x->diag, x->m, x->n, end_of(c, x->a), end_of(c, x->b));
+}
+
+/* An integer by value. The whole register is passed on, in case this ScaLAPACK's integers are that wide, and
+ * only its low half is read. */
+typedef const void *word;
+
+#define BY_VALUE                                                                            \
+    word m, word n, void *a, word ia, word ja, const int *desca, void *b, word ib, word jb, \
+        const int *descb, word context
 
 /* `uplo` and `diag` are NULL for a rectangle. */
-static bool try_copy(call *c, const void *caller, tally *counts, element_type type, const char *uplo,
-                     const char *diag, int m, int n, operand a, operand b, int context)
+static void intercept_c_form(const entry_point *e, const void *caller, const char *uplo, const char *diag,
+                             BY_VALUE)
 {
-    int ia = (int)a.i, ja = (int)a.j, ib = (int)b.i, jb = (int)b.j;
-    const void *arguments[] = {uplo,         diag,   &m,  &n,  a.data,       &ia,     &ja,
-                               a.descriptor, b.data, &ib, &jb, b.descriptor, &context};
-    entry_log_arguments(counts, type,
-                        uplo ? EXPANDED_TEXT(PARAMETERS_OF_trmr2d) : EXPANDED_TEXT(PARAMETERS_OF_gemr2d),
-                        arguments + (uplo ? 0 : 2));
-    return entry_settle(c, call_start(c, counts, type, caller, context) &&
-                               serve_copy(c, uplo, diag, m, n, end_of(caller, a), end_of(caller, b)));
+    enum { M, N, IA, JA, IB, JB, CONTEXT, INTEGERS };
+    const word given[] = {m, n, ia, ja, ib, jb, context};
+    int v[INTEGERS], skipped = e->serve == serve_gemr2d ? 2 : 0;
+    for (int i = 0; i < INTEGERS; i++)
+        v[i] = (int)(intptr_t)given[i];
+    const void *passed[] = {uplo, diag, m, n, a, ia, ja, desca, b, ib, jb, descb, context},
+               *logged[] = {uplo,  diag, &v[M],  &v[N],  a,     &v[IA],     &v[JA],
+                            desca, b,    &v[IB], &v[JB], descb, &v[CONTEXT]};
+    scalapack_arguments x = {{.uplo = letter_at(uplo),
+                              .diag = letter_at(diag),
+                              .m = v[M],
+                              .n = v[N],
+                              .a = {"a", a, v[IA], v[JA], desca},
+                              .b = {"b", b, v[IB], v[JB], descb}},
+                             &v[CONTEXT]};
+    intercept(e, caller, &x, (call_words){COUNT_OF(passed) - skipped, passed + skipped, logged + skipped});
 }
 
-/* Whole registers are passed on, in case this ScaLAPACK's integers are that wide. Only their low halves are
- * read. */
-#define BY_VALUE                                                                            \
-    long m, long n, void *a, long ia, long ja, const int *desca, void *b, long ib, long jb, \
-        const int *descb, long context
-
-/* ScaLAPACK's Fortran form calls its C form. */
-#define COPY_FUNCTION(entry, counts, symbol, name, is_fortran, parameters, attempt, arguments) \
-    NEXT_SYMBOL(entry##_next, WRAPPED(symbol), name, is_fortran);                              \
-    static void entry parameters                                                               \
-    {                                                                                          \
-        typedef void signature parameters;                                                     \
-        const tally *outer = forwarded_routine;                                                \
-        bool is_read = outer != &counts && !program_mismatch(CALLER);                          \
-        call self;                                                                             \
-        if (is_read && (attempt))                                                              \
-            return;                                                                            \
-        forwarded_routine = &counts;                                                           \
-        ((signature *)next_function(&entry##_next, CALLER)) arguments;                         \
-        forwarded_routine = outer;                                                             \
-        if (is_read)                                                                           \
-            journal_returned(&self);                                                           \
+#define C_FORM(x, X, name, parameters, uplo, diag)                                                      \
+    NEXT_SYMBOL(x##name##_c_next, WRAPPED(Cp##x##name), "Cp" #x #name, false);                          \
+    void EXPORTED(Cp##x##name) parameters;                                                              \
+    void EXPORTED(Cp##x##name) parameters                                                               \
+    {                                                                                                   \
+        static const entry_point self = {&x##name##_counts, TYPE_##X, &x##name##_c_next,                \
+                                         EXPANDED_TEXT(PARAMETERS_OF_##name), serve_##name};            \
+        intercept_c_form(&self, CALLER, uplo, diag, m, n, a, ia, ja, desca, b, ib, jb, descb, context); \
     }
 
-/* `letters` are the first parameters, and `shape` what try_copy takes for them. */
-#define COPY_ENTRIES(x, X, name, NAME, letters, shape)                                             \
-    static tally x##name = {"p" #x #name};                                                         \
-    COPY_FUNCTION(x##name##_entry, x##name, FORTRAN_NAME(x, X, name, NAME), "p" #x #name, true,    \
-                  (PARAMETERS_OF_##name),                                                          \
-                  try_copy(&self, CALLER, &x##name, TYPE_##X, UNWRAPPED shape, *m, *n, OPERAND(a), \
-                           OPERAND(b), *context),                                                  \
-                  (ARGUMENTS_OF_##name))                                                           \
-    SPELLINGS(x, X, name, NAME, x##name##_entry, x##name##_entry_next)                             \
-    COPY_FUNCTION(x##name##_c_entry, x##name, Cp##x##name, "Cp" #x #name, false,                   \
-                  (UNWRAPPED letters BY_VALUE),                                                    \
-                  try_copy(&self, CALLER, &x##name, TYPE_##X, UNWRAPPED shape, (int)m, (int)n,     \
-                           (operand){"a", a, (int)ia, (int)ja, desca},                             \
-                           (operand){"b", b, (int)ib, (int)jb, descb}, (int)context),              \
-                  (ARGUMENTS_OF_##name))                                                           \
-    extern __typeof__(x##name##_c_entry) EXPORTED(Cp##x##name) __attribute__((alias(#x #name "_c_entry")));
+#define C_FORMS(x, X, ...)                       \
+    C_FORM(x, X, gemr2d, (BY_VALUE), NULL, NULL) \
+    C_FORM(x, X, trmr2d, (const char *uplo, const char *diag, BY_VALUE), uplo, diag)
 
-#define BOTH_COPIES(x, X, ...)                           \
-    COPY_ENTRIES(x, X, gemr2d, GEMR2D, (), (NULL, NULL)) \
-    COPY_ENTRIES(x, X, trmr2d, TRMR2D, (const char *uplo, const char *diag, ), (uplo, diag))
+/* The forms for integers are not in scalapack.txt, because the Fortran module has no such type. */
+#define PARAMETERS_OF_igemr2d PARAMETERS_OF_gemr2d
+#define PARAMETERS_OF_itrmr2d PARAMETERS_OF_trmr2d
+#define ARGUMENTS_OF_igemr2d ARGUMENTS_OF_gemr2d
+#define ARGUMENTS_OF_itrmr2d ARGUMENTS_OF_trmr2d
+#define FIELDS_OF_igemr2d FIELDS_OF_gemr2d
+#define FIELDS_OF_itrmr2d FIELDS_OF_trmr2d
 
-FOR_TYPES_OF_gemr2d(BOTH_COPIES, )
-BOTH_COPIES(i, I, )
+ROUTINE(gemr2d, serve_gemr2d, NULL)
+ROUTINE(trmr2d, serve_trmr2d, NULL)
+ENTRY_POINT(i, I, gemr2d, GEMR2D, serve_gemr2d, NULL, )
+ENTRY_POINT(i, I, trmr2d, TRMR2D, serve_trmr2d, NULL, )
+FOR_TYPES_OF_gemr2d(C_FORMS, )
+C_FORMS(i, I, )

@@ -37,7 +37,7 @@ static int64_t least_common_multiple(int64_t a, int64_t b)
 }
 
 /* The integers hold the pivots, while they are transposed. */
-lu_inverse_lengths lu_inverse_work_lengths(blacs_place place, int64_t n, int64_t ia, const int *descriptor)
+work_lengths lu_inverse_work_lengths(blacs_place place, int64_t n, int64_t ia, const int *descriptor)
 {
     int64_t block = descriptor[DESCRIPTOR_NB], pivots = descriptor[DESCRIPTOR_M] + block * place.rows;
     int row = (place.row - descriptor[DESCRIPTOR_RSRC] + place.rows) % place.rows,
@@ -45,11 +45,12 @@ lu_inverse_lengths lu_inverse_work_lengths(blacs_place place, int64_t n, int64_t
         row_from_corner = (int)((row + place.rows - (ia - 1) / block % place.rows) % place.rows);
     int64_t blocks = divided_up(share_at(row, pivots, block, place.rows), block),
             period = least_common_multiple(place.rows, place.cols) / place.rows;
-    return (lu_inverse_lengths){block * share_at(row_from_corner, n, block, place.rows),
-                                place.rows == place.cols
-                                    ? share_at(col, descriptor[DESCRIPTOR_N], block, place.cols) + block
-                                    : share_at(col, pivots, block, place.cols) +
-                                          block * divided_up(blocks, period)};
+    int64_t least = block * share_at(row_from_corner, n, block, place.rows);
+    return (work_lengths){
+        {least, least},
+        .integer_work = place.rows == place.cols
+                            ? share_at(col, descriptor[DESCRIPTOR_N], block, place.cols) + block
+                            : share_at(col, pivots, block, place.cols) + block * divided_up(blocks, period)};
 }
 
 span span_of(int64_t start, int64_t length, int64_t block, int source, int procs, int coordinate)
@@ -129,34 +130,34 @@ static int64_t fast_tridiagonal_length(const eigen_shape *s)
            (share + (s->is_complex && s->driver == DRIVER_EVX ? 2 : 4)) * share;
 }
 
-static eigen_lengths qr_lengths(const eigen_shape *s)
+static work_lengths qr_lengths(const eigen_shape *s)
 {
     int64_t n = s->n, nb = s->block, ranks = ranks_in(s->place);
     int64_t tridiagonal = nb * larger(own_rows(s, n) + 1, 3);
     int64_t reflectors = larger(nb * (nb - 1) / 2, (reflected_rows(s) + own_cols(s)) * nb) + nb * nb;
     int64_t vectors = n * larger(1, share_at(rank_at(s->place), n, nb, (int)ranks));
     if (!s->is_complex)
-        return (eigen_lengths){
+        return (work_lengths){
             exactly(5 * n + 1 + (s->has_vectors ? vectors + larger(reflectors, 2 * n - 2) : tridiagonal))};
-    return (eigen_lengths){
+    return (work_lengths){
         exactly(3 * n + larger(tridiagonal, s->has_vectors ? larger(reflectors, vectors) : 0)),
         exactly(2 * n + (s->has_vectors ? larger(1, 2 * n - 2) : 0))};
 }
 
-static eigen_lengths divide_and_conquer_lengths(const eigen_shape *s)
+static work_lengths divide_and_conquer_lengths(const eigen_shape *s)
 {
     int64_t n = s->n, nb = s->block, own = own_rows(s, n) * own_cols(s),
             integers = 7 * n + 8 * (int64_t)s->place.cols + 2;
     if (!s->is_complex)
-        return (eigen_lengths){
+        return (work_lengths){
             exactly(2 * n + larger(1 + 6 * n + 2 * own, 3 * n + nb * larger(own_rows(s, n) + 1, 3))),
             .integer_work = integers};
     int64_t cols = largest_share(larger(n, larger(nb, 2)), nb, s->place.cols);
-    return (eigen_lengths){exactly(n + (own_rows(s, n) + cols + nb) * nb), exactly(1 + 9 * n + 3 * own),
-                           integers};
+    return (work_lengths){exactly(n + (own_rows(s, n) + cols + nb) * nb), exactly(1 + 9 * n + 3 * own),
+                          integers};
 }
 
-static eigen_lengths bisection_lengths(const eigen_shape *s)
+static work_lengths bisection_lengths(const eigen_shape *s)
 {
     bool is_generalized = s->driver == DRIVER_GVX;
     int64_t n = s->n, nb = s->block, padded = larger(n, larger(nb, 2));
@@ -166,7 +167,7 @@ static eigen_lengths bisection_lengths(const eigen_shape *s)
     int64_t own_vectors = divided_up(s->wanted, ranks_in(s->place)) * padded;
     /* How many vectors an interval holds is not known in advance, so no room for them is demanded. */
     bool counts_vectors = s->has_vectors && !s->is_by_value;
-    eigen_lengths x = {.integer_work = 6 * larger(n, larger(ranks_in(s->place) + 1, 4))};
+    work_lengths x = {.integer_work = 6 * larger(n, larger(ranks_in(s->place) + 1, 4))};
     if (s->is_complex) {
         x.work = exactly(n + (counts_vectors ? (rows + (is_generalized ? cols : all_cols) + nb) * nb
                                              : larger(nb * (rows + 1), 3)));
@@ -188,7 +189,7 @@ static eigen_lengths bisection_lengths(const eigen_shape *s)
     return x;
 }
 
-static eigen_lengths representation_lengths(const eigen_shape *s)
+static work_lengths representation_lengths(const eigen_shape *s)
 {
     int64_t n = s->n, nb = s->block, padded = larger(n, larger(ranks_in(s->place) + 1, 4));
     int64_t rows = largest_share(n, nb, s->place.rows), cols = largest_share(s->wanted, nb, s->place.cols);
@@ -198,12 +199,12 @@ static eigen_lengths representation_lengths(const eigen_shape *s)
                                     : 12 * n);
     int64_t least =
         s->is_complex ? larger(3, n + nb * larger(s->has_vectors ? rows + cols + nb : rows + 1, 3)) : reals;
-    return (eigen_lengths){{least, larger(least, (s->is_complex ? 1 : 5) * n + fast_tridiagonal_length(s))},
-                           exactly(reals),
-                           (s->has_vectors ? 12 : 10) * padded + 2 * n};
+    return (work_lengths){{least, larger(least, (s->is_complex ? 1 : 5) * n + fast_tridiagonal_length(s))},
+                          exactly(reals),
+                          (s->has_vectors ? 12 : 10) * padded + 2 * n};
 }
 
-eigen_lengths eigen_work_lengths(const eigen_shape *shape)
+work_lengths eigen_work_lengths(const eigen_shape *shape)
 {
     switch (shape->driver) {
     case DRIVER_EV:

@@ -13,14 +13,15 @@ typedef struct {
     int64_t least, best;
 } work_length;
 
+typedef struct {
+    work_length work, real_work;
+    int64_t integer_work;
+} work_lengths;
+
 work_length reduction_work_length(blacs_place place, int64_t n, int64_t block, bool has_fast_path);
 
-typedef struct {
-    int64_t work, integer_work;
-} lu_inverse_lengths;
-
 /* For a valid descriptor with square blocks, and a corner at row `ia` that starts one. */
-lu_inverse_lengths lu_inverse_work_lengths(blacs_place place, int64_t n, int64_t ia, const int *descriptor);
+work_lengths lu_inverse_work_lengths(blacs_place place, int64_t n, int64_t ia, const int *descriptor);
 
 /* A submatrix's rows or columns. */
 typedef struct {
@@ -60,12 +61,7 @@ typedef struct {
     int row_place, col_place; /* this rank's distances from the first block's */
 } eigen_shape;
 
-typedef struct {
-    work_length work, real_work;
-    int64_t integer_work;
-} eigen_lengths;
-
-eigen_lengths eigen_work_lengths(const eigen_shape *shape);
+work_lengths eigen_work_lengths(const eigen_shape *shape);
 
 /* What ScaLAPACK's eigensolvers may need beyond their own figures, which forget some of their inner steps'.
  */

@@ -64,7 +64,7 @@ typedef struct {
     queued_chunk queued[2 * RING_SLOTS];
 } staging_lane;
 
-typedef struct {
+typedef struct staging {
     const grid *grid;
     runtime *runtime; /* NULL unless this rank leads */
     ring *ring;

@@ -362,11 +362,11 @@ static void stock_inverts_our_lu(void)
     driver_free(&x);
 }
 
-static eigen_lengths lengths_of(const driver_call *x, int routine)
+static work_lengths lengths_of(const driver_call *x, int routine)
 {
     const driver_case *c = &x->is;
     if (!driver_takes(x, 'w'))
-        return (eigen_lengths){
+        return (work_lengths){
             reduction_work_length((blacs_place){x->grid.rows, x->grid.cols}, c->n, c->block, false)};
     return eigen_work_lengths(&(eigen_shape){(eigen_driver)routine,
                                              is_complex(c->type),
@@ -382,7 +382,7 @@ static eigen_lengths lengths_of(const driver_call *x, int routine)
 }
 
 /* `shortened` is 1, 2 or 3 for the array that is one element too short on one rank. */
-static call_counts run_with_least(library which, driver_call *x, eigen_lengths least, int shortened)
+static call_counts run_with_least(library which, driver_call *x, work_lengths least, int shortened)
 {
     x->lwork = (int)least.work.least - (shortened == 1 && my_rank == 3);
     x->lrwork = (int)least.real_work.least - (shortened == 2 && my_rank == 3);
@@ -412,7 +412,7 @@ static void work_arrays(void)
         driver_case c = driver_draw(&d, routines[routine]);
         c.margin = c.offset = c.row_source = c.col_source = 0;
         driver_call ours = driver_prepare(&c, grids[i / 6 % 3]), stock = driver_prepare(&c, ours.grid);
-        eigen_lengths least = lengths_of(&ours, routine);
+        work_lengths least = lengths_of(&ours, routine);
         for (int shortened = 1; shortened <= 3; shortened++)
             if (driver_takes(&ours, " WRJ"[shortened]) && (shortened != 2 || is_complex(c.type)) &&
                 !(shortened == 3 && routine == DRIVER_EVD &&
@@ -434,10 +434,10 @@ static void getri_work_arrays(void)
     for (int i = 0; i < 60; i++) {
         driver_case c = driver_draw(&d, "getri");
         driver_call x = driver_prepare(&c, grids[i % 3]);
-        lu_inverse_lengths least =
+        work_lengths least =
             lu_inverse_work_lengths((blacs_place){x.grid.rows, x.grid.cols, x.grid.row, x.grid.col}, c.n,
                                     x.a_part.i + 1, x.a.descriptor);
-        EXPECT(least.work == x.lwork && least.integer_work == x.liwork, "case %d: stock asks for %d and %d",
+        EXPECT(least.work.least == x.lwork && least.integer_work == x.liwork, "case %d: stock asks for %d and %d",
                i, x.lwork, x.liwork);
         x.liwork -= my_rank == 3;
         EXPECT(!driver_run(OURS, &x).offloaded && x.info == -10, "case %d took a short array", i);

@@ -6,6 +6,7 @@
 #include "../support/trial.h"
 
 #include "matrix/scaling.h"
+#include "pipeline/trial.h"
 #include "routines/routines.h"
 #include "support/log.h"
 
@@ -55,7 +56,7 @@ int64_t pipeline_solve_in_cusolvermp(pipeline *p, view a, view numbers, view vec
 double engine_matmul(pipeline *p, const matmul *x)
 {
     matmul own = *x;
-    native_products += !x->converts_factors;
+    native_products += !x->converts_factors && !is_trial(p);
     own.alpha.re *= 1 + (is_faulty && suspect == MICRO_SCALES && !x->converts_factors);
     return REAL(engine_matmul)(p, &own);
 }
@@ -63,7 +64,7 @@ double engine_matmul(pipeline *p, const matmul *x)
 bool pipeline_fetch(pipeline *p, view column, void *copy)
 {
     bool is_fetched = REAL(pipeline_fetch)(p, column, copy);
-    if (suspect == SINGULAR_VALUES && bad_value_countdown-- > 0)
+    if (suspect == SINGULAR_VALUES && !is_trial(p) && bad_value_countdown-- > 0)
         ((double *)copy)[7] = bad_value;
     return is_fetched;
 }

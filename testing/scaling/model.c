@@ -45,13 +45,8 @@ typedef struct {
     double round_seconds;
 } timeline;
 
-struct pipeline {
-    grid grid;
-    schedule schedule;
-    int64_t room, exchanges;
-    int last_array;
-    timeline *line;
-};
+static schedule recorded;
+static timeline *recording;
 
 static void *grown(void *memory, size_t count, size_t size)
 {
@@ -61,10 +56,10 @@ static void *grown(void *memory, size_t count, size_t size)
     return more;
 }
 
-static operation *record(pipeline *p, lane_id lane, footprint touches, double seconds)
+static operation *record(lane_id lane, footprint touches, double seconds)
 {
-    schedule *s = &p->schedule;
-    timeline *l = p->line;
+    schedule *s = &recorded;
+    timeline *l = recording;
     s->done[lane] = larger(s->done[lane], s->recorded[lane] + 1 - WINDOW);
     const scheduled *entry = &s->entries[lane][schedule_record(s, lane, &touches) % WINDOW];
     if (l->count % 1024 == 0)
@@ -75,44 +70,10 @@ static operation *record(pipeline *p, lane_id lane, footprint touches, double se
     return next;
 }
 
-const grid *pipeline_grid(const pipeline *p)
+void pipeline_fence(pipeline *p)
 {
-    return &p->grid;
-}
-
-int64_t pipeline_chunk_bytes(const pipeline *p)
-{
-    (void)p;
-    return CHUNK_BYTES;
-}
-
-int64_t pipeline_room(const pipeline *p)
-{
-    return p->room;
-}
-
-static view bytes_named(int array, int64_t bytes)
-{
-    view v = view_dense(TYPE_I8, IN_DEVICE, NULL, bytes, 1, bytes);
-    v.array = array;
-    return v;
-}
-
-view pipeline_take(pipeline *p, int64_t bytes)
-{
-    p->room -= bytes;
-    return bytes_named(--p->last_array, bytes);
-}
-
-view pipeline_exchange_buffer(pipeline *p)
-{
-    return bytes_named(MAX_OPERANDS + (int)(p->exchanges++ % 2), 8 * CHUNK_BYTES);
-}
-
-void pipeline_release(pipeline *p, int64_t room)
-{
-    memcpy(p->schedule.done, p->schedule.recorded, sizeof p->schedule.done);
-    p->room = room;
+    if (!is_trial(p))
+        memcpy(recorded.done, recorded.recorded, sizeof recorded.done);
 }
 
 bool pipeline_expects_connection(const pipeline *p)
@@ -137,8 +98,8 @@ static void record_transfer(pipeline *p, lane_id lane, const transfers *all)
     }
     footprint touches = {0};
     footprint_add(&touches, region_of(&own.tile, lane == LANE_UP));
-    if (bytes > 0)
-        record(p, lane, touches,
+    if (bytes > 0 && !is_trial(p))
+        record(lane, touches,
                fmax(bytes / (teams > GPUS_PER_NODE ? NETWORK_BYTES_PER_SECOND : BUS_BYTES_PER_SECOND),
                     ceil(bytes / CHUNK_BYTES) * teams * TURN_SECONDS));
 }
@@ -157,8 +118,8 @@ void pipeline_download(pipeline *p, transfers all)
 void pipeline_run_in(pipeline *p, lane_id lane, const task *work)
 {
     double m = (double)view_rows(work->c), n = (double)view_cols(work->c), k = (double)view_cols(work->a);
-    if (m * n > 0 && !work->c.is_elsewhere)
-        record(p, lane, footprint_of_task(work),
+    if (m * n > 0 && !work->c.is_elsewhere && !is_trial(p))
+        record(lane, footprint_of_task(work),
                LAUNCH_SECONDS + (work->kind == TASK_GEMM
                                      ? 2 * m * n * k / fmin(GEMM_FLOPS, 60e12 * k / (k + 110))
                                  : work->kind == TASK_TRSM  ? m * m * n / TRSM_FLOPS
@@ -168,19 +129,21 @@ void pipeline_run_in(pipeline *p, lane_id lane, const task *work)
 
 void pipeline_communicate(pipeline *p, const collective *c, region read, region written)
 {
+    if (is_trial(p))
+        return;
     footprint touches = {0};
     footprint_add(&touches, read);
     footprint_add(&touches, written);
-    record(p, LANE_COMM, touches, 0)->collective = memcpy(grown(NULL, 1, sizeof *c), c, sizeof *c);
+    record(LANE_COMM, touches, 0)->collective = memcpy(grown(NULL, 1, sizeof *c), c, sizeof *c);
 }
 
 int64_t pipeline_first_info(pipeline *p, view infos, int64_t stride)
 {
     (void)infos, (void)stride;
-    pipeline_release(p, p->room);
+    pipeline_fence(p);
     pipeline_communicate(p, &(collective){ALL_GATHER, {1, pipeline_teams(p)}, NULL, pipeline_teams(p)},
                          (region){0}, (region){0});
-    pipeline_release(p, p->room);
+    pipeline_fence(p);
     return 0;
 }
 
@@ -239,9 +202,14 @@ static bool advance(timeline *lines, int team)
 
 static void record_team(timeline *line, int team, int count, bool is_gemm, int64_t order)
 {
-    static pipeline p;
     teams all = {.count = count, .mine = team};
-    p = (pipeline){{.teams = &all}, .room = DEVICE_BYTES, .line = line};
+    pipeline p = {
+        &(grid){.teams = &all}, &(call_terms){0},           .teams = count,
+        .team = team,           .chunk_bytes = CHUNK_BYTES, .tiles = {NULL, DEVICE_BYTES, DEVICE_BYTES}};
+    for (int i = 0; i < 2; i++)
+        p.tiles.exchange_buffers[i] = pipeline_take(&p, 8 * CHUNK_BYTES);
+    recorded = (schedule){0};
+    recording = line;
     view operands[3];
     for (int i = 0; i < COUNT_OF(operands); i++) {
         operands[i] = view_dense(TYPE_D, IN_HOST, NULL, order, order, order);
@@ -252,8 +220,7 @@ static void record_team(timeline *line, int team, int count, bool is_gemm, int64
     else
         engine_potrf(&p, view_with_form(view_lower(operands[0], 0), FORM_HERMITIAN));
     for (lane_id lane = 0; lane < LANE_COUNT; lane++)
-        *(line->ends[lane] = grown(NULL, (size_t)p.schedule.recorded[lane] + 1, sizeof(double))) = 0;
-    p.grid.teams = NULL;
+        *(line->ends[lane] = grown(NULL, (size_t)recorded.recorded[lane] + 1, sizeof(double))) = 0;
 }
 
 /* Negative if some team would wait for ever. */

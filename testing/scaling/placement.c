@@ -5,6 +5,7 @@
 #include "../support/qr_call.h"
 
 #include "policy/cost.h"
+#include "routines/routines.h"
 #include "support/clock.h"
 
 #include <math.h>

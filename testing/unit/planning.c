@@ -3,11 +3,14 @@
 #include "engine/gemm_jobs.h"
 #include "engine/heev.h"
 #include "grid/assignment.h"
+#include "matrix/tiling.h"
 #include "policy/cost.h"
 #include "support/arithmetic.h"
 #include "support/settings.h"
 
 #include <math.h>
+
+#include <stdlib.h>
 
 static product product_of(element_type type, int64_t m, int64_t n, int64_t k)
 {
@@ -21,6 +24,31 @@ static product_plan plan_on_16(int64_t m, int64_t n, int64_t k)
     return plan_product(shape_of(&x), 16, INT64_MAX);
 }
 
+/* The most that the algorithm holds at once, given so much room. */
+static int64_t bytes_of(algorithm *run, void *problem, int teams, int64_t room)
+{
+    pipeline trial = trial_of(&(pipeline){.terms = &(call_terms){0}, .teams = teams, .chunk_bytes = MIB});
+    trial.tiles = (tile_stack){NULL, room, room, room};
+    run(&trial, problem);
+    return room - trial.tiles.least_room;
+}
+
+static void multiply(pipeline *p, void *problem)
+{
+    const product *x = problem;
+    product_plan plan = plan_product(shape_of(x), pipeline_teams(p), pipeline_room(p));
+    new_tile(p, x->c, plan.rows, plan.cols);
+    new_tile(p, x->c, plan.rows, plan.depth);
+    new_tile(p, x->c, plan.depth, plan.cols);
+}
+
+static void diagonalize(pipeline *p, void *problem)
+{
+    void *scratch = calloc(1, (size_t)eigen_scratch_bytes(problem));
+    engine_heev(p, problem, scratch);
+    free(scratch);
+}
+
 START_TEST(plans_fit_their_room)
 {
     static const int64_t sizes[] = {1, 9, 1000, 40000, 2000000000},
@@ -30,7 +58,7 @@ START_TEST(plans_fit_their_room)
         int64_t room = rooms[i / 125];
         product_plan plan = plan_product(shape_of(&x), _i, room);
         ck_assert(plan.rows > 0 && plan.cols > 0 && plan.depth > 0);
-        ck_assert_int_le(product_bytes(&x, _i, room), room);
+        ck_assert_int_le(bytes_of(multiply, &x, _i, room), room);
     }
 }
 END_TEST
@@ -125,7 +153,9 @@ START_TEST(two_stages_take_less_than_three_matrices)
     for (int64_t n = LEAST_TWO_STAGE_ORDER; n < 100000; n += n / 7) {
         view a = view_dense((element_type)_i, IN_HOST, NULL, n, n, n);
         eigenproblem x = {.a = a, .z = a, .indices = {0, n}, .takes_two_stages = true};
-        ck_assert_int_le(eigen_bytes(&x), 3 * n * n * element_size(a.type));
+        x.a = view_with_form(view_lower(a, 0), FORM_HERMITIAN);
+        int64_t bytes = bytes_of(diagonalize, &x, 1, INT64_C(1) << 60), matrix = n * n * element_size(a.type);
+        ck_assert(bytes > 2 * matrix && bytes <= 3 * matrix);
     }
 }
 END_TEST

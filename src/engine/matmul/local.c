@@ -127,7 +127,7 @@ static bool multiply_in_one_call(local_queue *w, const matmul *x, const batch_op
     }
     local_queue_run(w, scaled_copy(x->d_factor, NO_VIEW, d_scale));
     local_queue_run(w, scaled_copy(ZERO, NO_VIEW, largest));
-    local_queue_run(w, product);
+    w->has_written |= local_queue_run(w, product);
     deliver_largest(w, x, largest, answers);
     answers->products = batch->count;
     return true;
@@ -182,7 +182,7 @@ static bool multiply_and_finish(local_queue *w, const matmul *x, matmul_answers 
         task product = sums_task(&block, sums, range_end(part) < lines ? &usual : &final);
         if (!view_is_empty(block.c))
             local_queue_run(w, scaled_copy(x->beta, block.c, product.c));
-        local_queue_run(w, product);
+        w->has_written |= local_queue_run(w, product);
         local_queue_run(w,
                         finish_task(activation_of(x), x->d_factor, product.c, block.bias, largest, block.d));
     }

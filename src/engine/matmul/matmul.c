@@ -174,8 +174,8 @@ typedef struct {
 
 static matmul_run prepare(pipeline *p, const matmul *x, matmul_setup *s)
 {
-    s->plan = plan_matmul(x, pipeline_teams(p), pipeline_room(p));
-    s->tiles = allot_matmul_tiles(p, x, &s->plan);
+    s->plan = plan_matmul(p, x);
+    s->tiles = take_matmul_tiles(p, x, &s->plan);
     s->options = (matmul_options){x->compute,
                                   .a_scales = s->tiles.expanded[OF_A].data,
                                   .b_scales = s->tiles.expanded[OF_B].data,
@@ -189,7 +189,9 @@ static matmul_run prepare(pipeline *p, const matmul *x, matmul_setup *s)
 static int list_algorithms(const matmul_run *r, matmul_choice *found, int capacity)
 {
     task product = product_task(r, 0);
-    return pipeline_list_algorithms(r->pipeline, &product, found, capacity, r->x->name);
+    return is_trial(r->pipeline)
+               ? 0
+               : pipeline_list_algorithms(r->pipeline, &product, found, capacity, r->x->name);
 }
 
 int engine_matmul_algorithms(pipeline *p, const matmul *x, matmul_choice *found, int capacity)
@@ -204,7 +206,7 @@ double engine_matmul(pipeline *p, const matmul *x)
     matmul_setup setup;
     matmul_run r = prepare(p, x, &setup);
     list_algorithms(&r, &setup.options.choice, 1);
-    if (pipeline_has_failed(p))
+    if (is_trial(p) || pipeline_has_failed(p))
         return 0;
     begin_epilogue(&r);
     int64_t panels = divided_up(setup.plan.cut.layer_depth, setup.plan.cut.depth);

@@ -86,8 +86,6 @@ typedef struct {
     int64_t products; /* of the batch, if more than the first have been made */
 } matmul_answers;
 
-pipeline_request matmul_request(const matmul *x, int teams);
-
 /* Returns the largest magnitude before d's scales, if that is wanted. */
 double engine_matmul(pipeline *p, const matmul *x);
 

@@ -29,8 +29,8 @@ typedef struct {
     view workspace;
 } matmul_tiles;
 
-matmul_plan plan_matmul(const matmul *x, int teams, int64_t room);
-matmul_tiles allot_matmul_tiles(pipeline *p, const matmul *x, const matmul_plan *plan);
+matmul_plan plan_matmul(const pipeline *p, const matmul *x);
+matmul_tiles take_matmul_tiles(pipeline *p, const matmul *x, const matmul_plan *plan);
 
 typedef struct {
     int team;

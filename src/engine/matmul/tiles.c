@@ -15,19 +15,9 @@ bool is_alpha_in_sums(const matmul *x)
     return is_standard(sum) && scalar_survives_in(sum, x->alpha);
 }
 
-/* Hands out tiles, or without a pipeline only adds up their sizes. */
-typedef struct {
-    pipeline *pipeline;
-    int64_t bytes;
-} allotment;
-
-static view allot(allotment *from, bool is_needed, view like, int64_t rows, int64_t cols)
+static view allot(pipeline *p, bool is_needed, view like, int64_t rows, int64_t cols)
 {
-    if (!is_needed)
-        return NO_VIEW;
-    rows = rounded_up(rows, PADDED), cols = larger(cols, 1);
-    from->bytes += tile_bytes(like.type, rows, cols);
-    return from->pipeline ? new_tile(from->pipeline, like, rows, cols) : NO_VIEW;
+    return is_needed ? new_tile(p, like, rounded_up(rows, PADDED), larger(cols, 1)) : NO_VIEW;
 }
 
 /* cuBLASLt takes 8-bit factors only with k contiguous, and conjugates only what it transposes. */
@@ -37,68 +27,64 @@ static view factor_like(view factor, bool is_left)
     return (view){.type = factor.type, .transposed = is_transposed, .conjugated = factor.conjugated};
 }
 
-static view allot_scales(allotment *from, const scales *s, int64_t rows, int64_t cols, int64_t runs)
+static view allot_scales(pipeline *p, const scales *s, int64_t rows, int64_t cols, int64_t runs)
 {
-    return allot(from, s->mode != PER_TENSOR, view_plain(s->values.type), s->mode == PER_COLUMN ? 1 : rows,
+    return allot(p, s->mode != PER_TENSOR, view_plain(s->values.type), s->mode == PER_COLUMN ? 1 : rows,
                  s->mode == PER_COLUMN ? cols
                  : s->mode == PER_ROW  ? 1
                                        : runs);
 }
 
-static matmul_tiles lay_out(allotment *from, const matmul *x, const matmul_plan *plan, int teams)
+matmul_tiles take_matmul_tiles(pipeline *p, const matmul *x, const matmul_plan *plan)
 {
+    int teams = pipeline_teams(p);
     matmul_tiles t;
     int64_t rows = plan->cut.rows, cols = plan->slice, span = plan->cut.layers * cols,
             runs = divided_up(plan->cut.depth, stored_run(x));
     element_type sum = sum_type(x->compute, x->a.type);
     /* First, since it must be aligned best. */
-    t.workspace = allot(from, plan->workspace_bytes, view_plain(TYPE_I8), WORKSPACE_ALIGNMENT,
+    t.workspace = allot(p, plan->workspace_bytes, view_plain(TYPE_I8), WORKSPACE_ALIGNMENT,
                         plan->workspace_bytes / WORKSPACE_ALIGNMENT);
     for (int i = 0; i < 2; i++) {
         bool is_needed = i == 0 || plan_rounds(&plan->shape, &plan->cut, teams) > 1 ||
                          plan->cut.depth < plan->cut.layer_depth;
-        t.a[i] = allot(from, is_needed, factor_like(x->a, true), rows, plan->cut.depth);
-        t.b[i] = allot(from, is_needed, factor_like(x->b, false), plan->cut.depth, span);
-        t.expanded[i] = allot(from, has_block_scales(x) && !x->converts_factors,
+        t.a[i] = allot(p, is_needed, factor_like(x->a, true), rows, plan->cut.depth);
+        t.b[i] = allot(p, is_needed, factor_like(x->b, false), plan->cut.depth, span);
+        t.expanded[i] = allot(p, has_block_scales(x) && !x->converts_factors,
                               view_plain(has_micro_scales(x) ? x->scales[i].values.type : TYPE_S),
                               i == OF_A ? rows : cols, runs);
-        t.converted[i] = allot(from, x->converts_factors, (view){TYPE_BFLOAT, .transposed = true},
+        t.converted[i] = allot(p, x->converts_factors, (view){TYPE_BFLOAT, .transposed = true},
                                i == OF_A ? rows : span, plan->cut.depth * values_per_element(x->a.type));
     }
-    t.sums = allot(from, true, view_plain(sum), rows, span);
-    t.inbox = allot(from, plan->cut.layers > 1, view_plain(sum), rows, cols);
-    t.work = allot(from, !is_alpha_in_sums(x), view_plain(sum == TYPE_I ? TYPE_D : widened(sum)), rows, cols);
-    t.c = allot(from, !view_is_empty(x->c), view_plain(x->c.type), rows, cols);
-    t.d = allot(from, true, view_plain(x->d.type), rows, cols);
-    t.aux = allot(from, !view_is_empty(x->aux), view_plain(x->aux.type), rows, cols);
+    t.sums = allot(p, true, view_plain(sum), rows, span);
+    t.inbox = allot(p, plan->cut.layers > 1, view_plain(sum), rows, cols);
+    t.work = allot(p, !is_alpha_in_sums(x), view_plain(sum == TYPE_I ? TYPE_D : widened(sum)), rows, cols);
+    t.c = allot(p, !view_is_empty(x->c), view_plain(x->c.type), rows, cols);
+    t.d = allot(p, true, view_plain(x->d.type), rows, cols);
+    t.aux = allot(p, !view_is_empty(x->aux), view_plain(x->aux.type), rows, cols);
     for (int i = 0; i < SCALED_OPERANDS; i++)
-        t.scales[i] = allot_scales(from, &x->scales[i], i == OF_B ? span : rows, cols, runs);
+        t.scales[i] = allot_scales(p, &x->scales[i], i == OF_B ? span : rows, cols, runs);
     bool has_gradient = x->epilogue & BIAS_GRADIENTS;
     int64_t share = divided_up(view_rows(x->bias), teams);
-    t.bias = allot(from, !view_is_empty(x->bias), view_plain(x->bias.type), has_gradient ? share : rows, 1);
-    t.gradient = allot(from, has_gradient, view_plain(TYPE_D), share, teams);
-    t.gradient_inbox = allot(from, has_gradient, view_plain(TYPE_D), share, 1);
-    t.largest = allot(from, x->wants_largest, view_plain(TYPE_D), 1, 1);
+    t.bias = allot(p, !view_is_empty(x->bias), view_plain(x->bias.type), has_gradient ? share : rows, 1);
+    t.gradient = allot(p, has_gradient, view_plain(TYPE_D), share, teams);
+    t.gradient_inbox = allot(p, has_gradient, view_plain(TYPE_D), share, 1);
+    t.largest = allot(p, x->wants_largest, view_plain(TYPE_D), 1, 1);
     return t;
 }
 
-matmul_tiles allot_matmul_tiles(pipeline *p, const matmul *x, const matmul_plan *plan)
-{
-    return lay_out(&(allotment){p}, x, plan, pipeline_teams(p));
-}
-
-static int64_t bytes_of(const matmul *x, const matmul_plan *plan, int teams)
-{
-    allotment count = {0};
-    lay_out(&count, x, plan, teams);
-    return count.bytes;
-}
-
 typedef struct {
+    const pipeline *pipeline;
     const matmul *x;
-    int teams;
     product_shape shape;
 } sizing;
+
+static bool fits(const pipeline *p, const matmul *x, const matmul_plan *plan)
+{
+    pipeline trial = trial_of(p);
+    take_matmul_tiles(&trial, x, plan);
+    return trial_fits(&trial, p);
+}
 
 /* Where k is split, blocks widen so that their slices are whole grains. */
 static matmul_plan plan_with(const sizing *s, product_plan cut, int64_t room)
@@ -121,16 +107,17 @@ static int64_t fitting_depth(const void *problem, product_plan cut, int64_t room
         cut.depth =
             rounded_up(divided_up(cut.layer_depth, divided_up(cut.layer_depth, deepest)), s->shape.grain);
         matmul_plan plan = plan_with(s, cut, room);
-        if (bytes_of(s->x, &plan, s->teams) <= room)
+        if (fits(s->pipeline, s->x, &plan))
             return cut.depth;
     }
     return 0;
 }
 
-matmul_plan plan_matmul(const matmul *x, int teams, int64_t room)
+static matmul_plan plan_in_room(const pipeline *p, const matmul *x)
 {
-    sizing s = {x,
-                teams,
+    int64_t room = pipeline_room(p);
+    sizing s = {p,
+                x,
                 {view_rows(x->d), view_cols(x->d), view_cols(x->a), 1,
                  .grain = has_block_scales(x) ? SCALE_BLOCK : PADDED,
                  .layers = (x->split == SPLIT_DEPTH ? 0 : ONE_LAYER) |
@@ -139,14 +126,15 @@ matmul_plan plan_matmul(const matmul *x, int teams, int64_t room)
                                 (double)element_size(x->a.type)}};
     product_shape shape = s.shape;
     shape.fitting_depth = fitting_depth, shape.problem = &s;
-    product_plan cut = plan_product(shape, teams, room);
+    product_plan cut = plan_product(shape, pipeline_teams(p), room);
     matmul_plan plan = plan_with(&s, cut, room);
-    return bytes_of(x, &plan, teams) <= room ? plan : plan_with(&s, cut, 0);
+    return fits(p, x, &plan) ? plan : plan_with(&s, cut, 0);
 }
 
-pipeline_request matmul_request(const matmul *x, int teams)
+/* The workspace gets at most half of the room, unless everything fits. */
+matmul_plan plan_matmul(const pipeline *p, const matmul *x)
 {
-    matmul_plan least = plan_matmul(x, teams, 0), best = plan_matmul(x, teams, INT64_MAX);
-    return (pipeline_request){bytes_of(x, &least, teams),
-                              larger(bytes_of(x, &best, teams), 2 * best.workspace_bytes)};
+    pipeline ample = trial_of(p);
+    matmul_plan best = plan_in_room(&ample, x);
+    return fits(p, x, &best) ? best : plan_in_room(p, x);
 }

@@ -6,7 +6,9 @@
 #include "shim/elpa/routines.h"
 #include "shim/entry.h"
 
+#include "call/journal.h"
 #include "call/roll_call.h"
+#include "interpose/program.h"
 #include "support/arithmetic.h"
 #include "support/bypass.h"
 #include "support/log.h"
@@ -67,21 +69,21 @@ typedef struct {
     tally *counts; /* NULL for one that is only watched */
     elpa_attempt *attempt;
     bool starts_tuning; /* if it returns true. Any other that is watched ends it */
-} routine;
+} elpa_routine;
 
 /* A forwarded call may come back under another of its routine's names. */
-static _Thread_local const routine *forwarded;
+static _Thread_local const elpa_routine *forwarded;
 
-static intptr_t forward(const routine *r, any_function *next, void *const *words)
+static intptr_t forward(const elpa_routine *r, any_function *next, void *const *words)
 {
-    const routine *outer = forwarded;
+    const elpa_routine *outer = forwarded;
     forwarded = r;
     intptr_t result = ((elpa_function *)next)(WORDS(LISTED_WORD));
     forwarded = outer;
     return result;
 }
 
-static intptr_t intercept(const routine *r, elpa_arguments x, any_function *next)
+static intptr_t intercept_elpa(const elpa_routine *r, elpa_arguments x, any_function *next)
 {
     if (!r->counts) {
         intptr_t result = forward(r, next, x.words);
@@ -100,14 +102,15 @@ static intptr_t intercept(const routine *r, elpa_arguments x, any_function *next
     return 0;
 }
 
-static intptr_t from_c(const routine *r, next_symbol *symbol, const void *caller, void *const *words)
+static intptr_t from_c(const elpa_routine *r, next_symbol *symbol, const void *caller, void *const *words)
 {
     any_function *next = next_function(symbol, caller);
-    return intercept(r, (elpa_arguments){elpa_library_at(address_of(next)), words[0], words, true}, next);
+    return intercept_elpa(r, (elpa_arguments){elpa_library_at(address_of(next)), words[0], words, true},
+                          next);
 }
 
 /* The table tells whose handle it is, also where Python has loaded ELPA privately. */
-static intptr_t from_fortran(const routine *r, any_function *_Atomic *last, void *const *words)
+static intptr_t from_fortran(const elpa_routine *r, any_function *_Atomic *last, void *const *words)
 {
     const fortran_handle *handle = words[0];
     const elpa_library *elpa = elpa_library_at(handle->table);
@@ -118,7 +121,7 @@ static intptr_t from_fortran(const routine *r, any_function *_Atomic *last, void
         log_line("error: cannot find ELPA's own %s%s, to forward a call to it", r->name, r->suffix);
         abort();
     }
-    return intercept(r, (elpa_arguments){elpa, handle->data, words}, next);
+    return intercept_elpa(r, (elpa_arguments){elpa, handle->data, words}, next);
 }
 
 #define FORTRAN_ENTRY(id)                                         \
@@ -159,11 +162,11 @@ static intptr_t from_fortran(const routine *r, any_function *_Atomic *last, void
     apply(f, float, S, __VA_ARGS__) apply(d, double, D, __VA_ARGS__) \
         apply(fc, float_complex, C, __VA_ARGS__) apply(dc, double_complex, Z, __VA_ARGS__)
 
-#define TYPED_ENTRIES(t, type_name, X, name, old_infix, general_name)                             \
-    static const routine name##_##t = {#name, "_" #t, TYPE_##X, &name##_counts, try_elpa_##name}; \
-    FORTRAN_ENTRY(name##_##t)                                                                     \
-    BOTH_NAMES(name##_##t, name##_a_h_a_##t)                                                      \
-    BOTH_NAMES(name##_##t, name##old_infix##_##t)                                                 \
+#define TYPED_ENTRIES(t, type_name, X, name, old_infix, general_name)                                  \
+    static const elpa_routine name##_##t = {#name, "_" #t, TYPE_##X, &name##_counts, try_elpa_##name}; \
+    FORTRAN_ENTRY(name##_##t)                                                                          \
+    BOTH_NAMES(name##_##t, name##_a_h_a_##t)                                                           \
+    BOTH_NAMES(name##_##t, name##old_infix##_##t)                                                      \
     C_ENTRY(name##_##t, general_name##_##type_name)
 
 #define ENTRIES(name, ...)                        \
@@ -172,9 +175,9 @@ static intptr_t from_fortran(const routine *r, any_function *_Atomic *last, void
 
 FOR_EACH_ROUTINE(ENTRIES)
 
-#define WATCHED(name, starts)                                         \
-    static const routine name = {#name, "", .starts_tuning = starts}; \
-    FORTRAN_ENTRY(name)                                               \
+#define WATCHED(name, starts)                                              \
+    static const elpa_routine name = {#name, "", .starts_tuning = starts}; \
+    FORTRAN_ENTRY(name)                                                    \
     BOTH_NAMES(name, name)
 
 WATCHED(autotune_step, true)
@@ -193,7 +196,7 @@ int elpa_init(int version);
 int elpa_init(int version)
 {
     static const struct {
-        const routine *routine;
+        const elpa_routine *routine;
         elpa_function *entry;
     } slots[] = {FOR_EACH_ROUTINE(SLOTS) SLOT(autotune_step) SLOT(autotune_set_best) SLOT(setup)};
     NEXT_SYMBOL(symbol, elpa_init, "elpa_init", false);

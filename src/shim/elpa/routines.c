@@ -13,7 +13,7 @@ static int option(const elpa_arguments *x, const char *name)
     return elpa_option(x->library, x->handle, name, 0);
 }
 
-static int integer_at(const elpa_arguments *x, int position)
+static int integer_in(const elpa_arguments *x, int position)
 {
     return x->is_by_value ? (int)(intptr_t)x->words[position] : *(const int *)x->words[position];
 }
@@ -110,7 +110,7 @@ static bool try_eigenproblem(call *c, const elpa_arguments *x, bool is_generaliz
     problem.a = view_as_lower(square_at(c, x, "a", position++, READ), 'U', FORM_HERMITIAN);
     view b = NO_VIEW;
     if (is_generalized) {
-        bool is_decomposed = integer_at(x, has_vectors ? 5 : 4);
+        bool is_decomposed = integer_in(x, has_vectors ? 5 : 4);
         b = square_at(c, x, "b", position++, is_decomposed ? READ : WRITTEN);
         problem.b = view_as_lower(b, 'U', is_decomposed ? FORM_PLAIN : FORM_HERMITIAN);
         if (!is_decomposed)
@@ -120,10 +120,9 @@ static bool try_eigenproblem(call *c, const elpa_arguments *x, bool is_generaliz
     void *values = x->words[position++];
     if (wanted > 0)
         problem.z = matrix_at(c, x, "q", position, WRITTEN, wanted, option(x, "local_nrows"));
-    eigen_result result;
-    if (!serve_eigen(c, &problem, values, &result))
+    if (!serve_eigen(c, problem, values))
         return false;
-    bool has_failed = result.bad_minor || c->has_bad_data;
+    bool has_failed = c->answer.info || c->review.has_bad_data;
     if (problem.treatment == B_TO_INVERSE_FACTOR && !has_failed)
         clear_below_diagonal(b);
     return answer(x, position + has_vectors + is_generalized, has_failed ? ELPA_ERROR : ELPA_OK);
@@ -154,28 +153,26 @@ bool try_elpa_cholesky(call *c, const elpa_arguments *x)
     if (!may_gain(c, x, work_of_cholesky(option(x, "na"), 0)))
         return false;
     view a = square_at(c, x, "a", 1, WRITTEN);
-    int64_t info;
     call_screen(c, diagonal_band(a), elements_are_positive);
     if (!call_join_grid(c))
         return false;
-    if (c->has_bad_data)
-        return call_close_on_host(c, c->outcome) && answer(x, 2, ELPA_ERROR);
-    if (!serve_cholesky(c, FACTORS, view_as_lower(a, 'U', FORM_HERMITIAN), NO_VIEW, &info))
+    if (c->review.has_bad_data)
+        return call_close(c) && answer(x, 2, ELPA_ERROR);
+    if (!serve_cholesky(c, view_as_lower(a, 'U', FORM_HERMITIAN), NO_VIEW))
         return false;
-    if (!info)
+    if (!c->answer.info)
         clear_below_diagonal(a);
-    return answer(x, 2, info ? ELPA_ERROR : ELPA_OK);
+    return answer(x, 2, c->answer.info ? ELPA_ERROR : ELPA_OK);
 }
 
 bool try_elpa_invert_trm(call *c, const elpa_arguments *x)
 {
-    int64_t info;
     if (!may_gain(c, x, work_of_inverse(option(x, "na"), false)))
         return false;
     view a = square_at(c, x, "a", 1, WRITTEN);
     call_screen(c, diagonal_band(a), elements_are_nonzero);
-    return serve_inverse(c, false, view_as_lower(a, 'U', FORM_PLAIN), &info) &&
-           answer(x, 2, info ? ELPA_ERROR : ELPA_OK);
+    return serve_inverse(c, false, view_as_lower(a, 'U', FORM_PLAIN)) &&
+           answer(x, 2, c->answer.info ? ELPA_ERROR : ELPA_OK);
 }
 
 /* c = a' b. Where only a triangle of c is asked for, ELPA leaves the rest undefined. */
@@ -183,13 +180,13 @@ bool try_elpa_hermitian_multiply(call *c, const elpa_arguments *x)
 {
     enum { UPLO_A = 1, UPLO_C, NCB, A, B, NROWS_B, NCOLS_B, C, NROWS_C, NCOLS_C, ERROR };
     char of_a = triangle_at(c, x, UPLO_A), of_c = triangle_at(c, x, UPLO_C);
-    int n = option(x, "na"), cols = integer_at(x, NCB);
+    int n = option(x, "na"), cols = integer_in(x, NCB);
     double square = (double)n * n, area = (double)n * cols;
     if (!may_gain(c, x, (workload){area * n / (of_a == 'F' && of_c == 'F' ? 1 : 2), square + 2 * area}))
         return false;
     call_require(c, cols > 0, "ncb is not positive");
-    view a = square_at(c, x, "a", A, READ), b = matrix_at(c, x, "b", B, READ, cols, integer_at(x, NROWS_B));
-    view result = matrix_at(c, x, "c", C, WRITTEN, cols, integer_at(x, NROWS_C));
+    view a = square_at(c, x, "a", A, READ), b = matrix_at(c, x, "b", B, READ, cols, integer_in(x, NROWS_B));
+    view result = matrix_at(c, x, "c", C, WRITTEN, cols, integer_in(x, NROWS_C));
     bool is_served =
         of_a == 'F'
             ? serve_product(c, one_term(ONE, view_adjoint(a), b, ZERO,
