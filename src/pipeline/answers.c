@@ -51,14 +51,9 @@ int64_t pipeline_first_info(pipeline *p, view infos, int64_t stride)
     return first == INT64_MAX ? 0 : first;
 }
 
-static view solver_info(const pipeline *p)
-{
-    return view_dense(TYPE_I, IN_DEVICE, p->runtime ? p->runtime->workspace.info : NULL, 1, 1, 1);
-}
-
 int64_t pipeline_solve(pipeline *p, task work)
 {
-    view info = solver_info(p);
+    view info = view_dense(TYPE_I, IN_DEVICE, p->runtime ? p->runtime->workspace.info : NULL, 1, 1, 1);
     info.is_elsewhere = work.c.is_elsewhere;
     pipeline_run(p, work);
     return pipeline_first_info(p, info, 0);
@@ -75,14 +70,15 @@ int64_t pipeline_solve_in_cusolvermp(pipeline *p, view a, view numbers, view vec
     if (!all_are_well(p))
         return SOLVER_FAILED;
     int64_t room = pipeline_room(p), bytes = p->session->workspace_bytes;
-    view info = solver_info(p);
+    view info = view_dense(TYPE_I, IN_DEVICE, pipeline_take(p, WORKSPACE_ALIGNMENT).data, 1, 1, 1);
     workspace space = {(int *)info.data, pipeline_take(p, bytes).data, bytes};
     if (!is_trial(p))
         solver_session_run(p->session, p->grid, p->terms->routine,
                            &(cusolvermp_operands){a.data, numbers.data, vectors.data, space}, p->fault);
-    pipeline_release(p, room);
     pipeline_note_method(p, CUSOLVERMP_METHOD);
-    return pipeline_first_info(p, info, 0);
+    int64_t answer = pipeline_first_info(p, info, 0);
+    pipeline_release(p, room);
+    return answer;
 }
 
 static void copy_own_tiles(pipeline *p, task_kind kind, view own, dimension dealt, char *vector)

@@ -42,7 +42,7 @@ static bool fits(const pipeline *p, allotment *take, void *state, int64_t size)
 
 int64_t largest_fitting(const pipeline *p, allotment *take, void *state, int64_t most)
 {
-    int64_t fitting = 0, too_large = rounded_up(most, CUT);
+    int64_t fitting = 0, too_large = rounded_up(larger(most, 1), CUT);
     if (fits(p, take, state, too_large))
         return too_large;
     while (too_large - fitting > CUT) {
