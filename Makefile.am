@@ -57,6 +57,7 @@ libcore_la_SOURCES = \
 	src/runtime/device_context.c src/runtime/device_context.h \
 	src/runtime/device_memory.c src/runtime/device_memory.h \
 	src/runtime/ledger.c src/runtime/ledger.h \
+	src/runtime/region.c src/runtime/region.h \
 	src/runtime/ring.c src/runtime/ring.h \
 	src/runtime/runtime.c src/runtime/runtime.h \
 	src/runtime/schedule.c src/runtime/schedule.h \
@@ -221,6 +222,7 @@ lib_LTLIBRARIES += libscalift-host.la
 libscalift_host_la_SOURCES = \
 	src/device/host/backend.c \
 	src/device/host/blas.c \
+	src/device/host/confinement.c \
 	src/device/host/device_comm.c \
 	src/device/host/cusolvermp.c \
 	src/device/host/eigen.c \

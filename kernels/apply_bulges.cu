@@ -51,7 +51,7 @@ template <int Parts> __device__ block_operands<Parts> *operands_of(const eigen_c
 // Counter 0 hands out the work. Each other one has the steps that a thread block has finished.
 template <int Parts> __device__ int *counters_of(const eigen_call &x)
 {
-    return reinterpret_cast<int *>(operands_of<Parts>(x, x.depth));
+    return reinterpret_cast<int *>(operands_of<Parts>(x, x.groups));
 }
 
 // 2 / v'v, as the sum of two numbers. A plain sum's error would be the largest part of the loss of
@@ -205,7 +205,7 @@ __global__ void __launch_bounds__(THREADS) apply_bulges(eigen_call x, int strips
     if (!threadIdx.x)
         ticket = atomicAdd(counters_of<Parts>(x), 1);
     __syncthreads();
-    const int group = x.depth - 1 - ticket / strips, steps = step_count(x, group);
+    const int group = x.groups - 1 - ticket / strips, steps = step_count(x, group);
     int *const finished = counters_of<Parts>(x) + 1 + ticket;
     int steps_ahead = !threadIdx.x && ticket >= strips ? 0 : INT_MAX;
     auto await_rows = [&](int step) {
@@ -287,8 +287,8 @@ cudaError_t kernel_apply_bulges(const eigen_call *x, const kernel_limits *limits
                                               cudaFuncAttributeMaxDynamicSharedMemorySize, shared_bytes);
     if (status)
         return status;
-    arrange<<<dim3(step_count(*x, 0) * BLOCKS, x->depth), TILE * TILE, 0, stream>>>(*x,
-                                                                                    1 + x->depth * strips);
-    apply<<<x->depth * strips, THREADS, shared_bytes, stream>>>(*x, strips);
+    arrange<<<dim3(step_count(*x, 0) * BLOCKS, x->groups), TILE * TILE, 0, stream>>>(*x,
+                                                                                     1 + x->groups * strips);
+    apply<<<x->groups * strips, THREADS, shared_bytes, stream>>>(*x, strips);
     return cudaGetLastError();
 }

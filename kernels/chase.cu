@@ -141,7 +141,7 @@ template <typename Real, int Parts> __global__ void __launch_bounds__(THREADS) c
 template <typename Real, int Parts> __global__ void make_real(eigen_call x)
 {
     const auto *band = static_cast<const element<double, Parts> *>(x.scratch);
-    scalar *phases = static_cast<scalar *>(x.extra);
+    scalar *phases = static_cast<scalar *>(x.d);
     for (int i = threadIdx.x; i < x.rows; i += COPIERS) {
         at<double>(x.c, i, DIAGONAL) = band[band_index(i, i)].part[0];
         phases[(i + 1) % x.rows] = polar_form(as_scalar(band[band_index(i + 1, i)]),

@@ -115,7 +115,7 @@ __global__ void __launch_bounds__(THREADS) panel_qr(eigen_call x, int slab_rows,
         v[i] = own[i] = is_below ? value : T{{Real(top + i == column)}};
     }
     if (!top && !lane && column < reflectors)
-        static_cast<T *>(x.extra)[column] = {{1 / taus[column]}};
+        static_cast<T *>(x.d)[column] = {{1 / taus[column]}};
     make_triangular_factor(gram, taus, column, lane);
     for (int i = lane; i < rows; i += WARP) {
         T sum = {};

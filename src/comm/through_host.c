@@ -12,8 +12,7 @@ static void start_leg(const exchange *x, bounce *b, int64_t segment, bool is_out
     char *on_host = b->memory + i * BOUNCE_SLOT_BYTES;
     if (is_copy)
         b->slots[i].ticket = runtime_submit(x->runtime, QUEUE_COMM,
-                                            &(task){is_outgoing ? TASK_COPY_OUT : TASK_COPY_IN,
-                                                    .copies = &b->slots[i].copy, .copy_count = 1});
+                                            &(task){TASK_COPY, .copies = &b->slots[i].copy, .copy_count = 1});
     else if (is_outgoing)
         MPI_MUST(MPI_Issend, on_host, bytes, MPI_BYTE, b->slots[i].peer, TAG_EXCHANGE, x->grid->comm,
                  &b->slots[i].request);

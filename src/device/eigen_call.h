@@ -21,8 +21,8 @@ enum { DIAGONAL, SUBDIAGONAL, FIRST_ROW, LAST_ROW, TRIDIAGONAL_COLUMNS };
 typedef struct {
     strided a, b, c;
     int rows, cols; /* of c */
-    int first, depth;
-    void *scratch, *extra;
+    int first, groups, depth;
+    void *scratch, *d;
 } eigen_call;
 
 /* H = I - tau v v' takes x to (beta, 0, ...), where v is 1 and then the rest of x times `scale`. Unlike

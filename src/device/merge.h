@@ -56,7 +56,7 @@ typedef struct {
     int *ranked_column;
 } merge_state;
 
-SHARED_FUNCTION int64_t merge_scratch_bytes(int64_t n)
+SHARED_FUNCTION int64_t merge_state_bytes(int64_t n)
 {
     return n * (int64_t)(sizeof(merge_row) + sizeof(merge_pole) + sizeof(merge_column) + 3 * sizeof(int));
 }
@@ -74,7 +74,7 @@ SHARED_FUNCTION merge_state merge_state_of(const eigen_call *x, const strided *t
         m.first_row = (double *)strided_element(tridiagonal, 0, FIRST_ROW);
         m.last_row = (double *)strided_element(tridiagonal, 0, LAST_ROW);
     }
-    m.rows = (merge_row *)x->scratch;
+    m.rows = (merge_row *)x->d;
     m.poles = (merge_pole *)(m.rows + m.n);
     m.columns = (merge_column *)(m.poles + m.n);
     m.pole_counts = (int *)(m.columns + m.n);

@@ -63,18 +63,17 @@ typedef struct {
 /* c = activation(alpha a b + beta addend + bias) */
 typedef struct {
     compute_type compute;
-    const view *addend; /* stored as c is; NULL for c itself */
-    const void *bias;   /* a column of c's type, or NULL */
+    view addend;        /* stored as c is; empty for c itself */
+    view bias;          /* a column of c's type, or empty */
     formula activation; /* MAP_SUM for none */
-    /* NULL, or for each row of a, and each column of b, a scale for each run of k. For runs of SCALE_BLOCK
+    /* Empty, or for each row of a, and each column of b, a scale for each run of k. For runs of SCALE_BLOCK
      * they are floats, column-major with no gaps; for 16 they are E4M3 and for 32 E8M0, as in tiled_offset.
      */
-    const void *a_scales, *b_scales;
+    view a_scales, b_scales;
     int scale_run;
-    /* Both or neither, for an FP8 c: it is scaled last, and its largest magnitude before that is stored. */
-    const float *d_scale;
-    float *largest;
-    buffer workspace;
+    /* Two floats or none, for an FP8 c: it is scaled last, and its largest magnitude before that is stored.
+     */
+    view d_scale, largest;
     bool is_pinned;
     matmul_choice choice;
 } matmul_options;

@@ -3,6 +3,64 @@
 #include <assert.h>
 #include <string.h>
 
+const task_traits TASK_TRAITS[TASK_KINDS] = {
+    [TASK_COPY] = {"copy", FAMILY_MOVES},
+    [TASK_TRANSFORM] = {"transform", FAMILY_MOVES},
+    [TASK_GEMM] = {"gemm", FAMILY_MATRICES},
+    [TASK_TRSM] = {"trsm", FAMILY_MATRICES},
+    [TASK_TRMM] = {"trmm", FAMILY_MATRICES},
+    [TASK_PERMUTE] = {"permute", FAMILY_MATRICES},
+    [TASK_MAP] = {"map", FAMILY_MATRICES},
+    [TASK_TILE_SCALES] = {"tile scales", FAMILY_MATRICES},
+    [TASK_FINISH] = {"finish", FAMILY_MATRICES, .d = IS_WRITTEN},
+    [TASK_MATMUL] = {"matmul", FAMILY_MATRICES},
+    [TASK_BATCH] = {"batch", FAMILY_MATRICES},
+    [TASK_DOT] = {"dot", FAMILY_VECTORS},
+    [TASK_NRM2] = {"nrm2", FAMILY_VECTORS},
+    [TASK_ASUM] = {"asum", FAMILY_VECTORS},
+    [TASK_IAMAX] = {"iamax", FAMILY_VECTORS},
+    [TASK_AXPY] = {"axpy", FAMILY_VECTORS},
+    [TASK_PANEL_QR] = {"panel QR", FAMILY_EIGEN_STAGES, .b = IS_WRITTEN, .d = IS_WRITTEN},
+    [TASK_CHASE] = {"chase", FAMILY_EIGEN_STAGES, .b = IS_WRITTEN, .d = IS_WRITTEN},
+    [TASK_APPLY_BULGES] = {"apply bulges", FAMILY_EIGEN_STAGES},
+    [TASK_MERGE] = {"merge", FAMILY_EIGEN_STAGES, .d = IS_WRITTEN},
+    [TASK_MERGE_VECTORS] = {"merge vectors", FAMILY_EIGEN_STAGES},
+    [TASK_MERGE_PRODUCT] = {"merge product", FAMILY_EIGEN_STAGES},
+    [TASK_POTRF] = {"potrf", FAMILY_SOLVERS},
+    [TASK_GETRF] = {"getrf", FAMILY_SOLVERS, .b = IS_WRITTEN},
+    [TASK_EIGENVALUES] = {"eigenvalues", FAMILY_SOLVERS, .b = IS_WRITTEN},
+    [TASK_EIGENVECTORS] = {"eigenvectors", FAMILY_SOLVERS, .b = IS_WRITTEN},
+    [TASK_GEQRF] = {"geqrf", FAMILY_SOLVERS, .b = IS_WRITTEN},
+    [TASK_SINGULAR_VALUES] = {"singular values", FAMILY_SOLVERS, .b = IS_WRITTEN},
+    [TASK_SVD] = {"SVD", FAMILY_SOLVERS, IS_WRITTEN, IS_WRITTEN, IS_WRITTEN},
+    [TASK_POLAR_SVD] = {"polar SVD", FAMILY_SOLVERS, IS_WRITTEN, IS_WRITTEN, IS_WRITTEN}};
+
+int task_operands(const task *work, task_operand list[MAX_TASK_OPERANDS])
+{
+    static const matmul_options no_options;
+    const task_traits *traits = &TASK_TRAITS[work->kind];
+    const matmul_options *options = work->matmul ? work->matmul : &no_options;
+    const task_operand all[MAX_TASK_OPERANDS] = {
+        {&work->a, traits->a},         {&work->b, traits->b},        {&work->c, IS_WRITTEN},
+        {&work->d, traits->d},         {&work->scratch, IS_SCRATCH}, {&work->info, IS_WRITTEN},
+        {&options->addend, IS_READ},   {&options->bias, IS_READ},    {&options->a_scales, IS_READ},
+        {&options->b_scales, IS_READ}, {&options->d_scale, IS_READ}, {&options->largest, IS_WRITTEN}};
+    int count = 0;
+    for (int i = 0; i < MAX_TASK_OPERANDS; i++)
+        if (all[i].view->rows.window.length && all[i].view->cols.window.length)
+            list[count++] = all[i];
+    return count;
+}
+
+void give_workspace(task *work, workspace space)
+{
+    if (!is_solver(work))
+        return;
+    work->scratch = view_of_bytes(space.data, space.bytes);
+    if (!view_rows(work->info))
+        work->info = view_dense(TYPE_I, IN_DEVICE, space.info, 1, 1, 1);
+}
+
 static index_side side_at(const dimension *d, int coordinate)
 {
     return (index_side){d->layout, axis_place(d->layout, coordinate)};
@@ -113,23 +171,24 @@ static strided flipped(strided s)
 
 map_call task_as_map(const task *work)
 {
-    const view *shape = work->how >= FOLD_SUM ? &work->a : &work->c;
-    bool is_linear = work->how <= MAP_PRODUCT && work->kind == TASK_MAP,
+    bool tiles = work->kind == TASK_TILE_SCALES;
+    const view *shape = tiles ? &work->b : work->how >= FOLD_SUM ? &work->a : &work->c;
+    bool is_linear = work->how <= MAP_PRODUCT && work->kind != TASK_FINISH,
          reads_a = !is_linear || !scalar_is(work->alpha, 0);
     map_call x = {work->how,
-                  view_rows(*shape),
+                  view_rows(*shape) * (tiles ? work->rows_per_scale : 1),
                   view_cols(*shape),
                   work->alpha,
                   work->beta,
                   repeated(&work->a, reads_a),
                   repeated(&work->b, work->how == MAP_SUM ? !scalar_is(work->beta, 0) : reads_a),
                   strided_of(&work->c),
-                  work->depth ? ilogb(work->depth) : 0,
-                  work->first,
+                  work->rows_per_scale ? ilogb(work->rows_per_scale) : 0,
+                  tiles ? (int)view_cols(work->c) : 0,
                   work->mask ? *work->mask : (index_mask){0},
-                  work->further[FURTHER_EXTRA].data};
+                  operand_data(&work->d)};
     /* Rows are the fast index. */
-    if (work->how < FOLD_SUM && !work->depth && !work->mask && x.cols > 1 &&
+    if (work->how < FOLD_SUM && !work->rows_per_scale && !work->mask && x.cols > 1 &&
         (x.rows == 1 || work->c.transposed))
         return (map_call){x.how,        x.cols,       x.rows,
                           x.alpha,      x.beta,       flipped(x.a),
@@ -150,9 +209,10 @@ eigen_call task_as_eigen(const task *work)
                         (int)view_rows(work->c),
                         (int)view_cols(work->c),
                         work->first,
+                        work->groups,
                         work->depth,
-                        work->further[FURTHER_SCRATCH].data,
-                        work->further[FURTHER_EXTRA].data};
+                        operand_data(&work->scratch),
+                        operand_data(&work->d)};
 }
 
 task batch_member(const task *work, int64_t index)

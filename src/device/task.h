@@ -1,4 +1,7 @@
-/* The work that a device does. A task reads `a` and `b`, writes `c`, and may have further operands. */
+/* A task is one piece of work for one device: a kind, and operands that are views.
+ *
+ * The views say exactly what the task touches. The schedule orders tasks by them, and the host back end lets
+ * a task reach nothing else. An operand that a task does not use is empty. */
 #ifndef SCALIFT_TASK_H
 #define SCALIFT_TASK_H
 
@@ -13,54 +16,70 @@
 enum { CUT = 8 };
 
 typedef enum {
-    TASK_COPY_IN,   /* just the copies, towards the device */
-    TASK_COPY_OUT,  /* just the copies, away from it */
-    TASK_TRANSFORM, /* c = alpha a + beta c where a is stored, after the copies; a Hermitian diagonal becomes
-                       real */
+    TASK_COPY,      /* makes the task's `copies`, and nothing else */
+    TASK_TRANSFORM, /* makes the copies. Then c = alpha a + beta c where a is stored. A Hermitian diagonal
+                       becomes real */
     TASK_GEMM,      /* c = alpha a b + beta c */
     TASK_TRSM,      /* c = alpha inv(a) c, for triangular a */
     TASK_TRMM,      /* c = alpha a c, for triangular a */
     TASK_PERMUTE,   /* row i of c = row b(i) of a, counted from 0 */
-    TASK_MAP,    /* a formula of map_call.h. An input with one row or column is repeated; an empty one is all
-                    ones */
-    TASK_FINISH, /* c = alpha f(a + b), where f is `how` or none, and b is a column or empty. The FP64 element
-                    FURTHER_EXTRA, if any, grows to the largest magnitude before alpha */
+    TASK_MAP, /* the formula `how`. An input with one row or column is repeated; an empty one is all ones */
+    TASK_TILE_SCALES, /* c = the scales in b, in cuBLASLt's order for runs of 16 and 32 (see tiled_offset) */
+    TASK_FINISH, /* c = alpha how(a + b), where b is a column or empty. The FP64 element d, if there is one,
+                    grows to the largest magnitude before alpha */
     TASK_MATMUL, /* gemm in mixed precision, with `matmul`, and a strided `batch` or none */
     TASK_BATCH,  /* many gemms, with `batch`. Sums of FP16 and BF16 are kept in FP32 */
 
-    /* On columns. The first four write one element to c, which is in host memory. */
+    /* These work on columns. The first four write one number to c, which is in host memory. */
     TASK_DOT,   /* of a, which may be conjugated, and b */
     TASK_NRM2,  /* of a */
     TASK_ASUM,  /* of a */
     TASK_IAMAX, /* of a: 64 bits, counted from 1 */
     TASK_AXPY,  /* c = alpha a + c */
 
-    /* The two-stage eigensolver's kernels, on column-major tiles, with FURTHER_SCRATCH. The first two write
-       b. */
-    TASK_PANEL_QR, /* of the BAND columns of c, as in LAPACK. b = [V T, V], and FURTHER_EXTRA gets 1 / tau */
-    TASK_CHASE,    /* the band of a to the tridiagonal c, its reflectors to b unless that is empty, and to
-                      FURTHER_EXTRA the phases that make c real */
-    TASK_APPLY_BULGES, /* c = the reflectors in a of `depth` groups from sweep `first`, times c, whose columns
-                          are padded to an even length */
-    TASK_MERGE,        /* the blocks of the tridiagonal c at `depth` */
-    TASK_MERGE_VECTORS, /* c = each block's vectors from `first` on, in terms of those of its halves */
+    /* The stages of our eigensolver, on column-major tiles. */
+    TASK_PANEL_QR, /* factors the BAND columns of c, as LAPACK does. b = [V T, V], and d = 1 / tau */
+    TASK_CHASE, /* reduces the band a to the tridiagonal c. Its reflectors go to b unless that is empty, and
+                   the phases that make c real go to d */
+    TASK_APPLY_BULGES, /* multiplies c by the reflectors in a, for `groups` groups of sweeps from sweep
+                          `first`. The leading dimension of c is even */
+    TASK_MERGE, /* merges the blocks of the tridiagonal c at `depth`, and leaves their secular equations in d
+                 */
+    TASK_MERGE_VECTORS, /* c = each block's vectors from `first` on, in terms of those of its halves, from d
+                         */
     TASK_MERGE_PRODUCT, /* c = each half's rows of a, times its rows of b */
 
-    /* The solvers work in place, as in LAPACK. `c` is not transposed, and its triangle is the lower one. */
-    TASK_POTRF,
-    TASK_GETRF,        /* also writes 64-bit pivots, counted from 1, to b */
-    TASK_EIGENVALUES,  /* writes them to b in ascending order */
-    TASK_EIGENVECTORS, /* likewise, and the vectors to all of c */
-    TASK_GEQRF,        /* also writes the taus to b. A lone column may have elements of any size */
-
-    /* The singular values of the first square of c go to b, descending. The last two write all of c. */
-    TASK_SINGULAR_VALUES,
-    TASK_SVD,       /* with the adjoint of V */
-    TASK_POLAR_SVD, /* with V. INFO is positive if it has perturbed the matrix */
+    /* The solvers work in place on c, as in LAPACK, and set `info`. `c` is not transposed. */
+    TASK_POTRF,           /* of the lower triangle */
+    TASK_GETRF,           /* writes 64-bit pivots, counted from 1, to b */
+    TASK_EIGENVALUES,     /* of the lower triangle, to b in ascending order. Destroys all of c */
+    TASK_EIGENVECTORS,    /* likewise, and writes the vectors to c */
+    TASK_GEQRF,           /* writes the taus to b. A lone column may have elements of any size */
+    TASK_SINGULAR_VALUES, /* of the square c, to b in descending order. Destroys c */
+    TASK_SVD,             /* likewise, and writes U to a and the adjoint of V to d. Both are stored as c is */
+    TASK_POLAR_SVD,       /* likewise, but with V in d. INFO is positive if it has perturbed the matrix */
+    TASK_KINDS
 } task_kind;
 
-/* The squares, side by side, of a decomposition into singular values and vectors. */
-enum { SVD_INPUT, SVD_LEFT, SVD_RIGHT, SVD_SQUARES };
+/* Which part of a back end runs a task. Only FAMILY_MOVES does without cuBLAS's handle. */
+typedef enum {
+    FAMILY_MOVES,
+    FAMILY_MATRICES,
+    FAMILY_VECTORS,
+    FAMILY_EIGEN_STAGES,
+    FAMILY_SOLVERS
+} task_family;
+
+/* How a task uses an operand. What scratch holds means nothing before the task or after it. */
+typedef enum { IS_READ, IS_WRITTEN, IS_SCRATCH } operand_access;
+
+typedef struct {
+    const char *name;
+    task_family family;
+    operand_access a, b, d; /* c and `info` are always written */
+} task_traits;
+
+extern const task_traits TASK_TRAITS[TASK_KINDS];
 
 /* The size of a solver's task, which decides its workspace. */
 typedef struct {
@@ -108,55 +127,55 @@ void copy_on_host(const rectangle_copy *copy);
  * fastest. */
 enum { MANY_SIDES = 1024 };
 
-/* Memory that an operation touches. */
-typedef struct {
-    int array;
-    bool is_written;
-    range rows, cols;
-    void *data; /* of a task's further operand */
-} region;
-
-static inline region region_of(const view *v, bool is_written)
-{
-    return (region){v->array, is_written, v->rows.window, v->cols.window};
-}
-
-/* For a buffer that is used in changing shapes. */
-static inline region whole_array(const view *v, bool is_written)
-{
-    return (region){v->array, is_written, {0, AXIS_UNBOUNDED}, {0, AXIS_UNBOUNDED}};
-}
-
-static inline bool regions_overlap(const region *a, const region *b)
-{
-    return a->array == b->array && ranges_overlap(a->rows, b->rows) && ranges_overlap(a->cols, b->cols);
-}
-
-enum { FURTHER_INFO }; /* where a solver's INFO goes, if not to its workspace */
-enum { FURTHER_SCRATCH, FURTHER_EXTRA, MAX_FURTHER_OPERANDS };
-
-static inline region further_operand(view v, bool is_written)
-{
-    region r = region_of(&v, is_written);
-    r.data = v.data ? view_corner(&v) : NULL;
-    return r;
-}
-
 typedef struct {
     task_kind kind;
     scalar alpha, beta;
-    view a, b, c;
-    workspace workspace;
-    const rectangle_copy *copies; /* they last until the task has finished */
+    view a, b, c, d;
+    view scratch, info; /* give_workspace sets them for a solver */
+
+    /* What these point to lasts until the task has finished. */
+    const rectangle_copy *copies;
     int copy_count;
-    formula how;
-    int first, depth;             /* for TASK_MAP, tiled_cols and the rows of c for each of b */
-    const index_mask *mask;       /* or NULL */
-    const matmul_options *matmul; /* these last as the copies do */
+    const index_mask *mask; /* or NULL */
+    const matmul_options *matmul;
     const batch_options *batch;
-    region further[MAX_FURTHER_OPERANDS];
-    bool may_be_subnormal; /* the diagonal of TASK_TRSM, whose reciprocals would then overflow */
+
+    formula how;
+    int rows_per_scale;       /* if not 0, so many rows of the result share a row of b. A power of two */
+    int first, groups, depth; /* of the eigensolver's stages */
+    bool may_be_subnormal;    /* the diagonal of TASK_TRSM, whose reciprocals would then overflow */
 } task;
+
+typedef struct {
+    const view *view;
+    operand_access access;
+} task_operand;
+
+enum { MAX_TASK_OPERANDS = 12 };
+
+/* Lists the operands that have elements, with those among a matmul's options. Returns how many there are. */
+int task_operands(const task *work, task_operand list[MAX_TASK_OPERANDS]);
+
+/* Does nothing unless the task is a solver's. One that names no `info` gets the workspace's. */
+void give_workspace(task *work, workspace space);
+
+/* The first element of an operand, or NULL if it has none or is only a shape. */
+static inline void *operand_data(const view *v)
+{
+    return v->data && view_rows(*v) ? view_corner(v) : NULL;
+}
+
+static inline view view_of_bytes(void *data, int64_t bytes)
+{
+    return view_dense(TYPE_I8, IN_DEVICE, data, bytes, 1, bytes);
+}
+
+/* A packed view as the column of elements that it fills. Any other view is returned as it is. */
+static inline view storage_of(view v)
+{
+    int64_t count = view_rows(v) * view_cols(v);
+    return v.space == IN_PACKED ? view_dense(v.type, IN_DEVICE, v.data, count, 1, count) : v;
+}
 
 static inline task map_task(formula how, scalar alpha, view a, scalar beta, view b, view c)
 {
@@ -179,38 +198,12 @@ static inline task scaled_copy(scalar alpha, view a, view c)
 
 static inline task finish_task(formula activation, scalar alpha, view sums, view bias, view largest, view c)
 {
-    return (task){TASK_FINISH,
-                  alpha,
-                  ONE,
-                  sums,
-                  bias,
-                  c,
-                  .how = activation,
-                  .further = {[FURTHER_EXTRA] = further_operand(largest, true)}};
+    return (task){TASK_FINISH, alpha, ONE, sums, bias, c, largest, .how = activation};
 }
 
 static inline bool is_solver(const task *work)
 {
-    return work->kind >= TASK_POTRF;
-}
-
-/* Null where the task has no such square, or is only a shape. */
-static inline void *svd_square(const task *work, int number)
-{
-    const view *c = &work->c;
-    return c->data && (number + 1) * view_rows(*c) <= view_cols(*c)
-               ? local_element(c, c->rows.window.start, c->cols.window.start + number * view_rows(*c))
-               : NULL;
-}
-
-static inline bool is_eigen_stage(const task *work)
-{
-    return work->kind >= TASK_PANEL_QR && !is_solver(work);
-}
-
-static inline bool writes_b(const task *work)
-{
-    return is_solver(work) || work->kind == TASK_PANEL_QR || work->kind == TASK_CHASE;
+    return TASK_TRAITS[work->kind].family == FAMILY_SOLVERS;
 }
 
 typedef struct {

@@ -25,16 +25,11 @@ bool polar_method_pays(const svd_problem *x, int64_t device_bytes)
 }
 
 typedef struct {
-    view input; /* a tile or part of one, or an upper triangle on the host */
-    view tile, column;
+    view input;       /* a tile or part of one, or an upper triangle on the host */
+    view a, u, right; /* the last two are empty unless vectors are wanted */
+    view column;
     void *values;
 } square_svd;
-
-static view square_at(const square_svd *s, int number)
-{
-    int64_t n = view_rows(s->tile);
-    return view_col_panel(s->tile, (range){number * n, n});
-}
 
 /* The polar method's values are eigenvalues, which rounding can leave out of order or below zero. Beyond
  * rounding, the solver has failed, as cuSOLVER can at large orders without saying so. */
@@ -54,7 +49,7 @@ static bool put_in_order(element_type type, char *values, int64_t count)
 
 static bool decompose(pipeline *p, const square_svd *s, task_kind kind)
 {
-    view a = square_at(s, SVD_INPUT);
+    view a = s->a;
     if (s->input.space == IN_HOST) {
         move_into(p, view_general(s->input), a);
         pipeline_run(p, (task){TASK_TRANSFORM, ZERO, .a = view_lower(a, 1), .c = a}); /* it is finite */
@@ -62,7 +57,7 @@ static bool decompose(pipeline *p, const square_svd *s, task_kind kind)
         pipeline_run(p, scaled_copy(ZERO, NO_VIEW, a));
         copy_tile(p, s->input, a);
     }
-    return pipeline_solve(p, (task){kind, .b = s->column, .c = s->tile}) == 0 &&
+    return pipeline_solve(p, (task){kind, .a = s->u, .b = s->column, .c = a, .d = s->right}) == 0 &&
            pipeline_fetch(p, s->column, s->values) &&
            elements_are_finite(real_type(a.type), s->values, view_rows(a)) &&
            put_in_order(real_type(a.type), s->values, view_rows(a));
@@ -110,13 +105,14 @@ static bool decompose_reduced(pipeline *p, const svd_problem *x, bidiagonal_form
     int64_t n = view_cols(x->a);
     view like = on_first_team(p, x->a.type);
     square_svd s = {form.b, .values = values};
-    s.tile = new_tile(p, like, n, (wants_vectors(x) ? SVD_SQUARES : 1) * n);
+    s.a = new_tile(p, like, n, n);
+    s.u = wants_vectors(x) ? new_tile(p, like, n, n) : NO_VIEW;
+    s.right = wants_vectors(x) ? new_tile(p, like, n, n) : NO_VIEW;
     s.column = new_column(p, like, n * element_size(real_type(like.type)));
     bool is_polar = tries_polar && decompose(p, &s, TASK_POLAR_SVD);
     if (!is_polar && !decompose(p, &s, wants_vectors(x) ? TASK_SVD : TASK_SINGULAR_VALUES))
         return false;
-    view right = square_at(&s, SVD_RIGHT);
-    deliver_vectors(p, x, &form, square_at(&s, SVD_LEFT), is_polar ? right : view_adjoint(right));
+    deliver_vectors(p, x, &form, s.u, is_polar ? s.right : view_adjoint(s.right));
     return true;
 }
 

@@ -45,9 +45,8 @@ static void reduce_panel(pipeline *p, const band_reduction *r, const reduction_s
          w = view_col_panel(left, second);
     update_columns(p, r->a, s, depth, cols);
     pipeline_run(p, (task){TASK_PANEL_QR, .b = view_col_panel(right, (range){depth, INT64_C(2) * BAND}),
-                           .c = view_block(r->a, rows, cols),
-                           .further = {further_operand(s->exchange, true),
-                                       further_operand(view_col_panel(r->inverse_taus, cols), true)}});
+                           .c = view_block(r->a, rows, cols), .d = view_col_panel(r->inverse_taus, cols),
+                           .scratch = s->exchange});
     copy_tile(p, v, view_col_panel(left, first));
 
     /* W = X - V Y'X / 2, where Y = V T, and X = A Y with the gathered changes. */
@@ -71,10 +70,7 @@ static void update_rest(pipeline *p, view a, const reduction_scratch *s, int64_t
 band_reduction reduce_to_band(pipeline *p, view a, bool wants_vectors)
 {
     int64_t n = view_rows(a), width = block_width(n);
-    band_reduction r = {a, view_dense(a.type, IN_DEVICE, NULL, 1, n, 1)};
-    view taus = new_tile(p, a, n, 1);
-    r.inverse_taus.data = taus.data;
-    r.inverse_taus.array = taus.array;
+    band_reduction r = {a, reshaped(new_tile(p, a, n, 1), a.type, 1, n, 1)};
     r.factors = new_tile(p, a, width, wants_vectors ? n : 0);
     int64_t room = pipeline_room(p);
     reduction_scratch s;

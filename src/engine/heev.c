@@ -86,7 +86,7 @@ static bool solve_on_first_device(pipeline *p, const eigenproblem *x, view a, do
     view column = new_column(p, a, value_bytes(x));
     bool are_found = x->takes_two_stages
                          ? two_stage_values(p, a, largest, most_vectors(x), column, values, stages)
-                         : pipeline_solve(p, (task){whole_solver(x), .b = column, .c = a}) == 0;
+                         : pipeline_solve(p, (task){whole_solver(x), .b = column, .c = view_general(a)}) == 0;
     return are_found && pipeline_fetch(p, column, values);
 }
 

@@ -48,9 +48,7 @@ static void add_to_all(pipeline *p, double number, view v)
 /* The bulges' reflectors go above the diagonal, while other tasks read below it. */
 static view above_diagonal(const two_stages *s)
 {
-    view upper = s->band.a;
-    upper.array = s->phases.array;
-    return upper;
+    return view_upper(s->band.a, 1);
 }
 
 static void chase_bulges(pipeline *p, const two_stages *s, view tridiagonal)
@@ -58,9 +56,9 @@ static void chase_bulges(pipeline *p, const two_stages *s, view tridiagonal)
     int64_t room = pipeline_room(p);
     view a = s->band.a, scratch = new_column(p, a, chase_bytes(a.type, view_rows(a)));
     pipeline_run_in(p, LANE_PRIORITY,
-                    &(task){TASK_CHASE, .a = a, .b = view_cols(s->z) ? above_diagonal(s) : NO_VIEW,
-                            .c = tridiagonal,
-                            .further = {further_operand(scratch, true), further_operand(s->phases, true)}});
+                    &(task){TASK_CHASE, .a = view_upper(view_lower(a, 0), -BAND),
+                            .b = view_cols(s->z) ? above_diagonal(s) : NO_VIEW, .c = tridiagonal,
+                            .d = s->phases, .scratch = scratch});
     if (view_cols(s->z))
         form_block_factors(p, &s->band);
     pipeline_release(p, room);
@@ -101,9 +99,8 @@ static view band_vectors(pipeline *p, const two_stages *s, range wanted)
     view scratch = new_column(p, z, bulge_scratch_bytes(z.type, n));
     for (int64_t end = divided_up(n, SWEEP_GROUP), first; end > 0; end = first) {
         first = rounded_down(end - 1, groups_together(z.type, n));
-        pipeline_run(p, (task){TASK_APPLY_BULGES, .a = above_diagonal(s), .c = z,
-                               .first = (int)first * SWEEP_GROUP, .depth = (int)(end - first),
-                               .further = {further_operand(scratch, true)}});
+        pipeline_run(p, (task){TASK_APPLY_BULGES, .a = above_diagonal(s), .c = z, .scratch = scratch,
+                               .first = (int)first * SWEEP_GROUP, .groups = (int)(end - first)});
     }
     pipeline_release(p, s->room);
     return z;

@@ -14,9 +14,7 @@ static void eliminate(panel_pool *pool, view a, view info)
     range first = {0, tile_side(a)}, rest = {first.length, view_rows(a)};
     view diagonal = view_block(a, first, first), below = view_general(view_block(a, rest, first)),
          trailing = view_block(a, rest, rest);
-    pipeline_run_in(p, LANE_PRIORITY,
-                    &(task){TASK_POTRF, .c = own_tile(diagonal),
-                            .further = {[FURTHER_INFO] = further_operand(info, true)}});
+    pipeline_run_in(p, LANE_PRIORITY, &(task){TASK_POTRF, .c = own_tile(diagonal), .info = info});
     if (!view_rows(below))
         return;
     view l = view_transposed(panel_spread(pool, view_transposed(diagonal)));

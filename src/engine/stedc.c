@@ -30,8 +30,8 @@ static void merge_vectors(pipeline *p, const tridiagonal_solution *s, int depth,
 {
     int64_t n = view_rows(to);
     view merged = tile_for(to, s->merged);
-    pipeline_run(p, (task){TASK_MERGE_VECTORS, .c = merged, .first = (int)first, .depth = depth,
-                           .further = {further_operand(s->merge, false)}});
+    pipeline_run(p,
+                 (task){TASK_MERGE_VECTORS, .c = merged, .d = s->merge, .first = (int)first, .depth = depth});
     if (largest_block(n, depth) <= SMALL_BLOCK) {
         pipeline_run(p, (task){TASK_MERGE_PRODUCT, .a = halves, .b = merged, .c = to, .depth = depth});
         return;
@@ -48,7 +48,7 @@ tridiagonal_solution find_tridiagonal_values(pipeline *p, view tridiagonal, view
 {
     int64_t n = view_rows(tridiagonal);
     view real = {real_type(z.type), .is_elsewhere = z.is_elsewhere};
-    tridiagonal_solution s = {tridiagonal, new_column(p, z, merge_scratch_bytes(n))};
+    tridiagonal_solution s = {tridiagonal, new_column(p, z, merge_state_bytes(n))};
     if (view_cols(z)) {
         s.halves = new_tile(p, real, n, largest_block(n, 1));
         s.merged = new_tile(p, real, n, merged_together(n));
@@ -56,8 +56,7 @@ tridiagonal_solution find_tridiagonal_values(pipeline *p, view tridiagonal, view
     }
     const view by_parity[] = {tile_in(z, real, n, stedc_least_columns(n)), s.halves};
     for (int leaves = leaf_depth(n), depth = leaves; depth >= 0 && !is_trial(p); depth--) {
-        pipeline_run(p, (task){TASK_MERGE, .c = tridiagonal, .depth = depth,
-                               .further = {further_operand(s.merge, true)}});
+        pipeline_run(p, (task){TASK_MERGE, .c = tridiagonal, .d = s.merge, .depth = depth});
         if (!view_cols(z) || !depth)
             continue;
         view to = view_col_panel(by_parity[depth % 2], (range){0, largest_block(n, depth)});

@@ -150,7 +150,9 @@ static scalar own_share(local_queue *w, task_kind kind, view x, view x_tile, vie
     scalar stored = ZERO;
     int64_t position = 1;
     element_type type = kind == TASK_DOT ? x_tile.type : real_type(x_tile.type);
-    view result = view_dense(type, IN_HOST, kind == TASK_IAMAX ? (void *)&position : &stored, 1, 1, 1);
+    view result = kind == TASK_IAMAX
+                      ? view_dense(TYPE_I8, IN_HOST, &position, sizeof position, 1, sizeof position)
+                      : view_dense(type, IN_HOST, &stored, 1, 1, 1);
     local_queue_run(w, (task){kind, .a = x_tile, .b = y_tile, .c = result});
     if (kind != TASK_IAMAX)
         return scalar_load(type, &stored);

@@ -41,8 +41,7 @@ static int holder_of(const dimension *d, int64_t index)
 
 static void fill_buffer(const panel_pool *pool, view from, view to)
 {
-    pipeline_run_in(pool->pipeline, LANE_PRIORITY,
-                    &(task){TASK_TRANSFORM, ONE, .a = from, .c = to, .further = {whole_array(&to, true)}});
+    pipeline_run_in(pool->pipeline, LANE_PRIORITY, &(task){TASK_TRANSFORM, ONE, .a = from, .c = to});
 }
 
 static void broadcast(const panel_pool *pool, team_group group, int root, view tile)
@@ -51,7 +50,7 @@ static void broadcast(const panel_pool *pool, team_group group, int root, view t
                     root};
     bool is_root = group_position(group, pipeline_team(pool->pipeline)) == root;
     if (c.bytes && group.size > 1)
-        pipeline_communicate(pool->pipeline, &c, (region){0}, whole_array(&tile, !is_root));
+        pipeline_communicate(pool->pipeline, &c, (region){0}, region_of(&tile, !is_root));
 }
 
 view panel_spread(panel_pool *pool, view panel)

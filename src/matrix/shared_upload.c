@@ -58,11 +58,10 @@ static void gather_block(pipeline *p, const shared_block *s)
         return;
     collective c = {ALL_GATHER, s->sharers, gathered.data,
                     gathered.ld * view_cols(gathered) * element_size(gathered.type)};
-    pipeline_communicate(p, &c, (region){0}, whole_array(&gathered, true));
+    pipeline_communicate(p, &c, (region){0}, region_of(&gathered, true));
     pipeline_run_in(p, LANE_PRIORITY,
                     &(task){TASK_TRANSFORM, ONE,
-                            .a = view_shaped_like(tile_for(own.host, gathered), own.host), .c = own.tile,
-                            .further = {whole_array(&gathered, false)}});
+                            .a = view_shaped_like(tile_for(own.host, gathered), own.host), .c = own.tile});
 }
 
 static bool are_the_same(const view *a, const view *b)

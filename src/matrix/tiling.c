@@ -104,13 +104,17 @@ view make_general(pipeline *p, view lower)
     return view_general(lower);
 }
 
+view reshaped(view tile, element_type type, int64_t rows, int64_t cols, int64_t ld)
+{
+    view other = view_dense(type, IN_DEVICE, operand_data(&tile), rows, cols, ld);
+    other.array = tile.array;
+    other.is_elsewhere = tile.is_elsewhere;
+    return other;
+}
+
 view diagonal_of(view tile)
 {
-    view diagonal = view_dense(tile.type, IN_DEVICE, tile.data ? view_corner(&tile) : NULL, 1,
-                               view_cols(tile), tile.ld + 1);
-    diagonal.array = tile.array;
-    diagonal.is_elsewhere = tile.is_elsewhere;
-    return diagonal;
+    return reshaped(tile, tile.type, 1, view_cols(tile), tile.ld + 1);
 }
 
 void make_identity(pipeline *p, view square)
@@ -122,10 +126,7 @@ void make_identity(pipeline *p, view square)
 view reals_of(view tile)
 {
     int64_t parts = is_complex(tile.type) ? 2 : 1;
-    view reals = view_dense(real_type(tile.type), IN_DEVICE, tile.data ? view_corner(&tile) : NULL,
-                            parts * view_rows(tile), view_cols(tile), parts * tile.ld);
-    reals.array = tile.array;
-    return reals;
+    return reshaped(tile, real_type(tile.type), parts * view_rows(tile), view_cols(tile), parts * tile.ld);
 }
 
 view new_doubles(pipeline *p, view beside, int64_t rows, int64_t cols)

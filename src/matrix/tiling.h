@@ -59,15 +59,15 @@ void clean_diagonal(pipeline *p, view lower);
 /* Completes a Hermitian lower triangle, on a tile, and returns all of it. */
 view make_general(pipeline *p, view lower);
 
-/* Of a square, column-major tile, as a row. It counts as the tile's first row alone, so the tasks that use it
- * must be in one lane with the others that use the tile. */
+/* Another column-major matrix in the same memory, which starts at the tile's first element. */
+view reshaped(view tile, element_type type, int64_t rows, int64_t cols, int64_t ld);
+
+/* The diagonal of a square, column-major tile, as a row. */
 view diagonal_of(view tile);
 
 void make_identity(pipeline *p, view square);
 
-/* The real and imaginary parts of a column-major tile, in turn down each column. It counts as diagonal_of
- * does.
- */
+/* The real and imaginary parts of a column-major tile, in turn down each column. */
 view reals_of(view tile);
 
 /* A column-major FP64 tile. It is elsewhere if `beside` is. */

@@ -9,14 +9,14 @@
 /* The first team's leader is the grid's first rank. */
 enum { FIRST_LEADER = 0 };
 
-/* `kind` is TASK_COPY_IN or TASK_COPY_OUT. */
-static void copy_at_leader(pipeline *p, task_kind kind, view column, void *copy)
+/* Between a column on the device and host memory, in the direction of LANE_UP or LANE_DOWN. */
+static void copy_at_leader(pipeline *p, lane_id direction, view column, void *copy)
 {
-    void *on_device = column.data ? view_corner(&column) : NULL;
+    void *on_device = operand_data(&column);
     int64_t length = view_rows(column) * element_size(column.type);
-    rectangle_copy bytes = kind == TASK_COPY_IN ? contiguous_copy(on_device, copy, length)
+    rectangle_copy bytes = direction == LANE_UP ? contiguous_copy(on_device, copy, length)
                                                 : contiguous_copy(copy, on_device, length);
-    pipeline_run(p, (task){kind, .c = column, .copies = &bytes, .copy_count = 1});
+    pipeline_run(p, (task){TASK_COPY, .c = column, .copies = &bytes, .copy_count = 1});
     pipeline_fence(p);
 }
 
@@ -28,7 +28,7 @@ static bool all_are_well(const pipeline *p)
 
 static void copy_to_leader(pipeline *p, view column, void *copy)
 {
-    copy_at_leader(p, TASK_COPY_OUT, column, copy);
+    copy_at_leader(p, LANE_DOWN, column, copy);
 }
 
 int64_t pipeline_first_info(pipeline *p, view infos, int64_t stride)
@@ -81,14 +81,15 @@ int64_t pipeline_solve_in_cusolvermp(pipeline *p, view a, view numbers, view vec
     return answer;
 }
 
-static void copy_own_tiles(pipeline *p, task_kind kind, view own, dimension dealt, char *vector)
+static void copy_own_tiles(pipeline *p, lane_id direction, view own, dimension dealt, char *vector)
 {
     int64_t count = dealt.window.length;
     for (range tile = {0, 0}; tile.start < count; tile.start += tile.length) {
         tile.length = smaller(axis_left_in_block(dealt.layout, tile.start), count - tile.start);
         range local = {axis_count(dealt.layout, tile.start, dealt.coordinate), tile.length};
         if (axis_place_of_index(dealt.layout, tile.start) == dealt.coordinate)
-            copy_at_leader(p, kind, view_row_panel(own, local), vector + tile.start * element_size(own.type));
+            copy_at_leader(p, direction, view_row_panel(own, local),
+                           vector + tile.start * element_size(own.type));
     }
 }
 
@@ -98,7 +99,7 @@ static bool combine_teams(pipeline *p, view own, dimension dealt, void *copy, bo
     memset(copy, 0, (size_t)bytes);
     if (is_trial(p))
         return true;
-    copy_own_tiles(p, TASK_COPY_OUT, own, dealt, copy);
+    copy_own_tiles(p, LANE_DOWN, own, dealt, copy);
     if (!all_are_well(p))
         return false;
     if (!adds) {
@@ -124,7 +125,7 @@ bool pipeline_add_up(pipeline *p, view own, dimension dealt, double *sums)
 
 void pipeline_deal(pipeline *p, const void *vector, dimension dealt, view own)
 {
-    copy_own_tiles(p, TASK_COPY_IN, own, dealt, (char *)vector);
+    copy_own_tiles(p, LANE_UP, own, dealt, (char *)vector);
 }
 
 bool pipeline_fetch(pipeline *p, view column, void *copy)

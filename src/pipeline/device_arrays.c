@@ -76,10 +76,12 @@ static void list_shares(redistribution *r, int owner, int team, char *part)
     }
 }
 
+/* A copy declares both exchange buffers, since its rectangles lie anywhere in them. */
 static void run_now(pipeline *p, task work)
 {
-    for (int i = 0; i < 2; i++)
-        work.further[i] = whole_array(&p->tiles.exchange_buffers[i], true);
+    if (work.kind == TASK_COPY)
+        work.c =
+            view_of_bytes(p->tiles.exchange_buffers[0].data, 2 * view_rows(p->tiles.exchange_buffers[0]));
     pipeline_await_lane(p, LANE_PRIORITY, WINDOW - 1);
     runtime_record(p->runtime, LANE_PRIORITY, &work);
     pipeline_await_lane(p, LANE_PRIORITY, 0);
@@ -88,7 +90,7 @@ static void run_now(pipeline *p, task work)
 static void copy_listed(redistribution *r)
 {
     if (r->copy_count)
-        run_now(r->pipeline, (task){TASK_COPY_IN, .copies = r->copies, .copy_count = r->copy_count});
+        run_now(r->pipeline, (task){TASK_COPY, .copies = r->copies, .copy_count = r->copy_count});
     r->copy_count = 0;
 }
 
@@ -150,7 +152,7 @@ void transfer_between_devices(pipeline *p, lane_id direction, const transfers *a
 {
     const teams *teams = p->grid->teams;
     if (p->runtime)
-        run_now(p, (task){TASK_COPY_IN,
+        run_now(p, (task){TASK_COPY,
                           .a = direction == LANE_DOWN ? part_of_team(all, teams->mine).tile : NO_VIEW});
     if (direction == LANE_DOWN)
         commit_vote_want(&p->staging->vote, NO_TEAM);

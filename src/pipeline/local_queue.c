@@ -132,7 +132,7 @@ void local_queue_copy(local_queue *w, view from, view to)
     rectangle_copy copy = copy_between(&from, &to);
     if (holds(w, from) != holds(w, to))
         w->moved.bus_bytes += copy.height * copy.width;
-    local_queue_run(w, (task){TASK_COPY_IN, .c = to, .copies = &copy, .copy_count = 1});
+    local_queue_run(w, (task){TASK_COPY, .c = to, .copies = &copy, .copy_count = 1});
 }
 
 bool local_queue_run(local_queue *w, task work)

@@ -135,9 +135,7 @@ int64_t pipeline_room(const pipeline *p)
 view pipeline_take(pipeline *p, int64_t bytes)
 {
     tile_stack *stack = &p->tiles;
-    view taken =
-        view_dense(TYPE_I8, IN_DEVICE, stack->data ? stack->data + stack->capacity - stack->room : NULL,
-                   bytes, 1, bytes);
+    view taken = view_of_bytes(stack->data ? stack->data + stack->capacity - stack->room : NULL, bytes);
     taken.array = --stack->last_array; /* negative, unlike the arrays of the caller */
     stack->room -= bytes;
     stack->least_room = smaller(stack->least_room, stack->room);

@@ -7,12 +7,11 @@ static task *task_at(runtime *r, lane_id lane, int64_t number)
 
 void runtime_record(runtime *r, lane_id lane, const task *work)
 {
-    footprint touches = footprint_of_task(work);
-    task *kept = task_at(r, lane, schedule_record(&r->schedule, lane, &touches));
+    task *kept = task_at(r, lane, r->schedule.recorded[lane]);
     *kept = *work;
-    kept->workspace = r->workspace;
-    if (is_solver(work) && work->further[FURTHER_INFO].data)
-        kept->workspace.info = work->further[FURTHER_INFO].data;
+    give_workspace(kept, r->workspace);
+    footprint touches = footprint_of_task(kept);
+    schedule_record(&r->schedule, lane, &touches);
 }
 
 int64_t runtime_submit(runtime *r, queue_id queue, const task *work)

@@ -1,7 +1,12 @@
 #include "runtime/schedule.h"
 
+#include "support/arithmetic.h"
+
+#include <assert.h>
+
 void footprint_add(footprint *f, region r)
 {
+    assert(f->count < COUNT_OF(f->regions));
     if (r.rows.length && r.cols.length)
         f->regions[f->count++] = r;
 }
@@ -9,11 +14,9 @@ void footprint_add(footprint *f, region r)
 footprint footprint_of_task(const task *work)
 {
     footprint f = {0};
-    footprint_add(&f, region_of(&work->a, false));
-    footprint_add(&f, region_of(&work->b, writes_b(work)));
-    footprint_add(&f, region_of(&work->c, true));
-    for (int i = 0; i < MAX_FURTHER_OPERANDS; i++)
-        footprint_add(&f, work->further[i]);
+    task_operand operands[MAX_TASK_OPERANDS];
+    for (int i = 0, count = task_operands(work, operands); i < count; i++)
+        footprint_add(&f, region_of(operands[i].view, operands[i].access != IS_READ));
     return f;
 }
 

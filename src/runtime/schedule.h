@@ -3,16 +3,17 @@
 #ifndef SCALIFT_SCHEDULE_H
 #define SCALIFT_SCHEDULE_H
 
-#include "device/task.h"
+#include "runtime/region.h"
 
 typedef enum { LANE_UP, LANE_DOWN, LANE_COMPUTE, LANE_PRIORITY, LANE_COMM, LANE_COUNT } lane_id;
 
 /* The most unfinished operations of a lane. */
 enum { WINDOW = 128 };
 
+/* What one operation touches. Only tasks that bypass the schedule have more operands than this holds. */
 typedef struct {
     int count;
-    region regions[3 + MAX_FURTHER_OPERANDS];
+    region regions[6];
 } footprint;
 
 void footprint_add(footprint *f, region r);

@@ -45,7 +45,7 @@ static void rehearse(device_context *s, task_kind kind, fault *fault)
         fault);
     if (failed(fault))
         return;
-    work.workspace = memory.workspace;
+    give_workspace(&work, memory.workspace);
     work.a = work.b = work.c;
     work.c.data = memory.arena.data;
     work.a.data = work.b.data = memory.arena.data + bytes;

@@ -48,7 +48,7 @@ static bool submit_copy(staging *s, lane_id direction, int64_t n)
     s->bus_bytes += s->direct.on_device >> block.operand & 1 ? 0 : chunk_bytes_of(&block);
     return runtime_submit(
         s->runtime, queue,
-        &(task){is_up ? TASK_COPY_IN : TASK_COPY_OUT, .copies = copies,
+        &(task){TASK_COPY, .copies = copies,
                 .copy_count = bypasses_ring ? list_direct_copies(s, &block, slot, is_up, copies) : 1});
 }
 

@@ -60,6 +60,7 @@ static int survey(const staging *s, lane_id direction, const transfers *all, sta
         if (first == NO_TEAM)
             first = team, next->extent = region_of(&t.host, direction == LANE_DOWN);
         assert(t.host.array == next->extent.array);
+        next->extent.stored = WHOLE_BAND;
         next->extent.rows = joined(next->extent.rows, t.host.rows.window);
         next->extent.cols = joined(next->extent.cols, t.host.cols.window);
     }

@@ -18,6 +18,7 @@ int main(void)
     add_case(suite, "staging", add_staging_tests);
     add_case(suite, "planning", add_planning_tests);
     add_case(suite, "support", add_support_tests);
+    add_case(suite, "tasks", add_task_tests);
     SRunner *runner = srunner_create(suite);
     srunner_run_all(runner, CK_ENV);
     int failures = srunner_ntests_failed(runner), tests = srunner_ntests_run(runner);

@@ -11,5 +11,6 @@ void add_layout_tests(TCase *tests);
 void add_staging_tests(TCase *tests);
 void add_planning_tests(TCase *tests);
 void add_support_tests(TCase *tests);
+void add_task_tests(TCase *tests);
 
 #endif

@@ -219,8 +219,7 @@ static bool launch(device *device, cudaStream_t stream, const task *work, fault 
         if (!cuda_copy(&work->copies[i], stream, fault))
             return false;
     switch (work->kind) {
-    case TASK_COPY_IN:
-    case TASK_COPY_OUT:
+    case TASK_COPY:
         return true;
     case TASK_TRANSFORM:
         return transform(work, stream, fault);
@@ -232,6 +231,7 @@ static bool launch(device *device, cudaStream_t stream, const task *work, fault 
     case TASK_TRMM:
         return cuda_blas(device, work, fault);
     case TASK_MAP:
+    case TASK_TILE_SCALES:
         return CUDA(kernel_map, (map_call[]){task_as_map(work)}, stream);
     case TASK_FINISH:
         return CUDA(kernel_finish, (map_call[]){task_as_map(work)}, stream);
@@ -240,9 +240,9 @@ static bool launch(device *device, cudaStream_t stream, const task *work, fault 
     case TASK_BATCH:
         return cuda_batch(device, work, fault);
     default:
-        return (is_solver(work)        ? cuda_solve
-                : is_eigen_stage(work) ? eigen_stage
-                                       : cuda_vector)(device, work, fault);
+        return (is_solver(work)                                         ? cuda_solve
+                : TASK_TRAITS[work->kind].family == FAMILY_EIGEN_STAGES ? eigen_stage
+                                                                        : cuda_vector)(device, work, fault);
     }
 }
 
@@ -254,7 +254,8 @@ bool cuda_launch(device *device, const task *work, fault *fault)
 static bool submit(device *device, queue_id queue, const task *work, fault *fault)
 {
     cuda_queue *q = &device->queues[queue];
-    bool computes = queue == QUEUE_COMPUTE || (queue == QUEUE_PRIORITY && work->kind > TASK_TRANSFORM);
+    bool computes =
+        queue == QUEUE_COMPUTE || (queue == QUEUE_PRIORITY && TASK_TRAITS[work->kind].family != FAMILY_MOVES);
     return (!computes || use_queue(device, queue, fault)) && launch(device, q->stream, work, fault) &&
            CUDA(cudaEventRecord, q->after_task[q->submitted++ % QUEUE_DEPTH], q->stream);
 }

@@ -45,15 +45,16 @@ static bool describe_scales(problem *x, const matmul_options *options, fault *fa
 {
 #if CUBLAS_VERSION < 120900
     (void)x;
-    return !options->a_scales ||
+    return !view_rows(options->a_scales) ||
            fail(fault, STATUS_UNSUPPORTED, "scales for runs or blocks need cuBLAS 12.9");
 #else
     int32_t mode = options->scale_run == 16   ? CUBLASLT_MATMUL_MATRIX_SCALE_VEC16_UE4M3
                    : options->scale_run == 32 ? CUBLASLT_MATMUL_MATRIX_SCALE_VEC32_UE8M0
                                               : CUBLASLT_MATMUL_MATRIX_SCALE_VEC128_32F;
-    return !options->a_scales || (SET(A_SCALE_MODE, int32_t, mode) && SET(B_SCALE_MODE, int32_t, mode) &&
-                                  SET(A_SCALE_POINTER, const void *, options->a_scales) &&
-                                  SET(B_SCALE_POINTER, const void *, options->b_scales));
+    return !view_rows(options->a_scales) ||
+           (SET(A_SCALE_MODE, int32_t, mode) && SET(B_SCALE_MODE, int32_t, mode) &&
+            SET(A_SCALE_POINTER, const void *, operand_data(&options->a_scales)) &&
+            SET(B_SCALE_POINTER, const void *, operand_data(&options->b_scales)));
 #endif
 }
 
@@ -64,30 +65,32 @@ static bool describe(problem *x, const task *work, fault *fault)
     blas_call *call = &x->blas;
     *call = task_as_blas(work);
     x->addend = call->c;
-    if (options->addend)
-        x->addend = (blas_operand){view_corner(options->addend), (int)options->addend->ld, 'N',
-                                   options->addend->type};
+    bool has_addend = view_rows(options->addend), has_bias = view_rows(options->bias);
+    if (has_addend)
+        x->addend =
+            (blas_operand){view_corner(&options->addend), (int)options->addend.ld, 'N', options->addend.type};
     else if (is_fp8(call->c.type)) /* beta is 0, but C must have a type that cuBLASLt takes */
         x->addend = (blas_operand){NULL, call->c.ld, 'N', TYPE_BFLOAT};
-    uint32_t epilogue = (options->bias ? CUBLASLT_EPILOGUE_BIAS : 0) |
-                        (options->activation == MAP_RELU   ? CUBLASLT_EPILOGUE_RELU
-                         : options->activation == MAP_GELU ? CUBLASLT_EPILOGUE_GELU
-                                                           : 0);
+    uint32_t epilogue =
+        (has_bias ? CUBLASLT_EPILOGUE_BIAS : 0) | (options->activation == MAP_RELU   ? CUBLASLT_EPILOGUE_RELU
+                                                   : options->activation == MAP_GELU ? CUBLASLT_EPILOGUE_GELU
+                                                                                     : 0);
     return LT(MatmulDescInit, &x->product, cuda_compute(options->compute), cuda_type(call->factor_type)) &&
            SET(TRANSA, int32_t, cuda_operation(call->a)) && SET(TRANSB, int32_t, cuda_operation(call->b)) &&
            SET(EPILOGUE, uint32_t, epilogue ? epilogue : CUBLASLT_EPILOGUE_DEFAULT) &&
            SET(POINTER_MODE, int32_t,
                must_hide_factors(work) ? CUBLASLT_POINTER_MODE_DEVICE : CUBLASLT_POINTER_MODE_HOST) &&
-           SET(AMAX_D_POINTER, void *, options->largest) &&
-           SET(D_SCALE_POINTER, const void *, options->d_scale) &&
-           SET(BIAS_POINTER, const void *, options->bias) && describe_scales(x, options, fault) &&
-           (!options->bias || all->count == 1 || SET(BIAS_BATCH_STRIDE, int64_t, all->bias_stride)) &&
+           SET(AMAX_D_POINTER, void *, operand_data(&options->largest)) &&
+           SET(D_SCALE_POINTER, const void *, operand_data(&options->d_scale)) &&
+           SET(BIAS_POINTER, const void *, operand_data(&options->bias)) &&
+           describe_scales(x, options, fault) &&
+           (!has_bias || all->count == 1 || SET(BIAS_BATCH_STRIDE, int64_t, all->bias_stride)) &&
            lay_out(&x->a, call->a, call->m, call->k, all->count,
                    work->c.transposed ? all->b_stride : all->a_stride, fault) &&
            lay_out(&x->b, call->b, call->k, call->n, all->count,
                    work->c.transposed ? all->a_stride : all->b_stride, fault) &&
            lay_out(&x->c, x->addend, call->m, call->n, all->count,
-                   options->addend ? all->addend_stride : all->c_stride, fault) &&
+                   has_addend ? all->addend_stride : all->c_stride, fault) &&
            lay_out(&x->d, call->c, call->m, call->n, all->count, all->c_stride, fault);
 }
 
@@ -165,7 +168,7 @@ static int list(device *device, const task *work, matmul_choice *found, int capa
 {
     problem x;
     cublasLtMatmulPreferenceOpaque_t wish;
-    int64_t room = work->matmul->workspace.bytes;
+    int64_t room = view_rows(work->scratch);
     if (!describe(&x, work, fault) || !state_wishes(&wish, &x, room, fault))
         return 0;
     cublasLtMatmulHeuristicResult_t results[MAX_ALGORITHMS];
@@ -254,6 +257,6 @@ bool cuda_matmul(device *device, const task *work, fault *fault)
     factor_addresses factors = cuda_place_factors(device, work, &x.blas, fault);
     return !failed(fault) &&
            LT(Matmul, handle_of(device), &x.product, factors.alpha, x.blas.a.data, &x.a, x.blas.b.data, &x.b,
-              factors.beta, x.addend.data, &x.c, x.blas.c.data, &x.d, &algorithm,
-              work->matmul->workspace.data, (size_t)work->matmul->workspace.bytes, compute_stream(device));
+              factors.beta, x.addend.data, &x.c, x.blas.c.data, &x.d, &algorithm, work->scratch.data,
+              (size_t)view_rows(work->scratch), compute_stream(device));
 }

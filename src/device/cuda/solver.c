@@ -82,11 +82,10 @@ static bool open_solver(device *device, fault *fault)
         cuda_type(real_type((work)->c.type)), view_corner(&(work)->b), cuda_type((work)->c.type)
 #define GEQRF(work) \
     GETRF((work)->c), cuda_type((work)->c.type), view_corner(&(work)->b), cuda_type((work)->c.type)
-#define SQUARE(work, number) cuda_type((work)->c.type), svd_square(work, number), (work)->c.ld
-#define SVD_OPERANDS(work)                                                                     \
-    view_rows((work)->c), view_rows((work)->c), SQUARE(work, SVD_INPUT),                       \
-        cuda_type(real_type((work)->c.type)), view_corner(&(work)->b), SQUARE(work, SVD_LEFT), \
-        SQUARE(work, SVD_RIGHT), cuda_type((work)->c.type)
+#define SQUARE(work, operand) cuda_type((work)->c.type), operand_data(&(work)->operand), (work)->c.ld
+#define SVD_OPERANDS(work)                                                                             \
+    view_rows((work)->c), view_rows((work)->c), SQUARE(work, c), cuda_type(real_type((work)->c.type)), \
+        view_corner(&(work)->b), SQUARE(work, a), SQUARE(work, d), cuda_type((work)->c.type)
 #define SVD_JOB(work) ((work)->kind == TASK_SVD ? 'S' : 'N')
 #define GESVD(work) s->handle, s->params, SVD_JOB(work), SVD_JOB(work), SVD_OPERANDS(work)
 #define GESVDP(work) s->handle, s->params, CUSOLVER_EIG_MODE_VECTOR, true, SVD_OPERANDS(work)
@@ -137,7 +136,7 @@ bool cuda_measure_workspace(device *device, const task *work, int64_t *bytes, fa
 
 /* Just what it has asked for: what earlier calls have left must not change its method. */
 #define WORKSPACES \
-    work->workspace.data, s->asked_on_device, s->host_memory, s->asked_on_host, work->workspace.info
+    work->scratch.data, s->asked_on_device, s->host_memory, s->asked_on_host, operand_data(&work->info)
 
 static bool decompose_by_polar(device *device, const task *work, fault *fault)
 {
@@ -147,7 +146,7 @@ static bool decompose_by_polar(device *device, const task *work, fault *fault)
         !cuda_ok(cudaStreamSynchronize(compute_stream(device)), "cudaStreamSynchronize", fault))
         return false;
     return perturbation == 0 ||
-           cuda_ok(cudaMemsetAsync(work->workspace.info, 1, sizeof(int), compute_stream(device)),
+           cuda_ok(cudaMemsetAsync(operand_data(&work->info), 1, sizeof(int), compute_stream(device)),
                    "cudaMemsetAsync", fault);
 }
 
@@ -155,7 +154,7 @@ static bool check_pivots(device *device, const task *work, fault *fault)
 {
     strided factor = strided_of(&work->c);
     return CUDA(kernel_find_bad_pivot, &factor, (int)smaller(view_rows(work->c), view_cols(work->c)),
-                work->kind == TASK_POTRF, work->workspace.info, compute_stream(device));
+                work->kind == TASK_POTRF, operand_data(&work->info), compute_stream(device));
 }
 
 bool cuda_solve(device *device, const task *work, fault *fault)
@@ -166,7 +165,7 @@ bool cuda_solve(device *device, const task *work, fault *fault)
                     view_corner(&work->b), compute_stream(device));
     if (!SOLVER(SetStream, s->handle, compute_stream(device)) || !prepare(device, work, fault))
         return false;
-    size_t needed = s->asked_on_device, given = (size_t)work->workspace.bytes;
+    size_t needed = s->asked_on_device, given = (size_t)view_rows(work->scratch);
     if (needed > given)
         return fail(fault, STATUS_NO_DEVICE_MEMORY, "cuSOLVER wants %zu bytes of workspace, and has %zu",
                     needed, given);

@@ -124,35 +124,29 @@ static bool submit(device *device, queue_id queue, const task *work, fault *faul
     return true;
 }
 
-static void run(const task *work)
+static bool run(const task *work, fault *fault)
 {
+    static host_kernel *const by_family[] = {[FAMILY_MOVES] = host_transform,
+                                             [FAMILY_MATRICES] = host_map,
+                                             [FAMILY_VECTORS] = host_vector,
+                                             [FAMILY_EIGEN_STAGES] = host_eigen_stage,
+                                             [FAMILY_SOLVERS] = host_solve};
     for (int i = 0; i < work->copy_count; i++)
         copy_on_host(&work->copies[i]);
     switch (work->kind) {
-    case TASK_COPY_IN:
-    case TASK_COPY_OUT:
-        break;
-    case TASK_TRANSFORM:
-        host_transform(work);
-        break;
+    case TASK_COPY:
+        return true;
     case TASK_GEMM:
     case TASK_TRSM:
     case TASK_TRMM:
-        host_blas(work);
-        break;
+        return run_confined(host_blas, *work, fault);
     case TASK_PERMUTE:
-        host_permute(work);
-        break;
-    case TASK_MAP:
-    case TASK_FINISH:
-        host_map(work);
-        break;
+        return run_confined(host_permute, *work, fault);
     case TASK_MATMUL:
     case TASK_BATCH:
-        host_products(work);
-        break;
+        return host_products(work, fault);
     default:
-        (is_solver(work) ? host_solve : is_eigen_stage(work) ? host_eigen_stage : host_vector)(work);
+        return run_confined(by_family[TASK_TRAITS[work->kind].family], *work, fault);
     }
 }
 
@@ -164,10 +158,10 @@ static bool toss(device *device)
 
 static bool collect(device *device, queue_id queue, int64_t *finished, fault *fault)
 {
-    (void)fault;
     host_queue *q = &device->queues[queue];
     for (; q->finished < q->submitted && toss(device); ++*finished)
-        run(&q->waiting[q->finished++ % QUEUE_DEPTH]);
+        if (!run(&q->waiting[q->finished++ % QUEUE_DEPTH], fault))
+            return false;
     return true;
 }
 
@@ -180,9 +174,8 @@ static bool follow(device *device, void *stream, fault *fault)
 /* The host has no streams, so that is as late as it can run. */
 static bool enqueue(device *device, const task *work, fault *fault)
 {
-    (void)device, (void)fault;
-    run(work);
-    return true;
+    (void)device;
+    return run(work, fault);
 }
 
 static const stream_operations host_stream = {follow, enqueue, allocate_poisoned, release};

@@ -34,9 +34,10 @@ static void prepare(cusolvermp_solver *s, fault *fault)
     whole->c = view_dense(x->type, IN_DEVICE, allocate(x->rows * x->cols, element_size(x->type), fault),
                           x->rows, x->cols, x->rows);
     whole->b = view_dense(TYPE_Z, IN_DEVICE, allocate(x->cols, sizeof(scalar), fault), x->cols, 1, x->cols);
-    if (host_measure_workspace(whole, &whole->workspace.bytes, fault))
-        whole->workspace.data = allocate(whole->workspace.bytes, 1, fault);
-    whole->workspace.info = &s->info;
+    workspace space = {&s->info};
+    if (host_measure_workspace(whole, &space.bytes, fault))
+        space.data = allocate(space.bytes, 1, fault);
+    give_workspace(whole, space);
 }
 
 static cusolvermp_solver *open_solver(device *device, MPI_Comm leaders, const cusolvermp_problem *problem,
@@ -124,7 +125,7 @@ static void close_solver(cusolvermp_solver *s)
         (void)MPI_OK(MPI_Comm_free, &s->comm);
     free(s->whole.c.data);
     free(s->whole.b.data);
-    free(s->whole.workspace.data);
+    free(s->whole.scratch.data);
     free(s);
 }
 

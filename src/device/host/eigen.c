@@ -54,7 +54,7 @@ static void factor_panel(const eigen_call *x)
         for (int i = j; i < x->rows; i++)
             host_store(&x->b, i, BAND + j, host_load(&x->c, i, j));
         host_store(&x->c, j, j, h.beta);
-        scalar_store(x->c.type, (scalar){1 / h.tau, 0}, (char *)x->extra + j * element_size(x->c.type));
+        scalar_store(x->c.type, (scalar){1 / h.tau, 0}, (char *)x->d + j * element_size(x->c.type));
         add_column(&x->b, all, (scalar){h.tau, 0}, BAND + j, j);
         for (int k = 0; k < j; k++)
             add_column(&x->b, all, scaled(-h.tau, dot(&x->b, all, BAND + k, BAND + j)), k, j);
@@ -114,7 +114,7 @@ static void chase(const eigen_call *x)
     for (int sweep = 1; sweep < n; sweep++)
         for (int top = sweep; top < n; top += BAND)
             chase_step(x, &band, sweep, top, top == sweep ? top - 1 : top - BAND);
-    scalar *phases = x->extra;
+    scalar *phases = x->d;
     for (int i = 0; i < n; i++) {
         host_store(&x->c, i, DIAGONAL, host_load(&band, i, i));
         phases[(i + 1) % n] = polar_form(host_load(&band, i + 1, i), negligible_square(TYPE_D),
@@ -127,7 +127,7 @@ static void apply_bulges(const task *work, const eigen_call *x)
 {
     int n = x->rows;
     view product = view_dense(x->c.type, IN_DEVICE, x->scratch, 1, x->cols, 1);
-    for (int sweep = (int)smaller(x->first + x->depth * SWEEP_GROUP, n) - 1; sweep >= larger(x->first, 1);
+    for (int sweep = (int)smaller(x->first + x->groups * SWEEP_GROUP, n) - 1; sweep >= larger(x->first, 1);
          sweep--)
         for (int top = sweep; top < n; top += BAND) {
             view rows = view_row_panel(work->c, (range){top, BAND});

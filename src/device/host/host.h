@@ -15,14 +15,15 @@
     signature FC_FUNC(s##name, S##NAME), FC_FUNC(d##name, D##NAME), FC_FUNC(c##name, C##NAME), \
         FC_FUNC(z##name, Z##NAME)
 
-void host_transform(const task *work);
-void host_permute(const task *work);
-void host_vector(const task *work);
-void host_products(const task *work);
-void host_blas(const task *work);
+typedef void host_kernel(const task *work);
+host_kernel host_transform, host_permute, host_vector, host_blas, host_eigen_stage, host_solve;
+
+/* Runs the kernel on private copies of the operands. Fails if it writes anything that the task does not
+ * declare as written. If it reads anything that is not declared, it gets NaN. */
+bool run_confined(host_kernel *kernel, task work, fault *fault);
+
+bool host_products(const task *work, fault *fault);
 bool host_measure_workspace(const task *work, int64_t *bytes, fault *fault);
-void host_eigen_stage(const task *work);
-void host_solve(const task *work);
 
 extern const algorithm_operations host_algorithms;
 extern const device_comm_operations host_device_comm;

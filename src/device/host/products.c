@@ -21,18 +21,20 @@ static scalar sum_over_k(const task *work, const matmul_options *options, int64_
     scalar sum = ZERO;
     for (int64_t l = 0, k = view_cols(work->a) * values_per_element(a.type); l < k; l++) {
         scalar term = scalar_product(host_load(&a, l, i), host_load(&b, l, j));
-        if (options->a_scales)
-            term.re *= scale_at(options, options->a_scales, i, view_rows(work->c), l, k) *
-                       scale_at(options, options->b_scales, j, view_cols(work->c), l, k);
+        if (view_rows(options->a_scales))
+            term.re *= scale_at(options, view_corner(&options->a_scales), i, view_rows(work->c), l, k) *
+                       scale_at(options, view_corner(&options->b_scales), j, view_cols(work->c), l, k);
         sum = scalar_sum(sum, term);
     }
     return sum;
 }
 
-static void multiply(const task *work, const matmul_options *options)
+static void multiply(const task *work)
 {
-    strided c = strided_of(&work->c), addend = options->addend ? strided_of(options->addend) : c;
-    strided bias = {c.type, false, (char *)options->bias, 1};
+    const matmul_options *options = work->matmul;
+    strided c = strided_of(&work->c), addend = view_rows(options->addend) ? strided_of(&options->addend) : c;
+    strided bias = {c.type, false, operand_data(&options->bias), 1};
+    float *largest = operand_data(&options->largest), *d_scale = operand_data(&options->d_scale);
     const map_call linear = {MAP_SUM, .alpha = work->alpha, .beta = work->beta},
                    activation = {options->activation, .alpha = ONE};
     for (int64_t j = 0; j < view_cols(work->c); j++)
@@ -41,30 +43,33 @@ static void multiply(const task *work, const matmul_options *options)
             scalar value = map_value(&linear, sum, ZERO, host_load(&addend, i, j));
             value = bias.data ? scalar_sum(value, host_load(&bias, i, 0)) : value;
             value = map_value(&activation, value, ZERO, ZERO);
-            if (options->largest) {
-                *options->largest =
-                    (float)folded(FOLD_LARGEST, (scalar){i || j ? *options->largest : 0, 0}, value).re;
-                value.re *= *options->d_scale;
+            if (largest) {
+                *largest = (float)folded(FOLD_LARGEST, (scalar){i || j ? *largest : 0, 0}, value).re;
+                value.re *= *d_scale;
             }
             host_store(&c, i, j, value);
         }
 }
 
-void host_products(const task *work)
+static view advanced(view v, int64_t elements)
+{
+    v.data = v.data ? v.data + elements * element_size(v.type) : NULL;
+    return v;
+}
+
+bool host_products(const task *work, fault *fault)
 {
     task all = *work;
     all.batch = all.batch ? all.batch : &ONE_PRODUCT;
     matmul_options options = work->matmul ? *work->matmul : (matmul_options){0};
-    view addend = options.addend ? *options.addend : NO_VIEW;
-    options.addend = options.addend ? &addend : NULL;
+    all.matmul = &options;
     for (int64_t i = 0; i < all.batch->count; i++) {
-        task one = batch_member(&all, i);
-        multiply(&one, &options);
-        if (options.addend)
-            addend.data += all.batch->addend_stride * element_size(addend.type);
-        if (options.bias)
-            options.bias = (const char *)options.bias + all.batch->bias_stride * element_size(work->c.type);
+        if (!run_confined(multiply, batch_member(&all, i), fault))
+            return false;
+        options.addend = advanced(options.addend, all.batch->addend_stride);
+        options.bias = advanced(options.bias, all.batch->bias_stride);
     }
+    return true;
 }
 
 /* It has one algorithm, with one tile. The second word of the opaque part is the tile that has been set. */

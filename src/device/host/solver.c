@@ -42,7 +42,7 @@ static int64_t work_length(const task *work)
 
 bool host_measure_workspace(const task *work, int64_t *bytes, fault *fault)
 {
-    if (work->kind < TASK_EIGENVALUES) {
+    if (work->kind == TASK_POTRF || work->kind == TASK_GETRF) {
         *bytes = work->kind == TASK_GETRF ? view_rows(work->c) * (int64_t)sizeof(int) : 0;
         return true;
     }
@@ -53,7 +53,7 @@ bool host_measure_workspace(const task *work, int64_t *bytes, fault *fault)
 /* OpenBLAS does not stop at a NaN, as LAPACK does. */
 static void factor_cholesky(const task *work, int n, int ld)
 {
-    int *info = work->workspace.info;
+    int *info = operand_data(&work->info);
     TYPED(work->c.type, potrf, POTRF, "L", &n, view_corner(&work->c), &ld, info, 1);
     strided factor = strided_of(&work->c);
     for (int i = 0; i < (*info ? *info : n); i++)
@@ -62,8 +62,8 @@ static void factor_cholesky(const task *work, int n, int ld)
 
 static void factor_lu(const task *work, int m, int n, int ld)
 {
-    int *narrow = (int *)work->workspace.data;
-    TYPED(work->c.type, getrf, GETRF, &m, &n, view_corner(&work->c), &ld, narrow, work->workspace.info);
+    int *narrow = (int *)work->scratch.data;
+    TYPED(work->c.type, getrf, GETRF, &m, &n, view_corner(&work->c), &ld, narrow, operand_data(&work->info));
     int64_t *pivots = view_corner(&work->b);
     for (int i = 0; i < smaller(m, n); i++)
         pivots[i] = narrow[i];
@@ -94,8 +94,8 @@ static void diagonalize(const task *work, int n, int ld)
 {
     element_type type = work->c.type;
     const char *job = work->kind == TASK_EIGENVECTORS ? "V" : "N";
-    int length = (int)work_length(work), *info = work->workspace.info;
-    char *first = work->workspace.data, *second = first + length * element_size(type);
+    int length = (int)work_length(work), *info = operand_data(&work->info);
+    char *first = work->scratch.data, *second = first + length * element_size(type);
     int *third = (int *)(second + length * element_size(type));
     void *a = view_corner(&work->c), *w = view_corner(&work->b);
     bool is_misled = misleads_cusolver(work, n);
@@ -119,7 +119,7 @@ static void factor_qr(const task *work, int m, int n, int ld)
 {
     int length = (int)work_length(work);
     TYPED(work->c.type, geqrf, GEQRF, &m, &n, view_corner(&work->c), &ld, view_corner(&work->b),
-          work->workspace.data, &length, work->workspace.info);
+          work->scratch.data, &length, operand_data(&work->info));
 }
 
 /* Like cuSOLVER's polar method, this gives V, and is of no use for a matrix that is nearly singular. */
@@ -130,31 +130,32 @@ static void imitate_polar_method(const task *work, int n)
     double largest = scalar_load(real, values).re,
            least = scalar_load(real, values + (n - 1) * element_size(real)).re;
     bool is_perturbed = least <= largest * (real == TYPE_S ? 1e-6 : 1e-14);
-    view square = view_col_panel(work->c, (range){(int64_t)SVD_RIGHT * n, n}), adjoint = view_adjoint(square);
-    strided v = strided_of(&square), vt = strided_of(&adjoint);
+    view adjoint = view_adjoint(work->d);
+    strided v = strided_of(&work->d), vt = strided_of(&adjoint);
     for (int j = 0; j < n; j++)
         for (int i = j; i < n; i++) {
             scalar below = host_load(&vt, i, j), above = host_load(&vt, j, i);
             host_store(&v, i, j, is_perturbed ? (scalar){NAN, 0} : below);
             host_store(&v, j, i, above);
         }
-    *work->workspace.info += is_perturbed;
+    *(int *)operand_data(&work->info) += is_perturbed;
 }
 
 static void decompose(const task *work, int n, int ld)
 {
     element_type type = work->c.type;
     const char *job = work->kind == TASK_SINGULAR_VALUES ? "N" : "S";
-    int length = (int)work_length(work), *info = work->workspace.info;
-    char *first = work->workspace.data, *second = first + length * element_size(type);
-    void *a = svd_square(work, SVD_INPUT), *u = svd_square(work, SVD_LEFT), *vt = svd_square(work, SVD_RIGHT),
+    int length = (int)work_length(work), *info = operand_data(&work->info);
+    int ldu = (int)larger(work->a.ld, 1), ldvt = (int)larger(work->d.ld, 1);
+    char *first = work->scratch.data, *second = first + length * element_size(type);
+    void *a = view_corner(&work->c), *u = operand_data(&work->a), *vt = operand_data(&work->d),
          *s = view_corner(&work->b);
     if (is_complex(type))
         (type == TYPE_C ? FC_FUNC(cgesvd, CGESVD) : FC_FUNC(zgesvd, ZGESVD))(
-            job, job, &n, &n, a, &ld, s, u, &ld, vt, &ld, first, &length, second, info, 1, 1);
+            job, job, &n, &n, a, &ld, s, u, &ldu, vt, &ldvt, first, &length, second, info, 1, 1);
     else
         (type == TYPE_S ? FC_FUNC(sgesvd, SGESVD) : FC_FUNC(dgesvd, DGESVD))(
-            job, job, &n, &n, a, &ld, s, u, &ld, vt, &ld, first, &length, info, 1, 1);
+            job, job, &n, &n, a, &ld, s, u, &ldu, vt, &ldvt, first, &length, info, 1, 1);
     if (work->kind == TASK_POLAR_SVD)
         imitate_polar_method(work, n);
 }
@@ -169,8 +170,8 @@ void host_solve(const task *work)
         factor_lu(work, m, n, ld);
     else if (work->kind == TASK_GEQRF)
         factor_qr(work, m, n, ld);
-    else if (work->kind >= TASK_SINGULAR_VALUES)
-        decompose(work, m, ld);
-    else
+    else if (work->kind == TASK_EIGENVALUES || work->kind == TASK_EIGENVECTORS)
         diagonalize(work, n, ld);
+    else
+        decompose(work, m, ld);
 }

@@ -24,7 +24,7 @@ void host_vector(const task *work)
             result.re = size, position = i + 1;
     }
     if (work->kind == TASK_IAMAX)
-        memcpy(work->c.data, &position, sizeof position);
+        memcpy(view_corner(&work->c), &position, sizeof position);
     else
-        scalar_store(work->c.type, result, work->c.data);
+        scalar_store(work->c.type, result, view_corner(&work->c));
 }

@@ -42,12 +42,12 @@ static transfer input_part(const matmul_run *r, const matmul_job *j)
     return (transfer){input_for(r, j, r->input), input_tile(r, j, r->input)};
 }
 
-/* The gradient's columns follow one another without a gap. Tasks alone touch it in this shape. */
+/* The gradient's columns follow one another without a gap.  */
 static view whole_gradient(const matmul_run *r)
 {
     view columns = r->tiles->gradient;
     int64_t length = view_rows(columns) * view_cols(columns);
-    return view_dense(TYPE_D, IN_DEVICE, columns.data, length, 1, length);
+    return reshaped(columns, TYPE_D, length, 1, length);
 }
 
 void add_to_gradient(const matmul_run *r, view terms, int64_t start)

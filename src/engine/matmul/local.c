@@ -55,10 +55,9 @@ static bool may_fuse_batch(const matmul *x)
     return x->batch.count > 1 && !x->wants_largest;
 }
 
-static matmul_options options_of(const matmul *x, buffer workspace)
+static matmul_options options_of(const matmul *x)
 {
-    return (matmul_options){x->compute, .workspace = workspace, .is_pinned = x->is_pinned,
-                            .choice = x->pinned};
+    return (matmul_options){x->compute, .is_pinned = x->is_pinned, .choice = x->pinned};
 }
 
 /* Lists them for the caller, or takes the best. */
@@ -87,20 +86,20 @@ static void deliver_largest(local_queue *w, const matmul *x, view found, matmul_
 }
 
 /* Without data unless the caller has supplied it. */
-static buffer offered_workspace(const local_queue *w, int64_t limit)
+static view offered_workspace(const local_queue *w, int64_t limit)
 {
     buffer given = w->mode == QUEUE_ON_STREAM ? (buffer){0} : w->terms->device_workspace;
     int64_t skipped = smaller((int64_t)(-(uintptr_t)given.data % WORKSPACE_ALIGNMENT), given.bytes);
-    return given.data ? (buffer){given.data + skipped, smaller(limit, given.bytes - skipped)}
-                      : (buffer){NULL, smaller(limit, settings_get()->device_memory / 2)};
+    return given.data ? view_of_bytes(given.data + skipped, smaller(limit, given.bytes - skipped))
+                      : view_of_bytes(NULL, smaller(limit, settings_get()->device_memory / 2));
 }
 
 static bool multiply_in_one_call(local_queue *w, const matmul *x, const batch_options *batch,
                                  matmul_answers *answers)
 {
-    matmul_options options = options_of(x, offered_workspace(w, x->workspace_limit));
-    options.addend = view_is_empty(x->c) ? NULL : &x->c;
-    options.bias = x->epilogue & EPILOGUE_BIAS ? view_corner(&x->bias) : NULL;
+    matmul_options options = options_of(x);
+    options.addend = view_is_empty(x->c) ? NO_VIEW : x->c;
+    options.bias = x->epilogue & EPILOGUE_BIAS ? x->bias : NO_VIEW;
     options.activation = activation_of(x);
     scalar folded_in = x->wants_largest ? ONE : x->d_factor;
     task product = {TASK_MATMUL,
@@ -109,26 +108,23 @@ static bool multiply_in_one_call(local_queue *w, const matmul *x, const batch_op
                     x->a,
                     x->b,
                     x->d,
+                    .scratch = offered_workspace(w, x->workspace_limit),
                     .matmul = &options,
                     .batch = batch};
     if (!may_fuse(x, &product))
         return false;
     view numbers =
         local_queue_tile(w, view_plain(TYPE_S), x->wants_largest ? FAST_ALIGNMENT / sizeof(float) : 0, 2);
-    view d_scale = view_block(numbers, (range){0, 1}, (range){0, 1}),
-         largest = view_block(numbers, (range){0, 1}, (range){1, 1});
-    options.d_scale = numbers.data ? view_corner(&d_scale) : NULL;
-    options.largest = numbers.data ? view_corner(&largest) : NULL;
+    options.d_scale = view_block(numbers, (range){0, 1}, (range){0, 1});
+    options.largest = view_block(numbers, (range){0, 1}, (range){1, 1});
     if (!has_algorithm(w, &product, &options, answers) || answers->algorithms)
         return answers->count;
-    if (!options.workspace.data) {
-        int64_t bytes = options.choice.workspace_bytes;
-        options.workspace = (buffer){local_queue_tile(w, view_plain(TYPE_I8), bytes, 1).data, bytes};
-    }
-    local_queue_run(w, scaled_copy(x->d_factor, NO_VIEW, d_scale));
-    local_queue_run(w, scaled_copy(ZERO, NO_VIEW, largest));
+    if (!product.scratch.data)
+        product.scratch = local_queue_tile(w, view_plain(TYPE_I8), options.choice.workspace_bytes, 1);
+    local_queue_run(w, scaled_copy(x->d_factor, NO_VIEW, options.d_scale));
+    local_queue_run(w, scaled_copy(ZERO, NO_VIEW, options.largest));
     w->has_written |= local_queue_run(w, product);
-    deliver_largest(w, x, largest, answers);
+    deliver_largest(w, x, options.largest, answers);
     answers->products = batch->count;
     return true;
 }
@@ -145,11 +141,11 @@ static matmul block_of(matmul x, range lines)
     return x;
 }
 
-static task sums_task(const matmul *block, view sums, const matmul_options *options)
+static task sums_task(const matmul *block, view sums, view scratch, const matmul_options *options)
 {
-    return (task){TASK_MATMUL,      block->alpha, view_is_empty(block->c) ? ZERO : ONE,
-                  block->a,         block->b,     tile_for(block->d, sums),
-                  .matmul = options};
+    return (task){TASK_MATMUL,        block->alpha,     view_is_empty(block->c) ? ZERO : ONE,
+                  block->a,           block->b,         tile_for(block->d, sums),
+                  .scratch = scratch, .matmul = options};
 }
 
 static bool multiply_and_finish(local_queue *w, const matmul *x, matmul_answers *answers)
@@ -172,14 +168,16 @@ static bool multiply_and_finish(local_queue *w, const matmul *x, matmul_answers 
            last = block_of(*x, (range){rounded_down(lines - 1, width), width});
     view sums =
         tile_in((view){.data = space.data + for_solver}, like, view_rows(first.d), view_cols(first.d));
-    matmul_options usual = options_of(x, (buffer){space.data, for_solver}), final = usual;
-    if (!has_algorithm(w, (task[]){sums_task(&last, sums, &final)}, &final, answers) ||
-        !has_algorithm(w, (task[]){sums_task(&first, sums, &usual)}, &usual, answers) || answers->algorithms)
+    view scratch = view_of_bytes(space.data, for_solver);
+    matmul_options usual = options_of(x), final = usual;
+    if (!has_algorithm(w, (task[]){sums_task(&last, sums, scratch, &final)}, &final, answers) ||
+        !has_algorithm(w, (task[]){sums_task(&first, sums, scratch, &usual)}, &usual, answers) ||
+        answers->algorithms)
         return answers->count;
     local_queue_run(w, scaled_copy(ZERO, NO_VIEW, largest));
     for (range part = {0, width}; part.start < lines; part.start += width) {
         matmul block = block_of(*x, part);
-        task product = sums_task(&block, sums, range_end(part) < lines ? &usual : &final);
+        task product = sums_task(&block, sums, scratch, range_end(part) < lines ? &usual : &final);
         if (!view_is_empty(block.c))
             local_queue_run(w, scaled_copy(x->beta, block.c, product.c));
         w->has_written |= local_queue_run(w, product);

@@ -130,9 +130,13 @@ static view multiplied_tile(const matmul_run *r, int which)
 static task product_task(const matmul_run *r, int team)
 {
     view b = view_row_panel(multiplied_tile(r, OF_B), slice_for(r, team + r->distance));
-    return (task){TASK_MATMUL,           is_alpha_in_sums(r->x) ? r->x->alpha : ONE,
-                  r->panel ? ONE : ZERO, multiplied_tile(r, OF_A),
-                  view_transposed(b),    sums_for(r, team + r->distance),
+    return (task){TASK_MATMUL,
+                  is_alpha_in_sums(r->x) ? r->x->alpha : ONE,
+                  r->panel ? ONE : ZERO,
+                  multiplied_tile(r, OF_A),
+                  view_transposed(b),
+                  sums_for(r, team + r->distance),
+                  .scratch = view_of_bytes(r->tiles->workspace.data, r->plan->workspace_bytes),
                   .matmul = r->options};
 }
 
@@ -177,10 +181,10 @@ static matmul_run prepare(pipeline *p, const matmul *x, matmul_setup *s)
     s->plan = plan_matmul(p, x);
     s->tiles = take_matmul_tiles(p, x, &s->plan);
     s->options = (matmul_options){x->compute,
-                                  .a_scales = s->tiles.expanded[OF_A].data,
-                                  .b_scales = s->tiles.expanded[OF_B].data,
+                                  .a_scales = s->tiles.expanded[OF_A],
+                                  .b_scales = s->tiles.expanded[OF_B],
                                   .scale_run = scale_run(x->scales[OF_A].mode),
-                                  .workspace = {s->tiles.workspace.data, s->plan.workspace_bytes},
+
                                   .is_pinned = x->is_pinned,
                                   .choice = x->pinned};
     return (matmul_run){p, x, &s->plan, &s->tiles, &s->options};

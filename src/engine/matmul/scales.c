@@ -37,7 +37,7 @@ static view loaded_scales(const matmul_run *r, const matmul_job *j, int which)
 static task coarse_product(view a, view b, int run, view c)
 {
     task product = map_task(MAP_PRODUCT, ONE, a, ZERO, b, c);
-    product.depth = run;
+    product.rows_per_scale = run;
     return product;
 }
 
@@ -53,7 +53,6 @@ void convert_factor(const matmul_run *r, const matmul_job *j)
                                 view_transposed(view_block(wide, all_rows(panel), (range){0, depth}))));
 }
 
-/* Only tasks touch the expanded scales, so their order keeps the product from reading them too soon. */
 void expand_scales(const matmul_run *r, const matmul_job *j, int which, range part)
 {
     const scales *s = &r->x->scales[which];
@@ -63,7 +62,8 @@ void expand_scales(const matmul_run *r, const matmul_job *j, int which, range pa
     task expansion =
         coarse_product(NO_VIEW, values, repeats,
                        view_block(target, (range){0, view_rows(values) * repeats}, all_cols(values)));
-    expansion.first = has_micro_scales(r->x) ? (int)view_cols(target) : 0;
+    if (has_micro_scales(r->x))
+        expansion.kind = TASK_TILE_SCALES, expansion.c = target;
     pipeline_run(r->pipeline, scaled_copy(ONE, NO_VIEW, target));
     pipeline_run(r->pipeline, expansion);
 }
