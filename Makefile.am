@@ -30,6 +30,7 @@ libbasics_la_SOURCES = \
 	src/device/device.h src/device/cusolvermp.h src/device/eigen_call.h src/device/leaders.h \
 	src/device/copy_call.h src/device/map_call.h src/device/merge.h \
 	src/device/products.h src/device/transform_call.h \
+	src/device/collective.c src/device/collective.h \
 	src/device/host_map.c src/device/host_map.h \
 	src/device/task.c src/device/task.h
 
@@ -52,6 +53,7 @@ libcore_la_SOURCES = \
 	src/device/loader.c \
 	src/grid/assignment.c src/grid/assignment.h \
 	src/grid/grid.c src/grid/grid.h \
+	src/grid/links.c src/grid/links.h \
 	src/grid/tags.h \
 	src/grid/teams.c src/grid/teams.h \
 	src/runtime/device_context.c src/runtime/device_context.h \
@@ -63,12 +65,10 @@ libcore_la_SOURCES = \
 	src/runtime/schedule.c src/runtime/schedule.h \
 	src/runtime/segment.c src/runtime/segment.h \
 	src/runtime/startup.c src/runtime/startup.h \
-	src/comm/collective.c src/comm/collective.h \
 	src/comm/comm.c src/comm/comm.h \
 	src/comm/direct.c \
-	src/comm/exchange.h \
 	src/comm/through_host.c \
-	src/comm/transport.c \
+	src/comm/transport.c src/comm/transport.h \
 	src/staging/arrays.c src/staging/arrays.h \
 	src/staging/chunk.c src/staging/chunk.h \
 	src/staging/commit_vote.c src/staging/commit_vote.h \
@@ -84,6 +84,7 @@ libcore_la_SOURCES = \
 	src/staging/stream_copy.c src/staging/stream_copy.h \
 	src/staging/transfer.h \
 	src/pipeline/answers.c \
+	src/pipeline/collectives.c \
 	src/pipeline/device_arrays.c \
 	src/pipeline/local_queue.c src/pipeline/local_queue.h \
 	src/pipeline/pipeline.c src/pipeline/pipeline.h \

@@ -1,43 +1,32 @@
 #include "comm/comm.h"
 
-void comm_record(comm_lane *lane, const collective *c, const footprint *touches)
+/* As the report counts them: what would reach this leader if all went straight to where it is needed. */
+static int64_t incoming_bytes(const exchange *x, int team)
 {
-    lane->waiting[schedule_record(&lane->exchange.runtime->schedule, LANE_COMM, touches) % WINDOW] = *c;
+    const collective *c = &x->collective;
+    int size = x->link->group.size;
+    bool is_root = group_position(x->link->group, team) == c->root;
+    int64_t bytes = c->kind == BROADCAST ? !is_root * c->bytes
+                    : c->kind == REDUCE  ? is_root * c->bytes * (size - 1)
+                                         : c->bytes / size * (size - 1);
+    for (int i = 0; i < c->message_count; i++)
+        bytes += c->messages[i].is_outgoing ? 0 : c->messages[i].bytes;
+    return bytes;
 }
 
-static bool is_connected(const comm_lane *lane)
+void comm_record(comm_lane *lane, const exchange *x, const footprint *touches)
 {
-    return lane->exchange.grid->teams->transport.state == DEVICES_CONNECTED;
-}
-
-static bool begin_round(comm_lane *lane)
-{
-    exchange *x = &lane->exchange;
-    schedule *s = &x->runtime->schedule;
-    if (!schedule_unfinished(s, LANE_COMM) || !schedule_allows(s, LANE_COMM, s->done[LANE_COMM]))
-        return false;
-    const collective *c = &lane->waiting[s->done[LANE_COMM] % WINDOW];
-    if (lane->round == collective_rounds(c)) {
-        lane->round = 0;
-        s->done[LANE_COMM]++;
-        return true;
-    }
-    x->count = collective_messages(c, x->grid->teams->mine, lane->round++, x->messages);
-    for (const device_message *m = x->messages; m < x->messages + x->count; m++) {
-        lane->received_bytes += m->is_outgoing ? 0 : m->bytes;
-        lane->bounced_bytes += is_connected(lane) ? 0 : m->bytes;
-    }
-    return true;
+    lane->received_bytes += incoming_bytes(x, lane->teams->mine);
+    lane->waiting[schedule_record(&lane->runtime->schedule, LANE_COMM, touches) % WINDOW] = *x;
 }
 
 bool comm_advance(comm_lane *lane)
 {
-    exchange *x = &lane->exchange;
-    if (!x->count)
-        return begin_round(lane);
-    exchange_progress progress =
-        is_connected(lane) ? exchange_directly(x, &lane->direct) : exchange_through_host(x, lane->bounces);
-    if (progress == EXCHANGE_DONE)
-        x->count = 0;
+    schedule *s = &lane->runtime->schedule;
+    if (!schedule_unfinished(s, LANE_COMM) || !schedule_allows(s, LANE_COMM, s->done[LANE_COMM]))
+        return false;
+    const exchange *x = &lane->waiting[s->done[LANE_COMM] % WINDOW];
+    exchange_progress progress = (x->is_direct ? exchange_directly : exchange_through_host)(lane, x);
+    s->done[LANE_COMM] += progress == EXCHANGE_DONE;
     return progress != EXCHANGE_WAITS;
 }

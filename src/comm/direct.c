@@ -1,91 +1,70 @@
-/* An exchange over NCCL.
+/* A collective over NCCL.
  *
- * The leaders tell each other over MPI that they are well, before it and after. So it starts only when all
- * are about to start it: a kernel that waited for a peer could block a leader on which that peer depends. And
- * one that a peer cannot finish is abandoned. */
-#include "comm/exchange.h"
+ * Its kernel would wait for ever for a leader that has failed. So the group votes over MPI on whether all can
+ * start it, and again on whether all have. After that only a broken device or network can stop it, and a
+ * watchdog ends the wait. */
+#include "comm/comm.h"
 
-#include "grid/tags.h"
+#include "support/clock.h"
 
-#include <assert.h>
+/* The watchdog allows this long, and the time of the data at this rate. */
+#define PATIENCE_SECONDS 60
+#define SLOWEST_BYTES_PER_SECOND 1e7
 
-static void add_peer(direct_exchange *s, int rank)
+static void begin_vote(direct_state *s, const exchange *x, bool is_well)
 {
-    for (int i = 0; i < s->peer_count; i++)
-        if (s->peers[i] == rank)
-            return;
-    assert(s->peer_count < MAX_PEERS);
-    s->peers[s->peer_count++] = rank;
+    s->are_well = is_well;
+    MPI_MUST(MPI_Iallreduce, MPI_IN_PLACE, &s->are_well, 1, MPI_INT, MPI_MIN, x->link->comm, &s->vote);
 }
 
-static void tell_peers(const exchange *x, direct_exchange *s)
+/* A leader whose other work has failed meanwhile still finishes the collective, since its peers wait. */
+static exchange_progress watch(comm_lane *lane, const exchange *x)
 {
-    s->is_well = !runtime_is_draining(x->runtime);
-    for (int i = 0; i < s->peer_count; i++)
-        MPI_MUST(MPI_Isend, &s->is_well, 1, MPI_INT, s->peers[i], TAG_HEALTH, x->grid->comm, &s->sends[i]);
-}
-
-static void listen_to_peers(const exchange *x, direct_exchange *s)
-{
-    for (int i = 0; i < s->peer_count; i++)
-        MPI_MUST(MPI_Irecv, &s->peer_is_well[i], 1, MPI_INT, s->peers[i], TAG_HEALTH, x->grid->comm,
-                 &s->receives[i]);
-}
-
-static bool have_all_spoken(direct_exchange *s)
-{
-    return all_complete(s->peer_count, s->sends) && all_complete(s->peer_count, s->receives);
-}
-
-static void heed_peers(const exchange *x, direct_exchange *s)
-{
-    for (int i = 0; i < s->peer_count; i++)
-        if (all_complete(1, &s->receives[i]) && !s->peer_is_well[i])
-            fail(x->runtime->fault, STATUS_PEER_FAILED, "another rank has failed");
-}
-
-/* A leader that stays out still reports, since its peers need not have heard the same as it has. */
-static void start(const exchange *x, direct_exchange *s)
-{
-    const transport *way = &x->grid->teams->transport;
-    heed_peers(x, s);
-    listen_to_peers(x, s);
-    s->phase = runtime_is_draining(x->runtime) ? DIRECT_REPORTING : DIRECT_MOVING;
-    if (s->phase == DIRECT_MOVING)
-        way->operations->start(way->device_comm, x->messages, x->count, x->runtime->fault);
-    else
-        tell_peers(x, s);
-}
-
-static bool has_arrived(const exchange *x, direct_exchange *s)
-{
-    transport *way = &x->grid->teams->transport;
-    fault *fault = x->runtime->fault;
-    heed_peers(x, s);
-    bool has_finished = !failed(fault) && way->operations->has_finished(way->device_comm, fault);
-    if (failed(fault))
-        transport_disconnect(way);
-    return has_finished || failed(fault);
-}
-
-exchange_progress exchange_directly(const exchange *x, direct_exchange *s)
-{
-    if (s->phase == DIRECT_IDLE) {
-        for (int i = 0; i < x->count; i++)
-            add_peer(s, team_leader(x->grid->teams, x->messages[i].peer));
-        listen_to_peers(x, s);
-        tell_peers(x, s);
-        s->phase = DIRECT_AGREEING;
-    } else if (s->phase == DIRECT_AGREEING && have_all_spoken(s)) {
-        start(x, s);
-    } else if (s->phase == DIRECT_MOVING && has_arrived(x, s)) {
-        tell_peers(x, s);
-        s->phase = DIRECT_REPORTING;
-    } else if (s->phase == DIRECT_REPORTING && have_all_spoken(s)) {
-        *s = (direct_exchange){0};
+    direct_state *s = &lane->direct;
+    fault own = {0};
+    if (lane->teams->transport.operations->has_finished(x->link->device_comm, &own))
         return EXCHANGE_DONE;
-    } else {
+    /* A long gap counts for little, because the job may have been suspended. */
+    double now = clock_seconds();
+    s->waited += fmin(now - s->last_seen, 1);
+    s->last_seen = now;
+    if (s->waited > PATIENCE_SECONDS + (double)x->collective.bytes / SLOWEST_BYTES_PER_SECOND)
+        fail(&own, STATUS_DEVICE_ERROR, "a collective between GPUs has not ended in %.0f s", s->waited);
+    if (!failed(&own))
         return EXCHANGE_WAITS;
+    fail(lane->runtime->fault, own.status, "%s", own.detail);
+    link_disconnect(&lane->teams->transport, x->link);
+    return EXCHANGE_DONE;
+}
+
+static exchange_progress take_step(comm_lane *lane, const exchange *x)
+{
+    direct_state *s = &lane->direct;
+    if (s->phase == DIRECT_MOVING)
+        return watch(lane, x);
+    if (s->phase != DIRECT_IDLE && !all_complete(1, &s->vote))
+        return EXCHANGE_WAITS;
+    if (s->phase != DIRECT_IDLE && !s->are_well) {
+        if (!runtime_is_draining(lane->runtime))
+            fail(lane->runtime->fault, STATUS_PEER_FAILED, "another rank has failed");
+        if (s->phase == DIRECT_CONFIRMING)
+            link_disconnect(&lane->teams->transport, x->link);
+        return EXCHANGE_DONE;
     }
+    if (s->phase == DIRECT_IDLE)
+        begin_vote(s, x, !runtime_is_draining(lane->runtime));
+    else if (s->phase == DIRECT_AGREEING)
+        begin_vote(s, x,
+                   lane->teams->transport.operations->start(x->link->device_comm, &x->collective,
+                                                            lane->runtime->fault));
+    s->phase++;
     return EXCHANGE_MOVED;
+}
+
+exchange_progress exchange_directly(comm_lane *lane, const exchange *x)
+{
+    exchange_progress progress = take_step(lane, x);
+    if (progress == EXCHANGE_DONE)
+        lane->direct = (direct_state){0};
+    return progress;
 }

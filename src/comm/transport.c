@@ -1,5 +1,4 @@
-/* Whether a grid's devices pass data to each other. Without that, it goes by way of the host and MPI. */
-#include "comm/comm.h"
+#include "comm/transport.h"
 
 #include "support/arithmetic.h"
 #include "support/log.h"
@@ -11,53 +10,66 @@
  * it in vain loses at most as much again. */
 #define WORTH_CONNECTING_BYTES (64 * KIB * MIB)
 
-static void connect_leaders(const grid *grid, const backend *backend, device *device, bool is_optional)
+/* An optional connection is timed against MPI. No plan or sum may rely on one. */
+static bool is_optional(const transport *t, connection_need need)
 {
-    MPI_Comm leaders;
+    return need != CONNECT_AT_ANY_SPEED && !connection_is_expected(t, need == CONNECT_FOR_DEVICE_ARRAYS);
+}
+
+static void connect_link(const grid *grid, const device_context *context, team_link *link,
+                         connection_need need)
+{
     fault own = {0};
     transport *t = &grid->teams->transport;
-    t->operations = backend ? backend->device_comm : NULL;
-    if (backend && !t->operations)
+    bool is_timed = is_optional(t, need);
+    t->operations = context ? context->backend->device_comm : NULL;
+    if (context && !t->operations)
         fail(&own, STATUS_DEVICE_ERROR, "Scalift was built without NCCL");
     verdict outcome = grid_vote(grid, own.status, NULL, 0);
     if (outcome.status == STATUS_OK) {
-        MPI_MUST(MPI_Comm_split, grid->comm, backend ? 0 : MPI_UNDEFINED, 0, &leaders);
-        if (t->operations) {
-            t->device_comm = t->operations->connect(device, leaders, is_optional, &own);
-            MPI_MUST(MPI_Comm_free, &leaders);
-        }
+        if (t->operations && link->comm != MPI_COMM_NULL)
+            link->device_comm = t->operations->connect(context->device, link->comm, is_timed, &own);
         outcome = grid_vote(grid, own.status, NULL, 0);
     }
-    t->state = outcome.status == STATUS_OK                        ? DEVICES_CONNECTED
-               : outcome.status == STATUS_DECLINED && is_optional ? CONNECTION_TOO_SLOW
+    link->state = outcome.status == STATUS_OK                     ? DEVICES_CONNECTED
+                  : outcome.status == STATUS_DECLINED && is_timed ? CONNECTION_TOO_SLOW
                                                                   : CONNECTION_UNUSED;
-    if (t->state != DEVICES_CONNECTED)
-        transport_disconnect(t);
-    if (outcome.status != STATUS_OK && outcome.rank == grid->rank)
-        logger_write(LOG_PATH, "transport", "MPI stays in use between GPUs: %s", own.detail);
+    if (link->state != DEVICES_CONNECTED)
+        link_disconnect(t, link);
+    if (outcome.status == STATUS_OK || outcome.rank != grid->rank)
+        return;
+    logger_write(LOG_PATH, "transport", "MPI stays in use between GPUs: %s", own.detail);
+    /* NCCL refuses two teams on one GPU, which is no news. */
+    bool is_news = need != CONNECT_FOR_DEVICE_ARRAYS || t->is_demanded || grid->teams->spans_devices;
     static atomic_bool has_warned;
-    if (!is_optional && outcome.status > STATUS_DECLINED && outcome.rank == grid->rank &&
-        !atomic_exchange(&has_warned, true))
+    if (!is_timed && is_news && outcome.status > STATUS_DECLINED && !atomic_exchange(&has_warned, true))
         log_line("warning: using MPI between GPUs, because NCCL does not work on rank %d (%s)", world_rank(),
                  own.detail);
 }
 
-void transport_begin(const grid *grid, const backend *backend, device *device, connection_need need)
+void transport_begin(const grid *grid, const device_context *context, connection_need need)
 {
     const transport *t = &grid->teams->transport;
-    bool is_optional = need != CONNECT_AT_ANY_SPEED && !t->is_demanded,
-         is_due = need == CONNECT_IF_FAST || t->repeated_bytes >= WORTH_CONNECTING_BYTES;
-    if (t->state == CONNECTION_UNTRIED ? is_due || !is_optional
-                                       : t->state == CONNECTION_TOO_SLOW && !is_optional)
-        connect_leaders(grid, backend, device, is_optional);
+    bool is_due =
+        need != CONNECT_WHEN_IT_PAYS || t->is_demanded || t->repeated_bytes >= WORTH_CONNECTING_BYTES;
+    if ((t->links->state == CONNECTION_UNTRIED && is_due) ||
+        (t->links->state == CONNECTION_TOO_SLOW && !is_optional(t, need)))
+        connect_link(grid, context, t->links, need);
 }
 
+void transport_extend(const grid *grid, const device_context *context, team_link *link)
+{
+    connect_link(grid, context, link, CONNECT_AT_ANY_SPEED);
+}
+
+/* After a failure, some leader may have abandoned a collective. */
 void transport_end(transport *t, verdict outcome, int64_t repeated_bytes)
 {
     t->repeated_bytes += repeated_bytes;
-    /* Some leader may have abandoned an exchange. */
-    if (t->state == DEVICES_CONNECTED && outcome.status > STATUS_DECLINED) {
-        transport_disconnect(t);
-        *t = (transport){CONNECTION_UNTRIED, t->is_demanded, t->is_trusted};
-    }
+    for (team_link *link = t->links; link < t->links + t->link_count; link++)
+        if (link->state == DEVICES_CONNECTED && outcome.status > STATUS_DECLINED) {
+            link_disconnect(t, link);
+            link->state = CONNECTION_UNTRIED;
+            t->repeated_bytes = 0;
+        }
 }

@@ -2,6 +2,7 @@
 #ifndef SCALIFT_DEVICE_H
 #define SCALIFT_DEVICE_H
 
+#include "device/collective.h"
 #include "device/cusolvermp.h"
 
 #include <sched.h>
@@ -55,28 +56,21 @@ typedef enum {
 /* The most tasks in a queue that may be submitted and not yet collected. */
 enum { QUEUE_DEPTH = 64 };
 
-/* A direct connection between the devices of a grid's leaders. */
+/* A direct connection between the devices of a group of leaders. */
 typedef struct device_comm device_comm;
 
-/* Device memory that goes to, or comes from, the leader with this rank. */
 typedef struct {
-    void *data;
-    int64_t bytes;
-    int peer;
-    bool is_outgoing;
-} device_message;
-
-enum { MAX_MESSAGES = 128, MAX_ALGORITHMS = 64 };
-
-typedef struct {
-    /* Collective. A result says only that this rank's part works. An optional one must keep up with MPI. */
-    device_comm *(*connect)(device *device, MPI_Comm leaders, bool is_optional, fault *fault);
-    /* Local, and at any time. Abandons an exchange in progress. */
+    /* Collective over the group, whose communicator must outlast the result. Success says only that this
+     * rank's part works. An optional connection is declined unless it keeps up with MPI. */
+    device_comm *(*connect)(device *device, MPI_Comm group, bool is_optional, fault *fault);
+    /* Local, and at any time. Abandons a collective in progress. */
     void (*disconnect)(device_comm *device_comm);
-    /* One exchange at a time. Messages between two leaders match in order. */
-    bool (*start)(device_comm *device_comm, const device_message *messages, int count, fault *fault);
+    /* One collective runs at a time. Call `has_finished` only once the whole group has started it. */
+    bool (*start)(device_comm *device_comm, const collective *c, fault *fault);
     bool (*has_finished)(device_comm *device_comm, fault *fault);
 } device_comm_operations;
+
+enum { MAX_ALGORITHMS = 64 };
 
 typedef struct {
     unsigned char bytes[64];

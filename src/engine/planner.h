@@ -3,7 +3,7 @@
 #ifndef SCALIFT_PLANNER_H
 #define SCALIFT_PLANNER_H
 
-#include "comm/collective.h"
+#include "grid/links.h"
 
 typedef struct {
     int64_t rows, cols, layer_depth;

@@ -6,24 +6,59 @@
 #include "matrix/panels.h"
 #include "support/arithmetic.h"
 
-/* Factors the first column of tiles. It, and the update of the next one, overtake the rest of the step
- * before. */
-static void eliminate(panel_pool *pool, view a, view info)
+static view first_tile(view a)
+{
+    return view_block(a, (range){0, tile_side(a)}, (range){0, tile_side(a)});
+}
+
+static void factor_diagonal(pipeline *p, view a, view infos)
+{
+    pipeline_run_in(
+        p, LANE_PRIORITY,
+        &(task){TASK_POTRF, .c = own_tile(first_tile(a)), .info = view_row_panel(infos, (range){0, 1})});
+}
+
+/* Returns the first tile's factor, on each team that holds part of the column below it. */
+static view spread_diagonal(panel_pool *pool, view a)
+{
+    return view_rows(a) > tile_side(a)
+               ? view_lower(view_transposed(panel_spread(pool, view_transposed(first_tile(a)))), 0)
+               : NO_VIEW;
+}
+
+static void solve_and_spread(panel_pool *pool, view l, view panel, view spread, range rows)
+{
+    pipeline_run_in(
+        pool->pipeline, LANE_PRIORITY,
+        &(task){TASK_TRSM, ONE, .a = l, .c = view_adjoint(own_part(view_row_panel(panel, rows)))});
+    panel_spread_strip(pool, panel, spread, rows);
+}
+
+/* Finishes the first column of tiles, given its diagonal's factor `l`, and returns the next column's.
+ *
+ * A panel that travels goes in two strips. The next diagonal needs only the upper one, so it is factored
+ * while the lower one is under way. All this overtakes the bulk of the step before, which is in the compute
+ * lane. */
+static view eliminate(panel_pool *pool, view a, view l, view next_infos)
 {
     pipeline *p = pool->pipeline;
-    range first = {0, tile_side(a)}, rest = {first.length, view_rows(a)};
-    view diagonal = view_block(a, first, first), below = view_general(view_block(a, rest, first)),
-         trailing = view_block(a, rest, rest);
-    pipeline_run_in(p, LANE_PRIORITY, &(task){TASK_POTRF, .c = own_tile(diagonal), .info = info});
-    if (!view_rows(below))
-        return;
-    view l = view_transposed(panel_spread(pool, view_transposed(diagonal)));
-    pipeline_run_in(p, LANE_PRIORITY,
-                    &(task){TASK_TRSM, ONE, .a = view_lower(l, 0), .c = view_adjoint(own_part(below))});
-    view left = panel_spread(pool, below), right = panel_align(pool, below, left, view_transposed(trailing));
-    panel_update update = {MINUS_ONE, left, view_adjoint(right), ONE, trailing};
-    update_own_part(p, LANE_PRIORITY, &update, all_rows(trailing), first);
+    range first = {0, tile_side(a)}, rest = from_index(first.length);
+    view below = view_general(view_block(a, rest, first)), trailing = view_block(a, rest, rest),
+         left = panel_strips(pool, below);
+    range upper = {0, rounded_up(divided_up(view_rows(below), is_distributed(a) ? 2 : 1),
+                                 first.length * a.rows.layout.procs)},
+          lower = from_index(upper.length);
+    solve_and_spread(pool, l, below, left, upper);
+    view top = panel_align(pool, view_row_panel(below, first), left, view_transposed(trailing));
+    panel_update update = {MINUS_ONE, left, view_adjoint(top), ONE, trailing};
+    update_own_part(p, LANE_PRIORITY, &update, upper, first);
+    factor_diagonal(p, trailing, next_infos);
+    solve_and_spread(pool, l, below, left, lower);
+    view next_l = spread_diagonal(pool, trailing);
+    update_own_part(p, LANE_PRIORITY, &update, lower, first);
+    update.b = view_adjoint(panel_align(pool, below, left, view_transposed(trailing)));
     update_own_part(p, LANE_COMPUTE, &update, all_rows(trailing), rest);
+    return next_l;
 }
 
 /* Where a factor's columns go as they are finished, and how many have gone. */
@@ -44,11 +79,13 @@ static int64_t factor_on_devices(pipeline *p, view a, early_output *out)
     panel_pool pool = panel_pool_open(p, a, order);
     if (is_distributed(a))
         pipeline_run(p, scaled_copy(ZERO, NO_VIEW, infos));
-    for (int64_t start = 0; start < turns_below(p, order); start += side) {
+    factor_diagonal(p, a, infos);
+    view l = spread_diagonal(&pool, a);
+    for (int64_t start = 0; start < turns_below(p, order - side); start += side) {
         if (half && start == half && (info = pipeline_first_info(p, infos, side)))
             break;
-        eliminate(&pool, view_block(a, (range){start, order}, (range){start, order}),
-                  view_row_panel(infos, (range){start / side, 1}));
+        l = eliminate(&pool, view_block(a, from_index(start), from_index(start)), l,
+                      view_row_panel(infos, from_index(start / side + 1)));
         if (half && start >= half && out->columns < half) {
             range next = {out->columns, stride};
             move_out(p, view_col_panel(a, next), view_col_panel(out->host, next));

@@ -59,11 +59,17 @@ static void take_roll(const grid *grid, teams *teams)
     MPI_MUST(MPI_Comm_rank, teams->comm, &teams->position);
 }
 
+/* Each shape of device grid has two links, and a count of teams has at most twice its root in divisors. */
 static teams *allocate_teams(int64_t size, fault *fault)
 {
-    teams *teams = allocate(1, (int64_t)sizeof *teams + (3 * size + 1) * (int64_t)sizeof(int), fault);
+    int64_t links = AMPLE_LINKS + 4 * (int64_t)sqrt((double)size);
+    teams *teams = allocate(1,
+                            (int64_t)sizeof *teams + links * (int64_t)sizeof(team_link) +
+                                (3 * size + 1) * (int64_t)sizeof(int),
+                            fault);
     if (teams) {
-        teams->team_of = (int *)(teams + 1);
+        teams->transport.links = (team_link *)(teams + 1);
+        teams->team_of = (int *)(teams->transport.links + links);
         teams->members = teams->team_of + size;
         teams->first_member = teams->members + size;
     }
@@ -79,9 +85,10 @@ bool teams_form_alone(grid *grid, int64_t backend, device_id device, fault *faul
         teams->device = device;
         teams->traits = traits_of_device(backend, device);
         teams->key = new_key();
-        teams->transport.state = CONNECTION_UNUSED;
+
         teams->threads = threads_granted(1);
         teams->count = teams->largest = teams->first_member[1] = 1;
+        link_add(grid, (team_group){1, 1});
     }
     return teams;
 }
@@ -115,11 +122,13 @@ verdict teams_form(grid *grid, int64_t backend, const device_id *wanted, int64_t
         teams->spans_devices = -agreed[NEGATED_SHARERS] < grid->size;
         teams->threads = own.threads;
         take_roll(grid, teams);
-        bool is_allowed = teams->count > 1 && agreed[TRANSPORT] != TRANSPORT_MPI,
-             is_demanded = agreed[TRANSPORT] == TRANSPORT_NCCL;
-        teams->transport = (transport){is_allowed ? CONNECTION_UNTRIED : CONNECTION_UNUSED, is_demanded,
-                                       is_allowed && (is_demanded || own.ranks_on_node == grid->size)};
         grid->teams = teams;
+        team_link *everyone = link_add(grid, (team_group){1, teams->count});
+        if (agreed[TRANSPORT] == TRANSPORT_MPI)
+            everyone->state = CONNECTION_UNUSED;
+        teams->transport.is_demanded = agreed[TRANSPORT] == TRANSPORT_NCCL;
+        teams->transport.is_trusted = everyone->state != CONNECTION_UNUSED &&
+                                      (teams->transport.is_demanded || own.ranks_on_node == grid->size);
     } else {
         free(teams);
     }
@@ -127,18 +136,11 @@ verdict teams_form(grid *grid, int64_t backend, const device_id *wanted, int64_t
     return outcome;
 }
 
-void transport_disconnect(transport *t)
-{
-    if (t->device_comm)
-        t->operations->disconnect(t->device_comm);
-    t->device_comm = NULL;
-}
-
 void teams_free(teams *teams)
 {
     if (!teams)
         return;
-    transport_disconnect(&teams->transport);
+    links_free(&teams->transport);
     if (teams->comm != MPI_COMM_NULL)
         MPI_MUST(MPI_Comm_free, &teams->comm);
     free(teams);

@@ -2,18 +2,7 @@
 #ifndef SCALIFT_TEAMS_H
 #define SCALIFT_TEAMS_H
 
-#include "device/device.h"
-#include "grid/grid.h"
-
-/* How the teams' devices reach each other. */
-typedef struct {
-    enum { CONNECTION_UNTRIED, DEVICES_CONNECTED, CONNECTION_TOO_SLOW, CONNECTION_UNUSED } state;
-    bool is_demanded;       /* by SCALIFT_TRANSPORT */
-    bool is_trusted;        /* to be fast, without a trial: it is demanded, or allowed within one node */
-    int64_t repeated_bytes; /* that crossed the busiest bus, and that a connection would have carried */
-    const device_comm_operations *operations;
-    device_comm *device_comm; /* only a leader has one */
-} transport;
+#include "grid/links.h"
 
 enum { NO_TEAM = -1 };
 
@@ -41,9 +30,6 @@ verdict teams_form(grid *grid, int64_t backend, const device_id *wanted, int64_t
 /* The same for a grid without MPI, on this device. */
 bool teams_form_alone(grid *grid, int64_t backend, device_id device, fault *fault);
 void teams_free(teams *teams);
-
-/* Local. */
-void transport_disconnect(transport *t);
 
 static inline int team_size(const teams *teams, int team)
 {

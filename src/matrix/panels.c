@@ -13,6 +13,8 @@ panel_pool panel_pool_open(pipeline *p, view matrix, int64_t longest)
     device_layout layout = {matrix.rows.layout.procs, matrix.cols.layout.procs, tile_side(matrix)};
     for (int i = 0; i < PANEL_BUFFERS && is_distributed(matrix); i++)
         pool.buffers[i] = pipeline_take(p, buffer_bytes(matrix.type, layout, longest));
+    pipeline_link(p, (team_group){1, layout.rows});
+    pipeline_link(p, (team_group){layout.rows, layout.cols});
     return pool;
 }
 
@@ -44,25 +46,34 @@ static void fill_buffer(const panel_pool *pool, view from, view to)
     pipeline_run_in(pool->pipeline, LANE_PRIORITY, &(task){TASK_TRANSFORM, ONE, .a = from, .c = to});
 }
 
-static void broadcast(const panel_pool *pool, team_group group, int root, view tile)
+static view spread_buffer(panel_pool *pool, view panel, view like)
 {
-    collective c = {BROADCAST, group, tile.data, tile.ld * tile.cols.window.length * element_size(tile.type),
-                    root};
-    bool is_root = group_position(group, pipeline_team(pool->pipeline)) == root;
-    if (c.bytes && group.size > 1)
-        pipeline_communicate(pool->pipeline, &c, (region){0}, region_of(&tile, !is_root));
+    view own = own_part(panel);
+    return cols_of(&panel)->layout.procs == 1
+               ? own
+               : tile_in(next_buffer(pool), like, view_rows(own), view_cols(panel));
+}
+
+/* As an adjoint it stores each strip of rows in one piece, and BLAS can still take it. */
+view panel_strips(panel_pool *pool, view panel)
+{
+    return spread_buffer(pool, panel, view_adjoint(panel));
+}
+
+void panel_spread_strip(const panel_pool *pool, view panel, view spread, range rows)
+{
+    team_group group = row_holders(view_transposed(panel));
+    view own = own_part(view_row_panel(panel, rows)),
+         strip = view_row_panel(spread, own_span(rows_of(&panel), rows));
+    if (group.size > 1 && view_cols(own))
+        fill_buffer(pool, own, strip);
+    pipeline_communicate(pool->pipeline, BROADCAST, group, holder_of(cols_of(&panel), 0), strip);
 }
 
 view panel_spread(panel_pool *pool, view panel)
 {
-    team_group group = row_holders(view_transposed(panel));
-    view own = own_part(panel);
-    if (group.size == 1)
-        return own;
-    view spread = tile_in(next_buffer(pool), panel, view_rows(own), view_cols(panel));
-    if (view_cols(own))
-        fill_buffer(pool, own, spread);
-    broadcast(pool, group, holder_of(cols_of(&panel), 0), spread);
+    view spread = spread_buffer(pool, panel, panel);
+    panel_spread_strip(pool, panel, spread, all_rows(panel));
     return spread;
 }
 
@@ -93,13 +104,25 @@ static int64_t copy_tiles(const realignment *r, const dimension *d, view placed,
     return count;
 }
 
+/* On a square device grid, the team on the diagonal has just the rows that the rest of its group needs. */
+static view pass_on_whole(const realignment *r, team_group group, view spread)
+{
+    range rows = {0, local_range(&r->to, r->to.coordinate).length};
+    view copy = tile_in(next_buffer(r->pool), spread, rows.length, view_cols(spread)),
+         aligned = r->from.coordinate == r->to.coordinate ? view_row_panel(spread, rows) : copy;
+    pipeline_communicate(r->pool->pipeline, BROADCAST, group, r->to.coordinate, aligned);
+    return aligned;
+}
+
 view panel_align(panel_pool *pool, view panel, view spread, view target)
 {
     if (panel.transposed == target.transposed || !is_distributed(panel))
         return spread;
     realignment r = {pool, *rows_of(&panel), *rows_of(&target), tile_side(panel)};
     r.to.window = r.from.window;
-    bool has_one_root = r.to.layout.procs % r.from.layout.procs == 0;
+    if (r.to.layout.procs == r.from.layout.procs)
+        return pass_on_whole(&r, row_holders(panel), spread);
+    bool has_one_root = r.to.layout.procs % r.from.layout.procs == 0 || view_rows(panel) <= r.side;
     view aligned =
         tile_in(next_buffer(pool), panel, local_range(&r.to, r.to.coordinate).length, view_cols(panel));
     view memory = has_one_root ? aligned : next_buffer(pool);
@@ -107,7 +130,7 @@ view panel_align(panel_pool *pool, view panel, view spread, view target)
         view packed = tile_in(memory, panel, copy_tiles(&r, NULL, NO_VIEW, NO_VIEW), view_cols(panel));
         if (r.root == r.from.coordinate)
             copy_tiles(&r, &r.from, spread, packed);
-        broadcast(pool, row_holders(panel), r.root, packed);
+        pipeline_communicate(pool->pipeline, BROADCAST, row_holders(panel), r.root, packed);
         if (!has_one_root)
             copy_tiles(&r, &r.to, aligned, packed);
     }

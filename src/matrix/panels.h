@@ -7,7 +7,7 @@
 
 #include "matrix/matrix.h"
 
-/* A step of an algorithm takes at most six, and Cholesky's four, so that its next step can begin meanwhile.
+/* A step of an algorithm takes at most six. Cholesky's usually takes four, so two of its steps can overlap.
  */
 enum { PANEL_BUFFERS = 8 };
 
@@ -18,8 +18,8 @@ typedef struct {
     view buffers[PANEL_BUFFERS];
 } panel_pool;
 
-/* For panels of up to `longest` rows, from matrices that lie as this one does. Closing is a fence, if it is
- * distributed. */
+/* For panels of up to `longest` rows, from matrices that lie as this one does. If it is distributed, opening
+ * may be a fence and closing is one. */
 panel_pool panel_pool_open(pipeline *p, view matrix, int64_t longest);
 void panel_pool_close(const panel_pool *pool);
 
@@ -27,8 +27,14 @@ void panel_pool_close(const panel_pool *pool);
  * broadcast. */
 view panel_spread(panel_pool *pool, view panel);
 
-/* From what that gave, the rows that go with the team's rows of `target`. Where those are dealt out the other
- * way this is a further broadcast, or several unless one side of the device grid divides the other. */
+/* The same in steps, for a column-major panel. The first gives the tile, and the second fills some rows of
+ * it. */
+view panel_strips(panel_pool *pool, view panel);
+void panel_spread_strip(const panel_pool *pool, view panel, view spread, range rows);
+
+/* From a panel that has been spread, the rows that go with the team's rows of `target`. Where those are dealt
+ * out the other way this is a further broadcast, or several unless one side of the device grid divides the
+ * other. */
 view panel_align(panel_pool *pool, view panel, view spread, view target);
 
 static inline view panel_for(panel_pool *pool, view panel, view target)

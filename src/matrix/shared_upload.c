@@ -56,9 +56,7 @@ static void gather_block(pipeline *p, const shared_block *s)
     transfer own = block_of_team(s, pipeline_team(p), &gathered);
     if (view_is_empty(own.host))
         return;
-    collective c = {ALL_GATHER, s->sharers, gathered.data,
-                    gathered.ld * view_cols(gathered) * element_size(gathered.type)};
-    pipeline_communicate(p, &c, (region){0}, region_of(&gathered, true));
+    pipeline_communicate(p, ALL_GATHER, s->sharers, 0, gathered);
     pipeline_run_in(p, LANE_PRIORITY,
                     &(task){TASK_TRANSFORM, ONE,
                             .a = view_shaped_like(tile_for(own.host, gathered), own.host), .c = own.tile});
@@ -76,7 +74,7 @@ static int64_t count_blocks(const pipeline *p, const transfers *all, const share
     range rows, cols;
     for (int team = 0; team < pipeline_teams(p); team++) {
         view host = part_of_team(all, team).host;
-        int next = group_member(s->sharers, team, group_position(s->sharers, team) + 1);
+        int next = team_in_group(s->sharers, team, (group_position(s->sharers, team) + 1) % s->sharers.size);
         if (view_is_empty(host))
             continue;
         *example = next < pipeline_teams(p) ? part_of_team(all, next).host : NO_VIEW;
@@ -94,7 +92,7 @@ void upload_shared(pipeline *p, transfers all, team_group sharers)
                       .buffer = sharers.size > 1 ? pipeline_exchange_buffer(p) : NO_VIEW};
     view example, own = sharers.size > 1 ? part_of_team(&all, pipeline_team(p)).host : NO_VIEW;
     int64_t blocks = sharers.size > 1 ? count_blocks(p, &all, &s, &example) : 0;
-    if (!blocks || !pipeline_can_share(p, &example,
+    if (!blocks || !pipeline_can_share(p, &example, sharers,
                                        view_rows(own) * view_cols(own) * element_size(own.type) /
                                            sharers.size * (sharers.size - 1))) {
         pipeline_upload(p, all);

@@ -2,7 +2,7 @@
  * all-to-all among the leaders. The devices meanwhile work on what was recorded before. */
 #include "pipeline/pipeline_state.h"
 
-enum { EVERY_TEAM = -1 };
+enum { EVERY_TEAM = -1, LONGEST_REACH = 8 };
 
 typedef struct {
     pipeline *pipeline;
@@ -98,12 +98,10 @@ static void exchange_listed(redistribution *r)
 {
     if (r->is_to_chunk)
         copy_listed(r);
-    if (r->message_count) {
-        pipeline_communicate(r->pipeline,
-                             &(collective){ALL_TO_ALL, .messages = r->messages, .count = r->message_count},
-                             (region){0}, (region){0});
-        pipeline_await_lane(r->pipeline, LANE_COMM, 0);
-    }
+    record_collective(r->pipeline,
+                      &(collective){ALL_TO_ALL, .messages = r->messages, .message_count = r->message_count},
+                      (team_group){1, pipeline_teams(r->pipeline)}, (region){0});
+    pipeline_await_lane(r->pipeline, LANE_COMM, 0);
     r->message_count = 0;
     copy_listed(r);
 }
@@ -162,7 +160,7 @@ void transfer_between_devices(pipeline *p, lane_id direction, const transfers *a
         pipeline_advance(p);
     redistribution r = {
         p, all, direction, EVERY_TEAM,
-        (int)clamped(MAX_MESSAGES / (2 * teams->largest), 1, smaller(MAX_PEERS / 2, teams->count - 1))};
+        (int)clamped(MAX_MESSAGES / (2 * teams->largest), 1, smaller(LONGEST_REACH, teams->count - 1))};
     r.part_bytes = rounded_down(2 * view_rows(p->tiles.exchange_buffers[0]) / (r.reach + 1), 256);
     for (int team = 0; team < (all->is_sum ? teams->count : 1); team++) {
         r.only_team = all->is_sum ? team : EVERY_TEAM;

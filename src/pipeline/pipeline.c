@@ -97,31 +97,6 @@ void pipeline_run_in(pipeline *p, lane_id lane, const task *work)
     runtime_record(p->runtime, lane, work);
 }
 
-void pipeline_communicate(pipeline *p, const collective *c, region read, region written)
-{
-    if (!p->comm)
-        return;
-    footprint touches = {0};
-    footprint_add(&touches, read);
-    footprint_add(&touches, written);
-    pipeline_await_lane(p, LANE_COMM, WINDOW - 1);
-    comm_record(p->comm, c, &touches);
-}
-
-bool pipeline_can_share(pipeline *p, const view *host, int64_t bytes)
-{
-    bool can = !is_trial(p) && p->grid->teams->transport.state == DEVICES_CONNECTED &&
-               !is_reached(&p->staging->direct, host);
-    p->repeated_bytes += can ? 0 : bytes;
-    return can;
-}
-
-bool pipeline_expects_connection(const pipeline *p)
-{
-    const transport *t = &p->grid->teams->transport;
-    return t->state != CONNECTION_UNUSED && (t->is_demanded || (t->is_trusted && p->terms->has_device_array));
-}
-
 view pipeline_exchange_buffer(pipeline *p)
 {
     return p->tiles.exchange_buffers[p->tiles.exchanges++ % 2];

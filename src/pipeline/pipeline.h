@@ -9,7 +9,6 @@
 #ifndef SCALIFT_PIPELINE_H
 #define SCALIFT_PIPELINE_H
 
-#include "comm/collective.h"
 #include "grid/teams.h"
 #include "pipeline/solver_session.h"
 #include "runtime/schedule.h"
@@ -171,11 +170,16 @@ static inline void pipeline_run(pipeline *p, task work)
     pipeline_run_in(p, LANE_COMPUTE, &work);
 }
 
-void pipeline_communicate(pipeline *p, const collective *c, region read, region written);
+/* Collective. Readies the groups for pipeline_communicate. It is a fence if they lack their link. */
+void pipeline_link(pipeline *p, team_group group);
 
-/* Whether passing parts of this array from device to device beats uploading them again. If not, `bytes`
- * counts towards the traffic after which NCCL is started. */
-bool pipeline_can_share(pipeline *p, const view *host, int64_t bytes);
+/* All teams of this team's group call it, for tiles of one shape. The collective takes the memory from the
+ * tile's first element to its last, so nothing else may lie between its columns. `root` is a position. */
+void pipeline_communicate(pipeline *p, collective_kind kind, team_group group, int root, view tile);
+
+/* Collective. Whether passing parts of this array within the groups beats uploading them again. If so, the
+ * groups are readied. If not, `bytes` counts towards the traffic after which NCCL is started. */
+bool pipeline_can_share(pipeline *p, const view *host, team_group group, int64_t bytes);
 
 /* Whether to plan for fast messages between the devices. A plan decides the order of sums, so this ignores a
  * connection that only earlier calls have brought about. */

@@ -1,6 +1,7 @@
 /* Opening and closing a pipeline: everything that a call needs is acquired, then put to the vote. */
 #include "pipeline/pipeline_state.h"
 
+#include "comm/transport.h"
 #include "runtime/device_memory.h"
 #include "support/address_space.h"
 #include "support/memory.h"
@@ -109,8 +110,8 @@ static int64_t attach(pipeline *p, device_context *s, memory_request request)
     p->runtime->workspace = memory.workspace;
     p->runtime->fault = p->fault;
     if (p->comm) {
-        p->comm->exchange.grid = p->grid;
-        p->comm->exchange.runtime = p->runtime;
+        p->comm->teams = p->grid->teams;
+        p->comm->runtime = p->runtime;
         p->comm->bounces[false].memory = s->ring->up + sizeof s->ring->up / 2;
         p->comm->bounces[true].memory = s->ring->down + sizeof s->ring->down / 2;
     }
@@ -252,8 +253,8 @@ static pipeline *try_to_open(const grid *grid, call_terms *terms, const pipeline
         destroy(p, outcome->status);
         return NULL;
     }
-    transport_begin(grid, p->context ? p->context->backend : NULL, p->context ? p->context->device : NULL,
-                    terms->has_device_array ? CONNECT_IF_FAST : CONNECT_WHEN_IT_PAYS);
+    transport_begin(grid, p->context,
+                    terms->has_device_array ? CONNECT_FOR_DEVICE_ARRAYS : CONNECT_WHEN_IT_PAYS);
     return p;
 }
 

@@ -12,6 +12,9 @@ void pipeline_advance(pipeline *p);
 /* For a leader. Until the lane has at most so many unfinished operations. */
 void pipeline_await_lane(pipeline *p, lane_id lane, int64_t unfinished);
 
+/* For a leader. The group has its link. */
+void record_collective(pipeline *p, const collective *c, team_group group, region touched);
+
 /* For arrays in device memory, where there are several teams. Returns when this rank has done its part. */
 void transfer_between_devices(pipeline *p, lane_id direction, const transfers *all);
 

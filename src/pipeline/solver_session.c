@@ -1,7 +1,6 @@
 #include "pipeline/solver_session.h"
 
-#include "comm/comm.h"
-#include "runtime/device_context.h"
+#include "comm/transport.h"
 #include "runtime/device_memory.h"
 #include "support/clock.h"
 #include "support/log.h"
@@ -23,19 +22,15 @@ const cusolvermp_operations *find_cusolvermp(int64_t which, fault *fault)
 static verdict open_on_leaders(solver_session *s, const grid *grid, const device_context *context,
                                fault *fault)
 {
-    const transport *way = &grid->teams->transport;
-    transport_begin(grid, context ? context->backend : NULL, context ? context->device : NULL,
-                    CONNECT_AT_ANY_SPEED);
-    if (way->state != DEVICES_CONNECTED) {
+    const team_link *leaders = grid->teams->transport.links;
+    transport_begin(grid, context, CONNECT_AT_ANY_SPEED);
+    if (leaders->state != DEVICES_CONNECTED) {
         fail(fault, STATUS_DECLINED, "NCCL does not connect the GPUs");
         return (verdict){STATUS_DECLINED, 0};
     }
-    MPI_Comm leaders;
-    MPI_MUST(MPI_Comm_split, grid->comm, context ? 0 : MPI_UNDEFINED, 0, &leaders);
-    if (context) {
-        s->solver = s->operations->open(context->device, leaders, &s->problem, &s->workspace_bytes, fault);
-        MPI_MUST(MPI_Comm_free, &leaders);
-    }
+    if (context)
+        s->solver =
+            s->operations->open(context->device, leaders->comm, &s->problem, &s->workspace_bytes, fault);
     int64_t negated_bytes = -s->workspace_bytes;
     verdict outcome = grid_vote(grid, fault->status, &negated_bytes, 1);
     s->workspace_bytes = -negated_bytes;

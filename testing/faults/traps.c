@@ -117,10 +117,16 @@ static device_comm *connect(device *device, MPI_Comm leaders, bool is_optional, 
     return NULL;
 }
 
-static bool start_exchange(device_comm *device_comm, const device_message *messages, int count, fault *fault)
+static bool start_exchange(device_comm *device_comm, const collective *c, fault *fault)
 {
-    return survives("exchange", STATUS_DEVICE_ERROR, fault) &&
-           real.device_comm->start(device_comm, messages, count, fault);
+    return survives("exchange", STATUS_DEVICE_ERROR, fault) && real.device_comm->start(device_comm, c, fault);
+}
+
+/* The peers finish, since the host's stand-in cannot abandon them. */
+static bool has_finished(device_comm *device_comm, fault *fault)
+{
+    return real.device_comm->has_finished(device_comm, fault) &&
+           survives("finish", STATUS_DEVICE_ERROR, fault) && !springs("stall");
 }
 
 static cusolvermp_operations rigged_distributed;
@@ -161,8 +167,8 @@ const backend *backend_load(int64_t which, fault *fault)
     rigged.submit = submit;
     rigged.collect = collect;
     if (real.device_comm) {
-        rigged_device_comm = (device_comm_operations){connect, real.device_comm->disconnect, start_exchange,
-                                                      real.device_comm->has_finished};
+        rigged_device_comm =
+            (device_comm_operations){connect, real.device_comm->disconnect, start_exchange, has_finished};
         rigged.device_comm = &rigged_device_comm;
     }
     if (real.cusolvermp) {

@@ -13,7 +13,7 @@
 #include <stdio.h>
 
 typedef struct {
-    double operations, bytes, steps, rounds, bus;
+    double operations, bytes, steps, links, bus;
 } effort;
 
 static effort seen;
@@ -38,17 +38,18 @@ void runtime_record(runtime *r, lane_id lane, const task *work)
     NEXT(runtime_record)(r, lane, work);
 }
 
-void comm_record(comm_lane *lane, const collective *c, const footprint *touches)
+void comm_record(comm_lane *lane, const exchange *x, const footprint *touches)
 {
     seen.operations++;
-    seen.rounds = fmax(seen.rounds, collective_rounds(c));
-    NEXT(comm_record)(lane, c, touches);
+    seen.links = lane->teams->transport.link_count;
+    EXPECT(x->is_direct && x->collective.kind != ALL_TO_ALL, "not one of NCCL's own collectives");
+    NEXT(comm_record)(lane, x, touches);
 }
 
-view panel_align(panel_pool *pool, view panel, view spread, view target)
+view panel_strips(panel_pool *pool, view panel)
 {
-    seen.steps++;
-    return NEXT(panel_align)(pool, panel, spread, target);
+    seen.steps += !is_trial(pool->pipeline);
+    return NEXT(panel_strips)(pool, panel);
 }
 
 /* The most on any rank, but the sum of what crossed the buses. */
@@ -79,9 +80,9 @@ static effort measure(bool is_gemm, int side, int order)
     MPI_Allreduce(MPI_IN_PLACE, &most, 4, MPI_DOUBLE, MPI_MAX, MPI_COMM_WORLD);
     MPI_Allreduce(MPI_IN_PLACE, &most.bus, 1, MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD);
     if (my_rank == 0)
-        printf("order %d on %d teams: %.0f operations, %.0f bytes, %.0f steps, %.0f rounds, %.0f elements on "
+        printf("order %d on %d teams: %.0f operations, %.0f bytes, %.0f steps, %.0f links, %.0f elements on "
                "the buses\n",
-               order, side * side, most.operations, most.bytes, most.steps, most.rounds, most.bus);
+               order, side * side, most.operations, most.bytes, most.steps, most.links, most.bus);
     grid_free(grid);
     return most;
 }
@@ -99,7 +100,7 @@ static void grow_job(bool is_gemm)
         EXPECT(t.operations / t.steps <= 1.25 * first.operations / first.steps,
                "operations outgrow the steps");
         EXPECT(t.bytes <= 1.25 * first.bytes, "planning memory grows");
-        EXPECT(t.rounds > 0 && t.rounds <= 2 * log2(side), "%.0f rounds reach %d teams", t.rounds, side);
+        EXPECT(t.links == 3, "%.0f links, and not those of all teams, rows and columns", t.links);
         /* Tiles on the diagonal go as rectangles around their chunks. */
         double triangle = order * (order + 1.0) / 2, corners = order * (order / t.steps) / 2;
         EXPECT(is_gemm || (t.bus >= 2 * triangle && t.bus <= 2 * (triangle + corners)),

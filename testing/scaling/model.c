@@ -1,16 +1,18 @@
 /* Predicts dgemm and dpotrf on many GPUs: model ORDER GPUS...
  *
  * The engine runs once for each team, against the pipeline that this file puts in the place of the library's.
- * That gives each team's real operations, dependencies and rounds of messages, which are then timed from the
+ * That gives each team's real operations, dependencies and collectives, which are then timed from the
  * rates below. */
 #include "engine/gemm.h"
 #include "engine/potrf.h"
 #include "matrix/matrix.h"
+#include "pipeline/pipeline_state.h"
 #include "support/arithmetic.h"
 
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 
 #define GEMM_FLOPS 54e12
 #define TRSM_FLOPS 30e12
@@ -20,8 +22,9 @@
 #define BUS_BYTES_PER_SECOND 44e9
 #define NETWORK_BYTES_PER_SECOND 25e9 /* for each GPU, between nodes */
 #define LINK_BYTES_PER_SECOND 200e9   /* between the GPUs of a node */
-#define ROUND_SECONDS 30e-6
-#define TURN_SECONDS 0.3e-6 /* in which a rank works out its share of one team's chunk */
+#define COLLECTIVE_SECONDS 30e-6      /* to launch one, and to see that it has ended */
+#define HOP_SECONDS 5e-6              /* for each step of its two votes, and of its ring */
+#define TURN_SECONDS 0.3e-6           /* in which a rank works out its share of one team's chunk */
 #define DEVICE_BYTES (38 * KIB * MIB)
 #define CHUNK_BYTES (2 * MIB)
 enum { GPUS_PER_NODE = 8 };
@@ -30,19 +33,15 @@ typedef struct {
     lane_id lane;
     int64_t after[LANE_COUNT];
     double seconds;
-    collective *collective;
+    team_group group; /* of a collective */
 } operation;
 
 typedef struct {
     operation *operations;
-    int count, next, round;
+    int count, next;
     double *ends[LANE_COUNT]; /* element i is when i operations are done */
     int done[LANE_COUNT];
-    double clock;               /* of the operation in progress */
-    double owed_seconds;        /* that priority tasks have taken from the others */
-    device_message messages[4]; /* of the round in progress, that still lack their peers */
-    int message_count;
-    double round_seconds;
+    double owed_seconds; /* that priority tasks have taken from the others */
 } timeline;
 
 static schedule recorded;
@@ -65,7 +64,7 @@ static operation *record(lane_id lane, footprint touches, double seconds)
     if (l->count % 1024 == 0)
         l->operations = grown(l->operations, (size_t)l->count + 1024, sizeof(operation));
     operation *next = &l->operations[l->count++];
-    *next = (operation){lane, .seconds = seconds};
+    *next = (operation){lane, .seconds = seconds, .group = {1, 1}};
     memcpy(next->after, entry->after, sizeof next->after);
     return next;
 }
@@ -82,9 +81,9 @@ bool pipeline_expects_connection(const pipeline *p)
     return true;
 }
 
-bool pipeline_can_share(pipeline *p, const view *host, int64_t bytes)
+bool pipeline_can_share(pipeline *p, const view *host, team_group group, int64_t bytes)
 {
-    (void)p, (void)host, (void)bytes;
+    (void)p, (void)host, (void)group, (void)bytes;
     return true;
 }
 
@@ -127,85 +126,101 @@ void pipeline_run_in(pipeline *p, lane_id lane, const task *work)
                                                             : 16 * m * n / MEMORY_BYTES_PER_SECOND));
 }
 
-void pipeline_communicate(pipeline *p, const collective *c, region read, region written)
+void pipeline_link(pipeline *p, team_group group)
 {
-    if (is_trial(p))
-        return;
-    footprint touches = {0};
-    footprint_add(&touches, read);
-    footprint_add(&touches, written);
-    record(LANE_COMM, touches, 0)->collective = memcpy(grown(NULL, 1, sizeof *c), c, sizeof *c);
+    (void)p, (void)group;
+}
+
+void pipeline_await_lane(pipeline *p, lane_id lane, int64_t unfinished)
+{
+    (void)p, (void)lane, (void)unfinished;
+}
+
+team_link *link_of(const transport *t, team_group group)
+{
+    static team_link link;
+    (void)t;
+    link.group = group;
+    return &link;
+}
+
+static double latency_of(team_group g)
+{
+    return COLLECTIVE_SECONDS + HOP_SECONDS * (2 * ceil(log2(g.size)) + g.size - 1);
+}
+
+/* The data go around a ring, at the rate of its slowest link. */
+void comm_record(comm_lane *lane, const exchange *x, const footprint *touches)
+{
+    team_group g = x->link->group;
+    int team = lane->teams->mine;
+    bool is_in_node =
+        team_in_group(g, team, 0) / GPUS_PER_NODE == team_in_group(g, team, g.size - 1) / GPUS_PER_NODE;
+    double bytes = (double)x->collective.bytes * (x->collective.kind == ALL_GATHER ? 1 - 1.0 / g.size : 1);
+    record(LANE_COMM, *touches,
+           latency_of(g) + bytes / (is_in_node ? LINK_BYTES_PER_SECOND : NETWORK_BYTES_PER_SECOND))
+        ->group = g;
 }
 
 int64_t pipeline_first_info(pipeline *p, view infos, int64_t stride)
 {
     (void)infos, (void)stride;
     pipeline_fence(p);
-    pipeline_communicate(p, &(collective){ALL_GATHER, {1, pipeline_teams(p)}, NULL, pipeline_teams(p)},
-                         (region){0}, (region){0});
+    if (!is_trial(p))
+        record(LANE_COMM, (footprint){0}, COLLECTIVE_SECONDS + HOP_SECONDS * log2(pipeline_teams(p)))->group =
+            (team_group){1, pipeline_teams(p)};
     pipeline_fence(p);
     return 0;
 }
 
-/* A round starts when the last of its peers is there, and takes as long as its busier direction. */
-static void post_round(timeline *lines, int team, const collective *c)
+/* When the team could begin its next operation; infinite unless that is for this group. */
+static double earliest_start(const timeline *l, team_group g)
 {
-    timeline *l = &lines[team];
-    device_message listed[MAX_MESSAGES];
-    double seconds[2] = {0};
-    int count = collective_messages(c, team, l->round++, listed);
-    l->clock += l->round_seconds;
-    for (const device_message *x = listed; x < listed + count; x++) {
-        timeline *peer = &lines[x->peer];
-        seconds[x->is_outgoing] +=
-            (double)x->bytes / (x->peer / GPUS_PER_NODE == team / GPUS_PER_NODE ? LINK_BYTES_PER_SECOND
-                                                                                : NETWORK_BYTES_PER_SECOND);
-        device_message *match = peer->messages;
-        while (match < peer->messages + peer->message_count &&
-               (match->peer != team || match->is_outgoing == x->is_outgoing))
-            match++;
-        if (match == peer->messages + peer->message_count) {
-            l->messages[l->message_count++] = *x;
-            continue;
-        }
-        *match = peer->messages[--peer->message_count];
-        l->clock = peer->clock = fmax(l->clock, peer->clock);
-    }
-    l->round_seconds = count ? ROUND_SECONDS + fmax(seconds[0], seconds[1]) : 0;
+    const operation *op = &l->operations[l->next];
+    if (l->next == l->count || op->group.stride != g.stride || op->group.size != g.size)
+        return INFINITY;
+    double start = l->ends[op->lane][l->done[op->lane]] + (op->lane == LANE_COMPUTE ? l->owed_seconds : 0);
+    for (lane_id lane = 0; lane < LANE_COUNT; lane++)
+        start = fmax(start, l->ends[lane][op->after[lane]]);
+    return start;
 }
 
-/* Times one operation or round. False if the team has ended, or waits for a peer. */
+static void finish(timeline *l, double start)
+{
+    const operation *op = &l->operations[l->next++];
+    l->owed_seconds =
+        op->lane == LANE_COMPUTE ? 0 : l->owed_seconds + (op->lane == LANE_PRIORITY ? op->seconds : 0);
+    l->ends[op->lane][++l->done[op->lane]] = start + op->seconds;
+}
+
+/* Times one operation. A collective starts when its last team is there. False if the team has ended, or
+ * waits. */
 static bool advance(timeline *lines, int team)
 {
-    timeline *l = &lines[team];
-    if (l->next == l->count || l->message_count)
+    if (lines[team].next == lines[team].count)
         return false;
-    const operation *op = &l->operations[l->next];
-    if (!l->round) {
-        l->clock = l->ends[op->lane][l->done[op->lane]];
-        if (op->lane == LANE_COMPUTE)
-            l->clock += l->owed_seconds, l->owed_seconds = 0;
-        for (lane_id lane = 0; lane < LANE_COUNT; lane++)
-            l->clock = fmax(l->clock, l->ends[lane][op->after[lane]]);
-    }
-    if (op->collective && l->round < collective_rounds(op->collective)) {
-        post_round(lines, team, op->collective);
-        return true;
-    }
-    l->owed_seconds += op->lane == LANE_PRIORITY ? op->seconds : 0;
-    l->ends[op->lane][++l->done[op->lane]] = l->clock + op->seconds + l->round_seconds;
-    l->round_seconds = l->round = 0;
-    free(op->collective);
-    l->next++;
-    return true;
+    team_group g = lines[team].operations[lines[team].next].group;
+    double start = 0;
+    for (int i = 0; i < g.size && isfinite(start); i++)
+        start = fmax(start, earliest_start(&lines[team_in_group(g, team, i)], g));
+    for (int i = 0; i < g.size && isfinite(start); i++)
+        finish(&lines[team_in_group(g, team, i)], start);
+    return isfinite(start);
 }
 
 static void record_team(timeline *line, int team, int count, bool is_gemm, int64_t order)
 {
+    comm_lane comm = {0};
+    static char *memory; /* Dependencies are found from addresses, but nothing reads or writes there. */
+    if (!memory && (memory = mmap(NULL, DEVICE_BYTES, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE,
+                                  -1, 0)) == MAP_FAILED)
+        abort();
     teams all = {.count = count, .mine = team};
+    comm.teams = &all;
     pipeline p = {
         &(grid){.teams = &all}, &(call_terms){0},           .teams = count,
-        .team = team,           .chunk_bytes = CHUNK_BYTES, .tiles = {NULL, DEVICE_BYTES, DEVICE_BYTES}};
+        .team = team,           .chunk_bytes = CHUNK_BYTES, .tiles = {memory, DEVICE_BYTES, DEVICE_BYTES},
+        .comm = &comm};
     for (int i = 0; i < 2; i++)
         p.tiles.exchange_buffers[i] = pipeline_take(&p, 8 * CHUNK_BYTES);
     recorded = (schedule){0};

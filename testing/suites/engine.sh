@@ -45,7 +45,7 @@ falls_back_to_mpi() {
 
 # On one node, MPI's shared memory is far faster than the sockets that over_nccl leaves to NCCL.
 avoids_slow_nccl() {
-    over_nccl 4 env SCALIFT_TRANSPORT=auto SCALIFT_LOG_LEVEL=path "$programs/native/native" 10000 40 &&
+    over_nccl 4 env SCALIFT_TRANSPORT=auto SCALIFT_LOG_LEVEL=path "$programs/scaling/collectives" after-much-traffic &&
         expect_line 'MPI stays in use between GPUs: NCCL carries'
 }
 
@@ -98,6 +98,7 @@ model_finishes() {
 
 # A GPU would need a context for each team.
 scaling_tests() {
+    scenarios host 4 scaling/collectives
     scenarios host 64 scaling/counts
     scenarios host 4 scaling/placement
     check host/cusolvermp/6-teams with_cusolvermp 6 drivers/drivers 60000 30
@@ -216,7 +217,12 @@ engine_tests() {
     scenarios "$1" 16 level3/traffic
     scenarios "$1" 6 scaling/distributed
     check "$1/distributed/nccl" over_nccl 4 "$programs/scaling/distributed" drivers
-    [[ $1 = cuda ]] || scaling_tests
+    if [[ $1 = cuda ]]; then
+        check cuda/collectives/through-host launch 4 "$programs/scaling/collectives" through-host
+        check cuda/collectives/connected over_nccl 4 "$programs/scaling/collectives" connected
+    else
+        scaling_tests
+    fi
     scenarios "$1" 4 faults/distrust
     check "$1/elpa-edges/bad-data" with_elpa launch 4 "$programs/drivers/elpa_edges"
     check "$1/elpa-edges/unknown-option" with_elpa forwards_for_option new_tile_size

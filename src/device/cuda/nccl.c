@@ -1,6 +1,5 @@
-/* NCCL between the leaders of a grid. Even a communicator that is set not to block waits for its peers in a
- * first exchange and in an abort, so a thread of its own makes those calls, and the leader can go on or give
- * up. */
+/* NCCL between a group of leaders. Even a communicator that is set not to block waits for its peers in a
+ * first collective and in an abort. So a thread of its own makes those calls, and the leader can give up. */
 #include "device/cuda/cuda_device.h"
 
 #include "device/leaders.h"
@@ -17,11 +16,12 @@
 
 #define PATIENCE_SECONDS 60
 #define ABORT_SECONDS 5
-#define PROBE_BYTES ((size_t)8 << 20)
+#define TIMED_BYTES (INT64_C(16) << 20)
 
-#define FOR_EACH_FUNCTION(apply)                                                           \
-    apply(GetUniqueId) apply(CommInitRankConfig) apply(CommGetAsyncError) apply(CommAbort) \
-        apply(GetErrorString) apply(GroupStart) apply(GroupEnd) apply(Send) apply(Recv)
+#define FOR_EACH_FUNCTION(apply)                                                                         \
+    apply(GetUniqueId) apply(CommInitRankConfig) apply(CommGetAsyncError) apply(CommAbort)               \
+        apply(GetErrorString) apply(GroupStart) apply(GroupEnd) apply(Send) apply(Recv) apply(Broadcast) \
+            apply(Reduce) apply(AllGather)
 #define MEMBER(name) __typeof__(nccl##name) *name;
 #define FIND(name) (*(void **)&f->name = dlsym(library, "nccl" #name)) &&
 
@@ -30,15 +30,16 @@ struct device_comm {
     cuda_door door; /* its own, since a grid may outlive a device */
     cudaStream_t stream;
     ncclComm_t comm;
-    int *probe;
+    int rank, size;
+    int *probe; /* device memory for the tests of a new connection */
 
     /* The thread owns all of the above while it is busy. */
     pthread_t thread;
     sem_t orders;
     atomic_bool is_busy, must_end;
     bool has_thread;
+    collective order;
     device_message messages[MAX_MESSAGES];
-    int message_count;
     fault fault;
 };
 
@@ -68,7 +69,7 @@ static bool has_finished(device_comm *f, fault *fault)
     if (!is_queued(f, fault))
         return false;
     cudaError_t state = cudaStreamQuery(f->stream);
-    return state != cudaErrorNotReady && cuda_ok(state, "an exchange between devices", fault);
+    return state != cudaErrorNotReady && cuda_ok(state, "a collective between devices", fault);
 }
 
 /* MPI keeps moving, since a peer may need a message from this rank before it can join in. */
@@ -81,17 +82,37 @@ static bool wait_until(bool (*condition)(device_comm *, fault *), device_comm *f
     return true;
 }
 
-static void post_messages(device_comm *f)
+static bool post_messages(device_comm *f, fault *fault)
 {
-    fault *fault = &f->fault;
     if (!nccl_ok(f, f->GroupStart(), "GroupStart", fault))
-        return;
-    for (const device_message *x = f->messages; x < f->messages + f->message_count && !failed(fault); x++)
+        return false;
+    for (const device_message *x = f->messages; x < f->messages + f->order.message_count && !failed(fault);
+         x++)
         if (x->is_outgoing)
             NCCL(Send, x->data, (size_t)x->bytes, ncclChar, x->peer, f->comm, f->stream);
         else
             NCCL(Recv, x->data, (size_t)x->bytes, ncclChar, x->peer, f->comm, f->stream);
-    nccl_ok(f, f->GroupEnd(), "GroupEnd", fault);
+    return nccl_ok(f, f->GroupEnd(), "GroupEnd", fault);
+}
+
+static bool post_order(device_comm *f, fault *fault)
+{
+    static const ncclDataType_t types[TYPE_COUNT] = {
+        [TYPE_S] = ncclFloat, [TYPE_D] = ncclDouble, [TYPE_I] = ncclInt32, [TYPE_HALF] = ncclHalf};
+    const collective *c = &f->order;
+    size_t bytes = (size_t)c->bytes, piece = bytes / (size_t)f->size;
+    switch (c->kind) {
+    case BROADCAST:
+        return NCCL(Broadcast, c->data, c->data, bytes, ncclChar, c->root, f->comm, f->stream);
+    case REDUCE:
+        return NCCL(Reduce, c->data, c->data, bytes / (size_t)element_size(c->type), types[c->type], ncclSum,
+                    c->root, f->comm, f->stream);
+    case ALL_GATHER:
+        return NCCL(AllGather, c->data + (size_t)f->rank * piece, c->data, piece, ncclChar, f->comm,
+                    f->stream);
+    default:
+        return post_messages(f, fault);
+    }
 }
 
 static void destroy(device_comm *f)
@@ -113,7 +134,7 @@ static void *take_orders(void *argument)
     device_comm *f = argument;
     while (sem_wait(&f->orders) == 0 && !f->must_end) {
         if (cuda_enter(&f->door, &f->fault)) {
-            post_messages(f);
+            post_order(f, &f->fault);
             cuda_leave(&f->door);
         }
         f->is_busy = false;
@@ -122,10 +143,11 @@ static void *take_orders(void *argument)
 }
 
 /* Waits until the kernel is queued, so that nothing which blocks this thread can come before it. */
-static bool start(device_comm *f, const device_message *messages, int count, fault *fault)
+static bool start(device_comm *f, const collective *c, fault *fault)
 {
-    memcpy(f->messages, messages, (size_t)count * sizeof *messages);
-    f->message_count = count;
+    f->order = *c;
+    if (c->message_count)
+        memcpy(f->messages, c->messages, (size_t)c->message_count * sizeof *c->messages);
     f->is_busy = true;
     sem_post(&f->orders);
     return wait_until(is_queued, f, fault);
@@ -164,7 +186,7 @@ static void disconnect(device_comm *f)
         pthread_detach(ender);
 }
 
-static bool prepare(device_comm *f, fault *fault)
+static bool prepare(device_comm *f, bool is_timed, fault *fault)
 {
     void *library = dlopen("libnccl.so.2", BIND_AT_ONCE);
     if (!(library && FOR_EACH_FUNCTION(FIND) true))
@@ -175,54 +197,55 @@ static bool prepare(device_comm *f, fault *fault)
     int least, greatest;
     return CUDA(cudaDeviceGetStreamPriorityRange, &least, &greatest) &&
            CUDA(cudaStreamCreateWithPriority, &f->stream, cudaStreamNonBlocking, greatest) &&
-           CUDA(cudaMalloc, (void **)&f->probe, 2 * PROBE_BYTES);
+           CUDA(cudaMalloc, (void **)&f->probe, is_timed ? TIMED_BYTES : (size_t)f->size * sizeof(int));
 }
 
-/* Each leader passes its rank to the next. */
-static bool carries_data(device_comm *f, int rank, int size, fault *fault)
+static bool gather_probe(device_comm *f, int64_t piece_bytes, fault *fault)
 {
-    int previous = (rank + size - 1) % size, values[2] = {rank, -1};
-    const device_message ring[] = {{f->probe, sizeof(int), (rank + 1) % size, true},
-                                   {f->probe + 1, sizeof(int), previous}};
-    return CUDA(cudaMemcpyAsync, f->probe, values, sizeof values, cudaMemcpyHostToDevice, f->stream) &&
-           start(f, ring, 2, fault) && wait_until(has_finished, f, fault) &&
-           CUDA(cudaMemcpyAsync, values, f->probe, sizeof values, cudaMemcpyDeviceToHost, f->stream) &&
+    return start(f, &(collective){ALL_GATHER, (char *)f->probe, piece_bytes * f->size}, fault) &&
+           wait_until(has_finished, f, fault);
+}
+
+/* The leaders gather their ranks, counted from 1, and each checks the next one's. */
+static bool carries_data(device_comm *f, fault *fault)
+{
+    int next = (f->rank + 1) % f->size, value = f->rank + 1;
+    return CUDA(cudaMemcpyAsync, f->probe + f->rank, &value, sizeof value, cudaMemcpyHostToDevice,
+                f->stream) &&
+           gather_probe(f, sizeof value, fault) &&
+           CUDA(cudaMemcpyAsync, &value, f->probe + next, sizeof value, cudaMemcpyDeviceToHost, f->stream) &&
            CUDA(cudaStreamSynchronize, f->stream) &&
-           (values[1] == previous || fail(fault, STATUS_DEVICE_ERROR, "NCCL delivered wrong data"));
+           (value == next + 1 || fail(fault, STATUS_DEVICE_ERROR, "NCCL delivered wrong data"));
 }
 
 /* Without a plug-in for the network NCCL takes TCP, which an MPI on the same network beats many times over.
- * Both pass a block around the ring, and MPI needs a copy from the device and one to it besides. */
-static bool keeps_up_with_mpi(device_comm *f, MPI_Comm leaders, int rank, int size, fault *fault)
+ * MPI also needs a copy from the device and one to it, so NCCL may take twice as long. */
+static bool keeps_up_with_mpi(device_comm *f, MPI_Comm group, fault *fault)
 {
     enum { BY_NCCL, BY_MPI, TRIALS = 3 };
-    int next = (rank + 1) % size, previous = (rank + size - 1) % size;
-    char *out = (char *)f->probe, *host = allocate(2, PROBE_BYTES, fault);
-    const device_message ring[] = {{out, PROBE_BYTES, next, true},
-                                   {out + PROBE_BYTES, PROBE_BYTES, previous}};
+    char *host = allocate(1, TIMED_BYTES, fault);
+    int piece_bytes = (int)(TIMED_BYTES / f->size);
     double least[] = {PATIENCE_SECONDS, PATIENCE_SECONDS};
-    for (int trial = 0; all_are_well(leaders, fault) && trial < TRIALS; trial++) {
+    for (int trial = 0; all_are_well(group, fault) && trial < TRIALS; trial++) {
         double began = MPI_Wtime();
-        (void)MPI_OK(MPI_Sendrecv, host, PROBE_BYTES, MPI_BYTE, next, 0, host + PROBE_BYTES, PROBE_BYTES,
-                     MPI_BYTE, previous, 0, leaders, MPI_STATUS_IGNORE);
+        (void)MPI_OK(MPI_Allgather, MPI_IN_PLACE, 0, MPI_BYTE, host, piece_bytes, MPI_BYTE, group);
         double between = MPI_Wtime();
-        if (start(f, ring, 2, fault))
-            wait_until(has_finished, f, fault);
+        gather_probe(f, piece_bytes, fault);
         least[BY_MPI] = fmin(least[BY_MPI], between - began);
         least[BY_NCCL] = fmin(least[BY_NCCL], MPI_Wtime() - between);
     }
     free(host);
-    return !failed(fault) && MPI_OK(MPI_Allreduce, MPI_IN_PLACE, least, 2, MPI_DOUBLE, MPI_MAX, leaders) &&
+    return !failed(fault) && MPI_OK(MPI_Allreduce, MPI_IN_PLACE, least, 2, MPI_DOUBLE, MPI_MAX, group) &&
            (least[BY_NCCL] < 2 * least[BY_MPI] ||
             fail(fault, STATUS_DECLINED, "NCCL carries %.2g GB/s here, and MPI %.2g",
-                 1e-9 * PROBE_BYTES / least[BY_NCCL], 1e-9 * PROBE_BYTES / least[BY_MPI]));
+                 1e-9 * TIMED_BYTES / least[BY_NCCL], 1e-9 * TIMED_BYTES / least[BY_MPI]));
 }
 
-static device_comm *connect(device *device, MPI_Comm leaders, bool is_optional, fault *fault)
+static device_comm *connect(device *device, MPI_Comm group, bool is_optional, fault *fault)
 {
     /* A failure may take long, so it is not risked for each new grid. */
     static atomic_bool has_failed, has_been_slow;
-    int rank = 0, size = 1;
+
     ncclUniqueId id = {0};
     ncclConfig_t config = NCCL_CONFIG_INITIALIZER;
     config.blocking = 0;
@@ -231,17 +254,16 @@ static device_comm *connect(device *device, MPI_Comm leaders, bool is_optional, 
         f->door = device->door;
     if (!f)
         fail(fault, STATUS_DECLINED, "NCCL has failed before");
-    else if (MPI_OK(MPI_Comm_rank, leaders, &rank) && MPI_OK(MPI_Comm_size, leaders, &size) &&
-             prepare(f, fault) && rank == 0)
+    else if (MPI_OK(MPI_Comm_rank, group, &f->rank) && MPI_OK(MPI_Comm_size, group, &f->size) &&
+             prepare(f, is_optional, fault) && f->rank == 0)
         NCCL(GetUniqueId, &id);
-    if (all_are_well(leaders, fault) && f) {
-        if (MPI_OK(MPI_Bcast, &id, sizeof id, MPI_BYTE, 0, leaders) &&
-            NCCL(CommInitRankConfig, &f->comm, size, id, rank, &config))
+    if (all_are_well(group, fault) && f) {
+        if (MPI_OK(MPI_Bcast, &id, sizeof id, MPI_BYTE, 0, group) &&
+            NCCL(CommInitRankConfig, &f->comm, f->size, id, f->rank, &config))
             wait_until(is_settled, f, fault);
-        if (all_are_well(leaders, fault))
-            carries_data(f, rank, size, fault);
-        if (all_are_well(leaders, fault) &&
-            (!is_optional || keeps_up_with_mpi(f, leaders, rank, size, fault)))
+        if (all_are_well(group, fault))
+            carries_data(f, fault);
+        if (all_are_well(group, fault) && (!is_optional || keeps_up_with_mpi(f, group, fault)))
             return f;
     }
     if (fault->status > STATUS_DECLINED)

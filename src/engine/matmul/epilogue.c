@@ -42,20 +42,12 @@ static transfer input_part(const matmul_run *r, const matmul_job *j)
     return (transfer){input_for(r, j, r->input), input_tile(r, j, r->input)};
 }
 
-/* The gradient's columns follow one another without a gap.  */
-static view whole_gradient(const matmul_run *r)
-{
-    view columns = r->tiles->gradient;
-    int64_t length = view_rows(columns) * view_cols(columns);
-    return reshaped(columns, TYPE_D, length, 1, length);
-}
-
 void add_to_gradient(const matmul_run *r, view terms, int64_t start)
 {
     if (!view_is_empty(terms))
         pipeline_run(r->pipeline,
                      map_task(FOLD_SUM, ONE, terms, ONE, NO_VIEW,
-                              view_row_panel(whole_gradient(r), (range){start, view_rows(terms)})));
+                              view_row_panel(r->tiles->gradient, (range){start, view_rows(terms)})));
 }
 
 void begin_epilogue(const matmul_run *r)
@@ -141,19 +133,14 @@ void finish_blocks(matmul_run *r)
 static transfer gradient_of_team(const void *state, int team)
 {
     const matmul_run *r = state;
-    int64_t share = view_rows(r->tiles->gradient);
-    return (transfer){view_row_panel(r->x->bias, (range){team * share, share}), r->tiles->bias};
+    return team ? (transfer){0} : (transfer){r->x->bias, r->tiles->bias};
 }
 
-/* Each team sums one part of it. */
 static void store_gradient(const matmul_run *r)
 {
     pipeline *p = r->pipeline;
-    const matmul_tiles *t = r->tiles;
-    pipeline_fence(p);
-    for (int distance = 1; distance < pipeline_teams(p); distance++)
-        reduce_slices(p, distance, t->gradient, t->gradient_inbox);
-    pipeline_run(p, scaled_copy(ONE, view_col_panel(t->gradient, (range){pipeline_team(p), 1}), t->bias));
+    pipeline_communicate(p, REDUCE, (team_group){1, pipeline_teams(p)}, 0, r->tiles->gradient);
+    pipeline_run(p, scaled_copy(ONE, r->tiles->gradient, r->tiles->bias));
     pipeline_download(p, TRANSFERS(gradient_of_team, *r));
 }
 

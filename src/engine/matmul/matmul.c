@@ -55,19 +55,6 @@ void download_matmul_parts(const matmul_run *r, matmul_part *part)
     end_step(r);
 }
 
-void reduce_slices(pipeline *p, int distance, view whole, view inbox)
-{
-    int teams = pipeline_teams(p), team = pipeline_team(p), to = (team + distance) % teams;
-    int64_t width = view_cols(inbox), bytes = inbox.ld * width * element_size(inbox.type);
-    view sent = view_col_panel(whole, (range){to * width, width}),
-         own = view_col_panel(whole, (range){team * width, width});
-    collective shift = {ALL_TO_ALL, .count = 2,
-                        .pair = {{sent.data ? view_corner(&sent) : NULL, bytes, to, true},
-                                 {inbox.data, bytes, (team + teams - distance) % teams}}};
-    pipeline_communicate(p, &shift, region_of(&sent, false), region_of(&inbox, true));
-    pipeline_run(p, map_task(MAP_SUM, ONE, own, ONE, inbox, own));
-}
-
 static range slice_for(const matmul_run *r, int finisher)
 {
     return (range){finisher % r->plan->cut.layers * r->plan->slice, r->plan->slice};
@@ -127,25 +114,25 @@ static view multiplied_tile(const matmul_run *r, int which)
     return r->x->converts_factors ? r->tiles->converted[which] : factor_tile(r, which);
 }
 
-static task product_task(const matmul_run *r, int team)
+static task product_task(const matmul_run *r)
 {
-    view b = view_row_panel(multiplied_tile(r, OF_B), slice_for(r, team + r->distance));
+    view b = view_row_panel(multiplied_tile(r, OF_B), slice_for(r, r->finisher));
     return (task){TASK_MATMUL,
                   is_alpha_in_sums(r->x) ? r->x->alpha : ONE,
                   r->panel ? ONE : ZERO,
                   multiplied_tile(r, OF_A),
                   view_transposed(b),
-                  sums_for(r, team + r->distance),
+                  sums_for(r, r->finisher),
                   .scratch = view_of_bytes(r->tiles->workspace.data, r->plan->workspace_bytes),
                   .matmul = r->options};
 }
 
 static void multiply(const matmul_run *r, const matmul_job *j)
 {
-    task product = product_task(r, j->team);
+    task product = product_task(r);
     if (has_block_scales(r->x) && !r->x->converts_factors) {
         expand_scales(r, j, OF_A, (range){0, r->plan->cut.rows});
-        expand_scales(r, j, OF_B, slice_for(r, j->team + r->distance));
+        expand_scales(r, j, OF_B, slice_for(r, r->finisher));
     }
     pipeline_run(r->pipeline, scalar_is(r->x->alpha, 0) ? scaled_copy(ZERO, NO_VIEW, product.c) : product);
 }
@@ -161,11 +148,11 @@ static void add_panel(matmul_run *r, bool is_last)
         take_matmul_step(r, convert_factor);
     if (r->x->epilogue & (EPILOGUE_BGRADA | EPILOGUE_BGRADB))
         take_matmul_step(r, add_factor_to_gradient);
-    for (r->distance = 0; r->distance <= r->plan->cut.layers; r->distance++) {
-        if (r->distance < r->plan->cut.layers)
-            take_matmul_step(r, multiply);
-        if (is_last && r->distance > 1)
-            reduce_slices(r->pipeline, r->distance - 1, r->tiles->sums, r->tiles->inbox);
+    for (r->finisher = 0; r->finisher < r->plan->cut.layers; r->finisher++) {
+        take_matmul_step(r, multiply);
+        if (is_last)
+            pipeline_communicate(r->pipeline, REDUCE, (team_group){1, r->plan->cut.layers}, r->finisher,
+                                 sums_for(r, r->finisher));
     }
 }
 
@@ -192,7 +179,7 @@ static matmul_run prepare(pipeline *p, const matmul *x, matmul_setup *s)
 
 static int list_algorithms(const matmul_run *r, matmul_choice *found, int capacity)
 {
-    task product = product_task(r, 0);
+    task product = product_task(r);
     return is_trial(r->pipeline)
                ? 0
                : pipeline_list_algorithms(r->pipeline, &product, found, capacity, r->x->name);

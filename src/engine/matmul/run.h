@@ -17,15 +17,14 @@ typedef struct {
 } matmul_plan;
 
 typedef struct {
-    view a[2], b[2];  /* panels take turns */
-    view sums, inbox; /* in the compute type; `sums` has a block for each layer */
-    view work;        /* in which the epilogue is applied; may be `sums` */
+    view a[2], b[2]; /* panels take turns */
+    view sums;       /* in the compute type, with a block for each layer */
+    view work;       /* in which the epilogue is applied; may be `sums` */
     view c, d, bias, aux;
     view scales[SCALED_OPERANDS]; /* as they arrive */
     view expanded[2];             /* block scales, as cuBLASLt takes them */
     view converted[2];            /* or the factors times them, as factor_tile has them */
-    view gradient, gradient_inbox,
-        largest; /* a team's running results. The gradient has a column for each team */
+    view gradient, largest;       /* a team's running results */
     view workspace;
 } matmul_tiles;
 
@@ -47,7 +46,7 @@ typedef struct {
     const matmul_options *options;
     int64_t round, panel, panels_so_far;
     int input;    /* the factor, or input of the epilogue, that is being loaded */
-    int distance; /* from a team to the one whose block it is multiplying */
+    int finisher; /* the layer whose team will finish the block that is being multiplied */
 } matmul_run;
 
 typedef void matmul_step(const matmul_run *r, const matmul_job *j);
@@ -61,11 +60,6 @@ void download_matmul_parts(const matmul_run *r, matmul_part *part);
 
 /* This team's sums for the block that `finisher` finishes. */
 view sums_for(const matmul_run *r, int finisher);
-
-/* `whole` is a tile with a slice of columns for each team, each stored as `inbox` is. Every team sends the
- * one that is `distance` teams on its slice, and adds what it gets to its own. Over all distances that is a
- * reduce-scatter. */
-void reduce_slices(pipeline *p, int distance, view whole, view inbox);
 
 /* The job's part of k in this step. */
 range panel_of(const matmul_run *r, const matmul_job *j);

@@ -57,7 +57,7 @@ matmul_tiles take_matmul_tiles(pipeline *p, const matmul *x, const matmul_plan *
                                i == OF_A ? rows : span, plan->cut.depth * values_per_element(x->a.type));
     }
     t.sums = allot(p, true, view_plain(sum), rows, span);
-    t.inbox = allot(p, plan->cut.layers > 1, view_plain(sum), rows, cols);
+
     t.work = allot(p, !is_alpha_in_sums(x), view_plain(sum == TYPE_I ? TYPE_D : widened(sum)), rows, cols);
     t.c = allot(p, !view_is_empty(x->c), view_plain(x->c.type), rows, cols);
     t.d = allot(p, true, view_plain(x->d.type), rows, cols);
@@ -65,10 +65,9 @@ matmul_tiles take_matmul_tiles(pipeline *p, const matmul *x, const matmul_plan *
     for (int i = 0; i < SCALED_OPERANDS; i++)
         t.scales[i] = allot_scales(p, &x->scales[i], i == OF_B ? span : rows, cols, runs);
     bool has_gradient = x->epilogue & BIAS_GRADIENTS;
-    int64_t share = divided_up(view_rows(x->bias), teams);
-    t.bias = allot(p, !view_is_empty(x->bias), view_plain(x->bias.type), has_gradient ? share : rows, 1);
-    t.gradient = allot(p, has_gradient, view_plain(TYPE_D), share, teams);
-    t.gradient_inbox = allot(p, has_gradient, view_plain(TYPE_D), share, 1);
+    t.bias = allot(p, !view_is_empty(x->bias), view_plain(x->bias.type),
+                   has_gradient ? view_rows(x->bias) : rows, 1);
+    t.gradient = allot(p, has_gradient, view_plain(TYPE_D), view_rows(x->bias), 1);
     t.largest = allot(p, x->wants_largest, view_plain(TYPE_D), 1, 1);
     return t;
 }

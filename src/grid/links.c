@@ -1,0 +1,39 @@
+#include "grid/teams.h"
+
+team_link *link_of(const transport *t, team_group group)
+{
+    for (team_link *link = t->links; link < t->links + t->link_count; link++)
+        if (link->group.stride == group.stride && link->group.size == group.size)
+            return link;
+    return NULL;
+}
+
+/* Teams are numbered in the order of their leaders, so a leader's new rank is its position. */
+team_link *link_add(const grid *grid, team_group group)
+{
+    teams *teams = grid->teams;
+    team_link *link = &teams->transport.links[teams->transport.link_count++];
+    *link = (team_link){group, group.size > 1 ? CONNECTION_UNTRIED : CONNECTION_UNUSED, MPI_COMM_NULL};
+    bool takes_part =
+        teams->position == 0 && team_in_group(group, teams->mine, group.size - 1) < teams->count;
+    if (group.size > 1)
+        MPI_MUST(MPI_Comm_split, grid->comm,
+                 takes_part ? team_in_group(group, teams->mine, 0) : MPI_UNDEFINED, 0, &link->comm);
+    return link;
+}
+
+void link_disconnect(const transport *t, team_link *link)
+{
+    if (link->device_comm)
+        t->operations->disconnect(link->device_comm);
+    link->device_comm = NULL;
+}
+
+void links_free(transport *t)
+{
+    for (team_link *link = t->links; link < t->links + t->link_count; link++) {
+        link_disconnect(t, link);
+        if (link->comm != MPI_COMM_NULL)
+            MPI_MUST(MPI_Comm_free, &link->comm);
+    }
+}
