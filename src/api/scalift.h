@@ -375,6 +375,12 @@ scalift_status scalift_potri(scalift_handle *handle, char uplo, int64_t n, void 
 scalift_status scalift_trtri(scalift_handle *handle, char uplo, char diag, int64_t n, void *a, int64_t ia,
                              int64_t ja, const scalift_matrix *desca, int64_t *info);
 
+/* Solves op(A) X = B for the triangle A, and overwrites B with X. *info is 0, or the position of the first
+ * zero on the diagonal; B is then unchanged. If nrhs is 0, A is not examined. */
+scalift_status scalift_trtrs(scalift_handle *handle, char uplo, char trans, char diag, int64_t n,
+                             int64_t nrhs, const void *a, int64_t ia, int64_t ja, const scalift_matrix *desca,
+                             void *b, int64_t ib, int64_t jb, const scalift_matrix *descb, int64_t *info);
+
 /* The triangle L becomes that of L^H L, or U that of U U^H. */
 scalift_status scalift_lauum(scalift_handle *handle, char uplo, int64_t n, void *a, int64_t ia, int64_t ja,
                              const scalift_matrix *desca);

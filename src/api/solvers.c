@@ -44,6 +44,22 @@ scalift_status scalift_trtri(scalift_handle *handle, char uplo, char diag, int64
                              &(arguments){.uplo = uplo, .diag = diag, .n = n, .a = OPERAND(a)}, info);
 }
 
+scalift_status scalift_trtrs(scalift_handle *handle, char uplo, char trans, char diag, int64_t n,
+                             int64_t nrhs, const void *a, int64_t ia, int64_t ja, const scalift_matrix *desca,
+                             void *b, int64_t ib, int64_t jb, const scalift_matrix *descb, int64_t *info)
+{
+    static tally counts = {__func__};
+    return operate_with_info(&counts, handle, serve_trtrs,
+                             &(arguments){.uplo = uplo,
+                                          .trans = trans,
+                                          .diag = diag,
+                                          .n = n,
+                                          .nrhs = nrhs,
+                                          .a = OPERAND(a),
+                                          .b = OPERAND(b)},
+                             info);
+}
+
 scalift_status scalift_lauum(scalift_handle *handle, char uplo, int64_t n, void *a, int64_t ia, int64_t ja,
                              const scalift_matrix *desca)
 {

@@ -14,7 +14,7 @@
 routine serve_gemm, serve_symm, serve_hemm, serve_syrk, serve_herk, serve_trsm, serve_trmm;
 routine serve_geadd, serve_tradd;
 routine serve_potrf, serve_potrs;
-routine serve_trtri, serve_potri, serve_lauum;
+routine serve_trtri, serve_trtrs, serve_potri, serve_lauum;
 routine serve_getrf, serve_getrs, serve_getri;
 routine serve_sygst, serve_syevx;
 routine serve_geqrf, serve_gelqf, serve_ormqr, serve_ormlq, serve_orgqr, serve_orglq, serve_gels, serve_gesvd;

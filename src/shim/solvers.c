@@ -15,6 +15,7 @@ ROUTINE(posv, serve_potrf, &of_a_system)
 ROUTINE(potrs, serve_potrs, &of_a_system)
 ROUTINE(potri, serve_potri, &of_a_system)
 ROUTINE(trtri, serve_trtri, &of_a_system)
+ROUTINE(trtrs, serve_trtrs, &of_a_system)
 ROUTINE(lauum, serve_lauum, &of_a_system)
 
 /* ScaLAPACK applies the row numbers of A to B as they are, which is right only at equal offsets. */

@@ -87,6 +87,10 @@ static void singular(void)
         EXPECT(expect_forwarded(c, grid, i < 4 ? negate_a_pivot : zero_a_column) == BAD + 1, "%s: wrong INFO",
                c.routine);
     }
+    /* Stock's trtrs sees a zero only at the start of a block. */
+    driver_case c = driver_plain("trtrs", TYPE_D, 200);
+    c.block = 10;
+    EXPECT(expect_forwarded(c, grid, zero_a_column) == BAD + 1, "trtrs: wrong INFO");
     EXPECT(expect_forwarded(driver_plain("sygvx", TYPE_D, 200), grid, negate_a_pivot) == 16,
            "sygvx: wrong INFO");
 }
@@ -437,8 +441,8 @@ static void getri_work_arrays(void)
         work_lengths least =
             lu_inverse_work_lengths((blacs_place){x.grid.rows, x.grid.cols, x.grid.row, x.grid.col}, c.n,
                                     x.a_part.i + 1, x.a.descriptor);
-        EXPECT(least.work.least == x.lwork && least.integer_work == x.liwork, "case %d: stock asks for %d and %d",
-               i, x.lwork, x.liwork);
+        EXPECT(least.work.least == x.lwork && least.integer_work == x.liwork,
+               "case %d: stock asks for %d and %d", i, x.lwork, x.liwork);
         x.liwork -= my_rank == 3;
         EXPECT(!driver_run(OURS, &x).offloaded && x.info == -10, "case %d took a short array", i);
         driver_free(&x);

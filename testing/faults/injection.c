@@ -203,7 +203,7 @@ static void solver(void)
         trial t = trial_plain(driver_routines[i], TYPE_D, 0, 0, 0);
         sweep("solver", &t, EVERY_RANK, true, fates);
     }
-    EXPECT(fates[FORWARDED] == driver_routine_count - 12 && !fates[ENDED_JOB],
+    EXPECT(fates[FORWARDED] == driver_routine_count - 13 && !fates[ENDED_JOB],
            "only the factorizations and the generalized eigenproblem need one");
 }
 

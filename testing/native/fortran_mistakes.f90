@@ -160,6 +160,7 @@ contains
             case ("posv"); s = scalift_posv(h, "L", n, n, a, 1, 1, q, b, 1, 1, q, info)
             case ("potri"); s = scalift_potri(h, "L", n, a, 1, 1, q, info)
             case ("trtri"); s = scalift_trtri(h, "L", "N", n, a, 1, 1, q, info)
+            case ("trtrs"); s = scalift_trtrs(h, "L", "N", "N", n, n, a, 1, 1, q, b, 1, 1, q, info)
             case ("lauum"); s = scalift_lauum(h, "L", n, a, 1, 1, q)
             case ("getrf"); s = scalift_getrf(h, n, n, a, 1, 1, q, pivots, info)
             case ("getrs"); s = scalift_getrs(h, "N", n, n, a, 1, 1, q, pivots, b, 1, 1, q)
@@ -192,7 +193,7 @@ contains
             "getrf a:a p:ipiv", "getrs a:a b:b p:ipiv", "gesv a:a b:b p:ipiv", "getri a:a p:ipiv", "geqrf a:a w:tau", &
             "gelqf a:a w:tau", "ormqr a:a c:c w:tau", "ormlq a:a c:c w:tau", "orgqr a:a w:tau", "orglq a:a w:tau", &
             "gels a:a b:b", "gesvd a:a b:u c:vt w:s", "sygst a:a b:b", "syevd a:a c:z w:w", "syevx a:a c:z w:w", &
-            "sygvx a:a b:b c:z w:w"]
+            "sygvx a:a b:b c:z w:w", "trtrs a:a b:b"]
         character(:), allocatable :: routine
         integer :: i
         do i = 1, size(cases)

@@ -205,6 +205,12 @@ static void singular(void)
     double values[N];
     MUST_SUCCEED(scalift_geadd(s.handle, 'N', 40, 40, &one, WHOLE(s, 0), &zero, WHOLE(s, 2)));
     EXPECT(!scalift_trtri(s.handle, 'U', 'N', N, WHOLE(s, 2), &info) && info == 41, "trtri: %ld", (long)info);
+    for (const char *trans = "NTC"; *trans; trans++)
+        EXPECT(!scalift_trtrs(s.handle, 'U', *trans, 'N', N, N, WHOLE(s, 2), WHOLE(s, 1), &info) &&
+                   info == 41,
+               "trtrs: %ld", (long)info);
+    EXPECT(!scalift_trtrs(s.handle, 'U', 'N', 'N', N, 0, WHOLE(s, 2), WHOLE(s, 1), &info) && info == 0,
+           "trtrs without sides: %ld", (long)info);
     EXPECT(!scalift_sygvx(s.handle, 1, 'N', 'A', 'L', N, WHOLE(s, 0), WHOLE(s, 2), NULL, NULL, 0, 0, &count,
                           values, NULL, 0, 0, NULL, &info) &&
                info == 41 && count == -1,

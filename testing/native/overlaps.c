@@ -28,7 +28,7 @@ static void run_level_3(dice *d, const char *replay)
 /* B or Z is given A's array. */
 static void run_driver(dice *d, const char *replay)
 {
-    static const char *const routines[] = {"potrs", "posv", "getrs", "gesv", "sygst", "syev"};
+    static const char *const routines[] = {"potrs", "posv", "getrs", "gesv", "sygst", "syev", "trtrs"};
     driver_case c = driver_plain(routines[roll(d, 0, COUNT_OF(routines) - 1)],
                                  (element_type)roll(d, TYPE_S, TYPE_Z), roll(d, 40, 70));
     c.nrhs = c.n;

@@ -36,6 +36,7 @@ static const struct bridge {
                {"posv", "posv", "cnnMMI"},
                {"potri", "potri", "cnMI"},
                {"trtri", "trtri", "ccnMI"},
+               {"trtrs", "trtrs", "cccnnMMI"},
                {"getrf", "getrf", "nnMpI"},
                {"getrs", "getrs", "cnnMpMi"},
                {"gesv", "gesv", "nnMpMI"},

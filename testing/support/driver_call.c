@@ -25,10 +25,11 @@ static const char *const signatures[] = {"unA",
                                          "junAwZWRJ",
                                          "jrunAvecw0ZWRJF",
                                          "jrunAvcwZWRJ",
-                                         "tjrunABvecw0ZWRJF"};
+                                         "tjrunABvecw0ZWRJF",
+                                         "uodnkAB"};
 const char *const driver_routines[] = {"potrf", "potrs", "posv",  "potri", "trtri", "getrf",
                                        "getrs", "gesv",  "getri", "lauum", "sygst", "syngst",
-                                       "syev",  "syevd", "syevx", "syevr", "sygvx"};
+                                       "syev",  "syevd", "syevx", "syevr", "sygvx", "trtrs"};
 const int driver_routine_count = COUNT_OF(driver_routines);
 
 static const char *signature_of(const char *routine)
