@@ -108,9 +108,9 @@ libcore_la_SOURCES = \
 	src/engine/gemm_resident.c \
 	src/engine/geqrf.c src/engine/geqrf.h \
 	src/engine/gesvd.c src/engine/gesvd.h \
-	src/engine/getrf.c src/engine/getrf.h \
-	src/engine/getri.c src/engine/getri.h \
-	src/engine/getrs.c src/engine/getrs.h \
+	src/engine/getrf.c \
+	src/engine/getri.c \
+	src/engine/getrs.c src/engine/lu.h \
 	src/engine/he2hb.c src/engine/he2hb.h \
 	src/engine/heev.c src/engine/heev.h \
 	src/engine/heev_2stage.c src/engine/heev_2stage.h \
@@ -173,14 +173,12 @@ libcore_la_SOURCES = \
 	src/api/indices.c \
 	src/api/info.c \
 	src/api/layouts.c \
-	src/api/level3.c \
 	src/api/lifetime.c \
 	src/api/matmul.c \
 	src/api/objects.h \
 	src/api/operation.c src/api/operation.h \
-	src/api/orthogonal.c \
 	src/api/series.c src/api/series.h \
-	src/api/solvers.c \
+	src/api/standard.c \
 	src/api/vectors.c \
 	src/shim/driver.c src/shim/driver.h \
 	src/shim/entry.c src/shim/entry.h \
@@ -325,7 +323,7 @@ EXTRA_DIST = README README.md docs .clang-format .clang-tidy build-aux/build bui
 	examples/CMakeLists.txt examples/preloaded.c examples/quickstart
 
 include build-aux/cuda.am
-include src/shim/shim.am
+include build-aux/headers.am
 include fortran/fortran.am
 include packaging/packaging.am
 include testing/tests.am

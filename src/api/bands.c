@@ -2,7 +2,6 @@
 #include "api/operation.h"
 
 #include "engine/band.h"
-#include "support/text.h"
 
 #include <inttypes.h>
 
@@ -23,7 +22,7 @@ static bool open_for(call *c, venue_kind on_device)
     return call_open(c, is_on_host ? IN_QUEUE_ON_HOST : on_device, NULL);
 }
 
-static bool fill(call *c, const arguments *x)
+static bool serve_laset(call *c, const arguments *x)
 {
     scalar alpha = call_scalar(c, "alpha", c->type, x->alpha),
            beta = call_scalar(c, "beta", c->type, x->beta);
@@ -36,15 +35,7 @@ static bool fill(call *c, const arguments *x)
     return call_close(c);
 }
 
-scalift_status scalift_laset(scalift_handle *handle, char uplo, int64_t m, int64_t n, const void *alpha,
-                             const void *beta, void *a, int64_t ia, int64_t ja, const scalift_matrix *desca)
-{
-    static tally counts = {__func__};
-    return operate(&counts, handle, fill,
-                   &(arguments){.uplo = uplo, .m = m, .n = n, .alpha = alpha, .beta = beta, .a = OPERAND(a)});
-}
-
-static bool shift(call *c, const arguments *x)
+static bool serve_shift(call *c, const arguments *x)
 {
     scalar alpha = call_scalar(c, "alpha", c->type, x->alpha);
     view a = matrix_of(c, x->a, WRITTEN, x->n, x->n);
@@ -54,100 +45,82 @@ static bool shift(call *c, const arguments *x)
     return call_close(c);
 }
 
-scalift_status scalift_shift(scalift_handle *handle, int64_t n, const void *alpha, void *a, int64_t ia,
-                             int64_t ja, const scalift_matrix *desca)
+static bool serve_trace(call *c, const arguments *x)
 {
-    static tally counts = {__func__};
-    return operate(&counts, handle, shift, &(arguments){.n = n, .alpha = alpha, .a = OPERAND(a)});
+    view a = matrix_of(c, x->a, READ, x->n, x->n);
+    require_result(c, "result", x->result);
+    if (!open_for(c, IN_QUEUE))
+        return false;
+    scalar value = engine_trace(c->grid, &c->venue.queue, a);
+    if (!call_close(c))
+        return false;
+    scalar_store(c->type, value, x->result);
+    return true;
 }
 
-/* `norm` is NULL for the trace. A symmetric or Hermitian matrix is read from the triangle `uplo`. */
-static scalift_status measure(tally *counts, scalift_handle *handle, const char *norm, matrix_form form,
-                              const arguments *x, void *result)
+/* A symmetric or Hermitian matrix is read from the triangle `uplo`. */
+static bool measure(call *c, const arguments *x, matrix_form form)
 {
-    call c;
-    operation_begin_standard(&c, counts, handle, x);
-    view a = matrix_of(&c, x->a, READ, x->m, x->n);
+    view a = matrix_of(c, x->a, READ, form == FORM_PLAIN ? x->m : x->n, x->n);
     if (form != FORM_PLAIN)
-        a = view_with_form(view_triangle(a, call_option(&c, "uplo", x->uplo, "UL")), form);
-    char letter = (char)(norm ? call_option(&c, "norm", *norm, "M1OIFE") : 0);
+        a = view_with_form(view_triangle(a, call_option(c, "uplo", x->uplo, "UL")), form);
+    char letter = call_option(c, "norm", x->norm, "M1OIFE");
     norm_kind kind = letter == 'M'                    ? NORM_LARGEST
                      : letter == 'I'                  ? NORM_INFINITY
                      : letter == 'F' || letter == 'E' ? NORM_FROBENIUS
                                                       : NORM_ONE;
-    require_result(&c, "result", result);
-    if (!open_for(&c, IN_QUEUE))
-        return operation_end(&c, handle, false);
-    scalar value = norm ? (scalar){engine_norm(c.grid, &c.venue.queue, kind, a), 0}
-                        : engine_trace(c.grid, &c.venue.queue, a);
-    bool is_served = call_close(&c);
-    if (is_served)
-        scalar_store(norm ? real_type(c.type) : c.type, value, result);
-    return operation_end(&c, handle, is_served);
+    require_result(c, "result", x->result);
+    if (!open_for(c, IN_QUEUE))
+        return false;
+    scalar value = {engine_norm(c->grid, &c->venue.queue, kind, a), 0};
+    if (!call_close(c))
+        return false;
+    scalar_store(real_type(c->type), value, x->result);
+    return true;
 }
 
-scalift_status scalift_trace(scalift_handle *handle, int64_t n, const void *a, int64_t ia, int64_t ja,
-                             const scalift_matrix *desca, void *result)
+static bool serve_lange(call *c, const arguments *x)
 {
-    static tally counts = {__func__};
-    return measure(&counts, handle, NULL, FORM_PLAIN, &(arguments){.m = n, .n = n, .a = OPERAND(a)}, result);
+    return measure(c, x, FORM_PLAIN);
 }
 
-scalift_status scalift_lange(scalift_handle *handle, char norm, int64_t m, int64_t n, const void *a,
-                             int64_t ia, int64_t ja, const scalift_matrix *desca, void *result)
+static bool serve_lansy(call *c, const arguments *x)
 {
-    static tally counts = {__func__};
-    return measure(&counts, handle, &norm, FORM_PLAIN, &(arguments){.m = m, .n = n, .a = OPERAND(a)}, result);
+    return measure(c, x, FORM_SYMMETRIC);
 }
 
-scalift_status scalift_lansy(scalift_handle *handle, char norm, char uplo, int64_t n, const void *a,
-                             int64_t ia, int64_t ja, const scalift_matrix *desca, void *result)
+static bool serve_lanhe(call *c, const arguments *x)
 {
-    static tally counts = {__func__};
-    return measure(&counts, handle, &norm, FORM_SYMMETRIC,
-                   &(arguments){.uplo = uplo, .m = n, .n = n, .a = OPERAND(a)}, result);
+    return measure(c, x, FORM_HERMITIAN);
 }
 
-scalift_status scalift_lanhe(scalift_handle *handle, char norm, char uplo, int64_t n, const void *a,
-                             int64_t ia, int64_t ja, const scalift_matrix *desca, void *result)
+static bool serve_get_diagonal(call *c, const arguments *x)
 {
-    static tally counts = {__func__};
-    return measure(&counts, handle, &norm, FORM_HERMITIAN,
-                   &(arguments){.uplo = uplo, .m = n, .n = n, .a = OPERAND(a)}, result);
-}
-
-static bool move_diagonal(call *c, bool is_to_matrix, int64_t n, operand a, const void *data,
-                          const scalift_vector *descx)
-{
-    view matrix = matrix_of(c, a, is_to_matrix ? WRITTEN : READ, n, n);
-    stepped_vector x = vector_of(c, "x", data, descx, is_to_matrix ? READ : REPLACED, n);
+    view matrix = matrix_of(c, x->a, READ, x->n, x->n);
+    stepped_vector diagonal = vector_of(c, x->x, REPLACED, x->n);
     if (!open_for(c, IN_QUEUE_ON_STREAM))
         return false;
-    local_queue *w = &c->venue.queue;
-    view column = vector_in_order(w, x);
-    if (is_to_matrix)
-        engine_set_diagonal(c->grid, w, column, matrix);
-    else
-        engine_get_diagonal(c->grid, w, matrix, column);
-    vector_write_back(w, column, x);
+    view column = vector_in_order(&c->venue.queue, diagonal);
+    engine_get_diagonal(c->grid, &c->venue.queue, matrix, column);
+    vector_write_back(&c->venue.queue, column, diagonal);
     return call_close(c);
 }
 
-scalift_status scalift_get_diagonal(scalift_handle *handle, int64_t n, const void *a, int64_t ia, int64_t ja,
-                                    const scalift_matrix *desca, void *x, const scalift_vector *descx)
+static bool serve_set_diagonal(call *c, const arguments *x)
 {
-    static tally counts = {__func__};
-    call self;
-    operation_begin(&self, &counts, handle, (descriptors){{desca, descx ? &descx->matrix : NULL}}, "a", true);
-    return operation_end(&self, handle, move_diagonal(&self, false, n, OPERAND(a), x, descx));
+    view matrix = matrix_of(c, x->a, WRITTEN, x->n, x->n);
+    stepped_vector diagonal = vector_of(c, x->x, READ, x->n);
+    if (!open_for(c, IN_QUEUE_ON_STREAM))
+        return false;
+    engine_set_diagonal(c->grid, &c->venue.queue, vector_in_order(&c->venue.queue, diagonal), matrix);
+    return call_close(c);
 }
 
-scalift_status scalift_set_diagonal(scalift_handle *handle, int64_t n, const void *x,
-                                    const scalift_vector *descx, void *a, int64_t ia, int64_t ja,
-                                    const scalift_matrix *desca)
-{
-    static tally counts = {__func__};
-    call self;
-    operation_begin(&self, &counts, handle, (descriptors){{descx ? &descx->matrix : NULL, desca}}, "x", true);
-    return operation_end(&self, handle, move_diagonal(&self, true, n, OPERAND(a), x, descx));
-}
+NATIVE(laset, serve_laset)
+NATIVE(shift, serve_shift)
+NATIVE(trace, serve_trace)
+NATIVE(lange, serve_lange)
+NATIVE(lansy, serve_lansy)
+NATIVE(lanhe, serve_lanhe)
+NATIVE(get_diagonal, serve_get_diagonal)
+NATIVE(set_diagonal, serve_set_diagonal)

@@ -1,29 +1,28 @@
 /* Redistribution, upload and download. */
 #include "api/operation.h"
 
-static copy_end end_of(operand x, const scalift_matrix *matrix)
+static copy_end end_of(operand x)
 {
+    const scalift_matrix *matrix = x.matrix;
     descriptor d = layout_of(matrix);
     return (copy_end){
         x, {d.rows, d.cols, d.ld}, matrix->grid ? matrix->grid->place : (blacs_place){-1, -1, -1, -1}};
 }
 
 static scalift_status copy(tally *routine, scalift_handle *handle, const char *uplo, const char *diag,
-                           int64_t m, int64_t n, const void *a, int64_t ia, int64_t ja,
-                           const scalift_matrix *desca, void *b, int64_t ib, int64_t jb,
-                           const scalift_matrix *descb, MPI_Comm cover)
+                           int64_t m, int64_t n, operand a, operand b, MPI_Comm cover)
 {
     call self;
+    const scalift_matrix *desca = a.matrix, *descb = b.matrix;
     bool has_dead_grid = (desca && desca->grid && !is_alive(desca->grid)) ||
                          (descb && descb->grid && !is_alive(descb->grid)),
          is_complete = is_alive(handle) && desca && descb && !has_dead_grid;
     /* Without MPI there are only local grids, and any cover will do. */
     if (is_complete && desca->grid && descb->grid && !mpi_is_running()) {
         scalift_matrix on_first = *descb;
-        on_first.grid = desca->grid, descb = &on_first;
+        on_first.grid = desca->grid, b.matrix = &on_first;
         operation_begin_on(&self, routine, handle, desca->grid->grid, "a", desca->type);
-        return operation_end(&self, handle,
-                             serve_copy_on_grid(&self, uplo, diag, m, n, OPERAND(a), OPERAND(b)));
+        return operation_end(&self, handle, serve_copy_on_grid(&self, uplo, diag, m, n, a, b));
     }
     if (cover == MPI_COMM_NULL || !mpi_is_running())
         return refuse(SCALIFT_INVALID_VALUE, routine->name, "%s",
@@ -48,16 +47,13 @@ static scalift_status copy(tally *routine, scalift_handle *handle, const char *u
         return share_failure(routine->name, all, outcome, &fault);
     if (is_on_one_grid && desca->grid) {
         operation_begin_on(&self, routine, handle, desca->grid->grid, "a", desca->type);
-        return operation_end(&self, handle,
-                             serve_copy_on_grid(&self, uplo, diag, m, n, OPERAND(a), OPERAND(b)));
+        return operation_end(&self, handle, serve_copy_on_grid(&self, uplo, diag, m, n, a, b));
     }
     operation_begin_on(&self, routine, handle, all, "a", desca->type);
     require_same_type(&self, "b", descb->type);
     call_require(&self, !desca->is_row_major && !descb->is_row_major,
                  "desc%s is row-major, and must be column-major here", desca->is_row_major ? "a" : "b");
-    return operation_end(&self, handle,
-                         serve_copy(&self, uplo, diag, m, n, end_of((operand){"a", (void *)a, ia, ja}, desca),
-                                    end_of((operand){"b", b, ib, jb}, descb)));
+    return operation_end(&self, handle, serve_copy(&self, uplo, diag, m, n, end_of(a), end_of(b)));
 }
 
 scalift_status scalift_gemr2d(scalift_handle *handle, int64_t m, int64_t n, const void *a, int64_t ia,
@@ -65,7 +61,7 @@ scalift_status scalift_gemr2d(scalift_handle *handle, int64_t m, int64_t n, cons
                               const scalift_matrix *descb, MPI_Comm cover)
 {
     static tally counts = {__func__};
-    return copy(&counts, handle, NULL, NULL, m, n, a, ia, ja, desca, b, ib, jb, descb, cover);
+    return copy(&counts, handle, NULL, NULL, m, n, OPERAND(a), OPERAND(b), cover);
 }
 
 scalift_status scalift_trmr2d(scalift_handle *handle, char uplo, char diag, int64_t m, int64_t n,
@@ -73,7 +69,7 @@ scalift_status scalift_trmr2d(scalift_handle *handle, char uplo, char diag, int6
                               int64_t ib, int64_t jb, const scalift_matrix *descb, MPI_Comm cover)
 {
     static tally counts = {__func__};
-    return copy(&counts, handle, &uplo, &diag, m, n, a, ia, ja, desca, b, ib, jb, descb, cover);
+    return copy(&counts, handle, &uplo, &diag, m, n, OPERAND(a), OPERAND(b), cover);
 }
 
 scalift_status scalift_gemr2d_f(scalift_handle *handle, int64_t m, int64_t n, const void *a, int64_t ia,

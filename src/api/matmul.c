@@ -20,24 +20,24 @@ static void require_real(call *c, const char *name, element_type type)
 }
 
 /* Refuses what could fit no device, before the sizes are multiplied. */
-static view view_with_layout(call *c, argument x, descriptor d, usage usage, char op, int64_t m, int64_t n)
+static view view_with_layout(call *c, operand x, descriptor d, usage usage, char op, int64_t m, int64_t n)
 {
-    element_type type = type_of(c, x.name, x.layout);
+    element_type type = type_of(c, x.name, x.matrix);
     bool fits = call_require(
         c, m <= INT32_MAX && n <= INT32_MAX,
         "%s is %" PRId64 " x %" PRId64 ", and may have at most 2^31 - 1 rows and columns", x.name, m, n);
-    return call_operand(c, (operand){x.name, (void *)x.data, x.i, x.j, NULL, &d, &type}, usage, op,
-                        fits ? m : 0, fits ? n : 0);
+    return call_operand(c, (operand){x.name, x.data, x.i, x.j, NULL, &d, &type}, usage, op, fits ? m : 0,
+                        fits ? n : 0);
 }
 
-static view view_of(call *c, argument x, usage usage, char op, int64_t m, int64_t n)
+static view view_of(call *c, operand x, usage usage, char op, int64_t m, int64_t n)
 {
-    return view_with_layout(c, x, layout_on_grid(c, x.name, x.layout), usage, op, m, n);
+    return view_with_layout(c, x, layout_on_grid(c, x.name, x.matrix), usage, op, m, n);
 }
 
-static view result_view(call *c, argument x, bool is_replicated, usage usage, int64_t m, int64_t n)
+static view result_view(call *c, operand x, bool is_replicated, usage usage, int64_t m, int64_t n)
 {
-    descriptor d = layout_on_grid(c, x.name, x.layout);
+    descriptor d = layout_on_grid(c, x.name, x.matrix);
     /* The leading dimension vouches for the other side. */
     bool has_all_lines =
         d.is_row_major ? d.rows.source < 0 || c->place.rows == 1 : d.cols.source < 0 || c->place.cols == 1;
@@ -54,7 +54,8 @@ static view further_view(call *c, const char *name, const scalift_operand *x, us
     call_require(c, x->layout.rows || !m || !n, "%s is not set in the descriptor, or its layout has no rows",
                  name);
     descriptor d = x->layout.grid ? layout_on_grid(c, name, &x->layout) : replicated(layout_of(&x->layout));
-    view v = view_with_layout(c, (argument){name, x->data, x->i, x->j, &x->layout}, d, usage, 'N', m, n);
+    view v =
+        view_with_layout(c, (operand){name, x->data, x->i, x->j, .matrix = &x->layout}, d, usage, 'N', m, n);
     require_real(c, name, v.type);
     return v;
 }
@@ -139,7 +140,7 @@ typedef enum { ALONE, FIRST_OF_BATCH, LATER_IN_BATCH, ONLY_LISTED } occasion;
 
 /* `operands` are A, B, C and D. */
 static bool multiply(call *c, const scalift_matmul_desc *desc, int64_t m, int64_t n, int64_t k,
-                     const void *alpha, const void *beta, const argument operands[SCALED_OPERANDS],
+                     const void *alpha, const void *beta, const operand operands[SCALED_OPERANDS],
                      occasion when, matmul_answers *answers)
 {
     const scalift_batch *batch = &desc->batch;
@@ -193,21 +194,26 @@ static bool multiply(call *c, const scalift_matmul_desc *desc, int64_t m, int64_
     return serve_matmul(c, x, answers);
 }
 
-bool serve_mixed_gemm(call *c, char transa, char transb, int64_t m, int64_t n, int64_t k, const void *alpha,
-                      argument a, argument b, const void *beta, argument result)
+static bool is_plain(const scalift_matrix *matrix)
 {
+    return !matrix || ((unsigned)matrix->type <= SCALIFT_COMPLEX_DOUBLE && !matrix->is_row_major);
+}
+
+/* What the usual gemm cannot take is a matmul with the default attributes. */
+static bool serve_any_gemm(call *c, const arguments *x)
+{
+    if (!c->terms.compute && is_plain(x->a.matrix) && is_plain(x->b.matrix) && is_plain(x->c.matrix))
+        return serve_gemm(c, x);
     scalift_matmul_desc desc = default_matmul_desc;
-    desc.transa = transa;
-    desc.transb = transb;
-    return multiply(c, &desc, m, n, k, alpha, beta, (argument[]){a, b, result, result}, ALONE,
+    desc.transa = x->transa;
+    desc.transb = x->transb;
+    return multiply(c, &desc, x->m, x->n, x->k, x->alpha, x->beta, (operand[]){x->a, x->b, x->c, x->c}, ALONE,
                     &(matmul_answers){0});
 }
 
-#define OPERANDS                                           \
-    (argument[])                                           \
-    {                                                      \
-        ARGUMENT(a), ARGUMENT(b), ARGUMENT(c), ARGUMENT(d) \
-    }
+NATIVE(gemm, serve_any_gemm, .takes_any_type = true)
+
+#define OPERANDS ((operand[]){OPERAND(a), OPERAND(b), OPERAND(c), OPERAND(d)})
 
 static void require_stride(call *c, const scalift_batch *batch, const char *name, int64_t stride,
                            const scalift_matrix *layout, bool is_written)
@@ -225,12 +231,12 @@ static void *advanced(const void *data, int64_t stride, const scalift_matrix *la
 }
 
 /* On to the batch's next product. */
-static void advance(scalift_matmul_desc *desc, argument operands[SCALED_OPERANDS])
+static void advance(scalift_matmul_desc *desc, operand operands[SCALED_OPERANDS])
 {
     const int64_t strides[] = {desc->batch.stride_a, desc->batch.stride_b, desc->batch.stride_c,
                                desc->batch.stride_d};
     for (int i = 0; i < SCALED_OPERANDS; i++)
-        operands[i].data = advanced(operands[i].data, strides[i], operands[i].layout);
+        operands[i].data = advanced(operands[i].data, strides[i], operands[i].matrix);
     desc->bias.data = advanced(desc->bias.data, desc->batch.stride_bias, &desc->bias.layout);
     desc->aux.data = advanced(desc->aux.data, desc->batch.stride_aux, &desc->aux.layout);
     desc->batch.count--;
@@ -245,7 +251,7 @@ scalift_status scalift_matmul(scalift_handle *handle, const scalift_matmul_desc 
                               const scalift_matrix *descd)
 {
     scalift_matmul_desc own = desc ? *desc : default_matmul_desc;
-    argument *operands = OPERANDS;
+    operand *operands = OPERANDS;
     int64_t count = own.batch.count;
     scalar largest = ZERO;
     m = count ? m : 0;
@@ -270,10 +276,9 @@ scalift_status scalift_matmul(scalift_handle *handle, const scalift_matmul_desc 
         largest = folded(FOLD_LARGEST, largest, (scalar){answers.largest, 0});
         double stored;
         scalar_store(largest_type(&self), largest, &stored);
-        scalift_status status = is_last && own.amax && m && n && !answers.has_stored_largest
-                                    ? operation_answer(&self, handle, is_served, own.amax, &stored,
-                                                       element_size(largest_type(&self)))
-                                    : operation_end(&self, handle, is_served);
+        if (is_served && is_last && own.amax && m && n && !answers.has_stored_largest)
+            is_served = store_result(&self, own.amax, &stored, element_size(largest_type(&self)));
+        scalift_status status = operation_end(&self, handle, is_served);
         if (is_last)
             return status && own.batch.count < count ? SCALIFT_OUTPUT_LOST : status;
     }
@@ -281,7 +286,7 @@ scalift_status scalift_matmul(scalift_handle *handle, const scalift_matmul_desc 
 
 /* With `checked`, only that one is listed. */
 static bool list_candidates(call *c, const scalift_matmul_desc *desc, int64_t m, int64_t n, int64_t k,
-                            const void *alpha, const void *beta, const argument operands[SCALED_OPERANDS],
+                            const void *alpha, const void *beta, const operand operands[SCALED_OPERANDS],
                             const scalift_candidate *checked, int capacity, scalift_candidate *candidates,
                             int *count)
 {
@@ -341,13 +346,13 @@ scalift_status scalift_transform(scalift_handle *handle, char transa, char trans
     static tally counts = {__func__};
     call self;
     operation_begin(&self, &counts, handle, (descriptors){{desca, descc}}, "a", false);
-    conversion x = {.c = view_of(&self, ARGUMENT(c), REPLACED, 'N', m, n)};
+    conversion x = {.c = view_of(&self, OPERAND(c), REPLACED, 'N', m, n)};
     x.alpha = fetch_scalar(&self, "alpha", widened(x.c.type), alpha);
     x.beta = fetch_scalar(&self, "beta", widened(x.c.type), beta);
     if (!scalar_is(x.alpha, 0))
-        x.a = view_of(&self, ARGUMENT(a), READ, call_option(&self, "transa", transa, "NTC"), m, n);
+        x.a = view_of(&self, OPERAND(a), READ, call_option(&self, "transa", transa, "NTC"), m, n);
     if (!scalar_is(x.beta, 0))
-        x.b = view_of(&self, ARGUMENT(b), READ, call_option(&self, "transb", transb, "NTC"), m, n);
+        x.b = view_of(&self, OPERAND(b), READ, call_option(&self, "transb", transb, "NTC"), m, n);
     call_require(&self, is_complex(x.c.type) || !(is_complex(x.a.type) || is_complex(x.b.type)),
                  "c is real, and a or b is complex");
     if (x.a.type == TYPE_E2M1 || x.b.type == TYPE_E2M1 || x.c.type == TYPE_E2M1)

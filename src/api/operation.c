@@ -4,7 +4,6 @@
 #include "grid/teams.h"
 #include "support/arithmetic.h"
 #include "support/settings.h"
-#include "support/text.h"
 
 bool require_known_type(call *c, const char *name, scalift_type type)
 {
@@ -103,37 +102,25 @@ void operation_begin(call *c, tally *routine, scalift_handle *handle, descriptor
     }
 }
 
-static const void *if_wanted(char job, operand x)
-{
-    return ascii_upper(job) == 'V' ? x.matrix : NULL;
-}
-
-void operation_begin_standard(call *c, tally *counts, scalift_handle *handle, const arguments *x)
-{
-    descriptors given = {{x->a.matrix, x->b.matrix, x->z.name ? if_wanted(x->jobz, x->z) : x->c.matrix,
-                          if_wanted(x->jobu, x->u), if_wanted(x->jobvt, x->vt)}};
-    operation_begin(c, counts, handle, given, "a", false);
-    call_require(c, is_standard(c->type), "desca's type is %s, and must be FP32 or FP64, real or complex",
-                 type_name(c->type));
-    follow_compute_type(c);
-}
-
-scalift_status operate(tally *counts, scalift_handle *handle, routine *serve, const arguments *x)
+scalift_status operate(tally *counts, scalift_handle *handle, routine *serve, const native_arguments *x)
 {
     call c;
-    operation_begin_standard(&c, counts, handle, x);
-    return operation_end(&c, handle, serve(&c, x));
-}
-
-scalift_status operate_with_info(tally *counts, scalift_handle *handle, routine *serve, const arguments *x,
-                                 int64_t *info)
-{
-    call c;
-    operation_begin_standard(&c, counts, handle, x);
-    require_result(&c, "info", info);
-    bool is_served = serve(&c, x);
-    if (is_served && !call_only_measures(&c))
-        *info = c.answer.info;
+    bool has_vector = x->common.x.name;
+    operation_begin(&c, counts, handle, x->given, x->first_name, has_vector);
+    if (!has_vector && !x->takes_any_type) {
+        call_require(&c, is_standard(c.type), "desca's type is %s, and must be FP32 or FP64, real or complex",
+                     type_name(c.type));
+        follow_compute_type(&c);
+    }
+    if (x->takes_count)
+        require_result(&c, "count", x->count);
+    if (x->takes_info)
+        require_result(&c, "info", x->info);
+    bool is_served = serve(&c, &x->common), has_answers = is_served && !call_only_measures(&c);
+    if (has_answers && x->takes_info)
+        *x->info = c.answer.info;
+    if (has_answers && x->takes_count && !c.answer.info)
+        *x->count = c.answer.count;
     return operation_end(&c, handle, is_served);
 }
 
@@ -151,15 +138,14 @@ scalift_status operation_end(const call *c, scalift_handle *handle, bool is_serv
     return c->stage == STAGE_OUTPUT_LOST ? SCALIFT_OUTPUT_LOST : status;
 }
 
-scalift_status operation_answer(call *c, scalift_handle *handle, bool is_served, void *result,
-                                const void *value, int64_t bytes)
+bool store_result(call *c, void *result, const void *value, int64_t bytes)
 {
-    if (!is_served || call_only_measures(c))
-        return operation_end(c, handle, is_served);
+    if (call_only_measures(c))
+        return true;
     copy_bytes(c, result, value, bytes);
     if (!call_vote(c))
         c->stage = STAGE_OUTPUT_LOST;
-    return operation_end(c, handle, c->stage != STAGE_OUTPUT_LOST);
+    return c->stage != STAGE_OUTPUT_LOST;
 }
 
 descriptor layout_on_grid(call *c, const char *name, const scalift_matrix *matrix)

@@ -5,7 +5,9 @@
 #include "api/fortran.h"
 #include "api/objects.h"
 #include "engine/vector.h"
+#include "native_routines.h"
 #include "routines/routines.h"
+#include "support/text.h"
 
 /* An operation's descriptors, of which any may be null. */
 typedef struct {
@@ -17,13 +19,43 @@ typedef struct {
 void operation_begin(call *c, tally *routine, scalift_handle *handle, descriptors given,
                      const char *first_name, bool may_be_local);
 
-/* Likewise for an operation on standard types. */
-void operation_begin_standard(call *c, tally *counts, scalift_handle *handle, const arguments *x);
+/* What an operation was given. */
+typedef struct {
+    arguments common;
+    const char *first_name;
+    descriptors given;
+    bool takes_any_type; /* so the routine checks the types. One with a vector always does. */
+    bool takes_info, takes_count;
+    int64_t *info, *count;
+} native_arguments;
 
-/* The whole of such an operation. */
-scalift_status operate(tally *counts, scalift_handle *handle, routine *serve, const arguments *x);
-scalift_status operate_with_info(tally *counts, scalift_handle *handle, routine *serve, const arguments *x,
-                                 int64_t *info);
+/* The whole of an operation: begins the call, runs the routine, stores its answers, and ends the call. */
+scalift_status operate(tally *counts, scalift_handle *handle, routine *serve, const native_arguments *x);
+
+/* NATIVE(name, serve) defines scalift_<name>, with the parameters that scalift.h gives it. Further
+ * initializers of its arguments may follow. */
+#define NATIVE(name, ...) DEFINE_NATIVE(name, __VA_ARGS__, )
+#define DEFINE_NATIVE(name, serve, ...)                                                                    \
+    NATIVE_SIGNATURE_OF_##name                                                                             \
+    {                                                                                                      \
+        static tally counts = {__func__};                                                                  \
+        return operate(&counts, handle, serve, &(native_arguments){NATIVE_FIELDS_OF_##name, __VA_ARGS__}); \
+    }
+
+/* These gather the parameters that go with an operand's name. */
+#define OPERAND(a) ((operand){#a, (void *)a, i##a, j##a, .matrix = desc##a})
+#define VECTOR(x) ((operand){#x, (void *)x, .matrix = desc##x})
+
+static inline const scalift_matrix *matrix_around(const scalift_vector *v)
+{
+    return v ? &v->matrix : NULL;
+}
+
+/* The descriptor of vectors that are not wanted may be anything. */
+static inline const scalift_matrix *if_wanted(char job, const scalift_matrix *matrix)
+{
+    return ascii_upper(job) == 'V' ? matrix : NULL;
+}
 
 /* On any grid, which need have no teams. A null handle makes the call invalid. */
 void operation_begin_on(call *c, tally *routine, scalift_handle *handle, grid *grid, const char *first_name,
@@ -42,12 +74,11 @@ scalift_status operation_end(const call *c, scalift_handle *handle, bool is_serv
 /* Invalid unless the matrix has the call's grid. On a rank's own grid it has none, and all of it is there. */
 descriptor layout_on_grid(call *c, const char *name, const scalift_matrix *matrix);
 
-/* Likewise, and it must have the call's type. For the second it must be column-major too. */
+/* These also demand the call's type, and the second demands column-major order. */
 descriptor layout_in_any_order(call *c, const char *name, const scalift_matrix *matrix);
 descriptor checked_layout(call *c, const char *name, const scalift_matrix *matrix);
 
-stepped_vector vector_of(call *c, const char *name, const void *data, const scalift_vector *v, usage usage,
-                         int64_t n);
+stepped_vector vector_of(call *c, operand x, usage usage, int64_t n);
 
 /* These two take host or device memory. */
 scalar fetch_scalar(call *c, const char *name, element_type type, const void *address);
@@ -56,27 +87,10 @@ void copy_bytes(call *c, void *to, const void *from, int64_t bytes);
 /* For alpha or beta of a product, which have that type unless the compute type is 16F. */
 scalar fetch_factor(call *c, const char *name, element_type type, compute_type compute, const void *address);
 
-/* Collective. Ends a call that has a result for this rank, which it stores first if the call was served. */
-scalift_status operation_answer(call *c, scalift_handle *handle, bool is_served, void *result,
-                                const void *value, int64_t bytes);
+/* Collective, after a call was served. Stores this rank's result, and says whether all ranks could. */
+bool store_result(call *c, void *result, const void *value, int64_t bytes);
 
 /* Refuses an address that is not in host memory, unless the call is a query, which has no results. */
 void require_result(call *c, const char *name, const void *address);
-
-/* A matrix argument that may have any type and order. */
-typedef struct {
-    const char *name;
-    const void *data;
-    int64_t i, j;
-    const scalift_matrix *layout;
-} argument;
-
-/* A matmul with the default attributes. */
-bool serve_mixed_gemm(call *c, char transa, char transb, int64_t m, int64_t n, int64_t k, const void *alpha,
-                      argument a, argument b, const void *beta, argument result);
-
-/* These gather the parameters that go with a matrix's name. */
-#define OPERAND(a) ((operand){#a, (void *)a, i##a, j##a, .matrix = desc##a})
-#define ARGUMENT(a) ((argument){#a, a, i##a, j##a, desc##a})
 
 #endif

@@ -33,10 +33,11 @@ scalift_status scalift_vector_local(scalift_vector *vector, scalift_type type, i
                     true);
 }
 
-stepped_vector vector_of(call *c, const char *name, const void *data, const scalift_vector *v, usage usage,
-                         int64_t n)
+stepped_vector vector_of(call *c, operand x, usage usage, int64_t n)
 {
-    descriptor d = checked_layout(c, name, v ? &v->matrix : NULL);
+    const char *name = x.name;
+    const scalift_vector *v = x.matrix;
+    descriptor d = checked_layout(c, name, matrix_around(v));
     call_require(c, is_standard(c->type) || is_fp16(c->type),
                  "%s's type is %s, and must be FP16, BF16, or FP32 or FP64, real or complex", name,
                  type_name(c->type));
@@ -47,7 +48,7 @@ stepped_vector vector_of(call *c, const char *name, const void *data, const scal
     int direction = !has_step || n <= 1 ? 1 : d.ld ? -1 : 0;
     call_require(c, direction || usage == READ, "%s's increment is 0, which only an input's may be", name);
     d.ld = !has_step ? d.ld : d.ld ? -d.ld : 1;
-    view stored = call_operand(c, (operand){name, (void *)data, v ? v->i : 1, v ? v->j : 1, NULL, &d}, usage,
+    view stored = call_operand(c, (operand){name, x.data, v ? v->i : 1, v ? v->j : 1, NULL, &d}, usage,
                                v && v->is_row ? 'T' : 'N', direction ? n : 1, 1);
     return (stepped_vector){stored, direction, n, usage};
 }
@@ -65,26 +66,6 @@ static void judge_level_2(call *c, int64_t m, int64_t n)
     }
 }
 
-/* A vector argument. One that a routine does not take has no name. */
-typedef struct {
-    const char *name;
-    const void *data;
-    const scalift_vector *layout;
-} vector_argument;
-
-#define VECTOR(x) ((vector_argument){#x, x, desc##x})
-#define NO_VECTOR ((vector_argument){0})
-
-static const scalift_matrix *matrix_around(vector_argument x)
-{
-    return x.layout ? &x.layout->matrix : NULL;
-}
-
-static stepped_vector column_of(call *c, vector_argument x, usage usage, int64_t n)
-{
-    return x.name ? vector_of(c, x.name, x.data, x.layout, usage, n) : (stepped_vector){.direction = 1};
-}
-
 static scalar factor_at(call *c, const char *name, const void *address)
 {
     return fetch_scalar(c, name, widened(c->type), address);
@@ -97,6 +78,15 @@ typedef struct {
     local_queue *queue;
 } vector_pair;
 
+static vector_pair read_pair(call *c, const arguments *x, usage of_x, int64_t x_length, usage of_y,
+                             int64_t y_length)
+{
+    vector_pair v = {{vector_of(c, x->x, of_x, x_length), {.direction = 1}}};
+    if (x->y.name)
+        v.given[1] = vector_of(c, x->y, of_y, y_length);
+    return v;
+}
+
 static bool open_for(call *c, venue_kind kind, vector_pair *v)
 {
     if (!call_open(c, kind, NULL))
@@ -107,210 +97,146 @@ static bool open_for(call *c, venue_kind kind, vector_pair *v)
     return true;
 }
 
-/* Closes the queue if it is open. */
-static scalift_status finish_writing(call *c, scalift_handle *handle, const vector_pair *v)
+/* Closes the queue if it is open, and says whether the call has been served. */
+static bool finish_writing(call *c, const vector_pair *v)
 {
     if (!v->queue)
-        return operation_end(c, handle, false);
+        return false;
     vector_write_back(v->queue, v->x, v->given[0]);
     vector_write_back(v->queue, v->y, v->given[1]);
-    return operation_end(c, handle, call_close(c));
+    return call_close(c);
 }
 
-static void begin_level_1(call *c, tally *counts, scalift_handle *handle, vector_argument x,
-                          vector_argument y)
+/* The entry point sets `trans` to C where x is to be conjugated. */
+static bool sum(call *c, const arguments *x, task_kind kind)
 {
-    operation_begin(c, counts, handle, (descriptors){{matrix_around(x), matrix_around(y)}}, "x", true);
-}
-
-static vector_pair read_pair(call *c, vector_argument x, usage of_x, int64_t x_length, vector_argument y,
-                             usage of_y, int64_t y_length)
-{
-    vector_pair v = {{column_of(c, x, of_x, x_length)}};
-    v.given[1] = column_of(c, y, of_y, y_length);
-    return v;
-}
-
-static scalift_status sum(tally *counts, scalift_handle *handle, task_kind kind, char op, int64_t n,
-                          vector_argument x, vector_argument y, void *result)
-{
-    call c;
-    begin_level_1(&c, counts, handle, x, y);
-    vector_pair v = read_pair(&c, x, READ, n, y, READ, n);
-    call_require(&c, result || call_only_measures(&c), "result is null");
-    element_type type = kind == TASK_DOT ? widened(c.type) : real_type(widened(c.type));
-    require_actual_scalar(&c, "result", type, result);
-    if (!open_for(&c, IN_QUEUE, &v))
-        return operation_end(&c, handle, false);
-    scalar value = engine_vector_sum(c.grid, v.queue, kind, op == 'C' ? view_conjugated(v.x) : v.x, v.y),
+    vector_pair v = read_pair(c, x, READ, x->n, READ, x->n);
+    call_require(c, x->result || call_only_measures(c), "result is null");
+    element_type type = kind == TASK_DOT ? widened(c->type) : real_type(widened(c->type));
+    require_actual_scalar(c, "result", type, x->result);
+    if (!open_for(c, IN_QUEUE, &v))
+        return false;
+    scalar value =
+               engine_vector_sum(c->grid, v.queue, kind, x->trans == 'C' ? view_conjugated(v.x) : v.x, v.y),
            stored;
-    bool is_served = call_close(&c);
+    if (!call_close(c))
+        return false;
     if (kind == TASK_IAMAX)
-        return operation_answer(&c, handle, is_served, result, &(int64_t){(int64_t)value.re},
-                                sizeof(int64_t));
+        return store_result(c, x->result, &(int64_t){(int64_t)value.re}, sizeof(int64_t));
     scalar_store(type, value, &stored);
-    return operation_answer(&c, handle, is_served, result, &stored, element_size(type));
+    return store_result(c, x->result, &stored, element_size(type));
 }
 
-scalift_status scalift_dot(scalift_handle *handle, int64_t n, const void *x, const scalift_vector *descx,
-                           const void *y, const scalift_vector *descy, void *result)
+static bool serve_dot(call *c, const arguments *x)
 {
-    static tally counts = {__func__};
-    return sum(&counts, handle, TASK_DOT, 'N', n, VECTOR(x), VECTOR(y), result);
+    return sum(c, x, TASK_DOT);
 }
 
-scalift_status scalift_dotc(scalift_handle *handle, int64_t n, const void *x, const scalift_vector *descx,
-                            const void *y, const scalift_vector *descy, void *result)
+static bool serve_nrm2(call *c, const arguments *x)
 {
-    static tally counts = {__func__};
-    return sum(&counts, handle, TASK_DOT, 'C', n, VECTOR(x), VECTOR(y), result);
+    return sum(c, x, TASK_NRM2);
 }
 
-scalift_status scalift_nrm2(scalift_handle *handle, int64_t n, const void *x, const scalift_vector *descx,
-                            void *result)
+static bool serve_asum(call *c, const arguments *x)
 {
-    static tally counts = {__func__};
-    return sum(&counts, handle, TASK_NRM2, 'N', n, VECTOR(x), NO_VECTOR, result);
+    return sum(c, x, TASK_ASUM);
 }
 
-scalift_status scalift_asum(scalift_handle *handle, int64_t n, const void *x, const scalift_vector *descx,
-                            void *result)
+static bool serve_iamax(call *c, const arguments *x)
 {
-    static tally counts = {__func__};
-    return sum(&counts, handle, TASK_ASUM, 'N', n, VECTOR(x), NO_VECTOR, result);
+    return sum(c, x, TASK_IAMAX);
 }
 
-scalift_status scalift_iamax(scalift_handle *handle, int64_t n, const void *x, const scalift_vector *descx,
-                             int64_t *result)
+static bool serve_axpy(call *c, const arguments *x)
 {
-    static tally counts = {__func__};
-    return sum(&counts, handle, TASK_IAMAX, 'N', n, VECTOR(x), NO_VECTOR, result);
+    scalar factor = factor_at(c, "alpha", x->alpha);
+    vector_pair v = read_pair(c, x, READ, x->n, WRITTEN, x->n);
+    if (open_for(c, IN_QUEUE_ON_STREAM, &v))
+        engine_vector_update(c->grid, v.queue, factor, v.x, ONE, v.y);
+    return finish_writing(c, &v);
 }
 
-scalift_status scalift_axpy(scalift_handle *handle, int64_t n, const void *alpha, const void *x,
-                            const scalift_vector *descx, void *y, const scalift_vector *descy)
+static bool serve_scal(call *c, const arguments *x)
 {
-    static tally counts = {__func__};
-    call c;
-    begin_level_1(&c, &counts, handle, VECTOR(x), VECTOR(y));
-    scalar factor = factor_at(&c, "alpha", alpha);
-    vector_pair v = read_pair(&c, VECTOR(x), READ, n, VECTOR(y), WRITTEN, n);
-    if (open_for(&c, IN_QUEUE_ON_STREAM, &v))
-        engine_vector_update(c.grid, v.queue, factor, v.x, ONE, v.y);
-    return finish_writing(&c, handle, &v);
+    scalar factor = factor_at(c, "alpha", x->alpha);
+    vector_pair v = read_pair(c, x, WRITTEN, x->n, READ, 0);
+    if (open_for(c, IN_QUEUE_ON_STREAM, &v))
+        engine_vector_update(c->grid, v.queue, ZERO, NO_VIEW, factor, v.x);
+    return finish_writing(c, &v);
 }
 
-scalift_status scalift_scal(scalift_handle *handle, int64_t n, const void *alpha, void *x,
-                            const scalift_vector *descx)
+static bool serve_vector_copy(call *c, const arguments *x)
 {
-    static tally counts = {__func__};
-    call c;
-    begin_level_1(&c, &counts, handle, VECTOR(x), NO_VECTOR);
-    scalar factor = factor_at(&c, "alpha", alpha);
-    vector_pair v = read_pair(&c, VECTOR(x), WRITTEN, n, NO_VECTOR, READ, 0);
-    if (open_for(&c, IN_QUEUE_ON_STREAM, &v))
-        engine_vector_update(c.grid, v.queue, ZERO, NO_VIEW, factor, v.x);
-    return finish_writing(&c, handle, &v);
+    vector_pair v = read_pair(c, x, READ, x->n, REPLACED, x->n);
+    if (open_for(c, IN_QUEUE_ON_STREAM, &v))
+        engine_vector_update(c->grid, v.queue, ONE, v.x, ZERO, v.y);
+    return finish_writing(c, &v);
 }
 
-scalift_status scalift_copy(scalift_handle *handle, int64_t n, const void *x, const scalift_vector *descx,
-                            void *y, const scalift_vector *descy)
+static bool serve_swap(call *c, const arguments *x)
 {
-    static tally counts = {__func__};
-    call c;
-    begin_level_1(&c, &counts, handle, VECTOR(x), VECTOR(y));
-    vector_pair v = read_pair(&c, VECTOR(x), READ, n, VECTOR(y), REPLACED, n);
-    if (open_for(&c, IN_QUEUE_ON_STREAM, &v))
-        engine_vector_update(c.grid, v.queue, ONE, v.x, ZERO, v.y);
-    return finish_writing(&c, handle, &v);
-}
-
-scalift_status scalift_swap(scalift_handle *handle, int64_t n, void *x, const scalift_vector *descx, void *y,
-                            const scalift_vector *descy)
-{
-    static tally counts = {__func__};
-    call c;
-    begin_level_1(&c, &counts, handle, VECTOR(x), VECTOR(y));
-    vector_pair v = read_pair(&c, VECTOR(x), WRITTEN, n, VECTOR(y), WRITTEN, n);
-    call_allow_in_place(&c, v.given[0].stored, v.given[1].stored);
-    if (open_for(&c, IN_QUEUE_ON_STREAM, &v))
-        engine_vector_swap(c.grid, v.queue, v.x, v.y);
-    return finish_writing(&c, handle, &v);
+    vector_pair v = read_pair(c, x, WRITTEN, x->n, WRITTEN, x->n);
+    call_allow_in_place(c, v.given[0].stored, v.given[1].stored);
+    if (open_for(c, IN_QUEUE_ON_STREAM, &v))
+        engine_vector_swap(c->grid, v.queue, v.x, v.y);
+    return finish_writing(c, &v);
 }
 
 /* The matrix of level 2 may be row-major. */
-static view matrix_in_any_order(call *c, operand a, usage usage, int64_t m, int64_t n)
+static view matrix_in_any_order(call *c, const arguments *x, usage usage)
 {
+    operand a = x->a;
     descriptor layout = layout_in_any_order(c, a.name, a.matrix);
     a.native = &layout;
-    return call_operand(c, a, usage, 'N', m, n);
+    return call_operand(c, a, usage, 'N', x->m, x->n);
 }
 
-scalift_status scalift_gemv(scalift_handle *handle, char trans, int64_t m, int64_t n, const void *alpha,
-                            const void *a, int64_t ia, int64_t ja, const scalift_matrix *desca, const void *x,
-                            const scalift_vector *descx, const void *beta, void *y,
-                            const scalift_vector *descy)
+static bool serve_gemv(call *c, const arguments *x)
 {
-    static tally counts = {__func__};
-    call c;
-    operation_begin(&c, &counts, handle,
-                    (descriptors){{desca, matrix_around(VECTOR(x)), matrix_around(VECTOR(y))}}, "a", true);
-    scalar factor = factor_at(&c, "alpha", alpha), kept = factor_at(&c, "beta", beta);
-    char op = call_option(&c, "trans", trans, "NTC");
-    view matrix = view_with_op(matrix_in_any_order(&c, OPERAND(a), READ, m, n), op);
-    vector_pair v = read_pair(&c, VECTOR(x), READ, view_cols(matrix), VECTOR(y), WRITTEN, view_rows(matrix));
-    judge_level_2(&c, m, n);
-    if (open_for(&c, IN_QUEUE_ON_STREAM, &v))
-        engine_gemv(c.grid, v.queue, factor, matrix, v.x, kept, v.y);
-    return finish_writing(&c, handle, &v);
+    scalar factor = factor_at(c, "alpha", x->alpha), kept = factor_at(c, "beta", x->beta);
+    char op = call_option(c, "trans", x->trans, "NTC");
+    view matrix = view_with_op(matrix_in_any_order(c, x, READ), op);
+    vector_pair v = read_pair(c, x, READ, view_cols(matrix), WRITTEN, view_rows(matrix));
+    judge_level_2(c, x->m, x->n);
+    if (open_for(c, IN_QUEUE_ON_STREAM, &v))
+        engine_gemv(c->grid, v.queue, factor, matrix, v.x, kept, v.y);
+    return finish_writing(c, &v);
 }
 
-static scalift_status add_outer_product(tally *counts, scalift_handle *handle, char op, int64_t m, int64_t n,
-                                        const void *alpha, vector_argument x, vector_argument y, operand a)
+/* The entry point sets `trans`, which applies to y. */
+static bool serve_ger(call *c, const arguments *x)
 {
-    call c;
-    operation_begin(&c, counts, handle, (descriptors){{matrix_around(x), matrix_around(y), a.matrix}}, "x",
-                    true);
-    scalar factor = factor_at(&c, "alpha", alpha);
-    vector_pair v = read_pair(&c, x, READ, m, y, READ, n);
-    view matrix = matrix_in_any_order(&c, a, WRITTEN, m, n);
-    judge_level_2(&c, m, n);
-    if (open_for(&c, IN_QUEUE_ON_STREAM, &v))
-        engine_ger(c.grid, v.queue, factor, v.x, view_transposed(view_with_op(v.y, op)), matrix);
-    return finish_writing(&c, handle, &v);
+    scalar factor = factor_at(c, "alpha", x->alpha);
+    vector_pair v = read_pair(c, x, READ, x->m, READ, x->n);
+    view matrix = matrix_in_any_order(c, x, WRITTEN);
+    judge_level_2(c, x->m, x->n);
+    if (open_for(c, IN_QUEUE_ON_STREAM, &v))
+        engine_ger(c->grid, v.queue, factor, v.x, view_transposed(view_with_op(v.y, x->trans)), matrix);
+    return finish_writing(c, &v);
 }
 
-scalift_status scalift_ger(scalift_handle *handle, int64_t m, int64_t n, const void *alpha, const void *x,
-                           const scalift_vector *descx, const void *y, const scalift_vector *descy, void *a,
-                           int64_t ia, int64_t ja, const scalift_matrix *desca)
+static bool serve_dgmm(call *c, const arguments *x)
 {
-    static tally counts = {__func__};
-    return add_outer_product(&counts, handle, 'T', m, n, alpha, VECTOR(x), VECTOR(y), OPERAND(a));
+    char op = call_option(c, "side", x->side, "LR") == 'L' ? 'N' : 'T';
+    view from = view_with_op(call_operand(c, x->a, READ, 'N', x->m, x->n), op);
+    vector_pair v = read_pair(c, x, READ, view_rows(from), READ, 0);
+    view to = view_with_op(call_operand(c, x->c, REPLACED, 'N', x->m, x->n), op);
+    call_allow_in_place(c, from, to);
+    if (open_for(c, IN_QUEUE_ON_STREAM, &v))
+        engine_dgmm(c->grid, v.queue, v.x, from, to);
+    return finish_writing(c, &v);
 }
 
-scalift_status scalift_gerc(scalift_handle *handle, int64_t m, int64_t n, const void *alpha, const void *x,
-                            const scalift_vector *descx, const void *y, const scalift_vector *descy, void *a,
-                            int64_t ia, int64_t ja, const scalift_matrix *desca)
-{
-    static tally counts = {__func__};
-    return add_outer_product(&counts, handle, 'C', m, n, alpha, VECTOR(x), VECTOR(y), OPERAND(a));
-}
-
-scalift_status scalift_dgmm(scalift_handle *handle, char side, int64_t m, int64_t n, const void *a,
-                            int64_t ia, int64_t ja, const scalift_matrix *desca, const void *x,
-                            const scalift_vector *descx, void *c, int64_t ic, int64_t jc,
-                            const scalift_matrix *descc)
-{
-    static tally counts = {__func__};
-    call self;
-    operation_begin(&self, &counts, handle, (descriptors){{desca, matrix_around(VECTOR(x)), descc}}, "a",
-                    true);
-    char op = call_option(&self, "side", side, "LR") == 'L' ? 'N' : 'T';
-    view from = view_with_op(call_operand(&self, OPERAND(a), READ, 'N', m, n), op);
-    vector_pair v = read_pair(&self, VECTOR(x), READ, view_rows(from), NO_VECTOR, READ, 0);
-    view to = view_with_op(call_operand(&self, OPERAND(c), REPLACED, 'N', m, n), op);
-    call_allow_in_place(&self, from, to);
-    if (open_for(&self, IN_QUEUE_ON_STREAM, &v))
-        engine_dgmm(self.grid, v.queue, v.x, from, to);
-    return finish_writing(&self, handle, &v);
-}
+NATIVE(dot, serve_dot)
+NATIVE(dotc, serve_dot, .common.trans = 'C')
+NATIVE(nrm2, serve_nrm2)
+NATIVE(asum, serve_asum)
+NATIVE(iamax, serve_iamax)
+NATIVE(axpy, serve_axpy)
+NATIVE(scal, serve_scal)
+NATIVE(copy, serve_vector_copy)
+NATIVE(swap, serve_swap)
+NATIVE(gemv, serve_gemv)
+NATIVE(ger, serve_ger, .common.trans = 'T')
+NATIVE(gerc, serve_ger, .common.trans = 'C')
+NATIVE(dgmm, serve_dgmm)

@@ -6,11 +6,12 @@
 
 /* They have LAPACK's names. What a routine does not take is zero, and such a matrix has no name. */
 typedef struct {
-    char side, uplo, trans, transa, transb, diag, jobz, jobu, jobvt, range;
+    char side, uplo, trans, transa, transb, diag, jobz, jobu, jobvt, range, norm;
     int64_t m, n, k, nrhs, il, iu, ibtype;
     const void *alpha, *beta, *vl, *vu, *abstol;
     operand a, b, c, z, u, vt;
-    void *ipiv, *tau, *w, *s;
+    operand x, y; /* a native call's vectors, whose `matrix` is a scalift_vector */
+    void *ipiv, *tau, *w, *s, *result;
     bool errs_like_the_norm; /* the eigensolver that was called, whatever ABSTOL says */
 } arguments;
 

@@ -122,7 +122,7 @@ bool call_start_at(call *c, tally *routine, element_type type, blacs_place place
 /* Whether to go on. Uses global arguments alone, so that all ranks agree without communicating. */
 bool call_may_gain(call *c, workload work);
 
-/* Likewise for a driver with screens, which goes on to its vote however small it is. */
+/* In place of call_may_gain for a driver with screens, which votes however small the call is. */
 bool call_may_gain_or_hang(call *c, workload work);
 bool call_suits_redistribution(call *c, const view *from, const view *to);
 
@@ -146,7 +146,7 @@ void call_allow_in_place(call *c, view from, view to);
  */
 bool call_check_lengths(call *c);
 
-/* Likewise for these bytes, counted from that array's address. */
+/* Refuses bytes, counted from an array's address, that lie beyond its allocation. */
 bool call_require_within(call *c, const char *name, const whereabouts *where, range bytes);
 
 /* Marks the inputs that an output overwrites on this rank, and says whether there are any. Outputs that
@@ -192,7 +192,7 @@ void call_wait_for_program(call *c);
 /* Takes the outcome of a vote. Warns if the call is forwarded for a cause on this rank. */
 bool call_passes(call *c, verdict outcome);
 
-/* Likewise for a vote in which a rank may have lacked a device. The grid then remembers that. */
+/* As call_passes, where a rank may have lacked a device. The grid then remembers that. */
 bool call_passes_with_device(call *c, verdict outcome);
 
 /* Collective. The rank named in c->outcome gives the message, which follows the routine's name. */
@@ -216,8 +216,8 @@ bool call_prove_devices(call *c);
  * its grid. A workspace query opens nothing, but notes what it would need. */
 bool call_open(call *c, venue_kind kind, const pipeline_request *request);
 
-/* Likewise collective. Finishes the work, and says whether the call has been served. Work on the host leaves
- * the verdict of any vote in c->outcome. */
+/* Collective where call_open is. Finishes the work, and says whether the call has been served. Work on the
+ * host must leave the verdict of any vote in c->outcome. */
 bool call_close(call *c);
 
 /* Opens a pipeline, runs the request's algorithm, and closes it. */

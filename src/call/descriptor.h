@@ -44,7 +44,7 @@ view call_operand(call *c, operand x, usage usage, char op, int64_t m, int64_t n
 /* For a solver. Refuses what could fit no device, before the sizes are multiplied. */
 view call_matrix(call *c, operand x, usage usage, int64_t m, int64_t n);
 
-/* Likewise for a square, of which the named triangle becomes a lower one. */
+/* The triangle `uplo` of a solver's square matrix. An upper one is turned into a lower one. */
 view call_lower_triangle(call *c, operand x, usage usage, char uplo, int64_t n, matrix_form form);
 
 /* Makes `window` the view of one of the call's arrays, and returns it with that array's numbers. */

@@ -1,6 +1,6 @@
 /* A matrix that does not fit is halved by columns, as in Toledo's recursion: panels of whole columns are
  * factored on the first device, and all devices stream the swaps, solves and products between them. */
-#include "engine/getrf.h"
+#include "engine/lu.h"
 
 #include "engine/gemm.h"
 #include "engine/trsm.h"

@@ -1,6 +1,6 @@
 /* Solves X L = inv(U) as LAPACK does, but on the transpose: there U is a lower triangle, and the pivots swap
  * rows. Each block of rows needs all below it, which pass through the device if the matrix is on the host. */
-#include "engine/getri.h"
+#include "engine/lu.h"
 
 #include "engine/trsm.h"
 #include "engine/trtri.h"

@@ -1,4 +1,4 @@
-#include "engine/getrs.h"
+#include "engine/lu.h"
 
 #include "engine/trsm.h"
 #include "matrix/matrix.h"

@@ -34,7 +34,7 @@ typedef struct {
  * NULL on every rank if one has no memory. */
 grid *grid_of(MPI_Comm comm, int cols, verdict *outcome, fault *fault);
 
-/* Likewise as one column, apart from any grid of another shape that `comm` has. */
+/* As grid_of, but one column, which is kept apart from any other grid that `comm` has. */
 grid *cover_of(MPI_Comm comm, verdict *outcome, fault *fault);
 
 /* Collective. The ranks of `comm` as a grid with `cols` columns, in which this one has the given rank. */

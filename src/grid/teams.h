@@ -36,11 +36,6 @@ static inline int team_size(const teams *teams, int team)
     return teams->first_member[team + 1] - teams->first_member[team];
 }
 
-static inline int team_leader(const teams *teams, int team)
-{
-    return teams->members[teams->first_member[team]];
-}
-
 /* The member that carries data between a team's ring and a rank outside the team. */
 static inline int team_relay(const teams *teams, int team, int outsider)
 {

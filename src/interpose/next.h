@@ -40,10 +40,10 @@ typedef struct next_symbol {
 /* The definition that the caller would have been bound to without this library; or NULL. */
 any_function *next_for_caller(next_symbol *symbol, const void *caller);
 
-/* Likewise, but where the caller sees none, any that is loaded. */
+/* That definition, or if the caller sees none, any that is loaded. */
 any_function *next_if_any(next_symbol *symbol, const void *caller);
 
-/* Likewise, or else its stand-in's. Ends the program with advice if there is none. */
+/* That of next_if_any, or else the stand-in's. Ends the program with advice if there is none. */
 any_function *next_function(next_symbol *symbol, const void *caller);
 
 /* Looks up what the whole program sees of every NEXT_SYMBOL, so that calls need not wait for the loader while

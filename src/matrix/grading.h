@@ -16,10 +16,10 @@ typedef struct {
  * its order. The largest element is not finite after a fault. */
 grading hermitian_grading(pipeline *p, view a, double *scratch);
 
-/* Likewise. Whether some row has at most three elements that are not zero, as in a chain of any numbering. */
+/* Takes the same. Whether some row has at most three elements that are not zero, as a chain's has. */
 bool has_chain_row(pipeline *p, view a, double *scratch);
 
-/* Likewise for a tile: the least magnitude there. */
+/* Takes the same, but only a tile. Returns the least magnitude on its diagonal. */
 double least_on_diagonal(pipeline *p, view a, double *scratch);
 
 /* Collective. Of the magnitudes in a general matrix on the devices. `scratch` is host memory for its rows.

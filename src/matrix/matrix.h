@@ -39,7 +39,7 @@ view new_matrix(pipeline *p, device_layout layout, view host);
  * other elements are scratch. */
 view move_in(pipeline *p, device_layout layout, view host);
 
-/* Likewise into a matrix that is there. */
+/* Collective. Uploads `host` into a matrix that is already on the devices. */
 void move_into(pipeline *p, view host, view matrix);
 
 /* Collective. A tile as it is; a matrix on the host after moving it into the buffer. */

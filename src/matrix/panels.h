@@ -27,8 +27,8 @@ void panel_pool_close(const panel_pool *pool);
  * broadcast. */
 view panel_spread(panel_pool *pool, view panel);
 
-/* The same in steps, for a column-major panel. The first gives the tile, and the second fills some rows of
- * it. */
+/* panel_spread in steps, for a column-major panel. The first gives the tile, and the second fills some of its
+ * rows. */
 view panel_strips(panel_pool *pool, view panel);
 void panel_spread_strip(const panel_pool *pool, view panel, view spread, range rows);
 

@@ -123,7 +123,8 @@ void make_identity(pipeline *p, view square)
     pipeline_run(p, scaled_copy(ONE, NO_VIEW, diagonal_of(square)));
 }
 
-view reals_of(view tile)
+/* The real and imaginary parts of a column-major tile, in turn down each column. */
+static view reals_of(view tile)
 {
     int64_t parts = is_complex(tile.type) ? 2 : 1;
     return reshaped(tile, real_type(tile.type), parts * view_rows(tile), view_cols(tile), parts * tile.ld);

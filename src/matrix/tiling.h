@@ -67,9 +67,6 @@ view diagonal_of(view tile);
 
 void make_identity(pipeline *p, view square);
 
-/* The real and imaginary parts of a column-major tile, in turn down each column. */
-view reals_of(view tile);
-
 /* A column-major FP64 tile. It is elsewhere if `beside` is. */
 view new_doubles(pipeline *p, view beside, int64_t rows, int64_t cols);
 

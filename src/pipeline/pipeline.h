@@ -216,11 +216,11 @@ void pipeline_largest(pipeline *p, view column, double *largest);
  * user's. Returns false if any rank has a fault. */
 bool pipeline_fetch(pipeline *p, view column, void *copy);
 
-/* Likewise for a vector whose indices are dealt out as in `dealt`. Each team has its own in a column, unless
- * that is elsewhere. Only one has a copy of an element that is not zero. */
+/* As pipeline_fetch, for a vector whose indices are dealt out as in `dealt`. Each team has its part in `own`,
+ * unless that is elsewhere. Of an element's copies, only one may differ from zero. */
 bool pipeline_gather(pipeline *p, view own, dimension dealt, void *copy);
 
-/* Likewise for FP64 elements, of which the teams' copies are added up. */
+/* As pipeline_gather, for FP64 elements whose copies are added up. */
 bool pipeline_add_up(pipeline *p, view own, dimension dealt, double *sums);
 
 /* The other way, and a fence: each team's column gets its own elements of a vector that every rank has. */

@@ -1,8 +1,7 @@
 /* LU with partial pivoting, and the solves and inverse from its factors. */
 #include "routines/routines.h"
 
-#include "engine/getrf.h"
-#include "engine/getri.h"
+#include "engine/lu.h"
 #include "routines/placement.h"
 #include "support/arithmetic.h"
 

@@ -25,7 +25,7 @@ static workload work_of_reflection(int64_t length, int64_t vectors, int64_t coun
                       LIKE_REFLECTION, (double)count};
 }
 
-/* Likewise to the identity's first. */
+/* Forming Q applies the reflectors to the first columns of the identity. */
 static workload work_of_q(int64_t length, int64_t vectors, int64_t count)
 {
     double m = (double)length, n = (double)vectors, k = (double)count;

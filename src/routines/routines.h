@@ -31,7 +31,7 @@ typedef struct {
 bool serve_copy(call *c, const char *uplo, const char *diag, int64_t m, int64_t n, copy_end from,
                 copy_end to);
 
-/* Likewise, with both ends on the call's grid itself. */
+/* A redistribution with both ends on the call's own grid. */
 bool serve_copy_on_grid(call *c, const char *uplo, const char *diag, int64_t m, int64_t n, operand from,
                         operand to);
 

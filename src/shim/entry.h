@@ -72,26 +72,19 @@ static inline int integer_at(const int *address)
 /* A matrix argument: as parameters, as arguments to pass on, and as an `operand`. */
 #define MATRIX_PARAMETERS(a) void *a, const int *i##a, const int *j##a, const int *desc##a
 #define MATRIX_ARGUMENTS(a) a, i##a, j##a, desc##a
-#define OPERAND(a)                                         \
-    {                                                      \
-#a, a, integer_at(i##a), integer_at(j##a), desc##a \
-    }
+#define OPERAND(a) ((operand){#a, a, integer_at(i##a), integer_at(j##a), desc##a})
 
-#define ADDRESSES(...)                                               \
-    (int)COUNT_OF(((const void *[]){__VA_ARGS__})), (const void *[]) \
-    {                                                                \
-        __VA_ARGS__                                                  \
-    }
+#define ADDRESSES(...) ((const void *[]){__VA_ARGS__})
 
 /* Defines `function` with the parameters of the routine `name`. Further initializers of its arguments may
  * follow. */
-#define ENTRY_FUNCTION(function, counts, X, next, name, serve, rules, ...)                              \
-    static void function(PARAMETERS_OF_##name)                                                          \
-    {                                                                                                   \
-        static const entry_point self = {&counts, TYPE_##X, &next, EXPANDED_TEXT(PARAMETERS_OF_##name), \
-                                         serve,   rules};                                               \
-        intercept(&self, CALLER, &(scalapack_arguments){FIELDS_OF_##name, __VA_ARGS__},                 \
-                  (call_words){ADDRESSES(ARGUMENTS_OF_##name)});                                        \
+#define ENTRY_FUNCTION(function, counts, X, next, name, serve, rules, ...)                                 \
+    static void function(PARAMETERS_OF_##name)                                                             \
+    {                                                                                                      \
+        static const entry_point self = {&counts, TYPE_##X, &next, EXPANDED_TEXT(PARAMETERS_OF_##name),    \
+                                         serve,   rules};                                                  \
+        intercept(&self, CALLER, &(scalapack_arguments){FIELDS_OF_##name, __VA_ARGS__},                    \
+                  (call_words){COUNT_OF(ADDRESSES(ARGUMENTS_OF_##name)), ADDRESSES(ARGUMENTS_OF_##name)}); \
     }
 
 #define FORTRAN_NAME(x, X, name, NAME) FC_FUNC(p##x##name, P##X##NAME)

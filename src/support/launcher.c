@@ -35,11 +35,6 @@ int launcher_rank_on_node(void)
     return FIRST_NUMBER("OMPI_COMM_WORLD_LOCAL_RANK", "MPI_LOCALRANKID", "SLURM_LOCALID");
 }
 
-int launcher_ranks_on_node(void)
-{
-    return FIRST_NUMBER("OMPI_COMM_WORLD_LOCAL_SIZE", "MPI_LOCALNRANKS", "SLURM_STEP_TASKS_PER_NODE");
-}
-
 /* Without a PMIx namespace, the ranks of a node are known by the daemon that started them. */
 static uint64_t job_identity(void)
 {

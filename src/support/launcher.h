@@ -8,7 +8,6 @@
 /* Each is -1 where no launcher tells. */
 int launcher_rank(void);
 int launcher_rank_on_node(void);
-int launcher_ranks_on_node(void);
 
 /* True for just one of the job's processes on this node that pass this text, and only once. */
 bool is_first_on_node_with(const char *text);

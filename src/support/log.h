@@ -14,7 +14,7 @@ void format_line(char *line, size_t size, const char *format, va_list arguments)
 /* Writes "scalift: " and one line to stderr, in a single write so that ranks do not interleave. */
 void log_line(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
-/* Likewise, unless a rank of this node has already written the same. Needs no communication. */
+/* As log_line, unless a rank of this node has written the same. It needs no communication. */
 void log_once_per_node(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
 #endif

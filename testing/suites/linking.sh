@@ -120,6 +120,8 @@ warns_of_bad_settings() {
         expect_line '^scalift: warning: .*SCALIFT_REPROT.*SCALIFT_REPORT'
 }
 
+# The ranks write their warnings straight to the file, because mpirun would mix up so many lines.
+# shellcheck disable=SC2016
 tells_slips_from_a_sites_names() {
     local sites=(ROOT DIR HOME PATH PREFIX BASE VERSION VER BIN LIB LIBS LIBDIR LIBRARY_PATH INC INCLUDE INCLUDE_DIR MAN MANPATH DOC
         DATA ARCH CFLAGS LDFLAGS MODULE MODULE_FILE INSTALL_DIR ROOT_DIR SHLIB SRC REPO MPI COMPILER CUDA_VERSION LICENSE_FILE)
@@ -127,7 +129,8 @@ tells_slips_from_a_sites_names() {
         DEVICE_POINTER EIGEN_SOLVER CUSOLVER BACK_END VERBOSE)
     sites=("${sites[@]/#/SCALIFT_}") slips=("${slips[@]/#/SCALIFT_}")
     runs 2 "${sites[@]/%/=/opt/scalift}" "$linking/relinked" && expect_count 0 scalift &&
-        runs 2 "${slips[@]/%/=1}" "$linking/relinked" && expect_count ${#slips[@]} '^scalift: warning: ignoring unknown setting'
+        runs 2 "${slips[@]/%/=1}" sh -c 'exec "$@" 2>>errors' - "$linking/relinked" &&
+        expect_count ${#slips[@]} '^scalift: warning: ignoring unknown setting'
 }
 
 warns_from_any_rank() {
