@@ -1,7 +1,7 @@
 /* An operation on the device memory of a group of leaders. Each works in place.
  *
  * There is no all-reduce. NCCL may let an NVSwitch add its terms, in an order that changes from call to call.
- * Its reduce always goes around a ring, so a sum that all need is a reduce and then a broadcast. */
+ * Its reduce always goes around a ring, so use that and then a broadcast. */
 #ifndef SCALIFT_COLLECTIVE_H
 #define SCALIFT_COLLECTIVE_H
 

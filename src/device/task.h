@@ -42,7 +42,7 @@ typedef enum {
     TASK_CHASE, /* reduces the band a to the tridiagonal c. Its reflectors go to b unless that is empty, and
                    the phases that make c real go to d */
     TASK_APPLY_BULGES, /* multiplies c by the reflectors in a, for `groups` groups of sweeps from sweep
-                          `first`. The leading dimension of c is even */
+                          `first`. It moves rows in pairs, so an odd c needs a spare row */
     TASK_MERGE, /* merges the blocks of the tridiagonal c at `depth`, and leaves their secular equations in d
                  */
     TASK_MERGE_VECTORS, /* c = each block's vectors from `first` on, in terms of those of its halves, from d

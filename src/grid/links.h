@@ -32,7 +32,7 @@ typedef struct {
     device_comm *device_comm; /* NULL unless it is also connected */
 } team_link;
 
-/* NCCL takes device memory for each link. So links that only spare uploads stop at this many. */
+/* NCCL takes device memory for each link. With this many, none is made just to spare uploads. */
 enum { AMPLE_LINKS = 8 };
 
 typedef struct {

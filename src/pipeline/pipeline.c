@@ -40,7 +40,9 @@ void pipeline_await_lane(pipeline *p, lane_id lane, int64_t unfinished)
 
 void pipeline_fence(pipeline *p)
 {
-    while (p->staging && !staging_is_idle(p->staging))
+    if (!p->staging)
+        return;
+    while (!staging_is_idle(p->staging))
         pipeline_advance(p);
     for (lane_id lane = 0; p->runtime && lane < LANE_COUNT; lane++)
         pipeline_await_lane(p, lane, 0);

@@ -48,7 +48,11 @@ static void add_on_own_device(call *c, scalar alpha, view from, scalar beta, vie
     local_queue w = local_queue_open(c->grid->teams, &c->terms, QUEUE_WAITS, &c->fault);
     view source = local_queue_take(&w, view_own_part(from), READ),
          target = local_queue_take(&w, view_own_part(to), WRITTEN);
-    local_queue_run(&w, map_task(MAP_SUM, alpha, source, beta, target, target));
+    /* Arithmetic would change some codes of the narrow types, so a plain copy moves bytes. */
+    if (is_plain_copy(&(blend){alpha, beta, source.conjugated}) && source.transposed == target.transposed)
+        local_queue_copy(&w, source, target);
+    else
+        local_queue_run(&w, map_task(MAP_SUM, alpha, source, beta, target, target));
     local_queue_close(&w);
 }
 

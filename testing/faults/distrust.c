@@ -199,42 +199,53 @@ static void grids_take_turns(void)
     }
 }
 
-/* All elements and scales are ones. */
+enum { SCALED_ORDER = 64 };
+
+/* All elements and scales are ones, and every rank has all of them. Returns the product's last element. */
+static float scaled_product(MPI_Comm comm, int ranks, bool is_fp4, int algorithm)
+{
+    enum { N = SCALED_ORDER };
+    uint8_t factor[N * N], values[N * N];
+    float d[N * N] = {0};
+    memset(factor, is_fp4 ? 0x22 : 0x38, sizeof factor);
+    memset(values, is_fp4 ? 0x38 : 127, sizeof values);
+    scalift_grid *grid;
+    scalift_matrix of_factor, of_d;
+    scalift_matmul_desc *desc;
+    scalift_scale scale = {is_fp4 ? SCALIFT_SCALE_VEC16 : SCALIFT_SCALE_VEC32, {values, 1, 1}};
+    MUST_SUCCEED(scalift_grid_create(test_handle(), comm, ranks, 1, SCALIFT_ROW_MAJOR, &grid));
+    MUST_SUCCEED(scalift_matrix_init(&of_factor, grid, is_fp4 ? SCALIFT_FP4_E2M1 : SCALIFT_FP8_E4M3, N, N, N,
+                                     N, -1, -1, 0));
+    MUST_SUCCEED(scalift_matrix_init(&of_d, grid, SCALIFT_FLOAT, N, N, N, N, -1, -1, 0));
+    MUST_SUCCEED(scalift_matrix_init(&scale.values.layout, NULL, is_fp4 ? SCALIFT_FP8_E4M3 : SCALIFT_FP8_E8M0,
+                                     N, N, N, N, 0, 0, 0));
+    MUST_SUCCEED(scalift_matmul_desc_create(&desc));
+    MUST_SUCCEED(scalift_matmul_desc_set(desc, SCALIFT_MATMUL_TRANSA, "T", 1));
+    MUST_SUCCEED(scalift_matmul_desc_set(desc, SCALIFT_MATMUL_ALGORITHM, &algorithm, sizeof algorithm));
+    MUST_SUCCEED(scalift_matmul_desc_set(desc, SCALIFT_MATMUL_A_SCALE, &scale, sizeof scale));
+    MUST_SUCCEED(scalift_matmul_desc_set(desc, SCALIFT_MATMUL_B_SCALE, &scale, sizeof scale));
+    native_products = 0;
+    MUST_SUCCEED(scalift_matmul(test_handle(), desc, N, N, N, &(float){1}, factor, 1, 1, &of_factor, factor,
+                                1, 1, &of_factor, &(float){0}, NULL, 1, 1, NULL, d, 1, 1, &of_d));
+    EXPECT(native_products || test_settings.backend == BACKEND_CUDA, "the path was not tried");
+    return d[N * N - 1];
+}
+
 static void micro_scales(void)
 {
-    enum { N = 64 };
     pretends_untried_hardware = true;
     suspect = MICRO_SCALES;
     for (int i = 0; i < 4; i++) {
-        bool is_fp4 = i % 2;
         is_faulty = i < 2;
-        uint8_t factor[N * N], values[N * N];
-        float d[N * N] = {0};
-        memset(factor, is_fp4 ? 0x22 : 0x38, sizeof factor);
-        memset(values, is_fp4 ? 0x38 : 127, sizeof values);
-        scalift_grid *grid;
-        scalift_matrix of_factor, of_d;
-        scalift_matmul_desc *desc;
-        scalift_scale scale = {is_fp4 ? SCALIFT_SCALE_VEC16 : SCALIFT_SCALE_VEC32, {values, 1, 1}};
-        MUST_SUCCEED(scalift_grid_create(test_handle(), MPI_COMM_SELF, 1, 1, SCALIFT_ROW_MAJOR, &grid));
-        MUST_SUCCEED(scalift_matrix_init(&of_factor, grid, is_fp4 ? SCALIFT_FP4_E2M1 : SCALIFT_FP8_E4M3, N, N,
-                                         N, N, 0, 0, 0));
-        MUST_SUCCEED(scalift_matrix_init(&of_d, grid, SCALIFT_FLOAT, N, N, N, N, 0, 0, 0));
-        MUST_SUCCEED(scalift_matrix_init(&scale.values.layout, NULL,
-                                         is_fp4 ? SCALIFT_FP8_E4M3 : SCALIFT_FP8_E8M0, N, N, N, N, 0, 0, 0));
-        MUST_SUCCEED(scalift_matmul_desc_create(&desc));
-        MUST_SUCCEED(scalift_matmul_desc_set(desc, SCALIFT_MATMUL_TRANSA, "T", 1));
-        MUST_SUCCEED(scalift_matmul_desc_set(desc, SCALIFT_MATMUL_A_SCALE, &scale, sizeof scale));
-        MUST_SUCCEED(scalift_matmul_desc_set(desc, SCALIFT_MATMUL_B_SCALE, &scale, sizeof scale));
-        native_products = 0;
-        MUST_SUCCEED(scalift_matmul(test_handle(), desc, N, N, N, &(float){1}, factor, 1, 1, &of_factor,
-                                    factor, 1, 1, &of_factor, &(float){0}, NULL, 1, 1, NULL, d, 1, 1, &of_d));
-        bool has_path = native_products > 0;
-        EXPECT(has_path || test_settings.backend == BACKEND_CUDA, "case %d did not try the path", i);
-        EXPECT(d[N * N - 1] == N && (!has_path || (native_products == 2 - is_faulty &&
-                                                   warnings_of_all() == world_size * is_faulty)),
-               "case %d gives %g after %d products on the path", i, d[N * N - 1], native_products);
+        float last = scaled_product(MPI_COMM_SELF, 1, i % 2, SCALIFT_ALGORITHM_AUTO);
+        EXPECT(last == SCALED_ORDER && (!native_products || (native_products == 2 - is_faulty &&
+                                                             warnings_of_all() == world_size * is_faulty)),
+               "case %d gives %g after %d products on the path", i, last, native_products);
     }
+    /* With k split, all teams but the first have an empty layer and an empty slice, and so no scales. */
+    test_settings.ranks_per_device = 1;
+    EXPECT(scaled_product(MPI_COMM_WORLD, world_size, true, SCALIFT_ALGORITHM_REDUCE_SCATTER) == SCALED_ORDER,
+           "a split product is wrong");
 }
 
 /* After one bad answer the other method runs, and after two ScaLAPACK. */

@@ -1,9 +1,11 @@
 /* What matmul, the vectors and the batches promise besides their results. Runs on 4 ranks. */
+#include "../support/placement.h"
 #include "../support/specimen.h"
 
 #include "support/report.h"
 
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 enum { N = 128 };
@@ -421,6 +423,35 @@ static void norms_do_not_overflow(void)
     MUST_SUCCEED(scalift_grid_destroy(grid));
 }
 
+/* Decoding and encoding would lose FP4 values, FP8's infinities and the payloads of NaNs. */
+static void copies_keep_every_bit(void)
+{
+    test_settings.transport = TRANSPORT_MPI;
+    for (int members = 1; members <= world_size; members *= 2) {
+        test_settings.ranks_per_device = members;
+        scalift_grid *grid = NULL;
+        MUST_SUCCEED(scalift_grid_create(test_handle(), MPI_COMM_WORLD, 2, 2, SCALIFT_ROW_MAJOR, &grid));
+        for (element_type type = 0; type < TYPE_COUNT; type++) {
+            scalift_matrix layout;
+            size_t bytes = 0;
+            MUST_SUCCEED(scalift_matrix_init(&layout, grid, (scalift_type)type, N, N, 32, 32, 0, 0, 0));
+            MUST_SUCCEED(scalift_matrix_local_size(&layout, NULL, NULL, &bytes));
+            test_matrix from = {.data = malloc(bytes), .bytes = bytes},
+                        to = {.data = calloc(1, bytes), .bytes = bytes};
+            for (size_t i = 0; i < bytes; i++)
+                from.data[i] = (char)(i * 37 + i / 256 + (size_t)my_rank);
+            char *old_from = move_to(&from, IN_DEVICE_MEMORY), *old_to = move_to(&to, IN_DEVICE_MEMORY);
+            MUST_SUCCEED(scalift_gemr2d(test_handle(), N, N, from.data, 1, 1, &layout, to.data, 1, 1, &layout,
+                                        MPI_COMM_WORLD));
+            bring_back(&from, old_from), bring_back(&to, old_to);
+            EXPECT(memcmp(from.data, to.data, bytes) == 0, "%s changes in teams of %d", type_name(type),
+                   members);
+            free(from.data), free(to.data);
+        }
+        MUST_SUCCEED(scalift_grid_destroy(grid));
+    }
+}
+
 int main(int argc, char **argv)
 {
     static const scenario all[] = {{"unsupported", unsupported},
@@ -436,6 +467,7 @@ int main(int argc, char **argv)
                                    {"vectors-keep-the-budget", vectors_keep_the_budget},
                                    {"own-workspace", own_workspace},
                                    {"connected", connected_devices},
+                                   {"copies-keep-every-bit", copies_keep_every_bit},
                                    {"norms-do-not-overflow", norms_do_not_overflow}};
     return run_scenario(argc, argv, all, COUNT_OF(all), MPI_THREAD_SINGLE);
 }

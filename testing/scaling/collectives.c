@@ -48,7 +48,7 @@ enum { ROOT = 1 };
 /* Small integers, so that sums are exact in every type. */
 static scalar value_of(const problem *x, int team, int64_t i)
 {
-    return (scalar){(double)((i + i / 251) % 97 + 100 * team), is_complex(x->type) ? -team : 0};
+    return (scalar){(double)((i + i / 251) % 97) + 100.0 * team, is_complex(x->type) ? -team : 0};
 }
 
 static scalar expected_value(const problem *x, int64_t i)

@@ -45,7 +45,7 @@ falls_back_to_mpi() {
 
 # On one node, MPI's shared memory is far faster than the sockets that over_nccl leaves to NCCL.
 avoids_slow_nccl() {
-    over_nccl 4 env SCALIFT_TRANSPORT=auto SCALIFT_LOG_LEVEL=path "$programs/scaling/collectives" after-much-traffic &&
+    over_nccl 4 env CUDA_VISIBLE_DEVICES=0 SCALIFT_TRANSPORT=auto SCALIFT_LOG_LEVEL=path "$programs/scaling/collectives" after-much-traffic &&
         expect_line 'MPI stays in use between GPUs: NCCL carries'
 }
 

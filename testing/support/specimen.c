@@ -89,8 +89,12 @@ double complex rounded_to(element_type type, double complex value)
 
 bool is_rounding_of(element_type type, double complex got, double complex wanted, double slack)
 {
-    double complex low = rounded_to(type, wanted - CMPLX(slack, slack)),
-                   high = rounded_to(type, wanted + CMPLX(slack, slack));
+    /* E8M0 stores a value's magnitude. */
+    bool is_unsigned = type == TYPE_E8M0;
+    double complex low = rounded_to(type, is_unsigned ? fmax(fabs(creal(wanted)) - slack, 0)
+                                                      : wanted - CMPLX(slack, slack)),
+                   high = rounded_to(type, is_unsigned ? fabs(creal(wanted)) + slack
+                                                       : wanted + CMPLX(slack, slack));
     return creal(low) <= creal(got) && creal(got) <= creal(high) && cimag(low) <= cimag(got) &&
            cimag(got) <= cimag(high);
 }

@@ -200,19 +200,25 @@ static bool prepare(device_comm *f, bool is_timed, fault *fault)
            CUDA(cudaMalloc, (void **)&f->probe, is_timed ? TIMED_BYTES : (size_t)f->size * sizeof(int));
 }
 
-static bool gather_probe(device_comm *f, int64_t piece_bytes, fault *fault)
+static bool run_now(device_comm *f, collective c, fault *fault)
 {
-    return start(f, &(collective){ALL_GATHER, (char *)f->probe, piece_bytes * f->size}, fault) &&
-           wait_until(has_finished, f, fault);
+    c.data = (char *)f->probe;
+    return start(f, &c, fault) && wait_until(has_finished, f, fault);
 }
 
-/* The leaders gather their ranks, counted from 1, and each checks the next one's. */
+/* NCCL sets up each kind at its first use, so each is tried while MPI can still take over. Last, the leaders
+ * gather their ranks, counted from 1, and each checks the next one's. */
 static bool carries_data(device_comm *f, fault *fault)
 {
     int next = (f->rank + 1) % f->size, value = f->rank + 1;
-    return CUDA(cudaMemcpyAsync, f->probe + f->rank, &value, sizeof value, cudaMemcpyHostToDevice,
+    const device_message ring[] = {{(char *)f->probe, 1, next, true},
+                                   {(char *)(f->probe + 1), 1, (f->rank + f->size - 1) % f->size}};
+    return run_now(f, (collective){ALL_TO_ALL, .messages = ring, .message_count = 2}, fault) &&
+           run_now(f, (collective){BROADCAST, .bytes = sizeof value}, fault) &&
+           run_now(f, (collective){REDUCE, .bytes = sizeof value, .type = TYPE_I}, fault) &&
+           CUDA(cudaMemcpyAsync, f->probe + f->rank, &value, sizeof value, cudaMemcpyHostToDevice,
                 f->stream) &&
-           gather_probe(f, sizeof value, fault) &&
+           run_now(f, (collective){ALL_GATHER, .bytes = f->size * (int64_t)sizeof value}, fault) &&
            CUDA(cudaMemcpyAsync, &value, f->probe + next, sizeof value, cudaMemcpyDeviceToHost, f->stream) &&
            CUDA(cudaStreamSynchronize, f->stream) &&
            (value == next + 1 || fail(fault, STATUS_DEVICE_ERROR, "NCCL delivered wrong data"));
@@ -230,7 +236,7 @@ static bool keeps_up_with_mpi(device_comm *f, MPI_Comm group, fault *fault)
         double began = MPI_Wtime();
         (void)MPI_OK(MPI_Allgather, MPI_IN_PLACE, 0, MPI_BYTE, host, piece_bytes, MPI_BYTE, group);
         double between = MPI_Wtime();
-        gather_probe(f, piece_bytes, fault);
+        run_now(f, (collective){ALL_GATHER, .bytes = (int64_t)piece_bytes * f->size}, fault);
         least[BY_MPI] = fmin(least[BY_MPI], between - began);
         least[BY_NCCL] = fmin(least[BY_NCCL], MPI_Wtime() - between);
     }

@@ -140,6 +140,9 @@ static bool run(const task *work, fault *fault)
     case TASK_TRSM:
     case TASK_TRMM:
         return run_confined(host_blas, *work, fault);
+    case TASK_TILE_SCALES: /* CUDA refuses to launch a kernel for no elements. */
+        return view_is_empty(work->b) ? fail(fault, STATUS_DEVICE_ERROR, "there are no scales to tile")
+                                      : run_confined(host_map, *work, fault);
     case TASK_PERMUTE:
         return run_confined(host_permute, *work, fault);
     case TASK_MATMUL:

@@ -65,5 +65,6 @@ void expand_scales(const matmul_run *r, const matmul_job *j, int which, range pa
     if (has_micro_scales(r->x))
         expansion.kind = TASK_TILE_SCALES, expansion.c = target;
     pipeline_run(r->pipeline, scaled_copy(ONE, NO_VIEW, target));
-    pipeline_run(r->pipeline, expansion);
+    if (!view_is_empty(values))
+        pipeline_run(r->pipeline, expansion);
 }
