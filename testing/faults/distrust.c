@@ -10,12 +10,9 @@
 #include "routines/routines.h"
 #include "support/log.h"
 
-#include <dlfcn.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <time.h>
-
-#define REAL(function) (__extension__(__typeof__(function) *) dlsym(RTLD_NEXT, #function))
 
 static bool is_faulty, pretends_untried_hardware;
 static int proof_warnings, bad_value_countdown, native_products;

@@ -4,7 +4,6 @@
 #include "support/threads.h"
 
 #include <dirent.h>
-#include <dlfcn.h>
 #include <malloc.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -218,9 +217,7 @@ static void reused_address(void)
 /* Takes the place of the library's own, as if there were processors to spare. */
 int threads_granted(int ranks_on_same_processors)
 {
-    int (*real)(int);
-    *(void **)&real = dlsym(RTLD_NEXT, "threads_granted");
-    int granted = real(ranks_on_same_processors);
+    int granted = REAL(threads_granted)(ranks_on_same_processors);
     EXPECT(granted == 1 || (long)granted * ranks_on_same_processors <= sysconf(_SC_NPROCESSORS_ONLN),
            "too many threads");
     const char *asked = getenv("OMP_NUM_THREADS");

@@ -1,12 +1,12 @@
 /* The functions here that are not static take the place of the library's or libc's. */
 #include "traps.h"
 
+#include "../support/harness.h"
 #include "device/device.h"
 #include "grid/grid.h"
 #include "support/log.h"
 #include "support/memory.h"
 
-#include <dlfcn.h>
 #include <errno.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -30,8 +30,6 @@ static bool survives(const char *operation, status cause, fault *fault)
 {
     return !springs(operation) || fail(fault, cause, "injected into %s", operation);
 }
-
-#define REAL(function) (__extension__(__typeof__(function) *) dlsym(RTLD_NEXT, #function))
 
 void *allocate(int64_t count, int64_t size, fault *fault)
 {

@@ -9,7 +9,6 @@
 #include "support/clock.h"
 #include "support/text.h"
 
-#include <dlfcn.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -56,8 +55,7 @@ static device *open_device(device_id id, fault *fault)
 const backend *backend_load(int64_t which, fault *fault)
 {
     loads++;
-    const backend *loaded =
-        (__extension__(__typeof__(backend_load) *) dlsym(RTLD_NEXT, "backend_load"))(which, fault);
+    const backend *loaded = REAL(backend_load)(which, fault);
     if (loaded && !rigged.open) {
         rigged = real = *loaded;
         rigged.list = list;

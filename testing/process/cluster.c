@@ -4,13 +4,10 @@
 
 #include "grid/teams.h"
 
-#include <dlfcn.h>
 #include <glob.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
-
-#define REAL(function) (__extension__(__typeof__(function) *) dlsym(RTLD_NEXT, #function))
 
 enum { GPUS = 4 };
 static char *files[GPUS] = {"/dev/nvidia0", "/dev/nvidia1", "/dev/nvidia2", "/dev/nvidia3"};

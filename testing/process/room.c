@@ -6,7 +6,6 @@
 #include "support/hash.h"
 #include "support/log.h"
 
-#include <dlfcn.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -35,7 +34,7 @@ void log_line(const char *format, ...)
 ledger ledger_open(device_id id, ledger_subject subject)
 {
     snprintf((char *)id.bytes, sizeof id.bytes, "job %d", getppid());
-    return (__extension__(__typeof__(ledger_open) *) dlsym(RTLD_NEXT, "ledger_open"))(id, subject);
+    return REAL(ledger_open)(id, subject);
 }
 
 static bool measure_memory(device *device, int64_t *free_bytes, int64_t *total_bytes, fault *fault)
@@ -69,8 +68,7 @@ static void release_counted(device *device, void *memory)
 
 const backend *backend_load(int64_t which, fault *fault)
 {
-    const backend *loaded =
-        (__extension__(__typeof__(backend_load) *) dlsym(RTLD_NEXT, "backend_load"))(which, fault);
+    const backend *loaded = REAL(backend_load)(which, fault);
     if (loaded && !rigged.open) {
         rigged = real = *loaded;
         rigged.measure_memory = measure_memory;
@@ -83,7 +81,7 @@ const backend *backend_load(int64_t which, fault *fault)
 void wait_for_room(patience *waited, int64_t key)
 {
     shared->refusals++;
-    (__extension__(__typeof__(wait_for_room) *) dlsym(RTLD_NEXT, "wait_for_room"))(waited, key);
+    REAL(wait_for_room)(waited, key);
 }
 
 static test_grid set_up(void)

@@ -7,11 +7,8 @@
 #include "matrix/tiling.h"
 #include "support/clock.h"
 
-#include <dlfcn.h>
 #include <stdlib.h>
 #include <string.h>
-
-#define NEXT(name) (__extension__(__typeof__(&(name))) dlsym(RTLD_NEXT, #name))
 
 static const team_group everyone = {1, 4}, columns = {1, 2}, rows = {2, 2};
 static int direct_collectives, links_made;
@@ -20,19 +17,19 @@ static bool time_flies;
 void comm_record(comm_lane *lane, const exchange *x, const footprint *touches)
 {
     direct_collectives += x->is_direct;
-    NEXT(comm_record)(lane, x, touches);
+    REAL(comm_record)(lane, x, touches);
 }
 
 team_link *link_add(const grid *grid, team_group group)
 {
     links_made++;
-    return NEXT(link_add)(grid, group);
+    return REAL(link_add)(grid, group);
 }
 
 double clock_seconds(void)
 {
     static double gained;
-    return NEXT(clock_seconds)() + (gained += time_flies && trap.fired);
+    return REAL(clock_seconds)() + (gained += time_flies && trap.fired);
 }
 
 typedef struct {

@@ -8,7 +8,6 @@
 #include "staging/staging.h"
 #include "support/memory.h"
 
-#include <dlfcn.h>
 #include <math.h>
 #include <stdio.h>
 
@@ -18,24 +17,22 @@ typedef struct {
 
 static effort seen;
 
-#define NEXT(name) (__extension__(__typeof__(&(name))) dlsym(RTLD_NEXT, #name))
-
 void *allocate(int64_t count, int64_t size, fault *fault)
 {
     seen.bytes += (double)(count * size);
-    return NEXT(allocate)(count, size, fault);
+    return REAL(allocate)(count, size, fault);
 }
 
 void staging_record(staging *s, lane_id direction, const transfers *all)
 {
     seen.operations++;
-    NEXT(staging_record)(s, direction, all);
+    REAL(staging_record)(s, direction, all);
 }
 
 void runtime_record(runtime *r, lane_id lane, const task *work)
 {
     seen.operations++;
-    NEXT(runtime_record)(r, lane, work);
+    REAL(runtime_record)(r, lane, work);
 }
 
 void comm_record(comm_lane *lane, const exchange *x, const footprint *touches)
@@ -43,13 +40,13 @@ void comm_record(comm_lane *lane, const exchange *x, const footprint *touches)
     seen.operations++;
     seen.links = lane->teams->transport.link_count;
     EXPECT(x->is_direct && x->collective.kind != ALL_TO_ALL, "not one of NCCL's own collectives");
-    NEXT(comm_record)(lane, x, touches);
+    REAL(comm_record)(lane, x, touches);
 }
 
 view panel_strips(panel_pool *pool, view panel)
 {
     seen.steps += !is_trial(pool->pipeline);
-    return NEXT(panel_strips)(pool, panel);
+    return REAL(panel_strips)(pool, panel);
 }
 
 /* The most on any rank, but the sum of what crossed the buses. */

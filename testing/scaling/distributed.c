@@ -4,15 +4,13 @@
 
 #include "matrix/matrix.h"
 
-#include <dlfcn.h>
-
 static int distributed_moves;
 
 /* Takes the library's own calls. */
 view move_in(pipeline *p, device_layout layout, view host)
 {
     distributed_moves += layout.rows * layout.cols == world_size;
-    return (__extension__(__typeof__(&move_in)) dlsym(RTLD_NEXT, "move_in"))(p, layout, host);
+    return REAL(move_in)(p, layout, host);
 }
 
 /* The matrices fit the devices together, and no one alone. */

@@ -7,6 +7,7 @@
 #include "support/element.h"
 #include "support/settings.h"
 
+#include <dlfcn.h>
 #include <mpi.h>
 
 void Cblacs_get(int context, int what, int *value);
@@ -29,6 +30,9 @@ void harness_start(int thread_level);
 
 /* Returns the exit status: failure if any rank has failed a check. */
 int harness_finish(void);
+
+/* The library's own function, for a test that defines one of the same name in its place. */
+#define REAL(function) (__extension__(__typeof__(function) *) dlsym(RTLD_NEXT, #function))
 
 #define EXPECT(condition, ...) expect((condition), __VA_ARGS__)
 bool expect(bool condition, const char *format, ...) __attribute__((format(printf, 2, 3)));

@@ -13,7 +13,6 @@ static void add_case(Suite *suite, const char *name, void (*add_tests)(TCase *))
 int main(void)
 {
     Suite *suite = suite_create("scalift");
-
     add_case(suite, "layout", add_layout_tests);
     add_case(suite, "staging", add_staging_tests);
     add_case(suite, "planning", add_planning_tests);
