@@ -45,17 +45,20 @@ static bool serve_shift(call *c, const arguments *x)
     return call_close(c);
 }
 
+static bool close_with_result(call *c, element_type type, scalar value, void *result)
+{
+    bool is_served = call_close(c);
+    if (is_served)
+        scalar_store(type, value, result);
+    return is_served;
+}
+
 static bool serve_trace(call *c, const arguments *x)
 {
     view a = matrix_of(c, x->a, READ, x->n, x->n);
     require_result(c, "result", x->result);
-    if (!open_for(c, IN_QUEUE))
-        return false;
-    scalar value = engine_trace(c->grid, &c->venue.queue, a);
-    if (!call_close(c))
-        return false;
-    scalar_store(c->type, value, x->result);
-    return true;
+    return open_for(c, IN_QUEUE) &&
+           close_with_result(c, c->type, engine_trace(c->grid, &c->venue.queue, a), x->result);
 }
 
 /* A symmetric or Hermitian matrix is read from the triangle `uplo`. */
@@ -73,10 +76,7 @@ static bool measure(call *c, const arguments *x, matrix_form form)
     if (!open_for(c, IN_QUEUE))
         return false;
     scalar value = {engine_norm(c->grid, &c->venue.queue, kind, a), 0};
-    if (!call_close(c))
-        return false;
-    scalar_store(real_type(c->type), value, x->result);
-    return true;
+    return close_with_result(c, real_type(c->type), value, x->result);
 }
 
 static bool serve_lange(call *c, const arguments *x)

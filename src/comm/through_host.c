@@ -35,7 +35,7 @@ static bool cut_collective(const exchange *x, int position, bounce_queue *q, cha
     *s = (bounce_segment){.collective = {c->kind, slot, stretch * pieces, c->root, c->type}};
     if (c->kind != BROADCAST || is_root)
         s->out = contiguous_copy(slot + own * stretch, on_device + own * piece, stretch);
-    if (c->kind == ALL_GATHER || is_root == (c->kind == REDUCE))
+    if (collective_writes(c->kind, is_root))
         s->in = (rectangle_copy){on_device, slot, pieces > 1 ? piece : stretch, stretch, stretch, pieces};
     q->offset += stretch;
     return true;

@@ -36,6 +36,12 @@ typedef struct {
     int message_count;
 } collective;
 
+/* Whether a leader's data change, in any kind but ALL_TO_ALL. */
+static inline bool collective_writes(collective_kind kind, bool is_root)
+{
+    return kind == ALL_GATHER || (kind == REDUCE ? is_root : !is_root);
+}
+
 /* These start MPI's own form, on host memory, and return MPI's status. The first takes no ALL_TO_ALL. */
 int post_collective(const collective *c, MPI_Comm group, MPI_Request *request);
 int post_message(const device_message *m, MPI_Comm group, MPI_Request *request);

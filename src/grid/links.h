@@ -1,5 +1,5 @@
-/* The communicators on which a grid's leaders exchange device memory. Each is made at its first use, and is
- * kept until the grid is freed. */
+/* The communicators on which a grid's leaders exchange device memory. That of all leaders is made with the
+ * teams, and each other at its first use. All are kept until the grid is freed. */
 #ifndef SCALIFT_LINKS_H
 #define SCALIFT_LINKS_H
 

@@ -85,7 +85,6 @@ bool teams_form_alone(grid *grid, int64_t backend, device_id device, fault *faul
         teams->device = device;
         teams->traits = traits_of_device(backend, device);
         teams->key = new_key();
-
         teams->threads = threads_granted(1);
         teams->count = teams->largest = teams->first_member[1] = 1;
         link_add(grid, (team_group){1, 1});

@@ -7,14 +7,21 @@ static int64_t buffer_bytes(element_type type, device_layout l, int64_t longest)
     return tile_bytes(type, l.side * divided_up(longest, l.side * smaller(l.rows, l.cols)), l.side);
 }
 
+/* The teams over which the rows of `v` are dealt out. */
+static team_group row_holders(view v)
+{
+    return v.transposed ? (team_group){v.rows.layout.procs, v.cols.layout.procs}
+                        : (team_group){1, v.rows.layout.procs};
+}
+
 panel_pool panel_pool_open(pipeline *p, view matrix, int64_t longest)
 {
     panel_pool pool = {p, pipeline_room(p)};
     device_layout layout = {matrix.rows.layout.procs, matrix.cols.layout.procs, tile_side(matrix)};
     for (int i = 0; i < PANEL_BUFFERS && is_distributed(matrix); i++)
         pool.buffers[i] = pipeline_take(p, buffer_bytes(matrix.type, layout, longest));
-    pipeline_link(p, (team_group){1, layout.rows});
-    pipeline_link(p, (team_group){layout.rows, layout.cols});
+    pipeline_link(p, row_holders(matrix));
+    pipeline_link(p, row_holders(view_transposed(matrix)));
     return pool;
 }
 
@@ -27,13 +34,6 @@ void panel_pool_close(const panel_pool *pool)
 static view next_buffer(panel_pool *pool)
 {
     return pool->buffers[pool->taken++ % PANEL_BUFFERS];
-}
-
-/* The teams over which the rows of `v` are dealt out. */
-static team_group row_holders(view v)
-{
-    return v.transposed ? (team_group){v.rows.layout.procs, v.cols.layout.procs}
-                        : (team_group){1, v.rows.layout.procs};
 }
 
 static int holder_of(const dimension *d, int64_t index)

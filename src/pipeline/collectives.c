@@ -63,5 +63,5 @@ void pipeline_communicate(pipeline *p, collective_kind kind, team_group group, i
     collective c = {kind, view_corner(&tile), elements * element_size(tile.type), root, real_type(tile.type)};
     bool is_root = group_position(group, pipeline_team(p)) == root;
     view memory = view_of_bytes(c.data, c.bytes);
-    record_collective(p, &c, group, region_of(&memory, kind == ALL_GATHER || is_root == (kind == REDUCE)));
+    record_collective(p, &c, group, region_of(&memory, collective_writes(kind, is_root)));
 }

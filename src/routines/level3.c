@@ -52,13 +52,17 @@ bool serve_gemm(call *c, const arguments *x)
     return serve_product(c, one_term(alpha, a, b, beta, call_operand(c, x->c, WRITTEN, 'N', x->m, x->n)));
 }
 
-/* For a square or triangular factor on one side of an m x n matrix. */
+workload work_of_square(int64_t side, int64_t other, work_kind kind)
+{
+    double order = (double)side, area = order * (double)other, density = kind == LIKE_TRIANGLE ? 0.5 : 1;
+    return (workload){density * area * order, order * order / 2 + 2 * area, kind, order};
+}
+
 static bool is_worth_a_square(call *c, const arguments *x, bool on_left, scalar alpha, work_kind kind)
 {
-    double order = (double)(on_left ? x->m : x->n), area = (double)x->m * (double)x->n,
-           density = kind == LIKE_TRIANGLE ? 0.5 : 1;
-    return call_may_gain(
-        c, (workload){unless_zero(alpha, density * area * order), order * order / 2 + 2 * area, kind, order});
+    workload work = work_of_square(on_left ? x->m : x->n, on_left ? x->n : x->m, kind);
+    work.multiply_adds = unless_zero(alpha, work.multiply_adds);
+    return call_may_gain(c, work);
 }
 
 static view stored_triangle(call *c, const arguments *x, bool on_left)
@@ -141,6 +145,13 @@ static void apply_triangle(pipeline *p, void *problem)
     engine_triangular(p, x->kind, x->alpha, pipeline_in_place(p, x->a), pipeline_in_place(p, x->b));
 }
 
+bool serve_with_triangle(call *c, task_kind kind, scalar alpha, view a, view b)
+{
+    return (kind == TASK_TRMM || call_examine_diagonal(c, a, view_cols(b))) &&
+           call_run(c, (pipeline_request){apply_triangle, &(triangular_problem){kind, alpha, a, b},
+                                          .can_work_in_place = true});
+}
+
 static bool serve_triangular(call *c, const arguments *x, task_kind kind)
 {
     bool on_left = call_option(c, "side", x->side, "LR") == 'L';
@@ -154,9 +165,7 @@ static bool serve_triangular(call *c, const arguments *x, task_kind kind)
     call_note_consequence(c, scalar_is(alpha, 0));
     if (scalar_is(alpha, 0) || view_is_empty(b))
         return serve_sum(c, ZERO, b, ZERO, b);
-    triangular_problem problem = {kind, alpha, a, as_if_on_left(b, on_left)};
-    return (kind == TASK_TRMM || call_examine_diagonal(c, a, view_cols(problem.b))) &&
-           call_run(c, (pipeline_request){apply_triangle, &problem, .can_work_in_place = true});
+    return serve_with_triangle(c, kind, alpha, a, as_if_on_left(b, on_left));
 }
 
 bool serve_trsm(call *c, const arguments *x)

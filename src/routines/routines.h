@@ -40,10 +40,14 @@ bool serve_copy_on_grid(call *c, const char *uplo, const char *diag, int64_t m, 
 
 workload work_of_cholesky(int64_t n, int64_t sides);
 workload work_of_inverse(int64_t n, bool is_from_cholesky);
+workload work_of_square(int64_t side, int64_t other, work_kind kind); /* times a side x other matrix */
 workload work_of_lu(int64_t m, int64_t n, int64_t sides);
 workload work_of_eigenproblem(int64_t n, bool is_generalized, bool wants_all_vectors);
 
 bool serve_product(call *c, product x);
+
+/* b = alpha inv(a) b for TASK_TRSM, and alpha a b for TASK_TRMM. */
+bool serve_with_triangle(call *c, task_kind kind, scalar alpha, view a, view b);
 
 /* result = triangle b, which are laid out alike. `result` may have changed even if the call is not served. */
 bool serve_triangular_product(call *c, view triangle, view b, view result);

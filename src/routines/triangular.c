@@ -1,7 +1,6 @@
 /* The drivers for a triangle. */
 #include "routines/routines.h"
 
-#include "engine/trsm.h"
 #include "engine/trtri.h"
 
 workload work_of_inverse(int64_t n, bool is_from_cholesky)
@@ -48,32 +47,19 @@ bool serve_trtri(call *c, const arguments *x)
     return x->n ? serve_inverse(c, false, l) : call_end_empty(c);
 }
 
-typedef struct {
-    view a, b;
-} triangular_system;
-
-static void solve(pipeline *p, void *system)
-{
-    const triangular_system *x = system;
-    engine_triangular(p, TASK_TRSM, ONE, pipeline_in_place(p, x->a), pipeline_in_place(p, x->b));
-}
-
 bool serve_trtrs(call *c, const arguments *x)
 {
-    double n = (double)x->n, area = n * (double)x->nrhs;
-    if (!call_may_gain(c, (workload){n * area / 2, n * n / 2 + 2 * area, LIKE_TRIANGLE, n}))
+    if (!call_may_gain(c, work_of_square(x->n, x->nrhs, LIKE_TRIANGLE)))
         return false;
     view stored =
         view_triangle(call_matrix(c, x->a, READ, x->n, x->n), call_option(c, "uplo", x->uplo, "UL"));
     stored.form = form_of(c, x->diag);
-    triangular_system system = {view_with_op(stored, call_option(c, "trans", x->trans, "NTC"))};
-    system.b = call_matrix(c, x->b, WRITTEN, x->n, x->nrhs);
+    view a = view_with_op(stored, call_option(c, "trans", x->trans, "NTC"));
+    view b = call_matrix(c, x->b, WRITTEN, x->n, x->nrhs);
     if (!x->n || !x->nrhs)
         return call_end_empty(c);
     return call_find_zero_pivot(c, stored) &&
-           (c->answer.info ? call_close(c)
-                           : call_examine_diagonal(c, stored, x->nrhs) &&
-                                 call_run(c, (pipeline_request){solve, &system, .can_work_in_place = true}));
+           (c->answer.info ? call_close(c) : serve_with_triangle(c, TASK_TRSM, ONE, a, b));
 }
 
 bool serve_potri(call *c, const arguments *x)

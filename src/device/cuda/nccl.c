@@ -251,7 +251,6 @@ static device_comm *connect(device *device, MPI_Comm group, bool is_optional, fa
 {
     /* A failure may take long, so it is not risked for each new grid. */
     static atomic_bool has_failed, has_been_slow;
-
     ncclUniqueId id = {0};
     ncclConfig_t config = NCCL_CONFIG_INITIALIZER;
     config.blocking = 0;

@@ -171,7 +171,6 @@ static matmul_run prepare(pipeline *p, const matmul *x, matmul_setup *s)
                                   .a_scales = s->tiles.expanded[OF_A],
                                   .b_scales = s->tiles.expanded[OF_B],
                                   .scale_run = scale_run(x->scales[OF_A].mode),
-
                                   .is_pinned = x->is_pinned,
                                   .choice = x->pinned};
     return (matmul_run){p, x, &s->plan, &s->tiles, &s->options};

@@ -57,7 +57,6 @@ matmul_tiles take_matmul_tiles(pipeline *p, const matmul *x, const matmul_plan *
                                i == OF_A ? rows : span, plan->cut.depth * values_per_element(x->a.type));
     }
     t.sums = allot(p, true, view_plain(sum), rows, span);
-
     t.work = allot(p, !is_alpha_in_sums(x), view_plain(sum == TYPE_I ? TYPE_D : widened(sum)), rows, cols);
     t.c = allot(p, !view_is_empty(x->c), view_plain(x->c.type), rows, cols);
     t.d = allot(p, true, view_plain(x->d.type), rows, cols);
