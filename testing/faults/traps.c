@@ -4,6 +4,7 @@
 #include "../support/harness.h"
 #include "device/device.h"
 #include "grid/grid.h"
+#include "runtime/ledger.h"
 #include "support/log.h"
 #include "support/memory.h"
 
@@ -34,6 +35,13 @@ static bool survives(const char *operation, status cause, fault *fault)
 void *allocate(int64_t count, int64_t size, fault *fault)
 {
     return survives("malloc", STATUS_NO_HOST_MEMORY, fault) ? REAL(allocate)(count, size, fault) : NULL;
+}
+
+/* A call waits for memory while another holds some, and other tests' calls may share the GPU. */
+bool ledger_has_rivals(const ledger *l, int64_t key)
+{
+    (void)l, (void)key;
+    return false;
 }
 
 int shmget(key_t key, size_t size, int flags)
