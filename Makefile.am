@@ -19,6 +19,7 @@ libbasics_la_SOURCES = \
 	src/support/complex.h \
 	src/support/element.c src/support/element.h src/support/element_loops.h \
 	src/support/hash.h \
+	src/support/integer_width.h \
 	src/support/launcher.c src/support/launcher.h \
 	src/support/log.c src/support/log.h \
 	src/support/memory.c src/support/memory.h \
@@ -40,6 +41,7 @@ libcore_la_SOURCES = \
 	src/support/address_space.c src/support/address_space.h \
 	src/support/affinity.c src/support/affinity.h \
 	src/support/bypass.h \
+	src/support/crew.c src/support/crew.h \
 	src/support/json.c src/support/json.h \
 	src/support/loaded.c src/support/loaded.h \
 	src/support/logger.c src/support/logger.h \
@@ -48,9 +50,15 @@ libcore_la_SOURCES = \
 	src/support/processor.c src/support/processor.h \
 	src/support/report.c src/support/report.h \
 	src/support/report_file.c src/support/report_file.h \
+	src/support/segment.c src/support/segment.h \
 	src/support/settings.c src/support/settings.h \
 	src/support/threads.c src/support/threads.h \
 	src/device/loader.c \
+	src/sharing/guest.c src/sharing/guest.h \
+	src/sharing/orders.h \
+	src/sharing/owner.c src/sharing/owner.h \
+	src/sharing/rendezvous.c src/sharing/rendezvous.h \
+	src/sharing/sharing.c src/sharing/sharing.h \
 	src/grid/assignment.c src/grid/assignment.h \
 	src/grid/grid.c src/grid/grid.h \
 	src/grid/links.c src/grid/links.h \
@@ -63,7 +71,6 @@ libcore_la_SOURCES = \
 	src/runtime/ring.c src/runtime/ring.h \
 	src/runtime/runtime.c src/runtime/runtime.h \
 	src/runtime/schedule.c src/runtime/schedule.h \
-	src/runtime/segment.c src/runtime/segment.h \
 	src/runtime/startup.c src/runtime/startup.h \
 	src/comm/comm.c src/comm/comm.h \
 	src/comm/direct.c \
@@ -135,7 +142,9 @@ libcore_la_SOURCES = \
 	src/interpose/hidden_mpi.c \
 	src/interpose/next.c src/interpose/next.h \
 	src/interpose/program.c src/interpose/program.h \
+	src/interpose/stub.c src/interpose/stub.h \
 	src/policy/cost.c src/policy/cost.h \
+	src/policy/serial_cost.c \
 	src/policy/workload.h \
 	src/call/actuals.c src/call/actuals.h \
 	src/call/agreement.c \
@@ -148,6 +157,7 @@ libcore_la_SOURCES = \
 	src/call/notes.c src/call/notes.h \
 	src/call/overlap.c \
 	src/call/roll_call.c src/call/roll_call.h \
+	src/call/serial.c \
 	src/call/venue.c \
 	src/routines/cholesky.c \
 	src/routines/copies.c \
@@ -204,7 +214,12 @@ libinterposed_la_SOURCES = $(libwrapped_la_SOURCES) \
 	src/shim/elpa/entries.c \
 	src/shim/elpa/library.c src/shim/elpa/library.h \
 	src/shim/elpa/options.c src/shim/elpa/options.h \
-	src/shim/elpa/routines.c src/shim/elpa/routines.h
+	src/shim/elpa/routines.c src/shim/elpa/routines.h \
+	src/shim/lapack/cblas.c \
+	src/shim/lapack/entry.c \
+	src/shim/lapack/lapack_call.h \
+	src/shim/lapack/request.h \
+	src/shim/lapack/rules.c
 libwrapped_la_CPPFLAGS = $(AM_CPPFLAGS) -DSCALIFT_WRAP
 
 lib_LTLIBRARIES = libscalift.la
@@ -213,6 +228,26 @@ libscalift_la_SOURCES =
 libscalift_la_LIBADD = libcore.la libinterposed.la
 libscalift_la_LDFLAGS = -version-info 1:0:1 -Wl,--version-script=$(srcdir)/packaging/exports.map
 EXTRA_libscalift_la_DEPENDENCIES = packaging/exports.map
+
+# The names of BLAS and LAPACK. It exports nothing else, and must not load MPI, which the compiler's wrapper adds.
+lib_LTLIBRARIES += libscalift-blas.la
+libscalift_blas_la_SOURCES = \
+	src/gate/gate.c src/gate/gate.h \
+	src/gate/libraries.c \
+	src/gate/names.c \
+	src/interpose/next.c \
+	src/interpose/stub.c \
+	src/support/clock.c \
+	src/support/launcher.c \
+	src/support/loaded.c \
+	src/support/log.c \
+	src/support/misspelling.c \
+	src/support/module.c \
+	src/support/settings.c \
+	src/support/status.c
+libscalift_blas_la_CPPFLAGS = $(AM_CPPFLAGS) -DOWN_NAME='"scalift_blas_face"'
+libscalift_blas_la_CFLAGS = $(AM_CFLAGS) -fvisibility=hidden
+libscalift_blas_la_LDFLAGS = -version-info 0:0:0 -Wl,--as-needed
 
 # The modules lie beside the library, which finds them there.
 MODULE_LDFLAGS = -module -avoid-version -export-symbols-regex '^scalift_'
@@ -316,7 +351,7 @@ scalift_info_LDFLAGS = $(TOOL_LINKING)
 scalift_info_LDADD = libscalift.la $(SCALAPACK_LIBS) -lm
 
 dist_man_MANS = man/scalift-bench.1 man/scalift-info.1 man/scalift-run.1
-dist_doc_DATA = docs/fortran.md docs/matmul.md docs/native.md docs/routines.md docs/settings.md docs/troubleshooting.md docs/using.md
+dist_doc_DATA = docs/fortran.md docs/lapack.md docs/matmul.md docs/native.md docs/routines.md docs/settings.md docs/troubleshooting.md docs/using.md
 
 CLEANFILES =
 EXTRA_DIST = README README.md docs .clang-format .clang-tidy build-aux/build build-aux/install-packages build-aux/lint \

@@ -33,7 +33,7 @@ scalift_status scalift_create(scalift_handle **handle, int device, void *stream)
                            .next_math = NO_MATH,
                            .scalar_type = UNSTATED};
     fault fault = {0};
-    made.ordinal = pick_device(made.backend, device, &made.device, &fault);
+    made.ordinal = pick_device(made.backend, device, rank_on_node(), &made.device, &fault);
     scalift_handle *kept = failed(&fault) ? NULL : allocate(1, sizeof *kept, &fault);
     if (kept) {
         *kept = made;

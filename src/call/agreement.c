@@ -12,6 +12,7 @@
 #include "support/settings.h"
 
 #include <stdarg.h>
+#include <stdlib.h>
 
 static bool not_served(call *c, const char *reason)
 {
@@ -26,7 +27,7 @@ bool call_passes(call *c, verdict outcome)
     if (outcome.status > STATUS_DECLINED && !c->terms.cannot_forward && outcome.rank == rank_at(c->place) &&
         !atomic_exchange(&warned[outcome.status], true))
         log_line("warning: %s runs on the CPU: %s on rank %d (%s). This is not repeated for later calls.",
-                 c->tally->name, status_text(outcome.status), world_rank(), c->fault.detail);
+                 c->tally->name, status_text(outcome.status), call_rank(c), c->fault.detail);
     return outcome.status == STATUS_OK;
 }
 
@@ -103,7 +104,7 @@ static bool agree_on_call(call *c)
                         routine,
                         -routine};
     if (!c->origin.is_native)
-        choice_fill_ballot(minima);
+        choice_fill_ballot(c, minima);
     verdict outcome = (c->origin.is_native ? grid_first_vote : grid_vote)(c->grid, c->fault.status, minima,
                                                                           COUNT_OF(minima));
     c->terms.has_device_array = !minima[ALL_ON_HOST];
@@ -168,6 +169,10 @@ bool call_form_teams(call *c)
         return not_served(c, status_text(STATUS_NO_DEVICE));
     }
     startup_stop();
+    if (c->origin.is_serial && !c->grid->teams) {
+        call_find_own_device(c);
+        return call_passes_with_device(c, (verdict){c->fault.status, 0});
+    }
     const whereabouts *own = own_device_array(c);
     const settings *chosen = settings_get();
     return c->grid->teams ||
@@ -196,6 +201,8 @@ void call_end_job(const call *c, const char *format, ...)
     va_end(arguments);
     if (c->outcome.rank == c->grid->rank)
         log_line("error: %s %s. Ending the job.", c->tally->name, cause);
+    if (c->origin.is_serial)
+        abort();
     MPI_MUST(MPI_Barrier, c->grid->comm); /* nobody aborts before the message is out */
     abort_job();
 }

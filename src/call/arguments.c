@@ -74,17 +74,23 @@ static void copy_own_part(const step_list *list, usage usage, char *all)
     }
 }
 
+/* Whether the caller's list is just like ours. */
+static bool has_whole_lists(const call *c, const step_list *list)
+{
+    return c->origin.is_native || (c->origin.is_serial && (c->origin.has_wide_integers || !list->are_pivots));
+}
+
 bool call_read_list(call *c, const step_list *list, void *all)
 {
     size_t bytes = (size_t)(list->count * size_in(list));
-    if (c->origin.is_native && all && bytes && !call_only_measures(c)) {
+    if (has_whole_lists(c, list) && all && bytes && !call_only_measures(c)) {
         memcpy(all, list->data, bytes);
         call_note(c, list->are_pivots ? "the checksum of ipiv" : "the checksum of tau",
                   (uint32_t)hash_bytes(EMPTY_HASH, all, bytes));
     }
     if (!call_find_devices(c) || !all)
         return false;
-    if (!c->origin.is_native) {
+    if (!has_whole_lists(c, list)) {
         copy_own_part(list, READ, all);
         grid_reduce(c->grid, all, (int64_t)(bytes / sizeof(uint32_t)), MPI_UINT32_T, MPI_BOR);
     }
@@ -93,7 +99,7 @@ bool call_read_list(call *c, const step_list *list, void *all)
 
 void call_write_list(const call *c, const step_list *list, void *all)
 {
-    if (c->origin.is_native)
+    if (has_whole_lists(c, list))
         memcpy(list->data, all, (size_t)(list->count * size_in(list)));
     else
         copy_own_part(list, WRITTEN, all);

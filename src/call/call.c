@@ -4,6 +4,7 @@
 #include "call/journal.h"
 #include "call/notes.h"
 #include "call/roll_call.h"
+#include "support/launcher.h"
 #include "support/settings.h"
 #include "support/text.h"
 
@@ -12,16 +13,28 @@
 #include <stdio.h>
 #include <string.h>
 
-bool call_start_at(call *c, tally *routine, element_type type, blacs_place place, MPI_Comm parent)
+void call_clear(call *c, tally *routine, element_type type, blacs_place place)
 {
     const settings *chosen = settings_get();
     *c = (call){.type = type,
                 .tally = routine,
-                .origin.parent = parent,
+                .origin.parent = MPI_COMM_NULL,
                 .place = place,
-                .terms = {routine->name, chosen->math, .insists = chosen->offload == OFFLOAD_ALWAYS},
+                .terms = {routine->name, chosen->math, .insists = chosen->offload == OFFLOAD_ALWAYS,
+                          .may_share_device = true},
                 .choice.prospect = chosen->offload == OFFLOAD_ALWAYS ? MUST_SERVE : CANNOT_GAIN,
                 .reason = "this rank is not in the grid"};
+}
+
+int call_rank(const call *c)
+{
+    return c->origin.is_serial ? (int)larger(launcher_rank(), 0) : world_rank();
+}
+
+bool call_start_at(call *c, tally *routine, element_type type, blacs_place place, MPI_Comm parent)
+{
+    call_clear(c, routine, type, place);
+    c->origin.parent = parent;
     journal_begin(c, place.row == 0 && place.col == 0);
     return place.row >= 0;
 }

@@ -19,12 +19,14 @@ typedef struct {
     const char *first_name; /* of the operand whose type and grid a native call takes */
     int scalar_type_of_16f; /* as its handle has it */
     bool is_native;
-    bool is_proof;         /* it is the library's own, and tries a path out */
-    bool ranks_compute;    /* its handle is for the CPU, where each rank plays a device */
-    bool is_local;         /* its operands are this rank's own, and have no grid */
-    bool is_collective;    /* all ranks are sure to call, so even an invalid call can go to the vote */
-    bool may_be_on_device; /* its arrays */
-    void *const *stream;   /* of the work that it must follow; NULL for all of the device's */
+    bool is_serial;         /* it is one thread's own call of BLAS or LAPACK, and must not use MPI */
+    bool has_wide_integers; /* its pivots have 64 bits, though it is not native */
+    bool is_proof;          /* it is the library's own, and tries a path out */
+    bool ranks_compute;     /* its handle is for the CPU, where each rank plays a device */
+    bool is_local;          /* its operands are this rank's own, and have no grid */
+    bool is_collective;     /* all ranks are sure to call, so even an invalid call can go to the vote */
+    bool may_be_on_device;  /* its arrays */
+    void *const *stream;    /* of the work that it must follow; NULL for all of the device's */
     const device_id *awaited_device; /* on which that work has already been waited for, or NULL */
     /* What the face demands of the arguments beyond the routine's own rules, or NULL. It is asked once the
      * routine has read them, before the first vote. */
@@ -118,6 +120,19 @@ static inline bool call_is_on_devices(const call *c)
 /* For an intercepted name. Counts the call; false if this rank is not in the grid. */
 bool call_start(call *c, tally *routine, element_type type, const void *caller, int context);
 bool call_start_at(call *c, tally *routine, element_type type, blacs_place place, MPI_Comm parent);
+
+/* For call_start_serial. Makes it a call that can be forwarded, and does not count it. */
+void call_clear(call *c, tally *routine, element_type type, blacs_place place);
+
+/* For a name of BLAS or LAPACK. Counts the call. The grid is filled in here, and must last until the end. */
+void call_start_serial(call *c, tally *routine, element_type type, grid *alone);
+void call_end_serial(call *c);
+
+/* For call_form_teams. Gives a serial call's grid its team. */
+bool call_find_own_device(call *c);
+
+/* In the whole job, for messages. */
+int call_rank(const call *c);
 
 /* Whether to go on. Uses global arguments alone, so that all ranks agree without communicating. */
 bool call_may_gain(call *c, workload work);

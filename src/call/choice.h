@@ -10,7 +10,7 @@ void choice_overrule(call *c, call_prospect prospect);
 
 /* This rank's part of the vote that opens a call, as minima. */
 enum { BALLOT_PERMITS, BALLOT_VECTOR_WIDTH, BALLOT_THREADS, BALLOT_SIZE };
-void choice_fill_ballot(int64_t ballot[BALLOT_SIZE]);
+void choice_fill_ballot(const call *c, int64_t ballot[BALLOT_SIZE]);
 
 /* Collective. Whether to serve the call, given the outcome of that vote. Waits for the list of devices,
  * unless even the best of them would lose. */

@@ -153,8 +153,15 @@ void call_limit_result(call *c, view part)
             part.form == FORM_UNIT_DIAGONAL ? view_lower(part, 1) : part;
 }
 
-static descriptor descriptor_of(call *c, operand x)
+static descriptor_axis whole_axis(int64_t length)
 {
+    return (descriptor_axis){length, larger(length, 1), larger(length, 1)};
+}
+
+static descriptor descriptor_of(call *c, operand x, int64_t m, int64_t n)
+{
+    if (c->origin.is_serial)
+        return (descriptor){whole_axis(m), whole_axis(n), x.ld};
     if (x.native)
         return *x.native;
     if (c->origin.is_native) {
@@ -172,7 +179,7 @@ static descriptor descriptor_of(call *c, operand x)
 
 view call_operand(call *c, operand x, usage usage, char op, int64_t m, int64_t n)
 {
-    descriptor d = descriptor_of(c, x);
+    descriptor d = descriptor_of(c, x, op == 'N' ? m : n, op == 'N' ? n : m);
     static const char *const parts[] = {"'s number of rows",  "'s number of columns", "'s type",
                                         "'s is_row_major",    "'s first row",         "'s first column",
                                         "'s first_row_block", "'s row_block",         "'s row_source",

@@ -21,7 +21,8 @@ typedef struct descriptor {
 
 enum { DESCRIPTOR_TYPE, DESCRIPTOR_CONTEXT };
 
-/* A submatrix. It has ScaLAPACK's descriptor, or one of ours, or else a native caller's scalift_matrix. */
+/* A submatrix. It has ScaLAPACK's descriptor, or one of ours, or a native caller's scalift_matrix. In a
+ * serial call it has only a leading dimension. */
 typedef struct {
     const char *name;
     void *data;
@@ -30,6 +31,7 @@ typedef struct {
     const descriptor *native;
     const element_type *type; /* NULL for the call's */
     const void *matrix;
+    int64_t ld;
 } operand;
 
 /* Reads the 9 entries of type 1, or the 11 of type 2. */

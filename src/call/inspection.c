@@ -75,7 +75,8 @@ void call_screen(call *c, view part, elements_test *test)
 
 bool call_passes_screens(call *c)
 {
-    if (settings_get()->offload == OFFLOAD_NEVER && !c->origin.may_be_on_device)
+    /* LAPACK has answers of its own for such data, and the engine declines them. */
+    if (c->origin.is_serial || (settings_get()->offload == OFFLOAD_NEVER && !c->origin.may_be_on_device))
         return true;
     for (const screen *s = c->review.screens; s < c->review.screens + c->review.screen_count; s++)
         if (!view_is_empty(s->part) && call_failing_column(c, s->part, s->test) != INT64_MAX)

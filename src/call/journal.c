@@ -17,15 +17,16 @@ void journal_begin(call *c, bool is_first_in_grid)
 {
     report_call(c->tally);
     settings_warn();
-    if (is_first_in_grid && !report_has_author())
-        report_set_author(world_rank());
+    int grid_size = c->origin.is_serial ? 0 : ranks_in(c->place);
+    if (is_first_in_grid && report_wants_author(grid_size))
+        report_set_author(call_rank(c), grid_size);
     c->began = report_is_wanted() ? clock_seconds() : 0;
 }
 
 void journal_claim_report(void)
 {
-    if (launcher_rank() <= 0 && !report_has_author())
-        report_set_author(0);
+    if (launcher_rank() <= 0)
+        report_set_author(0, 0);
 }
 
 void call_explain(const call *c, char *text, size_t size)
@@ -75,13 +76,13 @@ static void record(const call *c, const char *reason, double saving)
 {
     bool is_query = c->origin.purpose == TO_QUERY_WORK_ARRAYS;
     bool has_run = !c->review.is_invalid && !is_query && !(reason && c->terms.cannot_forward);
-    if (c->work.kind == LIKE_EIGENSOLVER || c->work.kind == LIKE_BISECTION)
+    if (!c->origin.is_serial && (c->work.kind == LIKE_EIGENSOLVER || c->work.kind == LIKE_BISECTION))
         bypass_note_eigenproblem();
     if (report_is_wanted())
         report_record(c->tally,
-                      (call_record){clock_seconds() - c->began, has_run ? flops_of(c->type, c->work) : 0,
-                                    is_query ? NULL : reason, is_query, c->grid && c->grid->lacks_device,
-                                    forwarded_depth > 0, saving});
+                      (call_record){c->began, clock_seconds() - c->began,
+                                    has_run ? flops_of(c->type, c->work) : 0, is_query ? NULL : reason,
+                                    is_query, c->grid && c->grid->lacks_device, forwarded_depth > 0, saving});
 }
 
 void journal_count(const call *c, const traffic *moved)
@@ -115,6 +116,11 @@ void journal_forwarding(call *c)
 bool journal_is_inside_cpu_call(void)
 {
     return chosen_depth;
+}
+
+bool journal_is_inside_forwarded_call(void)
+{
+    return forwarded_depth;
 }
 
 void journal_returned(const call *c)

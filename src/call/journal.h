@@ -23,6 +23,9 @@ void journal_forwarding(call *c);
 /* Whether this thread is inside a call that was left to the CPU by choice. */
 bool journal_is_inside_cpu_call(void);
 
+/* Likewise, for whatever reason it was forwarded. */
+bool journal_is_inside_forwarded_call(void);
+
 /* After ScaLAPACK has served a forwarded call. */
 void journal_returned(const call *c);
 

@@ -6,6 +6,7 @@
 #include "support/log.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 
 /* ScaLAPACK would overwrite other memory, so under its names the job ends, as for any bad argument of the
  * PBLAS. */
@@ -20,7 +21,9 @@ bool call_require_within(call *c, const char *name, const whereabouts *where, ra
          bytes.start - known.start, range_end(bytes) - known.start, known.length);
     if (c->origin.is_native)
         return false;
-    log_line("error: %s on rank %d: %s. Ending the job.", c->tally->name, world_rank(), c->fault.detail);
+    log_line("error: %s on rank %d: %s. Ending the job.", c->tally->name, call_rank(c), c->fault.detail);
+    if (c->origin.is_serial)
+        abort();
     abort_job();
 }
 

@@ -146,7 +146,7 @@ bool call_close(call *c)
     c->outcome = e.outcome;
     /* Under a ScaLAPACK name there is no way to report this, and the call cannot be repeated. */
     if (!c->origin.is_native)
-        call_end_job(c, "failed on rank %d after it began to write its result: %s (%s)", world_rank(),
+        call_end_job(c, "failed on rank %d after it began to write its result: %s (%s)", call_rank(c),
                      status_text(e.outcome.status), c->fault.detail);
     return false;
 }

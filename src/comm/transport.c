@@ -24,7 +24,9 @@ static void connect_link(const grid *grid, const device_context *context, team_l
     bool is_timed = is_optional(t, need);
     t->operations = context ? context->backend->device_comm : NULL;
     if (context && !t->operations)
-        fail(&own, STATUS_DEVICE_ERROR, "Scalift was built without NCCL");
+        fail(&own, STATUS_DEVICE_ERROR,
+             is_guest(context->backend) ? "another process holds the GPU's only context"
+                                        : "Scalift was built without NCCL");
     verdict outcome = grid_vote(grid, own.status, NULL, 0);
     if (outcome.status == STATUS_OK) {
         if (t->operations && link->comm != MPI_COMM_NULL)

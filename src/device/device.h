@@ -129,6 +129,10 @@ typedef struct {
     device *(*open)(device_id id, fault *fault);
     void (*close)(device *device);
 
+    /* For a thread of ours that the program does not know: keeps it from ruining a capture of the program's.
+     */
+    bool (*adopt_thread)(fault *fault);
+
     /* The operations below run between these two, which keep the calling thread's own device state. */
     bool (*enter)(device *device, fault *fault);
     void (*leave)(device *device);

@@ -118,6 +118,9 @@ static bool decompose_reduced(pipeline *p, const svd_problem *x, bidiagonal_form
 
 static void decompose_matrix(pipeline *p, const svd_problem *x, bool fits, void *values)
 {
+    if (x->overwrites_a && is_tall(x) && !fits &&
+        pipeline_decline(p, "the vectors are to overwrite a matrix that does not fit one GPU"))
+        return;
     view a = fits || !is_tall(x) ? move_in(p, FIRST_TEAM, x->a) : x->a;
     extent sizes = matrix_extent(p, a);
     if (!isfinite(sizes.largest)) {

@@ -6,8 +6,9 @@
 #include "pipeline/pipeline.h"
 
 typedef struct {
-    view a;    /* not wide. It may be destroyed */
-    view u, v; /* with as many columns; empty if not wanted */
+    view a;            /* not wide. It may be destroyed */
+    view u, v;         /* with as many columns, or u is square; empty if not wanted */
+    bool overwrites_a; /* one of those does */
     bool tries_polar;
 } svd_problem;
 

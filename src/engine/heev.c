@@ -243,6 +243,8 @@ eigen_result engine_heev(pipeline *p, const eigenproblem *x, void *scratch)
     a = spread ? a : make_general(p, a);
     grading rows = hermitian_grading(p, a, values);
     bool is_finite = isfinite(rows.largest);
+    if (!is_finite && pipeline_decline(p, "the standard problem is not finite"))
+        return (eigen_result){0};
     /* ScaLAPACK reduces a chain without any error, so it finds its small values even if all rows are alike.
      */
     bool is_chain = is_finite && x->tolerance >= 0 && x->tolerance < epsilon_of_type(a.type) * rows.norm &&

@@ -154,7 +154,14 @@ void engine_orgqr(pipeline *p, reflectors q, view top, view result)
             pipeline_run(p, scaled_copy(ONE, NO_VIEW, diagonal_of(view_row_panel(strip, cols))));
             apply_blocks_to(&s, needed, false, strip, cols.start);
         } else {
-            copy_tile(p, view_col_panel(top, cols), strip);
+            range beyond = from_index(larger(view_cols(top), cols.start));
+            if (cols.start < view_cols(top))
+                copy_tile(p, view_col_panel(top, cols), strip);
+            if (beyond.start < cols.start + view_cols(strip))
+                pipeline_run(p, scaled_copy(ONE, NO_VIEW,
+                                            diagonal_of(view_block(view_row_panel(strip, cols),
+                                                                   from_index(beyond.start - cols.start),
+                                                                   from_index(beyond.start - cols.start)))));
             sweep_apply(&s, q, false, strip);
         }
         pipeline_fence(p);

@@ -45,8 +45,8 @@ void sweep_apply(const reflector_sweep *s, reflectors q, bool is_adjoint, view c
 /* c = Q c or Q' c */
 void engine_ormqr(pipeline *p, reflectors q, bool is_adjoint, view c);
 
-/* The host's `result` = Q times the tile `top` above zeros. An empty `top` stands for the identity, and then
- * the result may replace the vectors. */
+/* The host's `result` = Q times the identity, whose first rows and columns are replaced by the square tile
+ * `top`. If that is empty, the result may replace the vectors. */
 void engine_orgqr(pipeline *p, reflectors q, view top, view result);
 
 #endif

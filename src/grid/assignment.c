@@ -1,5 +1,6 @@
 #include "grid/assignment.h"
 
+#include "sharing/rendezvous.h"
 #include "support/address_space.h"
 #include "support/affinity.h"
 #include "support/arithmetic.h"
@@ -35,14 +36,18 @@ static uint64_t hash_accessible(uint64_t hash, const char *pattern)
     return hash_bytes(hash, &sum, sizeof sum);
 }
 
-/* The ranks of the node that would see the same devices. Starting CUDA is slow, so the first looks for all.
- */
-static MPI_Comm ranks_alike(MPI_Comm node, int64_t backend)
+/* Equal for the processes of a node that would see the same devices. Starting CUDA is slow, so one of them
+ * looks for all. */
+static uint64_t outlook_of(int64_t backend)
 {
     uint64_t outlook = hash_number(EMPTY_HASH, backend);
     outlook = hash_text(hash_text(outlook, getenv("CUDA_VISIBLE_DEVICES")), getenv("CUDA_DEVICE_ORDER"));
-    outlook = hash_accessible(hash_accessible(outlook, "/dev/nvidia[0-9]*"), "/dev/nvidia-caps/*");
-    return split_by_key(node, &outlook, sizeof outlook);
+    return hash_accessible(hash_accessible(outlook, "/dev/nvidia[0-9]*"), "/dev/nvidia-caps/*");
+}
+
+static MPI_Comm ranks_alike(MPI_Comm node, int64_t backend)
+{
+    return split_by_key(node, &(uint64_t){outlook_of(backend)}, sizeof(uint64_t));
 }
 
 typedef struct {
@@ -62,6 +67,26 @@ static survey make_survey(int64_t which)
     return made;
 }
 
+static survey own_survey(int64_t which);
+
+static void tell_survey(int connection, int64_t which)
+{
+    survey found = own_survey(which);
+    connection_send(connection, &found, sizeof found);
+}
+
+/* From a process of the job that has looked already, if that has found any device. */
+static survey fetch_survey(int64_t which)
+{
+    survey found;
+    int peer =
+        rendezvous_find_or_provide((topic){hash_number(outlook_of(which), sizeof found), tell_survey, which});
+    bool is_told =
+        peer != NO_CONNECTION && connection_receive(peer, &found, sizeof found) && !failed(&found.fault);
+    connection_close(peer);
+    return is_told ? found : make_survey(which);
+}
+
 /* Kept for the life of the process, as CUDA keeps its own answer. A lack of memory may pass. */
 static survey own_survey(int64_t which)
 {
@@ -70,14 +95,13 @@ static survey own_survey(int64_t which)
     pthread_mutex_lock(&lock);
     survey *known = &surveys[which];
     if (!known->devices.count && (!failed(&known->fault) || known->fault.status == STATUS_NO_HOST_MEMORY))
-        *known = make_survey(which);
+        *known = fetch_survey(which);
     survey copy = *known;
     pthread_mutex_unlock(&lock);
     return copy;
 }
 
-/* Among the whole job's ranks on this node, so that small concurrent grids spread over the devices too. */
-static int64_t rank_on_node(void)
+int64_t rank_on_node(void)
 {
     int rank = launcher_rank_on_node();
     return rank >= 0 ? rank : world_rank();
@@ -175,14 +199,14 @@ device_traits traits_of_device(int64_t backend, device_id id)
     return (device_traits){0};
 }
 
-int pick_device(int64_t backend, int ordinal, device_id *chosen, fault *fault)
+int pick_device(int64_t backend, int ordinal, int64_t rank, device_id *chosen, fault *fault)
 {
     device_list devices = visible_devices(backend, fault);
     if (!failed(fault) && ordinal >= devices.count)
         fail(fault, STATUS_INVALID, "device is %d, and there are %d", ordinal, devices.count);
     if (failed(fault))
         return -1;
-    applicant me = {near_devices(&devices), (int)rank_on_node(), ordinal < 0 ? -1 : ordinal};
+    applicant me = {devices.count > 1 ? near_devices(&devices) : 0, (int)rank, ordinal < 0 ? -1 : ordinal};
     match_devices(&me, 1, devices.count);
     *chosen = devices.ids[me.device];
     return me.device;

@@ -16,9 +16,12 @@ device_list visible_devices(int64_t backend, fault *fault);
 /* Local. Zero if this rank does not see the device. */
 device_traits traits_of_device(int64_t backend, device_id id);
 
-/* Local. The device with this number, or for a negative one the device that this rank would choose alone.
- * Returns its number, or -1 with a fault. */
-int pick_device(int64_t backend, int ordinal, device_id *chosen, fault *fault);
+/* Among the whole job's ranks on this node, so that small concurrent grids spread over the devices too. */
+int64_t rank_on_node(void);
+
+/* Local. The device with this number, or for a negative one the device that such a rank on the node would
+ * choose alone. Returns its number, or -1 with a fault. */
+int pick_device(int64_t backend, int ordinal, int64_t rank, device_id *chosen, fault *fault);
 
 /* Collective over the ranks of one node. */
 int assign_threads(MPI_Comm node);

@@ -5,7 +5,6 @@
 #include "support/hash.h"
 #include "support/memory.h"
 #include "support/settings.h"
-#include "support/threads.h"
 
 #include <stdlib.h>
 #include <unistd.h>
@@ -76,7 +75,7 @@ static teams *allocate_teams(int64_t size, fault *fault)
     return teams;
 }
 
-bool teams_form_alone(grid *grid, int64_t backend, device_id device, fault *fault)
+bool teams_form_alone(grid *grid, int64_t backend, device_id device, int threads, fault *fault)
 {
     teams *teams = grid->teams = allocate_teams(1, fault);
     if (teams) {
@@ -85,7 +84,7 @@ bool teams_form_alone(grid *grid, int64_t backend, device_id device, fault *faul
         teams->device = device;
         teams->traits = traits_of_device(backend, device);
         teams->key = new_key();
-        teams->threads = threads_granted(1);
+        teams->threads = threads;
         teams->count = teams->largest = teams->first_member[1] = 1;
         link_add(grid, (team_group){1, 1});
     }

@@ -28,7 +28,7 @@ struct teams {
 verdict teams_form(grid *grid, int64_t backend, const device_id *wanted, int64_t largest_team, fault *fault);
 
 /* The same for a grid without MPI, on this device. */
-bool teams_form_alone(grid *grid, int64_t backend, device_id device, fault *fault);
+bool teams_form_alone(grid *grid, int64_t backend, device_id device, int threads, fault *fault);
 void teams_free(teams *teams);
 
 static inline int team_size(const teams *teams, int team)

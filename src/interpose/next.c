@@ -37,14 +37,19 @@ bool is_scalapack(const loaded_object *object)
     return object && object_symbol(object, "Cblacs_gridinfo");
 }
 
+/* A name that only this library defines. */
+#ifndef OWN_NAME
+#define OWN_NAME "scalift_version"
+#endif
+
 typedef void *lookup(const char *name, const loaded_object *caller);
 
 /* RTLD_NEXT would also search the plug-in that loaded this library, if one did. */
 static void *in_global_scope(const char *name, const loaded_object *caller)
 {
     (void)caller;
-    void *program = dlopen(NULL, RTLD_LAZY), *version = dlsym(program, "scalift_version");
-    void *address = dlsym(version && !is_foreign(version) ? RTLD_NEXT : program, name);
+    void *program = dlopen(NULL, RTLD_LAZY), *own = dlsym(program, OWN_NAME);
+    void *address = dlsym(own && !is_foreign(own) ? RTLD_NEXT : program, name);
     dlclose(program);
     return is_foreign(address) ? address : NULL;
 }
@@ -55,7 +60,8 @@ static void *in_callers_scope(const char *name, const loaded_object *caller)
     void *address = dlsym(caller->handle, name);
     if (!address || is_foreign(address))
         return address;
-    static const char *const signposts[] = {"numroc_", "Cblacs_gridinfo", "elpa_allocate"};
+    static const char *const signposts[] = {"numroc_", "Cblacs_gridinfo", "elpa_allocate",
+                                            "ilaver_", "isamax_",         "cblas_isamax"};
     address = NULL;
     for (int i = 0; !address && i < COUNT_OF(signposts); i++) {
         const loaded_object *library = object_at(dlsym(caller->handle, signposts[i]));
@@ -157,4 +163,20 @@ void next_find_all(void)
     for (next_symbol *symbol = first_symbol; symbol < end_of_symbols; symbol++)
         if (!symbol->global)
             symbol->global = find(symbol, in_global_scope, NULL);
+}
+
+#define EIGHT(x) x, x, x, x, x, x, x, x
+#define EIGHT_FROM(a, i) \
+    a[i], a[(i) + 1], a[(i) + 2], a[(i) + 3], a[(i) + 4], a[(i) + 5], a[(i) + 6], a[(i) + 7]
+typedef void any_routine(EIGHT(uintptr_t), EIGHT(uintptr_t), EIGHT(uintptr_t), EIGHT(uintptr_t),
+                         EIGHT(uintptr_t), double, double);
+
+/* A function ignores arguments that it does not take. */
+void call_with_words(any_function *function, int count, const uintptr_t *words, const double reals[2])
+{
+    uintptr_t all[MOST_WORDS];
+    for (int i = 0; i < MOST_WORDS; i++)
+        all[i] = i < count ? words[i] : 1;
+    ((any_routine *)function)(EIGHT_FROM(all, 0), EIGHT_FROM(all, 8), EIGHT_FROM(all, 16),
+                              EIGHT_FROM(all, 24), EIGHT_FROM(all, 32), reals[0], reals[1]);
 }

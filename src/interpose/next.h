@@ -50,6 +50,13 @@ any_function *next_function(next_symbol *symbol, const void *caller);
  * another thread keeps it busy. */
 void next_find_all(void);
 
+enum { MOST_WORDS = 40 };
+
+/* Calls a routine whose arguments are integers and addresses, and up to two real numbers. Routines written in
+ * Fortran take the lengths of their letters last, which callers in C often omit. So the words that follow are
+ * all 1. */
+void call_with_words(any_function *function, int count, const uintptr_t *words, const double reals[2]);
+
 /* Whether it defines ScaLAPACK's or BLACS's own routines. */
 bool is_scalapack(const loaded_object *object);
 

@@ -4,17 +4,17 @@
 #ifndef SCALIFT_SPELLING_H
 #define SCALIFT_SPELLING_H
 
-#include "interpose/next.h"
+#include "interpose/stub.h"
 #include "support/text.h"
 
 typedef struct {
+    stub_guide *guide;
     next_symbol namesake;
     any_function *routine;
     const next_symbol *next; /* that the routine forwards to */
 } spelling;
 
-/* For the stubs. */
-any_function *spelling_target(spelling *s, const void *caller) __attribute__((visibility("hidden")));
+stub_guide guide_to_spelling;
 
 #ifdef SCALIFT_WRAP
 #define DECLARE_NAMESAKE(symbol) \
@@ -25,22 +25,12 @@ any_function *spelling_target(spelling *s, const void *caller) __attribute__((vi
 #define NAMESAKE(symbol) NULL
 #endif
 
-#define ASSEMBLY_FUNCTION(name, code)                                                  \
-    ".pushsection .text\n.globl " name "\n.type " name ",%function\n.p2align 4\n" name \
-    ":\n.cfi_startproc\n" code ".cfi_endproc\n.size " name ",.-" name "\n.popsection"
-
-#if defined(__x86_64__)
-#define STUB(data) "endbr64\nleaq " data "(%rip),%r11\njmp dispatch_spelling\n"
-#elif defined(__aarch64__)
-#define STUB(data) "hint 34\nadrp x9," data "\nadd x9,x9,:lo12:" data "\nb dispatch_spelling\n"
-#endif
-
-#ifdef STUB
-#define SPELLING(symbol, entry, next)                                                                \
-    DECLARE_NAMESAKE(symbol)                                                                         \
-    __attribute__((used, visibility("hidden")))                                                      \
-    spelling spelling_##symbol = {{#symbol, false, NAMESAKE(symbol)}, (any_function *)entry, &next}; \
-    __asm__(ASSEMBLY_FUNCTION(EXPANDED_TEXT(EXPORTED(symbol)), STUB("spelling_" #symbol)));
+#ifdef STUBS_EXIST
+#define SPELLING(symbol, entry, next)                                                         \
+    DECLARE_NAMESAKE(symbol)                                                                  \
+    STUB_DATA spelling spelling_##symbol = {                                                  \
+        guide_to_spelling, {#symbol, false, NAMESAKE(symbol)}, (any_function *)entry, &next}; \
+    DEFINE_STUB(EXPANDED_TEXT(EXPORTED(symbol)), "spelling_" #symbol)
 #else
 #define SPELLING(symbol, entry, next) \
     extern __typeof__(entry) EXPORTED(symbol) __attribute__((alias(#entry)));

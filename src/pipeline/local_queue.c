@@ -22,7 +22,8 @@ static void enter_stream(local_queue *w)
 
 static void lease_context(local_queue *w)
 {
-    w->context = device_context_lease_without_ring(w->teams->backend, w->teams->device, w->fault);
+    w->context =
+        device_context_lease_without_ring((device_wish){w->teams->backend, w->teams->device}, w->fault);
     w->backend = w->context ? w->context->backend : NULL;
     w->device = w->context ? w->context->device : NULL;
 }

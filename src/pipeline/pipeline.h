@@ -36,6 +36,7 @@ typedef struct {
     bool cannot_forward;               /* so the engine answers for singular matrices too */
     bool forwards_no_bad_data;         /* likewise, since the program's library would hang on them */
     bool may_have_subnormal_diagonal;  /* in the triangle that it solves with */
+    bool may_share_device;             /* with the job's other processes, unless it has device arrays */
     bool has_device_array;             /* on some rank */
     uint32_t digest;                   /* of the global arguments; the call is declined if ranks differ */
     buffer device_workspace, host_workspace;

@@ -21,8 +21,7 @@
 
 /* Small problems take small chunks, so that their few transfers still overlap. With several teams, the upper
  * half of the ring is for messages between devices. */
-_Static_assert(INT64_C(2) * BOUNCE_SLOTS * BOUNCE_SLOT_BYTES == RING_SLOTS * RING_SLOT_BYTES,
-               "they fill that half");
+_Static_assert(INT64_C(2) * BOUNCE_SLOTS * BOUNCE_SLOT_BYTES == FULL_RING_BYTES, "they fill that half");
 static int64_t wanted_chunk_bytes(const teams *teams, int64_t tile_bytes)
 {
     int64_t bytes = clamped(tile_bytes / 64, MIB, RING_SLOT_BYTES);
@@ -112,19 +111,33 @@ static int64_t attach(pipeline *p, device_context *s, memory_request request)
     if (p->comm) {
         p->comm->teams = p->grid->teams;
         p->comm->runtime = p->runtime;
-        p->comm->bounces[false].memory = s->ring->up + sizeof s->ring->up / 2;
-        p->comm->bounces[true].memory = s->ring->down + sizeof s->ring->down / 2;
+        p->comm->bounces[false].memory = ring_up(s->ring) + FULL_RING_BYTES / 2;
+        p->comm->bounces[true].memory = ring_down(s->ring) + FULL_RING_BYTES / 2;
     }
     return memory.arena.bytes;
+}
+
+static device_wish wish_of(const teams *teams, const call_terms *terms)
+{
+    return (device_wish){teams->backend, teams->device,
+                         !terms->may_share_device || terms->has_device_array ? ACCESS_PRIVATE
+                         : teams->count > 1                                  ? ACCESS_OWN_IF_POSSIBLE
+                                                                             : ACCESS_SHARED};
+}
+
+static device_context *lease(const teams *teams, const call_terms *terms, fault *fault)
+{
+    device_wish wish = wish_of(teams, terms);
+    int64_t bytes = wish.access == ACCESS_SHARED ? ring_bytes_for((int64_t)teams->largest * teams->threads)
+                                                 : FULL_RING_BYTES;
+    return device_context_lease(wish, bytes, terms->insists, fault);
 }
 
 /* Returns the device memory that this rank can answer for. `p` may be NULL after a fault. */
 static int64_t acquire(pipeline *p, const teams *teams, memory_request request, fault *fault)
 {
     budget_allows(request.least, fault);
-    device_context *s = p && !failed(fault) && p->runtime
-                            ? device_context_lease(teams->backend, teams->device, p->terms->insists, fault)
-                            : NULL;
+    device_context *s = p && !failed(fault) && p->runtime ? lease(teams, p->terms, fault) : NULL;
     int64_t capacity = s ? attach(p, s, request) : smaller(request.wanted, settings_get()->device_memory);
     segment_name address = s ? s->address : (segment_name){0};
     if (teams->largest > 1)
@@ -183,7 +196,7 @@ int64_t pipeline_measure(const grid *grid, call_terms *terms, const pipeline_req
 {
     const teams *teams = grid->teams;
     device_context *s =
-        teams->position == 0 ? device_context_lease_without_ring(teams->backend, teams->device, fault) : NULL;
+        teams->position == 0 ? device_context_lease_without_ring(wish_of(teams, terms), fault) : NULL;
     if (!s)
         return 0;
     int64_t bytes = device_memory_measure(s, needs_of(grid, terms, request, fault).own, fault);
@@ -212,6 +225,7 @@ static void divide_capacity(pipeline *p, const needs *n, int64_t capacity, int64
     int64_t chunk_bytes = smaller(n->chunk_bytes, idle_capacity / n->slots);
     s->chunk_bytes = rounded_down(capacity < n->wanted ? smaller(chunk_bytes, affordable) : chunk_bytes, 256);
     s->slot_bytes = s->chunk_bytes * (n->widening && capacity >= n->wanted + n->widening ? WIDENING : 1);
+    s->ring_slots = smaller(RING_SLOTS, s->ring->bytes / s->chunk_bytes);
     p->chunk_bytes = s->chunk_bytes;
     p->tiles.capacity = capacity;
     p->tiles.room = capacity - STAGING_SLOTS * s->slot_bytes;

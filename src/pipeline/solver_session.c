@@ -67,9 +67,10 @@ verdict solver_session_open(solver_session *s, const grid *grid, fault *fault)
     const teams *teams = grid->teams;
     s->operations = teams->position == 0 ? find_cusolvermp(teams->backend, fault) : NULL;
     verdict outcome = take_turn(s, grid, fault);
-    device_context *context = s->operations && outcome.status == STATUS_OK
-                                  ? device_context_lease_without_ring(teams->backend, teams->device, fault)
-                                  : NULL;
+    device_context *context =
+        s->operations && outcome.status == STATUS_OK
+            ? device_context_lease_without_ring((device_wish){teams->backend, teams->device}, fault)
+            : NULL;
     if (outcome.status == STATUS_OK)
         outcome = grid_vote(grid, fault->status, NULL, 0);
     if (outcome.status == STATUS_OK)

@@ -101,15 +101,25 @@ static double staging_rate(const machine *m, int devices)
                 devices * STAGING_EFFICIENCY * m->rates.bytes_per_second);
 }
 
+static device_costs costs_of(workload work)
+{
+    return is_eigenproblem(work) && work.columns >= LEAST_TWO_STAGE_ORDER ? in_two_stages
+                                                                          : on_device[work.kind];
+}
+
+device_time time_on_device(element_type type, workload work, device_rates rates)
+{
+    device_costs x = costs_of(work);
+    double rate =
+        is_single(type) ? fmin(rates.single_flops, 1.5 * x.flops) : fmin(rates.double_flops, x.flops);
+    return (device_time){x.least_seconds + work.columns * x.seconds_per_column, flops_of(type, work) / rate};
+}
+
 double cost_served(element_type type, workload work, const machine *m)
 {
-    device_costs x =
-        is_eigenproblem(work) && work.columns >= LEAST_TWO_STAGE_ORDER ? in_two_stages : on_device[work.kind];
-    int devices = x.is_on_one_device ? 1 : m->devices;
-    double rate =
-        is_single(type) ? fmin(m->rates.single_flops, 1.5 * x.flops) : fmin(m->rates.double_flops, x.flops);
-    return x.least_seconds + work.columns * x.seconds_per_column +
-           bytes_of(type, work) / staging_rate(m, devices) + flops_of(type, work) / (devices * rate);
+    int devices = costs_of(work).is_on_one_device ? 1 : m->devices;
+    device_time alone = time_on_device(type, work, m->rates);
+    return alone.waiting + bytes_of(type, work) / staging_rate(m, devices) + alone.arithmetic / devices;
 }
 
 /* Its rate is known only on one H100, where LU reaches 16 TFLOP/s and the eigensolver 6. The efficiency on

@@ -27,6 +27,25 @@ bool cost_favours_serving(element_type type, workload work, const machine *m);
 /* LU, QR or an eigenproblem under cuSOLVERMp, on all devices. */
 double cost_cusolvermp(element_type type, workload work, const machine *m);
 
+/* The seconds that one device takes for a call, without transfers. */
+typedef struct {
+    double waiting; /* for launches and for each other's columns, which no rate shortens */
+    double arithmetic;
+} device_time;
+
+device_time time_on_device(element_type type, workload work, device_rates rates);
+
+/* For a process's own call of BLAS or LAPACK. */
+typedef struct {
+    int threads, vector_width;
+    int sharers; /* of its device, itself included. All are taken to make such a call at once */
+    device_rates rates;
+} serial_machine;
+
+double serial_cost_forwarded(element_type type, workload work, const serial_machine *m);
+double serial_cost_served(element_type type, workload work, const serial_machine *m);
+bool serial_cost_favours_serving(element_type type, workload work, const serial_machine *m);
+
 /* Whether a call is too short to repay even a vote. Depends on its arguments alone. */
 bool cost_is_negligible(element_type type, workload work, int ranks);
 

@@ -132,7 +132,10 @@ bool serve_eigen(call *c, eigenproblem problem, void *values)
 {
     note_range(c, &problem);
     /* The whole of `a` is read before anything is written. */
-    c->terms.arrays[problem.a.operand - 1].may_overlap = c->origin.is_native;
+    c->terms.arrays[problem.a.operand - 1].may_overlap = c->origin.is_native || c->origin.is_serial;
+    /* LAPACK's Z need only have room for the vectors that are found. */
+    if (c->origin.is_serial && problem.is_by_value && problem.z.operand)
+        c->terms.arrays[problem.z.operand - 1].may_overlap = true;
     call_narrow(c, view_col_panel(problem.z, (range){0, problem.indices.length}));
     /* cuSOLVER promises nothing for a NaN or an infinity, and ScaLAPACK and ELPA hang or crash. */
     call_screen(c, problem.a, elements_are_finite);

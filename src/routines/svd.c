@@ -9,25 +9,46 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* With vectors, the polar method's count. */
-static workload work_of_svd(int64_t m, int64_t n, bool wants_vectors)
+static bool wants(char job)
 {
-    double length = (double)larger(m, n), order = (double)smaller(m, n), square = order * order;
-    return wants_vectors
-               ? (workload){square * (3 * length + 7 * order), order * (2 * length + order), LIKE_SVD, order}
+    return ascii_upper(job) != 'N';
+}
+
+/* With vectors, the polar method's count. */
+static workload work_of_svd(const arguments *x)
+{
+    double length = (double)larger(x->m, x->n), order = (double)smaller(x->m, x->n), square = order * order;
+    double further =
+        ascii_upper((char)(x->m < x->n ? x->jobvt : x->jobu)) == 'A' ? length * (length - order) : 0;
+    return wants(x->jobu) || wants(x->jobvt)
+               ? (workload){square * (3 * length + 7 * order) + 2 * further * order,
+                            order * (2 * length + order) + further, LIKE_SVD, order}
                : (workload){square * (length + order / 3), length * order, LIKE_EIGENSOLVER, order};
+}
+
+/* LAPACK's S is the others' V. Its A asks for a square, and its O for the vectors to overwrite `a`. */
+static char read_job(call *c, const char *name, char job)
+{
+    return call_option(c, name, job, c->origin.is_serial ? "ASON" : "VN");
 }
 
 /* A wide matrix becomes its adjoint. */
 static svd_problem read_svd(call *c, const arguments *x)
 {
-    bool has_u = call_option(c, "jobu", x->jobu, "VN") == 'V',
-         has_vt = call_option(c, "jobvt", x->jobvt, "VN") == 'V';
+    char jobu = read_job(c, "jobu", x->jobu), jobvt = read_job(c, "jobvt", x->jobvt);
     int64_t m = x->m, n = x->n;
-    view a = call_matrix(c, x->a, WRITTEN, m, n);
-    view left = has_u ? call_matrix(c, x->u, WRITTEN, m, smaller(m, n)) : NO_VIEW;
-    view right = has_vt ? view_adjoint(call_matrix(c, x->vt, WRITTEN, smaller(m, n), n)) : NO_VIEW;
-    return m < n ? (svd_problem){view_adjoint(a), right, left} : (svd_problem){a, left, right};
+    range thin = {0, smaller(m, n)};
+    view a = call_matrix(c, x->a, WRITTEN, m, n), left = NO_VIEW, right = NO_VIEW;
+    if (wants(jobu))
+        left = jobu == 'O' ? view_col_panel(a, thin)
+                           : call_matrix(c, x->u, WRITTEN, m, jobu == 'A' ? m : thin.length);
+    if (wants(jobvt))
+        right =
+            view_adjoint(jobvt == 'O' ? view_row_panel(a, thin)
+                                      : call_matrix(c, x->vt, WRITTEN, jobvt == 'A' ? n : thin.length, n));
+    bool overwrites_a = jobu == 'O' || jobvt == 'O';
+    return m < n ? (svd_problem){view_adjoint(a), right, left, overwrites_a}
+                 : (svd_problem){a, left, right, overwrites_a};
 }
 
 typedef struct {
@@ -43,8 +64,7 @@ static void decompose(pipeline *p, void *state)
 
 bool serve_gesvd(call *c, const arguments *x)
 {
-    if (!call_may_gain_or_hang(
-            c, work_of_svd(x->m, x->n, ascii_upper(x->jobu) == 'V' || ascii_upper(x->jobvt) == 'V')))
+    if (!call_may_gain_or_hang(c, work_of_svd(x)))
         return false;
     svd_job job = {read_svd(c, x)};
     int64_t count = view_cols(job.problem.a), size = element_size(real_type(c->type));

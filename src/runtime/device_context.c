@@ -1,6 +1,7 @@
 #include "runtime/device_context.h"
 
 #include "runtime/device_memory.h"
+#include "sharing/owner.h"
 #include "support/address_space.h"
 #include "support/clock.h"
 #include "support/memory.h"
@@ -52,7 +53,7 @@ static void forget_reset_device(device_context *s)
     close_device(s);
 }
 
-static bool enter(device_context *s, int64_t backend, fault *fault)
+static bool enter(device_context *s, device_wish wish, fault *fault)
 {
     struct fault own = {0};
     if (s->device && s->backend->enter(s->device, &own))
@@ -61,10 +62,20 @@ static bool enter(device_context *s, int64_t backend, fault *fault)
         return fail(fault, own.status, "%s", own.detail);
     if (s->device)
         forget_reset_device(s);
-    s->backend = backend_load(backend, fault);
-    s->device = s->backend ? s->backend->open(s->id, fault) : NULL;
-    if (s->device && !s->backend->enter(s->device, fault))
+    /* A guest's owner may end between opening and entering. */
+    for (bool has_lost_owner = true; has_lost_owner && !s->device;) {
+        s->access = wish.access;
+        s->device = sharing_open(wish.backend, s->id, wish.access, &s->backend, fault);
+        own = (struct fault){0};
+        if (!s->device || s->backend->enter(s->device, &own))
+            break;
+        has_lost_owner = is_guest(s->backend) && s->backend->was_reset(s->device);
+        if (!has_lost_owner)
+            fail(fault, own.status, "%s", own.detail);
         close_device(s);
+    }
+    if (wish.access != ACCESS_PRIVATE)
+        sharing_guard_exit();
     return s->device;
 }
 
@@ -111,20 +122,39 @@ static void leave(device_context *s, bool closes)
         close_device(s);
 }
 
+static bool has_ring(const device_context *s, int64_t bytes)
+{
+    return s->ring && s->ring->bytes >= bytes;
+}
+
+/* The thread is on the device. */
+static bool pin_ring(device_context *s, int64_t bytes, fault *fault)
+{
+    if (!has_ring(s, bytes)) {
+        if (s->is_ring_pinned)
+            s->backend->unpin(s->device, s->ring);
+        s->is_ring_pinned = false;
+        destroy_ring(s);
+        s->ring = ring_create(bytes, &s->address, fault);
+    }
+    if (s->ring && !s->is_ring_pinned)
+        s->is_ring_pinned = s->backend->pin(s->device, s->ring, ring_whole_bytes(s->ring->bytes), fault);
+    if (!s->is_ring_pinned)
+        leave(s, true);
+    return s->is_ring_pinned;
+}
+
 /* A device that this build has no code for will not work next time either. */
-static bool enter_with_ring(device_context *s, int64_t backend, bool insists, fault *fault)
+static bool enter_with_ring(device_context *s, device_wish wish, int64_t ring_bytes, bool insists,
+                            fault *fault)
 {
     double began = clock_seconds();
     bool was_ready = s->is_ring_pinned, is_hopeless = s->last_start.status == STATUS_NO_DEVICE;
     if (is_hopeless || (failed(&s->last_start) && began < s->retry_time && !insists))
         return fail(fault, s->last_start.status, "%s", s->last_start.detail);
     bool had_rivals = !s->device && ledger_has_rivals(&s->ledger, NO_KEY);
-    bool is_in = (s->ring || (s->ring = ring_create(&s->address, fault))) && enter(s, backend, fault);
-    if (is_in && !s->is_ring_pinned) {
-        is_in = s->is_ring_pinned = s->backend->pin(s->device, s->ring, sizeof(ring), fault);
-        if (!is_in)
-            leave(s, true);
-    }
+    bool is_in = (s->ring || (s->ring = ring_create(ring_bytes, &s->address, fault))) &&
+                 enter(s, wish, fault) && pin_ring(s, ring_bytes, fault);
     if (was_ready && s->is_ring_pinned)
         return is_in;
     if (!is_in)
@@ -144,15 +174,21 @@ static int fitness(const device_context *s, device_context_hold hold)
     return 2 * (s->device != NULL) + (s->is_ring_pinned == (hold == HELD_WITH_RING));
 }
 
+static bool can_grant(const device_context *s, device_wish wish)
+{
+    return same_device(s->id, wish.id) &&
+           (!s->device || !is_guest(s->backend) || wish.access == ACCESS_SHARED || wish.access == s->access);
+}
+
 /* The fittest idle device context of that device, or a new one. */
-static device_context *take(device_id id, device_context_hold hold, fault *fault)
+static device_context *take(device_wish wish, device_context_hold hold, fault *fault)
 {
     pthread_mutex_lock(&lock);
     device_context *best = NULL, *last = NULL;
     int rings = 0;
     for (device_context *s = contexts; s; last = s, s = s->next) {
         rings += s->hold == HELD_WITH_RING;
-        if (s->hold == HELD_BY_NOBODY && same_device(s->id, id) &&
+        if (s->hold == HELD_BY_NOBODY && can_grant(s, wish) &&
             (!best || fitness(s, hold) > fitness(best, hold)))
             best = s;
     }
@@ -160,14 +196,14 @@ static device_context *take(device_id id, device_context_hold hold, fault *fault
         fail(fault, STATUS_ROOM_TAKEN, "one process leads more than %d calls at once", MOST_RINGS);
         best = NULL;
     } else if (!best && (best = allocate(1, sizeof *best, fault))) {
-        best->ledger = ledger_open(id, OF_MEMORY);
+        best->ledger = ledger_open(wish.id, OF_MEMORY);
         if (last)
             last->next = best;
         else
             contexts = best;
     }
     if (best)
-        best->id = id, best->hold = hold;
+        best->id = wish.id, best->hold = hold;
     pthread_mutex_unlock(&lock);
     return best;
 }
@@ -181,20 +217,20 @@ static device_context *put_back(device_context *s)
     return NULL;
 }
 
-device_context *device_context_lease(int64_t backend, device_id id, bool insists, fault *fault)
+device_context *device_context_lease(device_wish wish, int64_t ring_bytes, bool insists, fault *fault)
 {
-    device_context *s = take(id, HELD_WITH_RING, fault);
-    if (!s || !enter_with_ring(s, backend, insists, fault))
+    device_context *s = take(wish, HELD_WITH_RING, fault);
+    if (!s || !enter_with_ring(s, wish, ring_bytes, insists, fault))
         return s ? put_back(s) : NULL;
     ring_reset(s->ring);
     unmap_segments(s, false);
     return s;
 }
 
-device_context *device_context_lease_without_ring(int64_t backend, device_id id, fault *fault)
+device_context *device_context_lease_without_ring(device_wish wish, fault *fault)
 {
-    device_context *s = take(id, HELD_WITHOUT_RING, fault);
-    return !s || enter(s, backend, fault) ? s : put_back(s);
+    device_context *s = take(wish, HELD_WITHOUT_RING, fault);
+    return !s || enter(s, wish, fault) ? s : put_back(s);
 }
 
 bool device_context_reach(device_context *s, void *memory, int64_t bytes, bool may_pin)
@@ -204,8 +240,9 @@ bool device_context_reach(device_context *s, void *memory, int64_t bytes, bool m
         return false;
     if (s->backend->is_pinned(s->device, memory, bytes))
         return true;
-    /* This fails on read-only pages, and where the range overlaps a pinned one. Staging serves those. */
-    if (!may_pin || s->pinned_count == COUNT_OF(s->pinned_arrays) ||
+    /* This fails on read-only pages, and where the range overlaps a pinned one. Staging serves those. Pinning
+     * also stops all other threads of the context, so it is not for an owner with guests. */
+    if (!may_pin || owner_has_guests() || s->pinned_count == COUNT_OF(s->pinned_arrays) ||
         !s->backend->pin(s->device, memory, bytes, &(fault){0}))
         return false;
     s->pinned_arrays[s->pinned_count++] = memory;

@@ -6,15 +6,23 @@
 #include "device/device.h"
 #include "runtime/ledger.h"
 #include "runtime/ring.h"
+#include "sharing/sharing.h"
 
 enum { MAX_MAPPED_SEGMENTS = 1024, MAX_SCRATCH_BUFFERS = 12 };
 
 typedef enum { HELD_BY_NOBODY, HELD_WITH_RING, HELD_WITHOUT_RING } device_context_hold;
 
+typedef struct {
+    int64_t backend;
+    device_id id;
+    device_access access;
+} device_wish;
+
 typedef struct device_context {
     const backend *backend;
     device *device;
     device_id id;
+    device_access access; /* with which the device was opened */
     ring *ring;
     segment_name address;
     bool is_ring_pinned;
@@ -38,10 +46,10 @@ typedef struct device_context {
 
 /* Never waits: where other calls are in the way, the fault says so. Unless it insists, it does not repeat a
  * failed start soon. The calling thread is on the device until it returns the device context. */
-device_context *device_context_lease(int64_t backend, device_id id, bool insists, fault *fault);
+device_context *device_context_lease(device_wish wish, int64_t ring_bytes, bool insists, fault *fault);
 
 /* The same for work that needs no ring. It always insists, and any number may be out at once. */
-device_context *device_context_lease_without_ring(int64_t backend, device_id id, fault *fault);
+device_context *device_context_lease_without_ring(device_wish wish, fault *fault);
 
 /* NULL if the segment cannot be mapped and pinned. */
 char *device_context_map(device_context *context, segment_name name);

@@ -17,7 +17,8 @@
 #define CONTEXT_ALLOWANCE (1024 * MIB)
 /* With less, tiles get so small that the CPU may win; an explicit budget overrides this. */
 #define LEAST_USEFUL_BYTES (16 * MIB)
-/* Between calls, all processes together hold at most this fraction of the device in their arenas. */
+/* Between calls, all processes together hold at most this fraction of the device in their arenas and
+ * workspaces. */
 #define KEPT_FRACTION 16
 /* An arena up to this size is small beside the context, and stays without being counted. */
 #define SMALL_ARENA_BYTES (64 * MIB)
@@ -52,24 +53,31 @@ static char *replace(device_context *s, buffer *memory, int64_t bytes, fault *fa
     return memory->data;
 }
 
-static int shares_of_arena(const device_context *s)
+/* A large workspace counts with the arena. Freeing it would wait for the work of all the device's guests. */
+static int shares_held(const device_context *s)
 {
-    return s->arena.bytes <= SMALL_ARENA_BYTES
-               ? 0
-               : (int)divided_up(s->arena.bytes, s->total_bytes / KEPT_FRACTION / KEPT_SHARES);
+    int64_t bytes = s->arena.bytes + (s->workspace.bytes > FREE_WORKSPACE_BYTES ? s->workspace.bytes : 0);
+    return bytes <= SMALL_ARENA_BYTES ? 0
+                                      : (int)divided_up(bytes, s->total_bytes / KEPT_FRACTION / KEPT_SHARES);
+}
+
+static bool may_keep(device_context *s)
+{
+    return shares_held(s) <= KEPT_SHARES && ledger_keep(&s->ledger, shares_held(s));
 }
 
 void device_memory_trim(device_context *s, bool frees_all)
 {
-    if (frees_all || shares_of_arena(s) > KEPT_SHARES || !ledger_keep(&s->ledger, shares_of_arena(s))) {
+    bool has_budget = settings_get()->device_memory != SETTING_AUTO;
+    if (frees_all || (s->workspace.bytes > FREE_WORKSPACE_BYTES && (has_budget || !may_keep(s))))
+        release_workspace(s);
+    if (frees_all || !may_keep(s)) {
         release(s, &s->arena);
         ledger_keep(&s->ledger, 0);
     }
     for (int i = 0; i < MAX_SCRATCH_BUFFERS; i++)
         if (frees_all || s->scratch[i].bytes > KEPT_SCRATCH_BYTES)
             release(s, &s->scratch[i]);
-    if (frees_all || s->workspace.bytes > FREE_WORKSPACE_BYTES)
-        release_workspace(s);
     ledger_end_holding(&s->ledger);
 }
 

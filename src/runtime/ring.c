@@ -1,12 +1,23 @@
 #include "runtime/ring.h"
 
+#include "sharing/rendezvous.h"
+
 #include <pthread.h>
 
-ring *ring_create(segment_name *name, fault *fault)
+/* A thread fills one slot while the device empties another. */
+int64_t ring_bytes_for(int64_t copiers)
 {
-    ring *made = segment_create(sizeof(ring), false, fault);
-    if (made)
+    return rendezvous_is_possible() ? smaller(2 * copiers * RING_SLOT_BYTES, FULL_RING_BYTES)
+                                    : FULL_RING_BYTES;
+}
+
+ring *ring_create(int64_t bytes, segment_name *name, fault *fault)
+{
+    ring *made = segment_create(ring_whole_bytes(bytes), false, fault);
+    if (made) {
+        made->bytes = bytes;
         *name = segment_around(made, &(int64_t){0});
+    }
     return made;
 }
 

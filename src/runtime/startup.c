@@ -7,10 +7,9 @@
 #include "support/affinity.h"
 #include "support/arithmetic.h"
 #include "support/settings.h"
+#include "support/threads.h"
 
 #include <pthread.h>
-#include <signal.h>
-#include <stdlib.h>
 #include <unistd.h>
 
 static atomic_bool has_begun, must_stop, has_ended;
@@ -21,6 +20,7 @@ static pthread_t thread;
 static struct {
     int64_t backend;
     element_type type;
+    int copiers;
     cpu_set_t processors;
 } goal;
 static _Atomic pid_t owner; /* of the thread, until it is joined. A forked child has none */
@@ -60,8 +60,9 @@ static void start_device(void)
     (void)sched_setaffinity(0, sizeof goal.processors, &goal.processors);
     fault *fault = &(struct fault){0};
     device_list devices = visible_devices(goal.backend, fault);
+    device_wish wish = {goal.backend, devices.ids[0], ACCESS_SHARED};
     device_context *s = devices.count == 1 && !failed(fault) && !must_stop
-                            ? device_context_lease(goal.backend, devices.ids[0], false, fault)
+                            ? device_context_lease(wish, ring_bytes_for(goal.copiers), false, fault)
                             : NULL;
     if (!s)
         return;
@@ -104,42 +105,22 @@ void startup_stop(void)
     pthread_mutex_unlock(&lock);
 }
 
-static void stop_at_exit(void *unused)
-{
-    (void)unused;
-    startup_stop();
-}
-
-/* glibc's, for the destructors of thread-local objects. */
-int at_thread_exit(void (*function)(void *), void *argument,
-                   void *object) __asm__("__cxa_thread_atexit_impl");
-
-/* CUDA registers its own clean-up as it starts, which would run before a handler from atexit, and pull the
- * libraries from under the thread. exit runs the calling thread's destructors before either. */
-static bool guard_exit(void)
-{
-    return atexit(startup_stop) == 0 && at_thread_exit(stop_at_exit, NULL, &lock) == 0;
-}
-
 bool startup_has_begun(void)
 {
     return has_begun;
 }
 
 /* Under a limit on the address space, the thread would take room while the program may need it. */
-void startup_begin(int64_t backend, element_type type)
+void startup_begin(int64_t backend, element_type type, int copiers)
 {
     if (atomic_exchange(&has_begun, true) || address_space_is_limited())
         return;
     cpu_set_t processors = rank_processors();
-    sigset_t all, programs;
-    sigfillset(&all);
+    sharing_guard_exit();
     pthread_mutex_lock(&lock);
-    goal.backend = backend, goal.type = type, goal.processors = processors;
-    pthread_sigmask(SIG_SETMASK, &all, &programs);
-    if (guard_exit() && pthread_atfork(stop_before_fork, NULL, NULL) == 0 &&
-        pthread_create(&thread, NULL, run_in_background, NULL) == 0)
+    goal.backend = backend, goal.type = type, goal.processors = processors, goal.copiers = copiers;
+    if (run_before_exit(startup_stop) == 0 && pthread_atfork(stop_before_fork, NULL, NULL) == 0 &&
+        thread_start(run_in_background, NULL, &thread))
         owner = getpid();
-    pthread_sigmask(SIG_SETMASK, &programs, NULL);
     pthread_mutex_unlock(&lock);
 }

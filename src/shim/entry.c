@@ -160,25 +160,14 @@ static void amend_query(const scalapack_call *s)
  * routine's names, and so back here. */
 static _Thread_local const tally *forwarded_routine;
 
-#define EIGHT(x) x, x, x, x, x, x, x, x
-#define EIGHT_FROM(a, i) \
-    a[i], a[(i) + 1], a[(i) + 2], a[(i) + 3], a[(i) + 4], a[(i) + 5], a[(i) + 6], a[(i) + 7]
-typedef void any_routine(EIGHT(uintptr_t), EIGHT(uintptr_t), EIGHT(uintptr_t), EIGHT(uintptr_t),
-                         EIGHT(uintptr_t));
-
-/* Every argument is one word, and a function ignores words that it does not take. Routines written in Fortran
- * take the lengths of their letters last, which callers in C often omit. So the words that follow are all 1.
- */
 static void forward(const entry_point *e, const void *caller, call_words words)
 {
-    uintptr_t all[40];
-    for (int i = 0; i < COUNT_OF(all); i++)
-        all[i] = i < words.count ? (uintptr_t)words.passed[i] : 1;
+    uintptr_t all[MOST_WORDS];
+    for (int i = 0; i < words.count; i++)
+        all[i] = (uintptr_t)words.passed[i];
     const tally *outer = forwarded_routine;
     forwarded_routine = e->counts;
-    ((any_routine *)next_function(e->next, caller))(EIGHT_FROM(all, 0), EIGHT_FROM(all, 8),
-                                                    EIGHT_FROM(all, 16), EIGHT_FROM(all, 24),
-                                                    EIGHT_FROM(all, 32));
+    call_with_words(next_function(e->next, caller), words.count, all, (const double[2]){0});
     forwarded_routine = outer;
 }
 

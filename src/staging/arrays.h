@@ -4,8 +4,8 @@
 #define SCALIFT_ARRAYS_H
 
 #include "device/device.h"
-#include "runtime/segment.h"
 #include "staging/footprint.h"
+#include "support/segment.h"
 
 enum { MIRROR_ALIGNMENT = 64 };
 

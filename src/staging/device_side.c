@@ -76,10 +76,12 @@ static bool submit_transform(staging *s, lane_id direction, int64_t n)
     return runtime_submit(s->runtime, direction == LANE_UP ? QUEUE_ARRANGE : QUEUE_GATHER, &work);
 }
 
-static bool all_ticked(const staging *s, const ring_counter *counter, int64_t turns)
+/* Whether all members have dealt with chunk n. */
+static bool all_ticked(const staging *s, const ring_counter counters[RING_SLOTS], int64_t n)
 {
     const teams *teams = s->grid->teams;
-    return counter->value == turns * team_size(teams, teams->mine) * (teams->count > 1 ? 2 : 1);
+    return n < 0 || counters[n % RING_SLOTS].value ==
+                        (n / RING_SLOTS + 1) * team_size(teams, teams->mine) * (teams->count > 1 ? 2 : 1);
 }
 
 static bool is_allowed(const staging *s, lane_id direction, int64_t transfer)
@@ -100,7 +102,7 @@ static bool copy_in(staging *s)
     int64_t n = at->chunks;
     chunk next;
     if (!find_own_chunk(s, LANE_UP, at, &next) || n >= s->runtime->finished[QUEUE_ARRANGE] + RING_SLOTS ||
-        !all_ticked(s, &s->ring->filled[n % RING_SLOTS], n / RING_SLOTS + 1))
+        !all_ticked(s, s->ring->filled, n))
         return false;
     enqueue(s, LANE_UP, next);
     return submit_copy(s, LANE_UP, n);
@@ -128,8 +130,8 @@ static bool gather(staging *s)
 static bool copy_out(staging *s)
 {
     int64_t n = s->runtime->submitted[QUEUE_COPY_OUT];
-    return n < s->runtime->finished[QUEUE_GATHER] &&
-           all_ticked(s, &s->ring->emptied[n % RING_SLOTS], n / RING_SLOTS) && submit_copy(s, LANE_DOWN, n);
+    return n < s->runtime->finished[QUEUE_GATHER] && all_ticked(s, s->ring->emptied, n - s->ring_slots) &&
+           submit_copy(s, LANE_DOWN, n);
 }
 
 /* The ring's counters are stored only when they change, since all members poll them. */

@@ -4,7 +4,7 @@
  *
  * A transfer goes in rounds, in each of which every team has at most one chunk. Every rank takes transfers,
  * rounds and teams in one order, so none waits for ever however few messages it keeps in flight. Chunk n of a
- * team and a direction uses slot n mod RING_SLOTS, both in the ring and on the device. */
+ * team and a direction uses slot n mod RING_SLOTS on the device, and n mod `ring_slots` in the ring. */
 #ifndef SCALIFT_STAGING_H
 #define SCALIFT_STAGING_H
 
@@ -69,6 +69,7 @@ typedef struct staging {
     runtime *runtime; /* NULL unless this rank leads */
     ring *ring;
     char *slots;
+    int64_t ring_slots;
     int64_t chunk_bytes, slot_bytes; /* chunks that bypass the ring fill a slot */
     direct_arrays direct;
     commit_vote vote;
@@ -107,13 +108,13 @@ static inline const staged_transfer *transfer_at(const staging *s, lane_id direc
 
 static inline char *ring_slot(const staging *s, lane_id direction, int64_t n)
 {
-    return (direction == LANE_UP ? s->ring->up : s->ring->down) + n % RING_SLOTS * s->chunk_bytes;
+    return (direction == LANE_UP ? ring_up : ring_down)(s->ring) + n % s->ring_slots * s->chunk_bytes;
 }
 
 /* Whether the ranks may fill, or empty, the slot of this chunk. */
 static inline bool slot_is_ready(const staging *s, lane_id direction, int64_t n)
 {
-    return direction == LANE_UP ? n < s->ring->uploaded.value + RING_SLOTS
+    return direction == LANE_UP ? n < s->ring->uploaded.value + s->ring_slots
                                 : s->vote.state >= VOTE_PASSED && n < s->ring->landed.value;
 }
 

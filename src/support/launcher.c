@@ -35,12 +35,18 @@ int launcher_rank_on_node(void)
     return FIRST_NUMBER("OMPI_COMM_WORLD_LOCAL_RANK", "MPI_LOCALRANKID", "SLURM_LOCALID");
 }
 
-/* Without a PMIx namespace, the ranks of a node are known by the daemon that started them. */
-static uint64_t job_identity(void)
+int launcher_size(void)
+{
+    return launcher_rank() < 0 ? 1 : FIRST_NUMBER("OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "SLURM_STEP_NUM_TASKS");
+}
+
+/* Two of Open MPI's jobs can have one namespace, but not one server. Without PMIx, the ranks of a node are
+ * known by the daemon that started them. */
+uint64_t hash_job(uint64_t hash)
 {
     const char *name = getenv("PMIX_NAMESPACE");
-    return name ? hash_text(EMPTY_HASH, name)
-                : hash_number(EMPTY_HASH, launcher_rank() < 0 ? getpid() : getppid());
+    return name ? hash_text(hash_text(hash, name), getenv("PMIX_SERVER_URI2"))
+                : hash_number(hash, launcher_rank() < 0 ? getpid() : getppid());
 }
 
 /* A name in Linux's abstract namespace is a lock that leaves no file, and ends with its process. Nothing
@@ -49,7 +55,7 @@ bool is_first_on_node_with(const char *text)
 {
     struct sockaddr_un name = {.sun_family = AF_UNIX};
     snprintf(name.sun_path + 1, sizeof name.sun_path - 1, "scalift-%016" PRIx64,
-             hash_text(job_identity(), text));
+             hash_job(hash_text(EMPTY_HASH, text)));
     int lock = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
     if (lock < 0 || bind(lock, (struct sockaddr *)&name, sizeof name) == 0)
         return true;

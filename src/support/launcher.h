@@ -4,10 +4,17 @@
 #define SCALIFT_LAUNCHER_H
 
 #include <stdbool.h>
+#include <stdint.h>
 
 /* Each is -1 where no launcher tells. */
 int launcher_rank(void);
 int launcher_rank_on_node(void);
+
+/* The job's processes: 1 without a launcher, and -1 if it does not tell. */
+int launcher_size(void);
+
+/* Adds what this job's processes on this node have in common, and those of other jobs do not. */
+uint64_t hash_job(uint64_t hash);
 
 /* True for just one of the job's processes on this node that pass this text, and only once. */
 bool is_first_on_node_with(const char *text);

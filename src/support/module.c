@@ -20,19 +20,29 @@ __attribute__((constructor)) static void find_folder(void)
 }
 #endif
 
-static void *open_module(const char *name, int flags)
+/* A module that lacks a symbol of the program's cuBLAS must fail here, and not in the middle of a call. */
+static void *open_beside(const char *stem, const char *name, const char *ending, int flags)
 {
     char path[PATH_MAX + 32];
-    snprintf(path, sizeof path, "%slibscalift-%s.so", folder, name);
-    /* A module that lacks a symbol of the program's cuBLAS must fail here, and not in the middle of a call.
-     */
+    snprintf(path, sizeof path, "%s%s%s%s", folder, stem, name, ending);
     return dlopen(path, RTLD_NOW | RTLD_LOCAL | flags);
+}
+
+static void *open_module(const char *name, int flags)
+{
+    return open_beside("libscalift-", name, ".so", flags);
 }
 
 void *module_symbol(const char *name, const char *symbol)
 {
     void *module = open_module(name, 0);
     return module ? dlsym(module, symbol) : NULL;
+}
+
+void *main_library_symbol(const char *symbol)
+{
+    void *library = open_beside("libscalift", "", ".so.0", 0);
+    return library ? dlsym(library, symbol) : NULL;
 }
 
 void module_unload(const char *name)

@@ -6,4 +6,7 @@
 void *module_symbol(const char *name, const char *symbol);
 void module_unload(const char *name);
 
+/* For libscalift-blas. Loads libscalift itself in the same way, unless the program has it already. */
+void *main_library_symbol(const char *symbol);
+
 #endif

@@ -12,4 +12,10 @@ int vector_width(void);
  * ranks. */
 int blas_threads(bool is_sole_process);
 
+/* The same without MPI. If nothing is asked, the job's processes are taken to divide one node among them. */
+int serial_blas_threads(void);
+
+/* How many of the job's processes a node has room for, with so many threads each. */
+int processes_for_each_node(void);
+
 #endif

@@ -1,6 +1,8 @@
 #include "support/report.h"
 
+#include "support/arithmetic.h"
 #include "support/bypass.h"
+#include "support/clock.h"
 #include "support/json.h"
 #include "support/launcher.h"
 #include "support/log.h"
@@ -11,6 +13,7 @@
 #include <errno.h>
 #include <inttypes.h>
 #include <limits.h>
+#include <math.h>
 #include <mpi.h>
 #include <pthread.h>
 #include <stdio.h>
@@ -22,9 +25,11 @@ static tally *_Atomic tallies;
 static pid_t loader;         /* a forked child inherits the counts, but must not print them */
 static _Atomic pid_t author; /* likewise */
 static atomic_int authors_rank;
+static atomic_int largest_grid = -1; /* of those in which it was first */
 static bool has_lacked_device;
-static double served_seconds,
-    forwarded_seconds; /* of the program's own calls, without ScaLAPACK's inner ones */
+static _Atomic double start;
+/* Of the program's own calls, without inner ones. Where threads' calls overlap, the time counts once. */
+static double served_seconds, forwarded_seconds, counted_until;
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 
 void report_call(tally *routine)
@@ -38,15 +43,22 @@ void report_call(tally *routine)
     pthread_mutex_unlock(&lock);
 }
 
-bool report_has_author(void)
+bool report_wants_author(int grid_size)
 {
-    return atomic_load(&author);
+    return grid_size > largest_grid;
 }
 
-void report_set_author(int world_rank)
+void report_set_author(int world_rank, int grid_size)
 {
     authors_rank = world_rank;
+    largest_grid = (int)larger(largest_grid, grid_size);
     author = getpid();
+}
+
+void report_note_start(double time)
+{
+    if (time < start)
+        start = time;
 }
 
 void report_offloaded(tally *routine, const char *backend, const traffic *moved)
@@ -85,8 +97,11 @@ void report_record(tally *routine, call_record record)
     routine->saving += record.saving;
     routine->queries += record.is_query;
     has_lacked_device |= record.lacked_device;
-    if (!record.is_inner && !record.is_query)
-        *(record.reason ? &forwarded_seconds : &served_seconds) += record.seconds;
+    double end = record.began + record.seconds;
+    if (!record.is_inner && !record.is_query && end > counted_until) {
+        *(record.reason ? &forwarded_seconds : &served_seconds) += end - fmax(record.began, counted_until);
+        counted_until = end;
+    }
     if (record.reason)
         count_reason(routine, record.reason);
     pthread_mutex_unlock(&lock);
@@ -161,9 +176,21 @@ static void print_total(void)
         offloaded += routine->offloaded;
         device_calls += routine->device_calls;
     }
+    double whole = clock_seconds() - start, elsewhere = whole - served_seconds - forwarded_seconds;
     log_line("total on rank %d: %" PRId64 " of %" PRId64 " calls served, %" PRId64
-             " on a device; %.3g s in served calls, %.3g s in the others",
-             atomic_load(&authors_rank), offloaded, calls, device_calls, served_seconds, forwarded_seconds);
+             " on a device; %.3g s in served calls (%.0f%%), %.3g s in forwarded ones (%.0f%%), %.3g s "
+             "elsewhere (%.0f%%)",
+             atomic_load(&authors_rank), offloaded, calls, device_calls, served_seconds,
+             100 * served_seconds / whole, forwarded_seconds, 100 * forwarded_seconds / whole, elsewhere,
+             100 * elsewhere / whole);
+}
+
+/* So a job prints at most about twice this many reports, however many grids it has. */
+enum { MOST_PRINTERS = 4 };
+
+static bool is_in_small_grids_only(void)
+{
+    return (int64_t)largest_grid * MOST_PRINTERS < launcher_size();
 }
 
 static void print_remarks(const remarks *notes)
@@ -177,6 +204,10 @@ static void print_report(const remarks *notes)
     for (const tally *routine = tallies; routine; routine = routine->next)
         print_routine(routine);
     print_remarks(notes);
+    if (authors_rank == 0 && largest_grid > 0 && is_in_small_grids_only())
+        log_line("note: from rank %d on, ranks with small grids print no report. Each grid writes "
+                 "SCALIFT_REPORT_FILE.",
+                 MOST_PRINTERS);
     if (estimated_saving() >= 0)
         log_line("estimate: no call of rank %d used a GPU. One for every 16 ranks might save %.3g s, after "
                  "%.1f s to "
@@ -233,6 +264,8 @@ static bool write_report(const char *path, const char *signature, const remarks 
         return false;
     fprintf(file, "{\"format\": 1, \"rank\": %d, \"estimated_saving_seconds\": ", atomic_load(&authors_rank));
     fprintf(file, estimated_saving() < 0 ? "null" : "%.6g", estimated_saving());
+    fprintf(file, ", \"wall_seconds\": %.6g, \"served_seconds\": %.6g, \"forwarded_seconds\": %.6g",
+            clock_seconds() - start, served_seconds, forwarded_seconds);
     fprintf(file, ", %s, \"earlier_report\": ", signature);
     if (*earlier)
         json_write_string(file, earlier);
@@ -268,6 +301,7 @@ static bool save_report(const char *given, const remarks *notes)
 __attribute__((constructor)) static void note_loader(void)
 {
     loader = getpid();
+    start = clock_seconds();
 }
 
 static atomic_bool is_silence_explained;
@@ -297,7 +331,8 @@ __attribute__((destructor)) static void finish_report(void)
     locale_t programs = use_c_locale();
     if (!is_author && tallies)
         print_remarks(&notes);
-    else if ((chosen->report_file && !save_report(chosen->report_file, &notes)) || chosen->report)
+    else if ((chosen->report_file && !save_report(chosen->report_file, &notes)) ||
+             (chosen->report && (authors_rank < MOST_PRINTERS || !is_in_small_grids_only())))
         print_report(&notes);
     uselocale(programs);
 }

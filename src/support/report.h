@@ -13,7 +13,7 @@ typedef struct {
 
 /* What is kept of a call only for the report. */
 typedef struct {
-    double seconds, flops;
+    double began, seconds, flops;
     const char *reason; /* why it was not served; NULL if it was, or only asked for a workspace */
     bool is_query, lacked_device;
     bool is_inner; /* part of a call that was forwarded */
@@ -38,9 +38,13 @@ typedef struct tally {
 
 void report_call(tally *routine);
 
-/* Only a rank that was first in some grid reports. */
-bool report_has_author(void);
-void report_set_author(int world_rank);
+/* Only a rank that was first in some grid reports. A call without a grid has the size 0. The first says
+ * whether a grid of that size is news. */
+bool report_wants_author(int grid_size);
+void report_set_author(int world_rank, int grid_size);
+
+/* For a program that has loaded this library late. The time is by clock_seconds. */
+void report_note_start(double time);
 
 /* For a program whose calls cannot be read. Its warning has named the cause, and a report would guess
  * another. */

@@ -3,8 +3,10 @@
 #include "support/address_space.h"
 #include "support/affinity.h"
 #include "support/arithmetic.h"
+#include "support/crew.h"
 #include "support/module.h"
 
+#include <signal.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 
@@ -37,7 +39,48 @@ int threads_granted(int ranks_on_same_processors)
     return (int)clamped(CPU_COUNT(&processors) / ranks_on_same_processors, 1, runtime->wanted());
 }
 
+int threads_in_place_of(int blas_threads)
+{
+    int granted = threads_granted(1);
+    if (loaded || blas_threads == 1 || address_space_is_limited())
+        return granted;
+    cpu_set_t processors = rank_processors();
+    return (int)clamped(CPU_COUNT(&processors), 1, blas_threads);
+}
+
 void threads_run(int threads, parallel_work *work, void *context)
 {
-    atomic_load(&loaded)->run(threads, work, context);
+    const thread_runtime *runtime = loaded;
+    (runtime ? runtime->run : crew_run)(threads, work, context);
+}
+
+bool thread_start(void *(*function)(void *), void *argument, pthread_t *joinable)
+{
+    sigset_t all, programs;
+    pthread_t thread;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &programs);
+    bool has_started = pthread_create(joinable ? joinable : &thread, NULL, function, argument) == 0;
+    pthread_sigmask(SIG_SETMASK, &programs, NULL);
+    if (has_started && !joinable)
+        pthread_detach(thread);
+    return has_started;
+}
+
+/* glibc's, for the destructors of thread-local objects. exit runs the calling thread's before all handlers.
+ */
+int at_thread_exit(void (*function)(void *), void *argument,
+                   void *object) __asm__("__cxa_thread_atexit_impl");
+
+static void call_function(void *address)
+{
+    void (*function)(void);
+    *(void **)&function = address;
+    function();
+}
+
+int run_before_exit(void (*function)(void))
+{
+    static char in_this_library;
+    return atexit(function) || at_thread_exit(call_function, *(void **)&function, &in_this_library);
 }

@@ -3,6 +3,7 @@
 #ifndef SCALIFT_THREADS_H
 #define SCALIFT_THREADS_H
 
+#include <pthread.h>
 #include <stdbool.h>
 
 typedef void parallel_work(void *context, bool is_calling_thread);
@@ -10,8 +11,18 @@ typedef void parallel_work(void *context, bool is_calling_thread);
 /* What OMP_NUM_THREADS asks for, within this rank's share of its processors; 1 if that is not set. */
 int threads_granted(int ranks_on_same_processors);
 
-/* Runs the work once on each of at most `threads` threads, which have been granted. */
+/* For a rank's own BLAS call: those if there are several, and else as many as its BLAS would have used. */
+int threads_in_place_of(int blas_threads);
+
+/* Runs the work on at most `threads` threads, which one of those has granted. It shares out its own parts. */
 void threads_run(int threads, parallel_work *work, void *context);
+
+/* Starts a thread that takes none of the program's signals. It is detached if `joinable` is NULL. */
+bool thread_start(void *(*function)(void *), void *argument, pthread_t *joinable);
+
+/* Like atexit, but the function also runs when the calling thread ends. So exit on that thread runs it before
+ * the clean-up that CUDA registers later. Returns 0 on success. */
+int run_before_exit(void (*function)(void));
 
 typedef struct {
     void (*start)(void);

@@ -23,7 +23,7 @@ enum { EXIT_USAGE = 2, EXIT_CANNOT_RUN = 126, EXIT_NOT_FOUND = 127 };
 
 static const char usage[] =
     "usage: mpirun -np N scalift-run [OPTION]... PROGRAM [ARGUMENT]...\n"
-    "Runs an unmodified ScaLAPACK or ELPA program with Scalift preloaded.\n\n"
+    "Runs an unmodified ScaLAPACK, ELPA, LAPACK or BLAS program with Scalift preloaded.\n\n"
     "  --report               print what was offloaded, and why not, at the end\n"
     "  --report-file PATH     write that as JSON\n"
     "  --offload WHEN         auto, repeatable, always or never\n"
@@ -33,8 +33,9 @@ static const char usage[] =
     "  --transport WAY        between GPUs: auto, mpi or nccl\n"
     "  --log-level LEVEL      off, error, path or arguments\n"
     "  --log-file PATH        append the log there; needs a level\n"
+    "  --no-blas              leave the program's own BLAS and LAPACK calls alone\n"
     "  --help, --version\n\n"
-    "Each option sets the SCALIFT_ variable of its name; scalift-info lists them all.\n";
+    "Each other option sets the SCALIFT_ variable of its name; scalift-info lists them all.\n";
 
 /* Under a launcher, only the first rank speaks. */
 static bool is_first(void)
@@ -157,14 +158,14 @@ static bool has_static_scalapack(const char *path)
            !memmem(text, bytes, of_scalift, strlen(of_scalift));
 }
 
-static void find_library(char library[2 * PATH_MAX])
+static void find_library(const char *name, char library[2 * PATH_MAX])
 {
     char own[PATH_MAX] = "/", folder[PATH_MAX];
     if (realpath("/proc/self/exe", own))
         *strrchr(own, '/') = '\0';
     snprintf(library, 2 * (size_t)PATH_MAX, "%s/" BIN_TO_LIB, own);
     if (realpath(library, folder))
-        snprintf(library, 2 * (size_t)PATH_MAX, "%s/libscalift.so", folder);
+        snprintf(library, 2 * (size_t)PATH_MAX, "%s/%s", folder, name);
     if (access(library, R_OK))
         say(EXIT_USAGE, "%s is missing; scalift-run must stay where 'make install' put it beside the library",
             library);
@@ -187,8 +188,12 @@ static void preload(char *library)
 int main(int argc, char **argv)
 {
     char **words = argv + (argc > 0), program[PATH_MAX], library[2 * PATH_MAX];
-    while (*words && **words == '-' && strcmp(*words, "--") != 0)
-        words += take_option(words);
+    bool takes_blas = true;
+    while (*words && **words == '-' && strcmp(*words, "--") != 0) {
+        bool declines_blas = strcmp(*words, "--no-blas") == 0;
+        takes_blas &= !declines_blas;
+        words += declines_blas ? 1 : take_option(words);
+    }
     words += *words && strcmp(*words, "--") == 0;
     if (!*words) {
         say(EXIT_USAGE, "no program was given; try --help");
@@ -196,7 +201,7 @@ int main(int argc, char **argv)
     }
     if (!find_program(*words, program))
         say(EXIT_NOT_FOUND, "'%s' was not found, or is not executable", *words);
-    find_library(library);
+    find_library("libscalift.so", library);
     long theirs = mpi_abi_of(program), ours = mpi_abi_of(library);
     if (theirs && ours && theirs != ours) {
         say(0,
@@ -212,6 +217,10 @@ int main(int argc, char **argv)
                 "'pkg-config --libs scalift-wrap' ahead of ScaLAPACK, or with a shared ScaLAPACK.",
                 *words);
         preload(library);
+        if (takes_blas) {
+            find_library("libscalift-blas.so", library);
+            preload(library);
+        }
     }
     execvp(*words, words);
     say(EXIT_CANNOT_RUN, "cannot run '%s': %s", *words, strerror(errno));

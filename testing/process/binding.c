@@ -61,10 +61,10 @@ static void expect_whole_rank(void)
     cpu_set_t all = of_launcher(), before = of_this_thread(), copiers[2] = {0};
     EXPECT(blas_threads(true) == 2, "the choice of library counts %d threads", blas_threads(true));
 
-    startup_begin(test_settings.backend, TYPE_D);
+    startup_begin(test_settings.backend, TYPE_D, 1);
     startup_stop();
     EXPECT(processors_of_start == CPU_COUNT(&all), "the start had %d processors", processors_of_start);
-    EXPECT(pick_device(test_settings.backend, -1, &(device_id){0}, &(fault){0}) == 1,
+    EXPECT(pick_device(test_settings.backend, -1, rank_on_node(), &(device_id){0}, &(fault){0}) == 1,
            "the far device was chosen");
 
     if (!EXPECT(assign_threads(MPI_COMM_SELF) == 2, "the rank copies with one thread"))

@@ -45,6 +45,7 @@ new_functions() {
 declared_names() {
     local name
     printf '%s@@SCALIFT_SCALAPACK\n' descinit_ Cblacs_grid{init,map} blacs_grid{init,map}_
+    echo scalift_take_lapack_call@@SCALIFT_PRIVATE
     new_functions | sed 's/.*/scalift_&@@SCALIFT_0.3/'
     awk '/^[sdcz]+ / { for (i = 1; i <= length($1); i++) print "p" substr($1, i, 1) $2 }' "$source_dir/src/shim/scalapack.txt" |
         while read -r name; do

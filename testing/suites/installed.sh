@@ -62,10 +62,24 @@ preloads_under_c() {
         expect_line 'square is right' && expect_line '^scalift: pdgemm calls=1 offloaded=1' && expect_count 0 warning
 }
 
+# A serial program: by scalift-run, and linked. The main library alone leaves it as it was.
+serves_blas() {
+    local source=$source_dir/testing/lapack/named.c served='^scalift: dgemm calls=2 offloaded=2 ' flags
+    export SCALIFT_OFFLOAD=always SCALIFT_REPORT=1
+    read -ra flags <<<"$(make_variable LAPACK_LIBS)"
+    compile CC '' "$source" "${flags[@]}" && record scalift-run ./program && expect_line "$served" &&
+        record scalift-run --no-blas ./program && [[ $(<out) = right ]] &&
+        compile CC scalift-blas "$source" && record ./program && expect_line "$served" || return 1
+    command -v cmake >/dev/null || return 0
+    printf '%s\n' 'cmake_minimum_required(VERSION 3.13)' 'project(Named C)' 'find_package(Scalift REQUIRED)' \
+        "add_executable(named $source)" 'target_link_libraries(named Scalift::blas)' >CMakeLists.txt
+    cmake . -DCMAKE_PREFIX_PATH="$home" && cmake --build . && record ./named && expect_line "$served"
+}
+
 run_keeps_what_it_is_given() {
     # shellcheck disable=SC2016
     LD_PRELOAD=libm.so.6 record scalift-run --log-file 'a $(b); c' -- sh -c 'echo "$LD_PRELOAD|$SCALIFT_LOG_FILE|$1"; exit 7' - --help
-    (($? == 7)) && [[ $(<out) = "libm.so.6:$home/lib/libscalift.so|a \$(b); c|--help" ]] &&
+    (($? == 7)) && [[ $(<out) = "libm.so.6:$home/lib/libscalift.so:$home/lib/libscalift-blas.so|a \$(b); c|--help" ]] &&
         record scalift-run --help && expect_line '^usage' &&
         ! record scalift-run --reprot true && expect_line "unknown option '--reprot'" &&
         ! record scalift-run --math && expect_line 'needs a value' &&
@@ -75,7 +89,7 @@ run_keeps_what_it_is_given() {
 
 run_keeps_the_environment() {
     local given=(program=1 library=2 ours=3 theirs=4 SHELLOPTS=braceexpand 'a.b=5' LC_ALL=tr_TR.UTF-8 PATH="$PATH")
-    env -i "${given[@]}" scalift-run --device-memory 2GiB env >out &&
+    env -i "${given[@]}" scalift-run --no-blas --device-memory 2GiB env >out &&
         diff out <(printf '%s\n' "${given[@]}" SCALIFT_DEVICE_MEMORY=2GiB LD_PRELOAD="$home/lib/libscalift.so")
 }
 
@@ -248,7 +262,7 @@ runs_over_mkl() {
     over_mkl lp64 "$examples/four_routines.f90" && serves pdtrsm scalift-run ./program 200 &&
         runs 3 scalift-run --report ./program 100 && expect_count 4 '^scalift: pd.* calls=1 offloaded=0' &&
         over_mkl ilp64 "$examples/four_routines.f90" -fdefault-integer-8 &&
-        runs 3 scalift-run --report --offload always ./program 100 && expect_line '^scalift' && expect_line '64-bit integers'
+        runs 3 scalift-run --no-blas --report --offload always ./program 100 && expect_line '^scalift' && expect_line '64-bit integers'
 }
 
 info_describes() {
@@ -290,7 +304,7 @@ header_suits_c_plus_plus() {
 installed_tests() {
     local name
     for name in relinks_fortran uses_the_module builds_with_cmake preloads_under_c run_keeps_what_it_is_given \
-        run_keeps_the_environment leaves_namesakes_alone keeps_plugins_apart takes_over_cosma \
+        run_keeps_the_environment serves_blas leaves_namesakes_alone keeps_plugins_apart takes_over_cosma \
         relinks_ahead_of_cosma relinks_ahead_of_elpa relinks_ahead_of_the_real_elpa \
         works_in_a_path_with_spaces wraps_a_static_scalapack takes_every_spelling finds_an_upper_case_scalapack \
         refuses_wide_integers notices_crays_mpi notices_another_mpi runs_over_mkl info_describes loads_as_a_module \

@@ -281,6 +281,17 @@ keeps_concurrent_reports() {
         grep -q '"pdgemm", "calls": 1, "offloaded": 1' report && grep -q '"pdgemm", "calls": 1, "offloaded": 0' report~1
 }
 
+# Each of six ranks has a grid of its own.
+prints_few_reports() {
+    local flags
+    read -ra flags <<<"$(make_variable ELPA_CFLAGS) $(make_variable ELPA_LIBS) $(make_variable SCALAPACK_LIBS)"
+    $(make_variable CC) -o program "$source_dir/testing/linking/idle_elpa.c" "${flags[@]}" &&
+        runs 6 SCALIFT_REPORT=1 SCALIFT_REPORT_FILE='my "report"' LD_PRELOAD="$library" ./program &&
+        expect_count 4 '^scalift: total on rank [0-3]:' && expect_count 4 '^scalift: total' &&
+        expect_line '^scalift: note: from rank 4 on' && [[ -s 'my "report".5' ]] &&
+        json "0 < report['forwarded_seconds'] < report['wall_seconds'] and report['served_seconds'] == 0"
+}
+
 # The example falls back to a handle for the CPU.
 names_what_really_ran() {
     runs 2 CUDA_VISIBLE_DEVICES= SCALIFT_REPORT=1 SCALIFT_LOG_LEVEL=path SCALIFT_REPORT_FILE='my "report"' "$build/examples/orthogonalize" &&
@@ -332,6 +343,7 @@ deviceless_tests() {
     check report/earlier keeps_earlier_reports
     check report/helpers helpers_leave_the_report
     check report/concurrent keeps_concurrent_reports
+    check report/many-grids with_elpa prints_few_reports
     check report/cpu-handle names_what_really_ran
     check report/estimate with_fortran estimates_without_gpu
     check binding/linked-openmp bound true with-openmp LD_PRELOAD=libgomp.so.1

@@ -80,7 +80,7 @@ START_TEST(contexts_are_shared_and_only_rings_are_limited)
     device_context *held[DEVICES];
     fault fault = {0};
     for (int i = 0; i < DEVICES; i++) {
-        held[i] = device_context_lease_without_ring(BACKEND_HOST, (device_id){{i}}, &fault);
+        held[i] = device_context_lease_without_ring((device_wish){BACKEND_HOST, (device_id){{i}}}, &fault);
         ck_assert_msg(held[i] && !held[i]->ring, "%s", fault.detail);
     }
     char *scratch = device_memory_scratch(held[0], 0, 32 * MIB, &fault);
@@ -90,15 +90,20 @@ START_TEST(contexts_are_shared_and_only_rings_are_limited)
     ck_assert(held[0]->scratch[0].data == scratch && !held[0]->scratch[1].data);
 
     for (int i = 0; i < RINGS; i++)
-        ck_assert(device_context_lease(BACKEND_HOST, held[i]->id, true, &fault) == held[i] && held[i]->ring);
-    device_context *second = device_context_lease_without_ring(BACKEND_HOST, held[0]->id, &fault);
+        ck_assert(device_context_lease((device_wish){BACKEND_HOST, held[i]->id}, FULL_RING_BYTES, true,
+                                       &fault) == held[i] &&
+                  held[i]->ring);
+    device_context *second =
+        device_context_lease_without_ring((device_wish){BACKEND_HOST, held[0]->id}, &fault);
     ck_assert(second && second != held[0] && !second->ring);
-    ck_assert(!device_context_lease(BACKEND_HOST, held[RINGS]->id, true, &fault));
+    ck_assert(
+        !device_context_lease((device_wish){BACKEND_HOST, held[RINGS]->id}, FULL_RING_BYTES, true, &fault));
     ck_assert_int_eq(fault.status, STATUS_ROOM_TAKEN);
 
     device_context_return(held[0], true, STATUS_DEVICE_ERROR);
     ck_assert(!held[0]->device && !held[0]->scratch[0].data);
-    ck_assert(device_context_lease(BACKEND_HOST, held[RINGS]->id, true, &(struct fault){0}) == held[RINGS]);
+    ck_assert(device_context_lease((device_wish){BACKEND_HOST, held[RINGS]->id}, FULL_RING_BYTES, true,
+                                   &(struct fault){0}) == held[RINGS]);
 }
 END_TEST
 

@@ -62,6 +62,12 @@ static bool enter(device *device, fault *fault)
     return cuda_enter(&device->door, fault);
 }
 
+static bool adopt_thread(fault *fault)
+{
+    return CUDA(cudaThreadExchangeStreamCaptureMode,
+                &(enum cudaStreamCaptureMode){cudaStreamCaptureModeRelaxed});
+}
+
 static bool was_reset(const device *device)
 {
     return device->door.was_reset;
@@ -279,6 +285,7 @@ static void quiesce(device *device)
 const backend scalift_backend = {.list = list,
                                  .open = open_device,
                                  .close = close_device,
+                                 .adopt_thread = adopt_thread,
                                  .enter = enter,
                                  .leave = leave,
                                  .was_reset = was_reset,

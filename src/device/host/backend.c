@@ -1,10 +1,13 @@
 /* A device made of host memory, BLAS and LAPACK, for testing the engine where there is no GPU.
  * It is awkward on purpose: work waits until it is polled for, queues overtake each other, and new memory
  * holds NaN. A missing dependency then gives a wrong result. */
+#include "config.h"
+
 #include "device/device.h"
 
 #include "device/host/host.h"
 #include "support/arithmetic.h"
+#include "support/integer_width.h"
 #include "support/memory.h"
 
 #include <assert.h>
@@ -24,9 +27,13 @@ struct device {
     uint64_t dice;
 };
 
+fortran_isamax FC_FUNC(isamax, ISAMAX);
+
+/* A BLAS that the program links hides this module's own. */
 static bool list(device_list *found, fault *fault)
 {
-    (void)fault;
+    if (blas_is_wide(FC_FUNC(isamax, ISAMAX)))
+        return fail(fault, STATUS_NO_DEVICE, "the host back end cannot use a BLAS of 64-bit integers");
     *found = (device_list){.count = 1,
                            .ids = {{"host"}},
                            .traits = {{INT64_MAX, .rates = PRETENDED_RATES}},
@@ -43,6 +50,12 @@ static device *open_device(device_id id, fault *fault)
 static void close_device(device *device)
 {
     free(device);
+}
+
+static bool adopt_thread(fault *fault)
+{
+    (void)fault;
+    return true;
 }
 
 static bool enter(device *device, fault *fault)
@@ -186,6 +199,7 @@ static const stream_operations host_stream = {follow, enqueue, allocate_poisoned
 const backend scalift_backend = {.list = list,
                                  .open = open_device,
                                  .close = close_device,
+                                 .adopt_thread = adopt_thread,
                                  .enter = enter,
                                  .leave = do_nothing,
                                  .was_reset = was_reset,

@@ -1,6 +1,6 @@
 /* System V memory, because the size of /dev/shm does not limit it, and a segment that is marked for removal
  * can still be attached: however the job ends, nothing is left behind. */
-#include "runtime/segment.h"
+#include "support/segment.h"
 
 #include <errno.h>
 #include <inttypes.h>

@@ -1,0 +1,73 @@
+/* The threads are made at the first use, and last as long as the process. */
+#include "support/crew.h"
+
+#include "support/clock.h"
+
+#include <pthread.h>
+#include <sched.h>
+#include <stdatomic.h>
+
+/* The chunks of a transfer follow each other much sooner than this, and waking a thread takes as long as
+ * copying one. */
+#define AWAKE_SECONDS 2e-3
+
+static pthread_mutex_t turn = PTHREAD_MUTEX_INITIALIZER; /* of the one caller that has the crew */
+static int size;
+
+static parallel_work *_Atomic current; /* NULL once the caller has finished its own part */
+static void *current_context;
+static atomic_uint rounds;
+static atomic_int at_work, sleepers;
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static pthread_cond_t new_round = PTHREAD_COND_INITIALIZER;
+
+static void await_round_after(unsigned seen)
+{
+    for (double deadline = clock_seconds() + AWAKE_SECONDS; rounds == seen && clock_seconds() < deadline;)
+        sched_yield();
+    if (rounds != seen)
+        return;
+    pthread_mutex_lock(&lock);
+    sleepers++;
+    while (rounds == seen)
+        pthread_cond_wait(&new_round, &lock);
+    sleepers--;
+    pthread_mutex_unlock(&lock);
+}
+
+static void *take_rounds(void *unused)
+{
+    for (unsigned seen = 0;; seen = rounds) {
+        at_work++;
+        parallel_work *work = current;
+        if (work)
+            work(current_context, false);
+        at_work--;
+        await_round_after(seen);
+    }
+    return unused;
+}
+
+void crew_run(int threads, parallel_work *work, void *context)
+{
+    if (pthread_mutex_trylock(&turn)) {
+        work(context, true);
+        return;
+    }
+    while (size < threads - 1 && thread_start(take_rounds, NULL, NULL))
+        size++;
+    current_context = context;
+    current = work;
+    rounds++;
+    if (sleepers) {
+        pthread_mutex_lock(&lock);
+        pthread_cond_broadcast(&new_round);
+        pthread_mutex_unlock(&lock);
+    }
+    work(context, true);
+    current = NULL;
+    while (at_work)
+        sched_yield();
+    pthread_mutex_unlock(&turn);
+}

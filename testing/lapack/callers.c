@@ -1,0 +1,149 @@
+/* Who may call, and which calls are left alone. Netlib's testers check each routine's results. */
+#include "serial.h"
+
+#include "support/arithmetic.h"
+
+#include <errno.h>
+#include <math.h>
+#include <pthread.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+void dsyevr_(const char *jobz, const char *range, const char *uplo, const int *n, double *a, const int *lda,
+             const double *vl, const double *vu, const int *il, const int *iu, const double *abstol, int *m,
+             double *w, double *z, const int *ldz, int *isuppz, double *work, const int *lwork, int *iwork,
+             const int *liwork, int *info);
+void dgesdd_(const char *jobz, const int *m, const int *n, double *a, const int *lda, double *s, double *u,
+             const int *ldu, double *vt, const int *ldvt, double *work, const int *lwork, int *iwork,
+             int *info);
+void dgels_(const char *trans, const int *m, const int *n, const int *nrhs, double *a, const int *lda,
+            double *b, const int *ldb, double *work, const int *lwork, int *info);
+
+enum { ORDER = 150, THREADS = 6 };
+
+static void *run_rounds(void *digest)
+{
+    *(uint64_t *)digest = run_round(ORDER, 1);
+    REQUIRE(run_round(ORDER, 1) == *(uint64_t *)digest, "a thread's calls do not repeat");
+    return NULL;
+}
+
+/* More than can have a ring at once. */
+static void threads(void)
+{
+    pthread_t all[THREADS];
+    uint64_t digests[THREADS];
+    for (int i = 0; i < THREADS; i++)
+        REQUIRE(!pthread_create(&all[i], NULL, run_rounds, &digests[i]), "no thread");
+    for (int i = 0; i < THREADS; i++)
+        REQUIRE(!pthread_join(all[i], NULL) && digests[i] == digests[0], "threads differ");
+    REQUIRE(served_calls == 2 * THREADS * CALLS_IN_A_ROUND && !forwarded_calls, "%d calls were served",
+            served_calls);
+}
+
+/* Without OMP_NUM_THREADS the library copies with threads of its own. */
+static void copying_threads(void)
+{
+    REQUIRE(!unsetenv("OMP_NUM_THREADS") && !setenv("OPENBLAS_NUM_THREADS", "2", true), "no environment");
+    REQUIRE(run_round(400, 1) == run_round(400, 1) && served_calls == 2 * CALLS_IN_A_ROUND,
+            "the calls do not repeat");
+}
+
+static void forked(void)
+{
+    uint64_t digest = run_round(ORDER, 1);
+    pid_t child = fork();
+    if (!child) {
+        run_round(ORDER, 1);
+        exit(served_calls != CALLS_IN_A_ROUND);
+    }
+    int status;
+    REQUIRE(waitpid(child, &status, 0) == child && status == 0, "the child failed");
+    REQUIRE(run_round(ORDER, 1) == digest && served_calls == 2 * CALLS_IN_A_ROUND,
+            "the parent lost its device");
+}
+
+/* LAPACK's dsygvd goes on to call dpotrf, and that calls dgemm. */
+static void inner_calls(void)
+{
+    const int n = ORDER, one = 1, lwork = 1 + 6 * n + 2 * n * n, liwork = 3 + 5 * n;
+    int info, iwork[3 + 5 * ORDER];
+    double *a = random_matrix(n, n, 1, 0), *b = random_matrix(n, n, 2, n),
+           *work = random_matrix(lwork, 1, 0, 0), w[ORDER];
+    b[n * n - 1] = -1;
+    dsygvd_(&one, "V", "L", &n, a, &n, b, &n, w, work, &lwork, iwork, &liwork, &info);
+    REQUIRE(info == 2 * n && forwarded_calls == 1 && !served_calls, "INFO is %d after %d and %d calls", info,
+            served_calls, forwarded_calls);
+    free(a), free(b), free(work);
+}
+
+/* The library that the program has answers for these, and nothing has been written before it does. */
+static void bad_data(void)
+{
+    const int n = ORDER, one = 1, lwork = 5 * n * n + 7 * n;
+    int info, integers[8 * ORDER];
+    double *a = random_matrix(n, n, 1, 0), *b = random_matrix(n, n, 2, 0),
+           *work = random_matrix(lwork, 1, 0, 0), s[ORDER];
+    uint64_t before = digest_of(b, n);
+    memset(a + 7L * n, 0, n * sizeof *a);
+    dgesv_(&n, &one, a, &n, integers, b, &n, &info);
+    REQUIRE(info == 8 && digest_of(b, n) == before, "dgesv gives %d", info);
+    a[n + 2] = NAN;
+    dgesdd_("O", &n, &n, a, &n, s, NULL, &one, b, &n, work, &lwork, integers, &info);
+    REQUIRE(info == -4 && forwarded_calls == 2 && !served_calls, "dgesdd gives %d", info);
+    free(a), free(b), free(work);
+}
+
+static void rank_deficient(void)
+{
+    const int m = ORDER, n = 40, one = 1, lwork = 2 * n;
+    int info;
+    double *a = random_matrix(m, n, 1, 0), *b = random_matrix(m, 1, 2, 0), work[80];
+    memset(a + 7L * m, 0, m * sizeof *a);
+    dgels_("N", &m, &n, &one, a, &m, b, &m, work, &lwork, &info);
+    REQUIRE(info == 8, "a zero column gives %d", info);
+    memset(a, 0, (size_t)m * n * sizeof *a);
+    dgels_("N", &m, &n, &one, a, &m, b, &m, work, &lwork, &info);
+    REQUIRE(!info && b[0] == 0 && served_calls == 2, "a zero matrix gives %d", info);
+    free(a), free(b);
+}
+
+/* A program may keep the other triangle of A, and give Z and ISUPPZ no more room than the result takes. */
+static void few_vectors(void)
+{
+    enum { WANTED = 3, GUARD = -77 };
+    const int n = ORDER, query = -1, liwork = 10 * n;
+    int found, info, support[2 * ORDER], iwork[10 * ORDER];
+    double *a = random_matrix(n, n, 1, 0), *z = random_matrix(n, n, 2, 0), w[ORDER], best;
+    for (int i = 0; i < n; i++)
+        a[i * n + i] = 1000.0 * i + 1e5;
+    uint64_t beyond = digest_of(z + (int64_t)WANTED * n, (int64_t)(n - WANTED) * n),
+             upper = digest_of(a + (n - 1L) * n, n - 1);
+    dsyevr_("V", "V", "L", &n, a, &n, &(double){0}, &(double){1e5 + 2500}, NULL, NULL, &(double){0}, &found,
+            w, z, &n, support, &best, &query, iwork, &liwork, &info);
+    const int lwork = (int)best;
+    double *work = random_matrix(lwork, 1, 0, 0);
+    support[0] = GUARD;
+    errno = EDOM;
+    dsyevr_("V", "V", "L", &n, a, &n, &(double){0}, &(double){1e5 + 2500}, NULL, NULL, &(double){0}, &found,
+            w, z, &n, support, work, &lwork, iwork, &liwork, &info);
+    REQUIRE(!info && found == WANTED && fabs(w[2] - 102000) < 1 && served_calls == 1, "%d values were found",
+            found);
+    REQUIRE(work[0] == best && iwork[0] == liwork && support[0] == GUARD && errno == EDOM,
+            "a side result is wrong");
+    REQUIRE(digest_of(z + (int64_t)WANTED * n, (int64_t)(n - WANTED) * n) == beyond &&
+                digest_of(a + (n - 1L) * n, n - 1) == upper,
+            "too much was written");
+    free(a), free(z), free(work);
+}
+
+int main(int argc, char **argv)
+{
+    static const serial_scenario all[] = {{"threads", threads},        {"copying-threads", copying_threads},
+                                          {"forked", forked},          {"inner-calls", inner_calls},
+                                          {"bad-data", bad_data},      {"rank-deficient", rank_deficient},
+                                          {"few-vectors", few_vectors}};
+    count_calls();
+    return run_named(argc, argv, all, COUNT_OF(all));
+}

@@ -1,0 +1,269 @@
+/* One context for the processes of a job. This program is their launcher, so that the job can outlive a rank
+ * that is killed. */
+#include "serial.h"
+
+#include "support/arithmetic.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+enum { ORDER = 120, RANKS = 4 };
+
+/* What a rank is told. It answers each with a number. */
+enum { ROUND = 'r', LONG_ROUND = 'l', ENDLESS_ROUNDS = 'e', SPIN = 's', FORK = 'f' };
+
+static void answer(uint64_t number)
+{
+    REQUIRE(write(STDOUT_FILENO, &number, sizeof number) == sizeof number, "the launcher has gone");
+}
+
+static uint64_t served_round(int n)
+{
+    int before = served_calls;
+    uint64_t digest = run_round(n, 1);
+    REQUIRE(served_calls == before + CALLS_IN_A_ROUND, "a call was not served");
+    return digest;
+}
+
+/* Its chunks go round a small ring several times in each direction. */
+static uint64_t long_product(void)
+{
+    const int m = 1 << 20, n = 3, before = served_calls;
+    double *a = random_matrix(m, n, 1, 0), *c = random_matrix(m, n, 2, 0),
+           shift[9] = {0, 1, 0, 0, 0, 1, 1, 0, 0};
+    dgemm_("N", "N", &m, &n, &n, &(double){1}, a, &m, shift, &n, &(double){0}, c, &m);
+    for (int i = 0; i < m * n; i++)
+        REQUIRE(c[i] == a[(i + m) % (m * n)], "element %d is wrong", i);
+    free(a), free(c);
+    return served_calls - before;
+}
+
+static int be_a_rank(void)
+{
+    REQUIRE(!prctl(PR_SET_PDEATHSIG, SIGKILL), "a rank could outlive a failed test");
+    count_calls();
+    for (char order; read(STDIN_FILENO, &order, 1) == 1;) {
+        pid_t child = order == FORK ? fork() : -1;
+        if (!child)
+            _exit(pause());
+        answer(order == ROUND || order == ENDLESS_ROUNDS ? served_round(ORDER)
+               : order == LONG_ROUND                     ? long_product()
+
+                                     : (uint64_t)child);
+        while (order == ENDLESS_ROUNDS)
+            run_round(ORDER, 1);
+        for (volatile bool spins = order == SPIN; spins;)
+            continue;
+    }
+    return EXIT_SUCCESS;
+}
+
+typedef struct {
+    pid_t process;
+    int orders, answers;
+} rank;
+
+static void set_number(const char *name, int64_t value)
+{
+    char text[30];
+    snprintf(text, sizeof text, "%" PRId64, value);
+    REQUIRE(!setenv(name, text, true), "no environment");
+}
+
+static rank start_rank(int job, int number)
+{
+    int orders[2], answers[2];
+    REQUIRE(!pipe2(orders, O_CLOEXEC) && !pipe2(answers, O_CLOEXEC), "no pipe");
+    set_number("PMIX_NAMESPACE", 10L * getpid() + job);
+    set_number("OMPI_COMM_WORLD_SIZE", RANKS);
+    set_number("OMPI_COMM_WORLD_RANK", number);
+    set_number("OMPI_COMM_WORLD_LOCAL_RANK", number);
+    rank r = {fork(), orders[1], answers[0]};
+    if (!r.process) {
+        REQUIRE(dup2(orders[0], STDIN_FILENO) >= 0 && dup2(answers[1], STDOUT_FILENO) >= 0, "no pipe");
+        _exit(execl("/proc/self/exe", "sharing", "--rank", (char *)NULL));
+    }
+    close(orders[0]);
+    close(answers[1]);
+    return r;
+}
+
+static void tell(rank r, char order)
+{
+    REQUIRE(write(r.orders, &order, 1) == 1, "a rank has gone");
+}
+
+static uint64_t hear(rank r)
+{
+    uint64_t number;
+    REQUIRE(read(r.answers, &number, sizeof number) == sizeof number, "a rank has failed");
+    return number;
+}
+
+static uint64_t ask(rank r, char order)
+{
+    tell(r, order);
+    return hear(r);
+}
+
+static int wait_for(rank r)
+{
+    int status;
+    REQUIRE(waitpid(r.process, &status, 0) == r.process, "no such rank");
+    return status;
+}
+
+static void end_rank(rank r)
+{
+    close(r.orders);
+    REQUIRE(wait_for(r) == 0, "a rank did not end cleanly");
+}
+
+static void kill_rank(rank r)
+{
+    REQUIRE(!kill(r.process, SIGKILL) && wait_for(r), "a rank lives on");
+}
+
+static int count_mappings(rank r, const char *text)
+{
+    char path[40], line[1000];
+    int count = 0;
+    snprintf(path, sizeof path, "/proc/%d/maps", r.process);
+    FILE *maps = fopen(path, "r");
+    REQUIRE(maps, "no %s", path);
+    while (fgets(line, sizeof line, maps))
+        count += strstr(line, text) != NULL;
+    fclose(maps);
+    return count;
+}
+
+static bool has_back_end(rank r)
+{
+    return count_mappings(r, "libscalift-host.") || count_mappings(r, "libscalift-cuda.");
+}
+
+/* Rank 0 becomes the owner. Returns the digest of a round. */
+static uint64_t start_job(rank *all, int count)
+{
+    for (int i = 0; i < count; i++)
+        all[i] = start_rank(0, i);
+    uint64_t digest = ask(all[0], ROUND);
+    for (int i = 1; i < count; i++)
+        REQUIRE(ask(all[i], ROUND) == digest && !has_back_end(all[i]), "rank %d is no guest, or differs", i);
+    return digest;
+}
+
+static void all_at_once(void)
+{
+    rank all[RANKS];
+    int owners = 0;
+    for (int i = 0; i < RANKS; i++)
+        all[i] = start_rank(0, i + 1); /* so that none is sure to come first */
+    for (int i = 0; i < RANKS; i++)
+        tell(all[i], ROUND), tell(all[i], LONG_ROUND);
+    uint64_t digest = hear(all[0]);
+    for (int i = 0; i < RANKS; i++) {
+        REQUIRE((!i || hear(all[i]) == digest) && hear(all[i]) == 1, "rank %d differs", i);
+        owners += count_mappings(all[i], "SYSV") > 1;
+    }
+    REQUIRE(owners == 1, "%d ranks have the rings of others", owners);
+    for (int i = 0; i < RANKS; i++)
+        end_rank(all[i]);
+}
+
+static void owner_is_busy(void)
+{
+    rank all[2];
+    uint64_t digest = start_job(all, 2);
+    ask(all[0], SPIN);
+    REQUIRE(ask(all[1], ROUND) == digest && !has_back_end(all[1]), "the guest has left");
+    kill_rank(all[0]);
+    end_rank(all[1]);
+}
+
+/* The guest is in a call most of the time, and ends at a wrong result. */
+static void owner_exits(void)
+{
+    rank all[3];
+    uint64_t digest = start_job(all, 3);
+    ask(all[1], ENDLESS_ROUNDS);
+    end_rank(all[0]);
+    while (!has_back_end(all[1])) {
+        REQUIRE(!waitpid(all[1].process, NULL, WNOHANG), "the guest has ended");
+        usleep(10000);
+    }
+    REQUIRE(ask(all[2], ROUND) == digest && !has_back_end(all[2]), "the new owner was not found");
+    kill_rank(all[1]);
+    end_rank(all[2]);
+}
+
+/* Its child must not keep its connections open. */
+static void owner_is_killed(void)
+{
+    rank all[2];
+    uint64_t digest = start_job(all, 2);
+    pid_t child = (pid_t)ask(all[0], FORK);
+    kill_rank(all[0]);
+    REQUIRE(ask(all[1], ROUND) == digest && has_back_end(all[1]), "the guest has not taken over");
+    REQUIRE(!kill(child, SIGKILL), "there was no child");
+    end_rank(all[1]);
+}
+
+/* A call that has begun to write cannot be repeated, so the guest may have to end. */
+static void owner_is_killed_in_a_call(void)
+{
+    rank all[2];
+    int status;
+    start_job(all, 2);
+    ask(all[1], ENDLESS_ROUNDS);
+    usleep(20000);
+    kill_rank(all[0]);
+    for (; !has_back_end(all[1]); usleep(10000))
+        if (waitpid(all[1].process, &status, WNOHANG)) {
+            REQUIRE(WIFSIGNALED(status) && WTERMSIG(status) == SIGABRT, "the guest ended with %d", status);
+            return;
+        }
+    kill_rank(all[1]);
+}
+
+static void guest_is_killed(void)
+{
+    rank all[3];
+    uint64_t digest = start_job(all, 3);
+    int rings = count_mappings(all[0], "SYSV");
+    ask(all[1], ENDLESS_ROUNDS);
+    usleep(20000);
+    kill_rank(all[1]);
+    while (count_mappings(all[0], "SYSV") != rings - 1)
+        usleep(10000);
+    REQUIRE(ask(all[2], ROUND) == digest && ask(all[0], ROUND) == digest, "the others have suffered");
+    end_rank(all[0]);
+    end_rank(all[2]);
+}
+
+static void other_job(void)
+{
+    rank owner, stranger = start_rank(1, 1);
+    uint64_t digest = start_job(&owner, 1);
+    REQUIRE(ask(stranger, ROUND) == digest && has_back_end(stranger), "another job was a guest");
+    end_rank(owner);
+    end_rank(stranger);
+}
+
+int main(int argc, char **argv)
+{
+    static const serial_scenario all[] = {{"all-at-once", all_at_once},
+                                          {"owner-is-busy", owner_is_busy},
+                                          {"owner-exits", owner_exits},
+                                          {"owner-is-killed", owner_is_killed},
+                                          {"owner-is-killed-in-a-call", owner_is_killed_in_a_call},
+                                          {"guest-is-killed", guest_is_killed},
+                                          {"other-job", other_job}};
+    return argc == 2 && strcmp(argv[1], "--rank") == 0 ? be_a_rank()
+                                                       : run_named(argc, argv, all, COUNT_OF(all));
+}
