@@ -77,7 +77,8 @@ scalift_status scalift_print_info(MPI_Comm comm, FILE *file)
     teams_form(&all, settings_get()->backend, NULL, settings_get()->ranks_per_device, &own.fault);
     if (all.teams) {
         own.device = all.teams->device;
-        own.team = all.teams->mine, own.position = all.teams->position, own.threads = all.teams->threads;
+        own.team = all.teams->mine, own.position = all.teams->position,
+        own.threads = all.teams->copiers.count;
     }
     bool prints = all.rank == 0 && file;
     if (prints) {

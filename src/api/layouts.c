@@ -25,7 +25,9 @@ static void make_local_grid(const scalift_handle *handle, scalift_grid **made, f
     scalift_grid *g = allocate(1, sizeof *g, fault);
     if (g)
         *g = (scalift_grid){ALIVE, MPI_COMM_NULL, grid_without_mpi(fault), {1, 1}};
-    if (g && g->grid && teams_form_alone(g->grid, handle->backend, handle->device, threads_granted(1), fault))
+    if (g && g->grid &&
+        teams_form_alone(g->grid, handle->backend, handle->device, (copiers){threads_granted(1), threads_run},
+                         fault))
         *made = g;
     else
         scalift_grid_destroy(g);

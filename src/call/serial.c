@@ -6,10 +6,10 @@
 #include "grid/assignment.h"
 #include "grid/teams.h"
 #include "support/arithmetic.h"
+#include "support/crew.h"
 #include "support/launcher.h"
 #include "support/processor.h"
 #include "support/settings.h"
-#include "support/threads.h"
 
 #include <pthread.h>
 
@@ -31,7 +31,7 @@ void call_end_serial(call *c)
 static struct {
     bool is_known;
     device_id device;
-    int threads;
+    copiers copiers;
 } seat;
 
 bool call_find_own_device(call *c)
@@ -41,10 +41,10 @@ bool call_find_own_device(call *c)
     pthread_mutex_lock(&lock);
     if (!seat.is_known &&
         pick_device(backend, -1, larger(launcher_rank_on_node(), 0), &seat.device, &c->fault) >= 0) {
-        seat.threads = threads_in_place_of(serial_blas_threads());
+        seat.copiers = crew_in_place_of(serial_blas_threads());
         seat.is_known = true;
     }
     bool is_known = seat.is_known;
     pthread_mutex_unlock(&lock);
-    return is_known && teams_form_alone(c->grid, backend, seat.device, seat.threads, &c->fault);
+    return is_known && teams_form_alone(c->grid, backend, seat.device, seat.copiers, &c->fault);
 }

@@ -75,7 +75,7 @@ static teams *allocate_teams(int64_t size, fault *fault)
     return teams;
 }
 
-bool teams_form_alone(grid *grid, int64_t backend, device_id device, int threads, fault *fault)
+bool teams_form_alone(grid *grid, int64_t backend, device_id device, copiers copiers, fault *fault)
 {
     teams *teams = grid->teams = allocate_teams(1, fault);
     if (teams) {
@@ -84,7 +84,7 @@ bool teams_form_alone(grid *grid, int64_t backend, device_id device, int threads
         teams->device = device;
         teams->traits = traits_of_device(backend, device);
         teams->key = new_key();
-        teams->threads = threads;
+        teams->copiers = copiers;
         teams->count = teams->largest = teams->first_member[1] = 1;
         link_add(grid, (team_group){1, 1});
     }
@@ -118,7 +118,7 @@ verdict teams_form(grid *grid, int64_t backend, const device_id *wanted, int64_t
                                              (double)agreed[BUS_RATE]};
         teams->key = agreed[KEY];
         teams->spans_devices = -agreed[NEGATED_SHARERS] < grid->size;
-        teams->threads = own.threads;
+        teams->copiers = (copiers){own.threads, threads_run};
         take_roll(grid, teams);
         grid->teams = teams;
         team_link *everyone = link_add(grid, (team_group){1, teams->count});

@@ -3,6 +3,7 @@
 #define SCALIFT_TEAMS_H
 
 #include "grid/links.h"
+#include "support/threads.h"
 
 enum { NO_TEAM = -1 };
 
@@ -15,7 +16,7 @@ struct teams {
     transport transport;
     bool spans_devices;       /* which the teams do not merely simulate */
     unsigned proven, refuted; /* sets of the paths in routines/proof.h */
-    int threads;              /* with which this rank copies */
+    copiers copiers;
     int count, largest;
     int mine, position; /* this rank's team, and its place among the members */
     int *team_of;       /* by rank of the grid */
@@ -28,7 +29,7 @@ struct teams {
 verdict teams_form(grid *grid, int64_t backend, const device_id *wanted, int64_t largest_team, fault *fault);
 
 /* The same for a grid without MPI, on this device. */
-bool teams_form_alone(grid *grid, int64_t backend, device_id device, int threads, fault *fault);
+bool teams_form_alone(grid *grid, int64_t backend, device_id device, copiers copiers, fault *fault);
 void teams_free(teams *teams);
 
 static inline int team_size(const teams *teams, int team)

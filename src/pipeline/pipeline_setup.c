@@ -128,8 +128,9 @@ static device_wish wish_of(const teams *teams, const call_terms *terms)
 static device_context *lease(const teams *teams, const call_terms *terms, fault *fault)
 {
     device_wish wish = wish_of(teams, terms);
-    int64_t bytes = wish.access == ACCESS_SHARED ? ring_bytes_for((int64_t)teams->largest * teams->threads)
-                                                 : FULL_RING_BYTES;
+    int64_t bytes = wish.access == ACCESS_SHARED
+                        ? ring_bytes_for((int64_t)teams->largest * teams->copiers.count)
+                        : FULL_RING_BYTES;
     return device_context_lease(wish, bytes, terms->insists, fault);
 }
 

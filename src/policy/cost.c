@@ -25,7 +25,6 @@
 
 enum { LEAST_SUMMED_SIDE = 128, LEAST_MOVED_BLOCK = 16 };
 
-/* A call's surface is its multiply-adds to the power 2/3. Panels and messages grow with that. */
 static const struct {
     double handicap; /* how many times slower than its gemm ScaLAPACK does this arithmetic */
     double seconds_per_surface;
@@ -39,7 +38,8 @@ static const struct {
               [LIKE_BISECTION] = {5.7, 143e-9, 4.9e-6},
               [LIKE_QR] = {1.1, 25e-9, 2e-6},
               [LIKE_REFLECTION] = {1, 4.5e-9, 0.3e-6},
-              [LIKE_SVD] = {10, 12e-9, 10e-6}};
+              [LIKE_SVD] = {10, 12e-9, 10e-6},
+              [LIKE_SINGULAR_VALUES] = {5.7, 143e-9, 4.9e-6}};
 
 typedef struct {
     double least_seconds, seconds_per_column;
@@ -57,7 +57,8 @@ static const device_costs in_two_stages = {0.6e-3, 15e-6, 25e12, true},
                                          [LIKE_BISECTION] = {0.65e-3, 9.3e-6, 4e12, true},
                                          [LIKE_QR] = {0.25e-3, 4.5e-6, 30e12, true},
                                          [LIKE_REFLECTION] = {0.15e-3, 0.85e-6, 30e12, true},
-                                         [LIKE_SVD] = {1.9e-3, 18e-6, 10e12, true}};
+                                         [LIKE_SVD] = {1.9e-3, 18e-6, 10e12, true},
+                                         [LIKE_SINGULAR_VALUES] = {0.65e-3, 70e-6, 0.8e12, true}};
 
 machine nominal_machine(int ranks)
 {
@@ -86,8 +87,7 @@ static bool is_eigenproblem(workload work)
 
 double cost_forwarded(element_type type, workload work, const machine *m)
 {
-    double levels = log2(m->ranks), cores = m->ranks * m->threads,
-           surface = pow(work.multiply_adds, 2.0 / 3) * (double)element_size(type) / sizeof(double);
+    double levels = log2(m->ranks), cores = m->ranks * m->threads, surface = surface_of(type, work);
     return levels * (20e-6 + work.columns * on_cpu[work.kind].seconds_per_column) +
            bytes_of(type, work) / (cores * CORE_BYTES_PER_SECOND) +
            surface * on_cpu[work.kind].seconds_per_surface * (1 + levels / 2) / sqrt(cores) +

@@ -16,6 +16,7 @@ typedef enum {
     LIKE_QR,
     LIKE_REFLECTION,
     LIKE_SVD,
+    LIKE_SINGULAR_VALUES, /* without vectors */
     LIKE_COPY
 } work_kind;
 
@@ -23,7 +24,8 @@ typedef struct {
     double multiply_adds;
     double elements_moved; /* up and down */
     work_kind kind;
-    double columns; /* that a factorization eliminates one after the other */
+    double columns;          /* that a factorization eliminates one after the other */
+    double elements_updated; /* of the results, to which the host adds as they arrive */
 } workload;
 
 static inline workload work_of_copy(double elements)
@@ -36,6 +38,12 @@ static inline workload work_of_solves(int64_t n, int64_t sides, double stored)
 {
     double elements = (double)n * (double)sides;
     return (workload){elements * (double)n, stored + 2 * elements, LIKE_SOLVES, (double)n};
+}
+
+/* A call's multiply-adds to the power 2/3, counted in doubles. Panels and messages grow with that. */
+static inline double surface_of(element_type type, workload work)
+{
+    return pow(work.multiply_adds, 2.0 / 3) * (double)element_size(type) / sizeof(double);
 }
 
 static inline double flops_of(element_type type, workload work)

@@ -40,12 +40,19 @@ static double unless_zero(scalar alpha, double multiply_adds)
     return scalar_is(alpha, 0) ? 0 : multiply_adds;
 }
 
+static workload updating(workload work, scalar beta, double results)
+{
+    work.elements_updated = scalar_is(beta, 0) ? 0 : results;
+    return work;
+}
+
 bool serve_gemm(call *c, const arguments *x)
 {
     scalar alpha = call_scalar(c, "alpha", c->type, x->alpha),
            beta = call_scalar(c, "beta", c->type, x->beta);
     double m = (double)x->m, n = (double)x->n, k = (double)x->k;
-    if (!call_may_gain(c, (workload){unless_zero(alpha, m * n * k), (m + n) * k + m * n}))
+    if (!call_may_gain(c,
+                       updating((workload){unless_zero(alpha, m * n * k), (m + n) * k + m * n}, beta, m * n)))
         return false;
     view a = call_operand(c, x->a, READ, call_option(c, "transa", x->transa, "NTC"), x->m, x->k);
     view b = call_operand(c, x->b, READ, call_option(c, "transb", x->transb, "NTC"), x->k, x->n);
@@ -58,11 +65,12 @@ workload work_of_square(int64_t side, int64_t other, work_kind kind)
     return (workload){density * area * order, order * order / 2 + 2 * area, kind, order};
 }
 
-static bool is_worth_a_square(call *c, const arguments *x, bool on_left, scalar alpha, work_kind kind)
+static bool is_worth_a_square(call *c, const arguments *x, bool on_left, scalar alpha, scalar beta,
+                              work_kind kind)
 {
     workload work = work_of_square(on_left ? x->m : x->n, on_left ? x->n : x->m, kind);
     work.multiply_adds = unless_zero(alpha, work.multiply_adds);
-    return call_may_gain(c, work);
+    return call_may_gain(c, updating(work, beta, (double)x->m * (double)x->n));
 }
 
 static view stored_triangle(call *c, const arguments *x, bool on_left)
@@ -83,7 +91,7 @@ static bool multiply_by_symmetric(call *c, const arguments *x, matrix_form form)
     bool on_left = call_option(c, "side", x->side, "LR") == 'L';
     scalar alpha = call_scalar(c, "alpha", c->type, x->alpha),
            beta = call_scalar(c, "beta", c->type, x->beta);
-    if (!is_worth_a_square(c, x, on_left, alpha, LIKE_GEMM))
+    if (!is_worth_a_square(c, x, on_left, alpha, beta, LIKE_GEMM))
         return false;
     view a = as_if_on_left(view_with_form(stored_triangle(c, x, on_left), form), on_left);
     view b = as_if_on_left(call_operand(c, x->b, READ, 'N', x->m, x->n), on_left);
@@ -110,7 +118,8 @@ static bool update_triangle(call *c, const arguments *x, matrix_form form)
         call_scalar(c, "alpha", is_hermitian && terms == 1 ? real_type(c->type) : c->type, x->alpha);
     scalar beta = call_scalar(c, "beta", is_hermitian ? real_type(c->type) : c->type, x->beta);
     double n = (double)x->n, inputs = terms * n * (double)x->k;
-    if (!call_may_gain(c, (workload){unless_zero(alpha, inputs * n / 2), inputs + n * n / 2}))
+    if (!call_may_gain(
+            c, updating((workload){unless_zero(alpha, inputs * n / 2), inputs + n * n / 2}, beta, n * n / 2)))
         return false;
     char op = call_option(c, "trans", x->trans, is_hermitian ? "NC" : is_complex(c->type) ? "NT" : "NTC");
     view a = call_operand(c, x->a, READ, op, x->n, x->k);
@@ -156,7 +165,7 @@ static bool serve_triangular(call *c, const arguments *x, task_kind kind)
 {
     bool on_left = call_option(c, "side", x->side, "LR") == 'L';
     scalar alpha = call_scalar(c, "alpha", c->type, x->alpha);
-    if (!is_worth_a_square(c, x, on_left, alpha, LIKE_TRIANGLE))
+    if (!is_worth_a_square(c, x, on_left, alpha, ZERO, LIKE_TRIANGLE))
         return false;
     view a = stored_triangle(c, x, on_left);
     a = as_if_on_left(view_with_op(a, call_option(c, "trans", x->trans, "NTC")), on_left);

@@ -23,7 +23,7 @@ static workload work_of_svd(const arguments *x)
     return wants(x->jobu) || wants(x->jobvt)
                ? (workload){square * (3 * length + 7 * order) + 2 * further * order,
                             order * (2 * length + order) + further, LIKE_SVD, order}
-               : (workload){square * (length + order / 3), length * order, LIKE_EIGENSOLVER, order};
+               : (workload){square * (length + order / 3), length * order, LIKE_SINGULAR_VALUES, order};
 }
 
 /* LAPACK's S is the others' V. Its A asks for a square, and its O for the vectors to overwrite `a`. */

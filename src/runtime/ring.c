@@ -5,9 +5,9 @@
 #include <pthread.h>
 
 /* A thread fills one slot while the device empties another. */
-int64_t ring_bytes_for(int64_t copiers)
+int64_t ring_bytes_for(int64_t threads)
 {
-    return rendezvous_is_possible() ? smaller(2 * copiers * RING_SLOT_BYTES, FULL_RING_BYTES)
+    return rendezvous_is_possible() ? smaller(2 * threads * RING_SLOT_BYTES, FULL_RING_BYTES)
                                     : FULL_RING_BYTES;
 }
 

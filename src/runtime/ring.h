@@ -42,7 +42,7 @@ static inline int64_t ring_whole_bytes(int64_t bytes)
 }
 
 /* In each direction, for so many copying threads. Pinning is slow, and each rank of a job may need a ring. */
-int64_t ring_bytes_for(int64_t copiers);
+int64_t ring_bytes_for(int64_t threads);
 
 /* Lasts as long as some process has it mapped. */
 ring *ring_create(int64_t bytes, segment_name *name, fault *fault);

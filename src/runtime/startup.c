@@ -20,7 +20,7 @@ static pthread_t thread;
 static struct {
     int64_t backend;
     element_type type;
-    int copiers;
+    int threads;
     cpu_set_t processors;
 } goal;
 static _Atomic pid_t owner; /* of the thread, until it is joined. A forked child has none */
@@ -62,7 +62,7 @@ static void start_device(void)
     device_list devices = visible_devices(goal.backend, fault);
     device_wish wish = {goal.backend, devices.ids[0], ACCESS_SHARED};
     device_context *s = devices.count == 1 && !failed(fault) && !must_stop
-                            ? device_context_lease(wish, ring_bytes_for(goal.copiers), false, fault)
+                            ? device_context_lease(wish, ring_bytes_for(goal.threads), false, fault)
                             : NULL;
     if (!s)
         return;
@@ -111,14 +111,14 @@ bool startup_has_begun(void)
 }
 
 /* Under a limit on the address space, the thread would take room while the program may need it. */
-void startup_begin(int64_t backend, element_type type, int copiers)
+void startup_begin(int64_t backend, element_type type, int threads)
 {
     if (atomic_exchange(&has_begun, true) || address_space_is_limited())
         return;
     cpu_set_t processors = rank_processors();
     sharing_guard_exit();
     pthread_mutex_lock(&lock);
-    goal.backend = backend, goal.type = type, goal.processors = processors, goal.copiers = copiers;
+    goal.backend = backend, goal.type = type, goal.processors = processors, goal.threads = threads;
     if (run_before_exit(startup_stop) == 0 && pthread_atfork(stop_before_fork, NULL, NULL) == 0 &&
         thread_start(run_in_background, NULL, &thread))
         owner = getpid();

@@ -18,7 +18,7 @@ static mem_handle own_handle(const teams *teams, const user_array *a)
 static bool reach_lone_host_array(const teams *teams, device_context *s, const view *v, int64_t chunk_bytes)
 {
     int64_t bytes = ((v->cols.window.length - 1) * v->ld + v->rows.window.length) * element_size(v->type);
-    bool is_worth_pinning = teams->threads == 1 && 2 * v->rows.window.length >= v->ld &&
+    bool is_worth_pinning = teams->copiers.count == 1 && 2 * v->rows.window.length >= v->ld &&
                             bytes >= LEAST_PINNED_CHUNKS * chunk_bytes;
     return bytes >= chunk_bytes && device_context_reach(s, view_corner(v), bytes, is_worth_pinning);
 }

@@ -52,11 +52,11 @@ static void copy_share(share_move *m, char *data)
 {
     if (!m->own.bytes || m->staging->vote.state == VOTE_FAILED)
         return;
-    int threads = m->staging->grid->teams->threads;
+    int threads = m->staging->grid->teams->copiers.count;
     m->data = data;
     m->parts = threads > 1 ? divided_up(m->own.bytes, BYTES_PER_PART) : 1;
     if (m->parts > 1)
-        threads_run(threads, copy_parts, m);
+        m->staging->grid->teams->copiers.run(threads, copy_parts, m);
     else
         copy_part(m, 0);
 }

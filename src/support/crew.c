@@ -1,6 +1,9 @@
 /* The threads are made at the first use, and last as long as the process. */
 #include "support/crew.h"
 
+#include "support/address_space.h"
+#include "support/affinity.h"
+#include "support/arithmetic.h"
 #include "support/clock.h"
 
 #include <pthread.h>
@@ -13,6 +16,7 @@
 
 static pthread_mutex_t turn = PTHREAD_MUTEX_INITIALIZER; /* of the one caller that has the crew */
 static int size;
+static cpu_set_t processors;
 
 static parallel_work *_Atomic current; /* NULL once the caller has finished its own part */
 static void *current_context;
@@ -38,6 +42,8 @@ static void await_round_after(unsigned seen)
 
 static void *take_rounds(void *unused)
 {
+    /* It would otherwise share its creator's core. A failure only costs time. */
+    (void)sched_setaffinity(0, sizeof processors, &processors);
     for (unsigned seen = 0;; seen = rounds) {
         at_work++;
         parallel_work *work = current;
@@ -49,7 +55,7 @@ static void *take_rounds(void *unused)
     return unused;
 }
 
-void crew_run(int threads, parallel_work *work, void *context)
+static void run(int threads, parallel_work *work, void *context)
 {
     if (pthread_mutex_trylock(&turn)) {
         work(context, true);
@@ -70,4 +76,11 @@ void crew_run(int threads, parallel_work *work, void *context)
     while (at_work)
         sched_yield();
     pthread_mutex_unlock(&turn);
+}
+
+copiers crew_in_place_of(int blas_threads)
+{
+    processors = rank_processors();
+    return (copiers){address_space_is_limited() ? 1 : (int)clamped(CPU_COUNT(&processors), 1, blas_threads),
+                     run};
 }

@@ -3,7 +3,7 @@
 #include "support/address_space.h"
 #include "support/affinity.h"
 #include "support/arithmetic.h"
-#include "support/crew.h"
+
 #include "support/module.h"
 
 #include <signal.h>
@@ -39,19 +39,9 @@ int threads_granted(int ranks_on_same_processors)
     return (int)clamped(CPU_COUNT(&processors) / ranks_on_same_processors, 1, runtime->wanted());
 }
 
-int threads_in_place_of(int blas_threads)
-{
-    int granted = threads_granted(1);
-    if (loaded || blas_threads == 1 || address_space_is_limited())
-        return granted;
-    cpu_set_t processors = rank_processors();
-    return (int)clamped(CPU_COUNT(&processors), 1, blas_threads);
-}
-
 void threads_run(int threads, parallel_work *work, void *context)
 {
-    const thread_runtime *runtime = loaded;
-    (runtime ? runtime->run : crew_run)(threads, work, context);
+    atomic_load(&loaded)->run(threads, work, context);
 }
 
 bool thread_start(void *(*function)(void *), void *argument, pthread_t *joinable)

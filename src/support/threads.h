@@ -11,11 +11,14 @@ typedef void parallel_work(void *context, bool is_calling_thread);
 /* What OMP_NUM_THREADS asks for, within this rank's share of its processors; 1 if that is not set. */
 int threads_granted(int ranks_on_same_processors);
 
-/* For a rank's own BLAS call: those if there are several, and else as many as its BLAS would have used. */
-int threads_in_place_of(int blas_threads);
-
-/* Runs the work on at most `threads` threads, which one of those has granted. It shares out its own parts. */
+/* Runs the work once on each of at most `threads` threads, which have been granted. */
 void threads_run(int threads, parallel_work *work, void *context);
+
+/* The threads with which a rank copies. */
+typedef struct {
+    int count;
+    void (*run)(int threads, parallel_work *work, void *context);
+} copiers;
 
 /* Starts a thread that takes none of the program's signals. It is detached if `joinable` is NULL. */
 bool thread_start(void *(*function)(void *), void *argument, pthread_t *joinable);

@@ -4,6 +4,7 @@
 #include "support/arithmetic.h"
 
 #include <errno.h>
+#include <fenv.h>
 #include <math.h>
 #include <pthread.h>
 #include <string.h>
@@ -42,12 +43,22 @@ static void threads(void)
             served_calls);
 }
 
-/* Without OMP_NUM_THREADS the library copies with threads of its own. */
+/* The library copies with as many threads as the BLAS has. */
 static void copying_threads(void)
 {
-    REQUIRE(!unsetenv("OMP_NUM_THREADS") && !setenv("OPENBLAS_NUM_THREADS", "2", true), "no environment");
+    REQUIRE(!setenv("OPENBLAS_NUM_THREADS", "2", true), "no environment");
     REQUIRE(run_round(400, 1) == run_round(400, 1) && served_calls == 2 * CALLS_IN_A_ROUND,
             "the calls do not repeat");
+}
+
+/* The host back end fills new memory with NaN, and computes on the calling thread. */
+static void traps(void)
+{
+    const int faults = FE_INVALID | FE_DIVBYZERO | FE_OVERFLOW;
+    feclearexcept(faults);
+    feenableexcept(faults);
+    run_round(ORDER, 1);
+    REQUIRE(!fetestexcept(faults) && served_calls == CALLS_IN_A_ROUND, "a flag was left");
 }
 
 static void forked(void)
@@ -140,9 +151,13 @@ static void few_vectors(void)
 
 int main(int argc, char **argv)
 {
-    static const serial_scenario all[] = {{"threads", threads},        {"copying-threads", copying_threads},
-                                          {"forked", forked},          {"inner-calls", inner_calls},
-                                          {"bad-data", bad_data},      {"rank-deficient", rank_deficient},
+    static const serial_scenario all[] = {{"threads", threads},
+                                          {"copying-threads", copying_threads},
+                                          {"forked", forked},
+                                          {"traps", traps},
+                                          {"inner-calls", inner_calls},
+                                          {"bad-data", bad_data},
+                                          {"rank-deficient", rank_deficient},
                                           {"few-vectors", few_vectors}};
     count_calls();
     return run_named(argc, argv, all, COUNT_OF(all));

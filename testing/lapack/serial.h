@@ -8,6 +8,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#ifndef DECLARES_ITS_ROUTINES
 void dgemm_(const char *transa, const char *transb, const int *m, const int *n, const int *k,
             const double *alpha, const double *a, const int *lda, const double *b, const int *ldb,
             const double *beta, double *c, const int *ldc);
@@ -16,6 +17,7 @@ void dgesv_(const int *n, const int *nrhs, double *a, const int *lda, int *pivot
 void dsygvd_(const int *type, const char *jobz, const char *uplo, const int *n, double *a, const int *lda,
              double *b, const int *ldb, double *w, double *work, const int *lwork, int *iwork,
              const int *liwork, int *info);
+#endif
 
 #define REQUIRE(condition, ...)                                \
     do {                                                       \

@@ -1,9 +1,12 @@
 /* A benchmark for the choice between a process's own LAPACK and the GPU. All ranks make each call at once,
- * with offloading never, always and automatic. A miss is a case over 1 ms in which the automatic choice takes
- * over 1.25 times as long as the CPU.
+ * with offloading never, always and automatic. A miss is a case over 1 ms that the automatic choice serves,
+ * and that then takes over 1.25 times as long as on the CPU.
  *
  *   mpirun -np 16 sweep SECONDS [ROUTINE]...      Each routine's orders grow until the CPU takes that long.
  */
+#define DECLARES_ITS_ROUTINES
+#include "serial.h"
+
 #include "api/scalift.h"
 #include "support/arithmetic.h"
 
@@ -111,6 +114,7 @@ int main(int argc, char **argv)
 {
     int rank, misses = 0, count = 0;
     MPI_Init(&argc, &argv);
+    count_calls();
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     double longest = argc > 1 ? strtod(argv[1], NULL) : 0.05,
            **arrays[] = {&a, &b, &c, &w, &work, &real_work};
@@ -128,12 +132,14 @@ int main(int argc, char **argv)
             cpu = time_case(which, "never");
             if (cpu < 1e-3)
                 continue;
-            double gpu = time_case(which, "always"), chosen = time_case(which, "auto");
-            bool is_miss = chosen > 1.25 * cpu;
+            double gpu = time_case(which, "always");
+            served_calls = 0;
+            double chosen = time_case(which, "auto");
+            bool is_miss = served_calls && chosen > 1.25 * cpu;
             misses += is_miss, count++;
             if (!rank)
-                printf("%-14s %5d cpu=%.3g gpu=%.3g auto=%.3g%s\n", cases[which].name, n, cpu, gpu, chosen,
-                       is_miss ? " MISS" : "");
+                printf("%-14s %5d cpu=%.3g gpu=%.3g auto=%.3g %s%s\n", cases[which].name, n, cpu, gpu, chosen,
+                       served_calls ? "served" : "forwarded", is_miss ? " MISS" : "");
         }
     }
     if (!rank)

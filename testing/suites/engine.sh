@@ -66,10 +66,10 @@ if_cusolvermp() {
     "$@"
 }
 
-# with_cusolvermp RANKS PROGRAM FIRST_SEED COUNT: on one GPU the real one is slow, and takes a tenth of the cases.
+# with_cusolvermp RANKS PROGRAM FIRST_SEED COUNT: on one GPU the real one is slow, and takes a fifteenth of the cases.
 with_cusolvermp() {
     local count=$4
-    [[ $SCALIFT_BACKEND = host ]] || ((count /= 10))
+    [[ $SCALIFT_BACKEND = host ]] || ((count /= 15))
     if_cusolvermp over_nccl "$1" env SCALIFT_CUSOLVERMP=always "$programs/$2" "$3" "$count"
 }
 

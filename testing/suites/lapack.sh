@@ -84,15 +84,21 @@ serial_scenarios() {
     done
 }
 
+# Contexts take turns on a GPU, which is slow for so many tiny calls. So there the testers pose as one job.
+in_one_job() {
+    [[ $SCALIFT_BACKEND = host ]] || local -x PMIX_NAMESPACE=$scratch OMPI_COMM_WORLD_RANK=0 OMPI_COMM_WORLD_SIZE=24
+    "$@"
+}
+
 lapack_tests() {
     local type
     for type in s d c z; do
-        check "$1/lapack/netlib/$type-blas" blas_tester "xblat3$type" "${type}blat3.in" "$type"
-        check "$1/lapack/netlib/$type-cblas" blas_tester "x${type}cblat3" "${type}in3" "$type"
-        check "$1/lapack/netlib/$type-linear" linear_equations "$type"
-        check "$1/lapack/netlib/$type-eigen" eigenvalues "$type" SEP 1 '(sy|he)ev'{,d,x,r}
-        check "$1/lapack/netlib/$type-generalized" eigenvalues "$type" "${type^^}SG" 0 '(sy|he)gv'{,d,x} '(sy|he)gst'
-        check "$1/lapack/netlib/$type-svd" singular_values_of_lapack "$type"
+        check "$1/lapack/netlib/$type-blas" in_one_job blas_tester "xblat3$type" "${type}blat3.in" "$type"
+        check "$1/lapack/netlib/$type-cblas" in_one_job blas_tester "x${type}cblat3" "${type}in3" "$type"
+        check "$1/lapack/netlib/$type-linear" in_one_job linear_equations "$type"
+        check "$1/lapack/netlib/$type-eigen" in_one_job eigenvalues "$type" SEP 1 '(sy|he)ev'{,d,x,r}
+        check "$1/lapack/netlib/$type-generalized" in_one_job eigenvalues "$type" "${type^^}SG" 0 '(sy|he)gv'{,d,x} '(sy|he)gst'
+        check "$1/lapack/netlib/$type-svd" in_one_job singular_values_of_lapack "$type"
     done
     serial_scenarios "$1" callers
     serial_scenarios "$1" sharing
