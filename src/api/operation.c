@@ -124,8 +124,9 @@ scalift_status operate(tally *counts, scalift_handle *handle, routine *serve, co
     return operation_end(&c, handle, is_served);
 }
 
-scalift_status operation_end(const call *c, scalift_handle *handle, bool is_served)
+scalift_status operation_end(call *c, scalift_handle *handle, bool is_served)
 {
+    call_release_exceptions(c);
     if (is_served)
         journal_served(c);
     if (is_served || (call_only_measures(c) && c->outcome.status == STATUS_OK)) {

@@ -69,7 +69,7 @@ bool require_known_type(call *c, const char *name, scalift_type type);
 void require_same_type(call *c, const char *name, scalift_type type);
 
 /* Collective if the call was not served. */
-scalift_status operation_end(const call *c, scalift_handle *handle, bool is_served);
+scalift_status operation_end(call *c, scalift_handle *handle, bool is_served);
 
 /* Invalid unless the matrix has the call's grid. On a rank's own grid it has none, and all of it is there. */
 descriptor layout_on_grid(call *c, const char *name, const scalift_matrix *matrix);

@@ -141,9 +141,17 @@ bool call_join_grid(call *c)
     if (!c->origin.is_collective && (c->review.is_invalid || may_be_alone))
         return not_served(c, c->review.is_invalid ? "an argument is invalid"
                                                   : "one rank holds all the operands");
+    c->holds_exceptions = c->holds_exceptions || feholdexcept(&c->programs_exceptions) == 0;
     if ((c->grid || find_grid(c)) && agree_on_call(c))
         c->stage = STAGE_JOINED;
     return c->stage != STAGE_ALONE;
+}
+
+void call_release_exceptions(call *c)
+{
+    if (c->holds_exceptions)
+        (void)fesetenv(&c->programs_exceptions); /* cannot fail for a stored one */
+    c->holds_exceptions = false;
 }
 
 bool call_enqueues(call *c)

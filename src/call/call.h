@@ -7,6 +7,8 @@
 #include "pipeline/local_queue.h"
 #include "policy/workload.h"
 
+#include <fenv.h>
+
 typedef struct call call;
 struct descriptor;
 
@@ -96,6 +98,8 @@ struct call {
 
     enum { STAGE_ALONE, STAGE_JOINED, STAGE_OUTPUT_LOST } stage;
     bool is_enqueued; /* on the stream, for which it has not waited */
+    bool holds_exceptions;
+    fenv_t programs_exceptions;
     grid *grid;
     call_venue venue;
     call_answer answer;
@@ -175,8 +179,12 @@ void call_decline_overlaps(call *c);
  * on its device arrays has finished. */
 bool call_join_grid(call *c);
 
-/* Local, after that. The first column of an operand's part in which this rank's elements fail the test, or
- * INT64_MAX. */
+/* The engine's own arithmetic meets NaNs and infinities, which must neither trap nor leave flags for the
+ * program. So joining turns floating-point exceptions off, and this ends that, before any forwarding. */
+void call_release_exceptions(call *c);
+
+/* Local, once the call has joined. The first column of an operand's part in which this rank's elements fail
+ * the test, or INT64_MAX. */
 int64_t call_failing_column(call *c, view part, elements_test *test);
 
 view diagonal_band(view square);

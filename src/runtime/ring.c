@@ -3,6 +3,7 @@
 #include "sharing/rendezvous.h"
 
 #include <pthread.h>
+#include <string.h>
 
 /* A thread fills one slot while the device empties another. */
 int64_t ring_bytes_for(int64_t threads)
@@ -16,6 +17,9 @@ ring *ring_create(int64_t bytes, segment_name *name, fault *fault)
     ring *made = segment_create(ring_whole_bytes(bytes), false, fault);
     if (made) {
         made->bytes = bytes;
+        /* Guests touch their pages side by side, while the owner would do so one guest at a time. */
+        if (bytes < FULL_RING_BYTES)
+            memset(made->slots, 0, 2 * (size_t)bytes);
         *name = segment_around(made, &(int64_t){0});
     }
     return made;

@@ -61,6 +61,7 @@ static void log_arguments(const tally *routine, element_type type, const char *p
 
 bool entry_settle(call *c, bool is_served)
 {
+    call_release_exceptions(c);
     if (is_served) {
         journal_served(c);
         return true;

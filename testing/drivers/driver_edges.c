@@ -4,6 +4,7 @@
 
 #include "shim/work_arrays.h"
 
+#include <fenv.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -39,6 +40,23 @@ static void order_one(void)
         driver_case c = driver_plain(driver_routines[i], TYPE_Z, 1);
         c.margin = 1;
         expect_from_engine(c, grid);
+    }
+}
+
+/* As in a program that was compiled with -ffpe-trap=invalid,zero,overflow. */
+static void floating_point_traps(void)
+{
+    const int faults = FE_INVALID | FE_DIVBYZERO | FE_OVERFLOW;
+    test_grid grid = grid_of_world();
+    for (int i = 0; i < driver_routine_count; i++) {
+        driver_case c = driver_plain(driver_routines[i], TYPE_D, 40);
+        driver_call x = driver_prepare(&c, grid);
+        feclearexcept(faults);
+        bool has_traps = feenableexcept(faults) >= 0;
+        int64_t calls = driver_run(OURS, &x).device_calls;
+        EXPECT(!has_traps || fedisableexcept(faults) == faults, "%s left the traps off", x.name);
+        EXPECT(calls == 1 && !fetestexcept(faults), "%s left a flag, or did not run on the engine", x.name);
+        driver_free(&x);
     }
 }
 
@@ -475,6 +493,7 @@ int main(int argc, char **argv)
 {
     static const scenario all[] = {{"several-leaves", several_leaves},
                                    {"order-one", order_one},
+                                   {"floating-point-traps", floating_point_traps},
                                    {"singular", singular},
                                    {"last-pivot", last_pivot},
                                    {"late-failure", late_failure},

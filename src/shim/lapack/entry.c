@@ -8,7 +8,6 @@
 #include "support/arithmetic.h"
 #include "support/logger.h"
 
-#include <fenv.h>
 #include <inttypes.h>
 
 enum { MOST_ARGUMENTS = 24 };
@@ -203,11 +202,7 @@ bool scalift_take_lapack_call(const lapack_request *r)
     l.call.origin.has_wide_integers = r->has_wide_integers;
     if (r->is_cblas)
         translate_cblas(&l, r->row, (int)passed.words[0], &store);
-    /* The engine looks at NaNs and infinities, which must neither trap nor leave flags for the program. */
-    fenv_t programs;
-    feholdexcept(&programs);
     bool is_served = try_to_serve(&l, r, &passed);
-    fesetenv(&programs);
     bool is_refused = l.call.fault.status == STATUS_INVALID && l.call.origin.purpose == TO_COMPUTE;
     if (!entry_settle(&l.call, is_served)) {
         if (!is_refused)
