@@ -27,12 +27,12 @@ static void print_identity(FILE *file, device_id id)
 static void print_devices(FILE *file)
 {
     fault why = {0};
-    device_list all = visible_devices(settings_get()->backend, &why);
+    const device_list *all = visible_devices(settings_get()->backend, &why);
     fputs("\nDevices that the first rank sees\n", file);
-    for (int i = 0; i < all.count; i++) {
+    for (int i = 0; i < all->count; i++) {
         fputs("  ", file);
-        print_identity(file, all.ids[i]);
-        fprintf(file, "  %s\n", all.names[i]);
+        print_identity(file, all->ids[i]);
+        fprintf(file, "  %s\n", all->names[i]);
     }
     make_printable(why.detail);
     if (failed(&why))

@@ -104,7 +104,7 @@ static bool gains_serially(const call *c)
 {
     const teams *teams = c->grid->teams;
     serial_machine m =
-        serial_machine_with(visible_devices(teams->backend, &(fault){0}).count, teams->traits.rates);
+        serial_machine_with(visible_devices(teams->backend, &(fault){0})->count, teams->traits.rates);
     return serial_cost_favours_serving(c->type, c->work, &m);
 }
 

@@ -2,6 +2,7 @@
 
 #include "grid/teams.h"
 #include "policy/cost.h"
+#include "sharing/sharing.h"
 #include "support/bypass.h"
 #include "support/clock.h"
 #include "support/launcher.h"
@@ -91,8 +92,11 @@ void journal_count(const call *c, const traffic *moved)
                      c->origin.ranks_compute ? NULL : moved);
 }
 
+/* A job's first rank may only hand out work, so a GPU's owner reports too. */
 void journal_served(const call *c)
 {
+    if (c->origin.is_serial && report_wants_author(0) && sharing_is_owner())
+        report_set_author(call_rank(c), 0);
     log_path(c, true);
     record(c, NULL, 0);
 }

@@ -10,6 +10,7 @@
 #include "support/launcher.h"
 #include "support/processor.h"
 #include "support/settings.h"
+#include "support/threads.h"
 
 #include <pthread.h>
 
@@ -34,8 +35,14 @@ static struct {
     copiers copiers;
 } seat;
 
+/* For the engine, and for CUDA as it starts. A BLAS needs far less. */
+#define LEAST_STACK_BYTES (256 * KIB)
+
 bool call_find_own_device(call *c)
 {
+    if (stack_room() < LEAST_STACK_BYTES)
+        return fail(&c->fault, STATUS_NO_HOST_MEMORY, "the calling thread has under %d KiB of stack left",
+                    (int)(LEAST_STACK_BYTES / KIB));
     static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
     int64_t backend = settings_get()->backend;
     pthread_mutex_lock(&lock);

@@ -8,6 +8,7 @@
 
 #include <dlfcn.h>
 #include <errno.h>
+#include <pthread.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
@@ -100,13 +101,16 @@ static any_function *consider(gate_name *name, any_function *next, const void *c
 {
     if (is_inside || loader != getpid())
         return next;
-    int programs_errno = errno;
+    int programs_errno = errno, programs_cancellation;
+    /* A call that was cancelled while it waits would keep its ring for ever. */
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &programs_cancellation);
     is_inside = true;
     call_taker *take = find_taker();
     bool is_done = take && take(&(lapack_request){name->row, name->type, name->naming->is_cblas,
                                                   kind_of_library(next, name->naming) == WIDE_INTEGERS, next,
                                                   caller, frame, process_start});
     is_inside = false;
+    pthread_setcancelstate(programs_cancellation, &programs_cancellation);
     errno = programs_errno;
     return is_done ? return_at_once : next;
 }

@@ -56,49 +56,48 @@ typedef struct {
 } survey;
 
 /* CUDA never returns the address space that it takes as it starts. */
-static survey make_survey(int64_t which)
+static void make_survey(int64_t which, survey *made)
 {
-    survey made = {0};
-    void *room = set_room_aside(&made.fault);
-    const backend *backend = failed(&made.fault) ? NULL : backend_load(which, &made.fault);
-    if (backend && !backend->list(&made.devices, &made.fault))
+    memset(made, 0, sizeof *made);
+    void *room = set_room_aside(&made->fault);
+    const backend *backend = failed(&made->fault) ? NULL : backend_load(which, &made->fault);
+    if (backend && !backend->list(&made->devices, &made->fault))
         backend_unload(which);
     release_room(room);
-    return made;
 }
-
-static survey own_survey(int64_t which);
 
 static void tell_survey(int connection, int64_t which)
 {
-    survey found = own_survey(which);
-    connection_send(connection, &found, sizeof found);
+    fault own = {0};
+    const device_list *found = visible_devices(which, &own);
+    if (!failed(&own))
+        connection_send(connection, found, sizeof *found);
 }
 
 /* From a process of the job that has looked already, if that has found any device. */
-static survey fetch_survey(int64_t which)
+static void fetch_survey(int64_t which, survey *found)
 {
-    survey found;
-    int peer =
-        rendezvous_find_or_provide((topic){hash_number(outlook_of(which), sizeof found), tell_survey, which});
-    bool is_told =
-        peer != NO_CONNECTION && connection_receive(peer, &found, sizeof found) && !failed(&found.fault);
+    int peer = rendezvous_find_or_provide(
+        (topic){hash_number(outlook_of(which), sizeof *found), tell_survey, which});
+    found->fault = (fault){0};
+    if (peer == NO_CONNECTION || !connection_receive(peer, &found->devices, sizeof found->devices))
+        make_survey(which, found);
     connection_close(peer);
-    return is_told ? found : make_survey(which);
 }
 
 /* Kept for the life of the process, as CUDA keeps its own answer. A lack of memory may pass. */
-static survey own_survey(int64_t which)
+const device_list *visible_devices(int64_t backend, fault *fault)
 {
     static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
     static survey surveys[BACKEND_COUNT];
+    static const device_list none;
     pthread_mutex_lock(&lock);
-    survey *known = &surveys[which];
+    survey *known = &surveys[backend];
     if (!known->devices.count && (!failed(&known->fault) || known->fault.status == STATUS_NO_HOST_MEMORY))
-        *known = fetch_survey(which);
-    survey copy = *known;
+        fetch_survey(backend, known);
+    bool is_found = !failed(&known->fault) || fail(fault, known->fault.status, "%s", known->fault.detail);
     pthread_mutex_unlock(&lock);
-    return copy;
+    return is_found ? &known->devices : &none;
 }
 
 int64_t rank_on_node(void)
@@ -172,7 +171,9 @@ bool assign_device(MPI_Comm node, int64_t backend, const device_id *wanted, devi
     MPI_Comm alike = ranks_alike(node, backend);
     int rank;
     MPI_MUST(MPI_Comm_rank, alike, &rank);
-    survey found = rank == 0 ? own_survey(backend) : (survey){0};
+    survey found = {0};
+    if (rank == 0)
+        found.devices = *visible_devices(backend, &found.fault);
     MPI_MUST(MPI_Bcast, &found, sizeof found, MPI_BYTE, 0, alike);
     bool has_device = !failed(&found.fault) && found.devices.count;
     int ordinal = has_device && found.devices.count > 1 ? choose_device(alike, &found.devices, wanted) : 0;
@@ -182,33 +183,25 @@ bool assign_device(MPI_Comm node, int64_t backend, const device_id *wanted, devi
     return has_device || fail(fault, found.fault.status, "%s", found.fault.detail);
 }
 
-device_list visible_devices(int64_t backend, fault *fault)
-{
-    survey found = own_survey(backend);
-    if (failed(&found.fault))
-        fail(fault, found.fault.status, "%s", found.fault.detail);
-    return found.devices;
-}
-
 device_traits traits_of_device(int64_t backend, device_id id)
 {
-    device_list devices = own_survey(backend).devices;
-    for (int i = 0; i < devices.count; i++)
-        if (same_device(devices.ids[i], id))
-            return devices.traits[i];
+    const device_list *devices = visible_devices(backend, &(fault){0});
+    for (int i = 0; i < devices->count; i++)
+        if (same_device(devices->ids[i], id))
+            return devices->traits[i];
     return (device_traits){0};
 }
 
 int pick_device(int64_t backend, int ordinal, int64_t rank, device_id *chosen, fault *fault)
 {
-    device_list devices = visible_devices(backend, fault);
-    if (!failed(fault) && ordinal >= devices.count)
-        fail(fault, STATUS_INVALID, "device is %d, and there are %d", ordinal, devices.count);
+    const device_list *devices = visible_devices(backend, fault);
+    if (!failed(fault) && ordinal >= devices->count)
+        fail(fault, STATUS_INVALID, "device is %d, and there are %d", ordinal, devices->count);
     if (failed(fault))
         return -1;
-    applicant me = {devices.count > 1 ? near_devices(&devices) : 0, (int)rank, ordinal < 0 ? -1 : ordinal};
-    match_devices(&me, 1, devices.count);
-    *chosen = devices.ids[me.device];
+    applicant me = {devices->count > 1 ? near_devices(devices) : 0, (int)rank, ordinal < 0 ? -1 : ordinal};
+    match_devices(&me, 1, devices->count);
+    *chosen = devices->ids[me.device];
     return me.device;
 }
 

@@ -10,8 +10,8 @@
 bool assign_device(MPI_Comm node, int64_t backend, const device_id *wanted, device_id *chosen,
                    device_traits *traits, fault *fault);
 
-/* Local. */
-device_list visible_devices(int64_t backend, fault *fault);
+/* Local. After a fault the list is empty. */
+const device_list *visible_devices(int64_t backend, fault *fault);
 
 /* Local. Zero if this rank does not see the device. */
 device_traits traits_of_device(int64_t backend, device_id id);

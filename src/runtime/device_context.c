@@ -74,8 +74,6 @@ static bool enter(device_context *s, device_wish wish, fault *fault)
             fail(fault, own.status, "%s", own.detail);
         close_device(s);
     }
-    if (wish.access != ACCESS_PRIVATE)
-        sharing_guard_exit();
     return s->device;
 }
 

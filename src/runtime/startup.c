@@ -59,9 +59,9 @@ static void start_device(void)
     /* It would otherwise share its creator's core, and so would CUDA's threads. A failure only costs time. */
     (void)sched_setaffinity(0, sizeof goal.processors, &goal.processors);
     fault *fault = &(struct fault){0};
-    device_list devices = visible_devices(goal.backend, fault);
-    device_wish wish = {goal.backend, devices.ids[0], ACCESS_SHARED};
-    device_context *s = devices.count == 1 && !failed(fault) && !must_stop
+    const device_list *devices = visible_devices(goal.backend, fault);
+    device_wish wish = {goal.backend, devices->ids[0], ACCESS_SHARED};
+    device_context *s = devices->count == 1 && !failed(fault) && !must_stop
                             ? device_context_lease(wish, ring_bytes_for(goal.threads), false, fault)
                             : NULL;
     if (!s)
@@ -116,7 +116,6 @@ void startup_begin(int64_t backend, element_type type, int threads)
     if (atomic_exchange(&has_begun, true) || address_space_is_limited())
         return;
     cpu_set_t processors = rank_processors();
-    sharing_guard_exit();
     pthread_mutex_lock(&lock);
     goal.backend = backend, goal.type = type, goal.processors = processors, goal.threads = threads;
     if (run_before_exit(startup_stop) == 0 && pthread_atfork(stop_before_fork, NULL, NULL) == 0 &&

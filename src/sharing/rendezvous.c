@@ -8,6 +8,7 @@
 
 #include <errno.h>
 #include <inttypes.h>
+#include <mpi.h>
 #include <poll.h>
 #include <pthread.h>
 #include <stdio.h>
@@ -173,7 +174,7 @@ static void *accept_connections(void *listening)
     return NULL;
 }
 
-static bool is_provided_here(topic t)
+bool rendezvous_is_provided_here(topic t)
 {
     bool is_found = false;
     lock_endpoints();
@@ -183,9 +184,16 @@ static bool is_provided_here(topic t)
     return is_found;
 }
 
+/* A rank's helper process inherits its environment, and is often ended without warning. */
+static bool is_a_rank(void)
+{
+    int has_started;
+    return launcher_is_parent() || (MPI_Initialized(&has_started) == MPI_SUCCESS && has_started);
+}
+
 bool rendezvous_provide(topic t)
 {
-    endpoint *e = rendezvous_is_possible() ? new_endpoint(NULL) : NULL;
+    endpoint *e = rendezvous_is_possible() && is_a_rank() ? new_endpoint(NULL) : NULL;
     if (!e)
         return false;
     struct sockaddr_un address = address_of_topic(t);
@@ -203,7 +211,8 @@ bool rendezvous_provide(topic t)
 
 int rendezvous_find(topic t)
 {
-    const endpoint *e = rendezvous_is_possible() && !is_provided_here(t) ? new_endpoint(NULL) : NULL;
+    const endpoint *e =
+        rendezvous_is_possible() && !rendezvous_is_provided_here(t) ? new_endpoint(NULL) : NULL;
     if (!e)
         return NO_CONNECTION;
     struct sockaddr_un address = address_of_topic(t);
@@ -223,8 +232,8 @@ int rendezvous_find_or_provide(topic t)
             wait = rank > 0 ? smaller(HEAD_START_MILLISECONDS + rank * MILLISECONDS_PER_RANK,
                                       LONGEST_WAIT_MILLISECONDS)
                             : 0;
-    for (int64_t waited = 0; waited < wait + TRIES && rendezvous_is_possible() && !is_provided_here(t);
-         waited++) {
+    for (int64_t waited = 0;
+         waited < wait + TRIES && rendezvous_is_possible() && !rendezvous_is_provided_here(t); waited++) {
         int connection = rendezvous_find(t);
         if (connection != NO_CONNECTION || (waited >= wait && rendezvous_provide(t)))
             return connection;

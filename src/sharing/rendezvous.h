@@ -23,13 +23,15 @@ typedef struct {
 /* Whether this process may have peers at all. */
 bool rendezvous_is_possible(void);
 
-/* A connection to the topic's provider. If there is none, this process becomes the provider. The result is
- * NO_CONNECTION whenever this process must provide for itself. */
+/* A connection to the topic's provider. If there is none, this process becomes the provider, if it is a rank.
+ * The result is NO_CONNECTION whenever this process must provide for itself. */
 int rendezvous_find_or_provide(topic t);
 
 /* The halves of that. */
 int rendezvous_find(topic t);
 bool rendezvous_provide(topic t);
+
+bool rendezvous_is_provided_here(topic t);
 
 /* Gives up this process's topics, so that others can provide them. Its connections stay. */
 void rendezvous_withdraw(void);

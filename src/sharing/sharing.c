@@ -6,6 +6,7 @@
 #include "sharing/orders.h"
 #include "sharing/owner.h"
 #include "support/hash.h"
+#include "support/launcher.h"
 #include "support/threads.h"
 
 #include <dlfcn.h>
@@ -40,6 +41,16 @@ static device *open_here(int64_t which, device_id id, const backend **table, fau
     return *table ? (*table)->open(id, fault) : NULL;
 }
 
+static atomic_bool is_owner;
+
+/* After CUDA has started, so that exit on any other thread than the main one resigns before it ends CUDA. */
+static device *note_ownership(topic t, device *opened)
+{
+    if (opened && rendezvous_is_provided_here(t) && !atomic_exchange(&is_owner, true))
+        (void)atexit(owner_resign);
+    return opened;
+}
+
 static device *open_at(int connection, device_id id, const backend **table, fault *fault)
 {
     *table = &guest_backend;
@@ -57,7 +68,7 @@ static device *open_shared(int64_t which, device_id id, const backend **table, f
         if (opened || failed(fault))
             return opened;
     }
-    return open_here(which, id, table, fault);
+    return note_ownership(topic_of(which, id), open_here(which, id, table, fault));
 }
 
 static device *open_own_if_possible(int64_t which, device_id id, const backend **table, fault *fault)
@@ -66,7 +77,7 @@ static device *open_own_if_possible(int64_t which, device_id id, const backend *
     device *opened = open_here(which, id, table, &own);
     if (opened) {
         rendezvous_provide(topic_of(which, id));
-        return opened;
+        return note_ownership(topic_of(which, id), opened);
     }
     int owner = own.status == STATUS_DEVICE_BUSY ? rendezvous_find(topic_of(which, id)) : NO_CONNECTION;
     opened = owner == NO_CONNECTION ? NULL : open_at(owner, id, table, fault);
@@ -89,11 +100,23 @@ bool is_guest(const backend *table)
     return table == &guest_backend;
 }
 
-/* Another thread's end is not the process's, so such a thread has only atexit. */
-void sharing_guard_exit(void)
+bool sharing_is_owner(void)
 {
-    static atomic_bool has_guarded[2];
-    bool is_main = gettid() == getpid();
-    if (rendezvous_is_possible() && !atomic_exchange(&has_guarded[is_main], true))
-        (void)(is_main ? run_before_exit(owner_resign) : atexit(owner_resign)); /* only guests would suffer */
+    return is_owner;
+}
+
+static void withdraw(void *unused)
+{
+    (void)unused;
+    rendezvous_withdraw();
+}
+
+/* Guests must have left before CUDA cleans up at exit. And a process whose main thread calls pthread_exit
+ * lasts as long as any thread, so the listening ones must end then. */
+__attribute__((constructor)) static void guard_main_thread(void)
+{
+    static pthread_key_t key;
+    if (launcher_size() != 1 && gettid() == getpid() && run_before_exit(owner_resign) == 0 &&
+        pthread_key_create(&key, withdraw) == 0)
+        (void)pthread_setspecific(key, &key); /* a failure is as harmless as those before */
 }

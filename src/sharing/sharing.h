@@ -19,8 +19,6 @@ device *sharing_open(int64_t which, device_id id, device_access access, const ba
 
 bool is_guest(const backend *table);
 
-/* For each thread of the program before it uses a device, so that the process does not end under its guests.
- */
-void sharing_guard_exit(void);
+bool sharing_is_owner(void);
 
 #endif

@@ -1,4 +1,4 @@
-/* The threads are made at the first use, and last as long as the process. */
+/* The threads end when they have been idle for a while, so that they keep no process alive. */
 #include "support/crew.h"
 
 #include "support/address_space.h"
@@ -9,13 +9,15 @@
 #include <pthread.h>
 #include <sched.h>
 #include <stdatomic.h>
+#include <time.h>
 
 /* The chunks of a transfer follow each other much sooner than this, and waking a thread takes as long as
  * copying one. */
 #define AWAKE_SECONDS 2e-3
+enum { IDLE_SECONDS = 2 };
 
 static pthread_mutex_t turn = PTHREAD_MUTEX_INITIALIZER; /* of the one caller that has the crew */
-static int size;
+static atomic_int size;
 static cpu_set_t processors;
 
 static parallel_work *_Atomic current; /* NULL once the caller has finished its own part */
@@ -26,32 +28,36 @@ static atomic_int at_work, sleepers;
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static pthread_cond_t new_round = PTHREAD_COND_INITIALIZER;
 
-static void await_round_after(unsigned seen)
+static bool await_round_after(unsigned seen)
 {
     for (double deadline = clock_seconds() + AWAKE_SECONDS; rounds == seen && clock_seconds() < deadline;)
         sched_yield();
     if (rounds != seen)
-        return;
+        return true;
+    struct timespec deadline = {time(NULL) + IDLE_SECONDS};
     pthread_mutex_lock(&lock);
     sleepers++;
-    while (rounds == seen)
-        pthread_cond_wait(&new_round, &lock);
+    while (rounds == seen && pthread_cond_timedwait(&new_round, &lock, &deadline) == 0)
+        continue;
     sleepers--;
     pthread_mutex_unlock(&lock);
+    return rounds != seen;
 }
 
 static void *take_rounds(void *unused)
 {
     /* It would otherwise share its creator's core. A failure only costs time. */
     (void)sched_setaffinity(0, sizeof processors, &processors);
-    for (unsigned seen = 0;; seen = rounds) {
+    unsigned seen;
+    do {
+        seen = rounds;
         at_work++;
         parallel_work *work = current;
         if (work)
             work(current_context, false);
         at_work--;
-        await_round_after(seen);
-    }
+    } while (await_round_after(seen));
+    size--;
     return unused;
 }
 

@@ -12,22 +12,29 @@
 #include <sys/un.h>
 #include <unistd.h>
 
+#define NAMES(...) ((const char *const[]){__VA_ARGS__, NULL})
+
 /* An MPI's own variables come before Slurm's, which under its mpirun describe only a daemon. */
-static int first_number(const char *const *variables)
+#define RANK_VARIABLES NAMES("OMPI_COMM_WORLD_RANK", "PMI_RANK", "PMIX_RANK", "SLURM_PROCID")
+
+static const char *first_set(const char *const *variables)
 {
-    for (; *variables; variables++) {
-        const char *value = getenv(*variables);
-        if (value)
-            return (int)clamped(strtol(value, NULL, 10), 0, INT_MAX);
-    }
-    return -1;
+    while (*variables && !getenv(*variables))
+        variables++;
+    return *variables;
 }
 
-#define FIRST_NUMBER(...) first_number((const char *const[]){__VA_ARGS__, NULL})
+static int first_number(const char *const *variables)
+{
+    const char *name = first_set(variables), *value = name ? getenv(name) : NULL;
+    return value ? (int)clamped(strtol(value, NULL, 10), 0, INT_MAX) : -1;
+}
+
+#define FIRST_NUMBER(...) first_number(NAMES(__VA_ARGS__))
 
 int launcher_rank(void)
 {
-    return FIRST_NUMBER("OMPI_COMM_WORLD_RANK", "PMI_RANK", "PMIX_RANK", "SLURM_PROCID");
+    return first_number(RANK_VARIABLES);
 }
 
 int launcher_rank_on_node(void)
@@ -40,13 +47,47 @@ int launcher_size(void)
     return launcher_rank() < 0 ? 1 : FIRST_NUMBER("OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "SLURM_STEP_NUM_TASKS");
 }
 
+/* The number after `start` in the first entry of one of the process's files that begins so, or -1. */
+static long number_in_proc(long process, const char *file, int separator, const char *start)
+{
+    char path[64], *entry = NULL;
+    size_t capacity = 0;
+    long number = -1;
+    snprintf(path, sizeof path, "/proc/%ld/%s", process, file);
+    FILE *entries = fopen(path, "re");
+    while (entries && number < 0 && getdelim(&entry, &capacity, separator, entries) > 0)
+        if (strncmp(entry, start, strlen(start)) == 0)
+            number = strtol(entry + strlen(start), NULL, 10);
+    free(entry);
+    if (entries)
+        fclose(entries);
+    return number;
+}
+
+/* The nearest ancestor that was not started as this rank. A wrapper script was, and so was a rank that has
+ * started this process as its helper. */
+static long find_daemon(void)
+{
+    char start[40];
+    long ancestor = getppid();
+    snprintf(start, sizeof start, "%s=", first_set(RANK_VARIABLES));
+    while (ancestor > 0 && number_in_proc(ancestor, "environ", '\0', start) == launcher_rank())
+        ancestor = number_in_proc(ancestor, "status", '\n', "PPid:");
+    return ancestor;
+}
+
+bool launcher_is_parent(void)
+{
+    return launcher_rank() >= 0 && find_daemon() == getppid();
+}
+
 /* Two of Open MPI's jobs can have one namespace, but not one server. Without PMIx, the ranks of a node are
  * known by the daemon that started them. */
 uint64_t hash_job(uint64_t hash)
 {
     const char *name = getenv("PMIX_NAMESPACE");
     return name ? hash_text(hash_text(hash, name), getenv("PMIX_SERVER_URI2"))
-                : hash_number(hash, launcher_rank() < 0 ? getpid() : getppid());
+                : hash_number(hash, launcher_rank() < 0 ? getpid() : find_daemon());
 }
 
 /* A name in Linux's abstract namespace is a lock that leaves no file, and ends with its process. Nothing

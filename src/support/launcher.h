@@ -13,6 +13,9 @@ int launcher_rank_on_node(void);
 /* The job's processes: 1 without a launcher, and -1 if it does not tell. */
 int launcher_size(void);
 
+/* False for a process that a rank, or its wrapper script, has started. */
+bool launcher_is_parent(void);
+
 /* Adds what this job's processes on this node have in common, and those of other jobs do not. */
 uint64_t hash_job(uint64_t hash);
 

@@ -57,6 +57,19 @@ bool thread_start(void *(*function)(void *), void *argument, pthread_t *joinable
     return has_started;
 }
 
+int64_t stack_room(void)
+{
+    static _Thread_local void *lowest;
+    static _Thread_local size_t bytes;
+    pthread_attr_t attributes;
+    if (!bytes && pthread_getattr_np(pthread_self(), &attributes) == 0) {
+        pthread_attr_getstack(&attributes, &lowest, &bytes);
+        pthread_attr_destroy(&attributes);
+    }
+    uintptr_t room = (uintptr_t)__builtin_frame_address(0) - (uintptr_t)lowest;
+    return room < bytes ? (int64_t)room : 0;
+}
+
 /* glibc's, for the destructors of thread-local objects. exit runs the calling thread's before all handlers.
  */
 int at_thread_exit(void (*function)(void *), void *argument,

@@ -5,6 +5,7 @@
 
 #include <pthread.h>
 #include <stdbool.h>
+#include <stdint.h>
 
 typedef void parallel_work(void *context, bool is_calling_thread);
 
@@ -22,6 +23,9 @@ typedef struct {
 
 /* Starts a thread that takes none of the program's signals. It is detached if `joinable` is NULL. */
 bool thread_start(void *(*function)(void *), void *argument, pthread_t *joinable);
+
+/* The bytes left on this thread's stack; 0 on a stack of another kind, such as a coroutine's. */
+int64_t stack_room(void);
 
 /* Like atexit, but the function also runs when the calling thread ends. So exit on that thread runs it before
  * the clean-up that CUDA registers later. Returns 0 on success. */

@@ -18,6 +18,7 @@ void dsyevr_(const char *jobz, const char *range, const char *uplo, const int *n
 void dgesdd_(const char *jobz, const int *m, const int *n, double *a, const int *lda, double *s, double *u,
              const int *ldu, double *vt, const int *ldvt, double *work, const int *lwork, int *iwork,
              int *info);
+void dpotri_(const char *uplo, const int *n, double *a, const int *lda, int *info);
 void dgels_(const char *trans, const int *m, const int *n, const int *nrhs, double *a, const int *lda,
             double *b, const int *ldb, double *work, const int *lwork, int *info);
 
@@ -61,6 +62,25 @@ static void traps(void)
     REQUIRE(!fetestexcept(faults) && served_calls == CALLS_IN_A_ROUND, "a flag was left");
 }
 
+static void *run_one_round(void *unused)
+{
+    run_round(ORDER, 1);
+    return unused;
+}
+
+static void small_stack(void)
+{
+    pthread_attr_t attributes;
+    pthread_t thread;
+    for (int kib = 160; kib <= 400; kib += 240) {
+        REQUIRE(!pthread_attr_init(&attributes) && !pthread_attr_setstacksize(&attributes, kib * KIB) &&
+                    !pthread_create(&thread, &attributes, run_one_round, NULL) && !pthread_join(thread, NULL),
+                "no thread");
+        REQUIRE(served_calls == (kib == 400) * CALLS_IN_A_ROUND, "%d calls were served on %d KiB",
+                served_calls, kib);
+    }
+}
+
 static void forked(void)
 {
     uint64_t digest = run_round(ORDER, 1);
@@ -75,7 +95,7 @@ static void forked(void)
             "the parent lost its device");
 }
 
-/* LAPACK's dsygvd goes on to call dpotrf, and that calls dgemm. */
+/* LAPACK's dsygvd goes on to call dpotrf, and that calls dgemm. Its dpotri calls dtrtri. */
 static void inner_calls(void)
 {
     const int n = ORDER, one = 1, lwork = 1 + 6 * n + 2 * n * n, liwork = 3 + 5 * n;
@@ -86,6 +106,9 @@ static void inner_calls(void)
     dsygvd_(&one, "V", "L", &n, a, &n, b, &n, w, work, &lwork, iwork, &liwork, &info);
     REQUIRE(info == 2 * n && forwarded_calls == 1 && !served_calls, "INFO is %d after %d and %d calls", info,
             served_calls, forwarded_calls);
+    a[n + 1] = 0;
+    dpotri_("L", &n, a, &n, &info);
+    REQUIRE(info == 2 && forwarded_calls == 2, "INFO is %d after %d calls", info, forwarded_calls);
     free(a), free(b), free(work);
 }
 
@@ -154,6 +177,7 @@ int main(int argc, char **argv)
     static const serial_scenario all[] = {{"threads", threads},
                                           {"copying-threads", copying_threads},
                                           {"forked", forked},
+                                          {"small-stack", small_stack},
                                           {"traps", traps},
                                           {"inner-calls", inner_calls},
                                           {"bad-data", bad_data},

@@ -6,6 +6,7 @@
 
 #include <fcntl.h>
 #include <inttypes.h>
+#include <pthread.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/prctl.h>
@@ -15,7 +16,16 @@
 enum { ORDER = 120, RANKS = 4 };
 
 /* What a rank is told. It answers each with a number. */
-enum { ROUND = 'r', LONG_ROUND = 'l', ENDLESS_ROUNDS = 'e', SPIN = 's', FORK = 'f' };
+enum {
+    ROUND = 'r',
+    LONG_ROUND = 'l',
+    ENDLESS_ROUNDS = 'e',
+    SPIN = 's',
+    FORK = 'f',
+    CANCELLED_ROUNDS = 'c',
+    BECOME_HELPER = 'h',
+    END_MAIN_THREAD = 'p'
+};
 
 static void answer(uint64_t number)
 {
@@ -43,18 +53,58 @@ static uint64_t long_product(void)
     return served_calls - before;
 }
 
+static void *run_cancelled_round(void *unused)
+{
+    pthread_cancel(pthread_self());
+    run_round(ORDER, 1);
+    return unused;
+}
+
+/* More often than a process can have rings. */
+static uint64_t round_after_cancellations(void)
+{
+    for (pthread_t thread; served_calls < 8 * CALLS_IN_A_ROUND;)
+        REQUIRE(!pthread_create(&thread, NULL, run_cancelled_round, NULL) && !pthread_join(thread, NULL),
+                "no thread");
+    return served_round(ORDER);
+}
+
+static void start_anew(void)
+{
+    _exit(execl("/proc/self/exe", "sharing", "--rank", (char *)NULL));
+}
+
+/* The helper takes the further orders. */
+static void hand_over_to_helper(void)
+{
+    pid_t helper = fork();
+    if (!helper)
+        start_anew();
+    answer((uint64_t)helper);
+    _exit(waitpid(helper, NULL, 0) != helper);
+}
+
+static uint64_t obey(char order)
+{
+    pid_t child = order == FORK ? fork() : -1;
+    if (!child)
+        _exit(pause());
+    if (order == BECOME_HELPER)
+        hand_over_to_helper();
+    if (order == END_MAIN_THREAD)
+        pthread_exit(NULL);
+    return order == ROUND || order == ENDLESS_ROUNDS ? served_round(ORDER)
+           : order == LONG_ROUND                     ? long_product()
+           : order == CANCELLED_ROUNDS               ? round_after_cancellations()
+                                                     : (uint64_t)child;
+}
+
 static int be_a_rank(void)
 {
     REQUIRE(!prctl(PR_SET_PDEATHSIG, SIGKILL), "a rank could outlive a failed test");
     count_calls();
     for (char order; read(STDIN_FILENO, &order, 1) == 1;) {
-        pid_t child = order == FORK ? fork() : -1;
-        if (!child)
-            _exit(pause());
-        answer(order == ROUND || order == ENDLESS_ROUNDS ? served_round(ORDER)
-               : order == LONG_ROUND                     ? long_product()
-
-                                     : (uint64_t)child);
+        answer(obey(order));
         while (order == ENDLESS_ROUNDS)
             run_round(ORDER, 1);
         for (volatile bool spins = order == SPIN; spins;)
@@ -86,7 +136,7 @@ static rank start_rank(int job, int number)
     rank r = {fork(), orders[1], answers[0]};
     if (!r.process) {
         REQUIRE(dup2(orders[0], STDIN_FILENO) >= 0 && dup2(answers[1], STDOUT_FILENO) >= 0, "no pipe");
-        _exit(execl("/proc/self/exe", "sharing", "--rank", (char *)NULL));
+        start_anew();
     }
     close(orders[0]);
     close(answers[1]);
@@ -246,6 +296,38 @@ static void guest_is_killed(void)
     end_rank(all[2]);
 }
 
+static void guest_is_cancelled(void)
+{
+    rank all[2];
+    uint64_t digest = start_job(all, 2);
+    REQUIRE(ask(all[1], CANCELLED_ROUNDS) == digest, "the guest differs");
+    end_rank(all[0]);
+    end_rank(all[1]);
+}
+
+/* Pools of processes kill their workers as a matter of course. */
+static void helper_comes_first(void)
+{
+    rank parent = start_rank(0, 0), other = start_rank(0, 1);
+    pid_t helper = (pid_t)ask(parent, BECOME_HELPER);
+    uint64_t digest = ask(parent, ROUND);
+    REQUIRE(ask(other, ROUND) == digest && has_back_end(other), "a rank is the guest of a helper");
+    REQUIRE(!kill(helper, SIGKILL), "there was no helper");
+    end_rank(parent);
+    end_rank(other);
+}
+
+/* CUDA's own threads would keep the process alive. */
+static void main_thread_ends(void)
+{
+    rank all[2];
+    REQUIRE(!setenv("SCALIFT_BACKEND", "host", true), "no environment");
+    start_job(all, 2);
+    tell(all[0], END_MAIN_THREAD);
+    end_rank(all[1]);
+    end_rank(all[0]);
+}
+
 static void other_job(void)
 {
     rank owner, stranger = start_rank(1, 1);
@@ -263,6 +345,9 @@ int main(int argc, char **argv)
                                           {"owner-is-killed", owner_is_killed},
                                           {"owner-is-killed-in-a-call", owner_is_killed_in_a_call},
                                           {"guest-is-killed", guest_is_killed},
+                                          {"guest-is-cancelled", guest_is_cancelled},
+                                          {"helper-comes-first", helper_comes_first},
+                                          {"main-thread-ends", main_thread_ends},
                                           {"other-job", other_job}};
     return argc == 2 && strcmp(argv[1], "--rank") == 0 ? be_a_rank()
                                                        : run_named(argc, argv, all, COUNT_OF(all));

@@ -15,9 +15,10 @@
 
 static struct {
     _Atomic int64_t used, refusals;
-} * shared;
+} after_mpi, *shared;
 
-static struct {
+/* The device's owner allocates for all ranks, each on a thread. */
+static _Thread_local struct {
     void *memory;
     int64_t bytes;
 } allocations[16];
@@ -128,6 +129,7 @@ static void calls_take_turns(void)
     MPI_Barrier(MPI_COMM_WORLD);
     EXPECT(shared->refusals > 0 && !warnings, "%d warnings after %ld waits", warnings,
            (long)shared->refusals);
+    shared = &after_mpi; /* The owner frees the others' memory as they exit. */
 }
 
 static void program_holds_memory(void)

@@ -2,6 +2,7 @@
 # A program's own BLAS and LAPACK calls, through libscalift-blas. Sourced by testing/suite.
 
 gate=$build/.libs/libscalift-blas.so
+as_a_rank=()
 system_libraries=${SYSTEM_LIBRARIES:-/usr/lib/$(cc -print-multiarch)}
 
 # Netlib's testers know the error exits of these, and OpenBLAS fails some of their tests by itself.
@@ -10,7 +11,7 @@ reference_path=$system_libraries/lapack:$system_libraries/blas:${LD_LIBRARY_PATH
 # through_gate [NAME=VALUE]... PROGRAM...: without MPI or a launcher.
 through_gate() {
     record timeout -k 10 240 env LD_PRELOAD="$gate" SCALIFT_BACKEND="${SCALIFT_BACKEND:-host}" SCALIFT_OFFLOAD=always \
-        SCALIFT_REPORT=1 "$@" || { cat out; return 1; }
+        SCALIFT_REPORT=1 "${as_a_rank[@]}" "$@" || { cat out; return 1; }
     expect_count 0 '^scalift: (warning|error)'
 }
 
@@ -86,7 +87,7 @@ serial_scenarios() {
 
 # Contexts take turns on a GPU, which is slow for so many tiny calls. So there the testers pose as one job.
 in_one_job() {
-    [[ $SCALIFT_BACKEND = host ]] || local -x PMIX_NAMESPACE=$scratch OMPI_COMM_WORLD_RANK=0 OMPI_COMM_WORLD_SIZE=24
+    [[ $SCALIFT_BACKEND = host ]] || local as_a_rank=(PMIX_NAMESPACE="$scratch" OMPI_COMM_WORLD_RANK=0 OMPI_COMM_WORLD_SIZE=24)
     "$@"
 }
 
@@ -180,6 +181,13 @@ calls_no_mpi() {
         readelf -d "$gate" >out && expect_count 0 'NEEDED.*(mpi|scalift|blas|lapack)'
 }
 
+# Rank 0 only hands out work, and so rank 1 becomes the owner.
+reports_from_the_owner() {
+    build_named program int dgemm_ cblas_dgemm dgesv_ "${narrow_reference[@]}" &&
+        through_gate PMIX_NAMESPACE="$PWD" OMPI_COMM_WORLD_RANK=1 OMPI_COMM_WORLD_SIZE=2 ./program &&
+        expect_line '^scalift: dgemm calls=2 offloaded=2 .* rank=1$'
+}
+
 explains_missing_blas() {
     cc "$source_dir/testing/lapack/named.c" "$gate" -Wl,-rpath,"${gate%/*}" -o program && ! record ./program &&
         expect_line '^scalift: error: no library provides dgemm_ .*--no-as-needed'
@@ -224,6 +232,7 @@ library_tests() {
     check lapack/names/namesake leaves_a_namesake_alone
     check lapack/names/wide-program refuses_a_wide_host_back_end
     check lapack/small-calls leaves_small_calls_alone
+    check lapack/report-from-owner reports_from_the_owner
     check lapack/no-mpi calls_no_mpi
     check lapack/no-blas explains_missing_blas
 }

@@ -203,7 +203,8 @@ bool scalift_take_lapack_call(const lapack_request *r)
     if (r->is_cblas)
         translate_cblas(&l, r->row, (int)passed.words[0], &store);
     bool is_served = try_to_serve(&l, r, &passed);
-    bool is_refused = l.call.fault.status == STATUS_INVALID && l.call.origin.purpose == TO_COMPUTE;
+    bool is_refused = l.call.fault.status == STATUS_INVALID && l.call.stage == STAGE_ALONE &&
+                      l.call.origin.purpose == TO_COMPUTE;
     if (!entry_settle(&l.call, is_served)) {
         if (!is_refused)
             call_next(r, &passed);
