@@ -107,7 +107,7 @@ static bool begin_call(device *device, const char *routine, int64_t math, fault 
 
 static bool measure_memory(device *device, int64_t *free_bytes, int64_t *total_bytes, fault *fault)
 {
-    reply answer;
+    reply answer = {0};
     if (!exchange(device, &(order){ORDER_MEASURE_MEMORY}, &answer, fault))
         return false;
     *free_bytes = answer.bytes;
@@ -117,7 +117,7 @@ static bool measure_memory(device *device, int64_t *free_bytes, int64_t *total_b
 
 static void *allocate_on_device(device *device, int64_t bytes, fault *fault)
 {
-    reply answer;
+    reply answer = {0};
     return exchange(device, &(order){ORDER_ALLOCATE, .number = bytes}, &answer, fault) ? answer.memory : NULL;
 }
 
@@ -127,7 +127,7 @@ static bool pin(device *device, void *memory, int64_t bytes, fault *fault)
     segment_name name = segment_around(memory, &offset);
     if (!name.token || offset || bytes != name.bytes || device->ring.bytes)
         return fail(fault, STATUS_NO_PINNED_MEMORY, "another process can pin only the ring");
-    reply answer;
+    reply answer = {0};
     if (!exchange(device, &(order){ORDER_PIN, .segment = name}, &answer, fault))
         return false;
     device->ring.start = memory;
@@ -144,7 +144,7 @@ static bool is_pinned(device *device, const void *memory, int64_t bytes)
 
 static bool measure_workspace(device *device, const task *work, int64_t *bytes, fault *fault)
 {
-    reply answer;
+    reply answer = {0};
     if (!exchange(device, &(order){ORDER_MEASURE_WORKSPACE, .work = *work}, &answer, fault))
         return false;
     *bytes = answer.bytes;
@@ -175,7 +175,7 @@ static bool submit(device *device, queue_id queue, const task *work, fault *faul
 static bool collect(device *device, queue_id queue, int64_t *finished, fault *fault)
 {
     if (!device->is_news[queue]) {
-        reply answer;
+        reply answer = {0};
         if (!exchange(device, &(order){ORDER_COLLECT}, &answer, fault))
             return false;
         for (int i = 0; i < QUEUE_COUNT; i++) {

@@ -122,9 +122,9 @@ static bool has_finished(visit *v, queue_id queue, fault *fault)
 
 static task as_owners_task(task work)
 {
-    view *views[] = {&work.a, &work.b, &work.c, &work.d, &work.scratch, &work.info};
-    for (size_t i = 0; i < sizeof views / sizeof *views; i++)
-        views[i]->data = as_owner_sees(views[i]->data);
+    view *views[] = {&work.a, &work.b, &work.c, &work.d, &work.scratch, &work.info, NULL};
+    for (view **v = views; *v; v++)
+        (*v)->data = as_owner_sees((*v)->data);
     return work;
 }
 
@@ -157,6 +157,8 @@ static void leave(visit *v)
 static bool carry_out(visit *v, int64_t backend, const order *x, reply *answer)
 {
     fault *fault = &answer->fault;
+    if (x->kind != ORDER_OPEN && !v->device)
+        return false;
     if (x->kind == ORDER_OPEN || x->kind == ORDER_ENTER ? !count_in(v) : !v->has_entered)
         return false;
     switch (x->kind) {
