@@ -166,7 +166,7 @@ static bool submit(device *device, queue_id queue, const task *work, fault *faul
         x.copy = *work->copies;
         x.copy.from = in_owners_ring(device, x.copy.from);
         x.copy.to = in_owners_ring(device, x.copy.to);
-        assert(x.copy.width == 1);
+        assert(x.copy.width == 1 || (is_owners(x.copy.from) && is_owners(x.copy.to)));
     }
     return command(device, &x, fault);
 }

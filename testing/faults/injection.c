@@ -395,6 +395,26 @@ static void fatal(void)
     puts("the call returned");
 }
 
+/* Rank 1 holds the GPU, and as in exclusive-process mode, no leader of several teams can open it. */
+static void exclusive_mode(void)
+{
+    static const char *const routines[] = {"gemm", "trsm", "posv", "gesv", "sygvx"};
+    trial product = trial_plain("gemm", TYPE_D, 130, 120, 110);
+    trial_expect(&product, on_grid(grid_of_ranks(&(int){1}, 1, 1)), "on the owner");
+    MPI_Barrier(MPI_COMM_WORLD);
+    test_grid grid = two_teams();
+    trap.operation = "exclusive";
+    victim = my_rank == 1 ? NO_RANK : my_rank;
+    trial_before_call = arm;
+    for (int i = 0; i < COUNT_OF(routines); i++) {
+        trial t = trial_plain(routines[i], TYPE_D, 130, 120, 110);
+        trial_result result = i < 2 ? trial_run(&t, on_grid(grid)) : run_driver(t.routine, grid);
+        EXPECT(result.is_correct && result.counted.device_calls == 1, "%s: %s", t.routine, result.mismatch);
+    }
+    EXPECT(sum_over_ranks(trap.fired) == 2 && !sum_over_ranks(messages),
+           "the leaders did not become guests in silence");
+}
+
 int main(int argc, char **argv)
 {
     static const scenario all[] = {{"host-memory", host_allocations},
@@ -415,6 +435,7 @@ int main(int argc, char **argv)
                                    {"other-settings", other_settings},
                                    {"gives-memory-back", gives_memory_back},
                                    {"unsuitable-device", unsuitable_device},
+                                   {"exclusive-mode", exclusive_mode},
                                    {"fatal", fatal}};
     return run_scenario(argc, argv, all, COUNT_OF(all), MPI_THREAD_SINGLE);
 }

@@ -65,7 +65,9 @@ static bool list(device_list *found, fault *fault)
 static device *open_device(device_id id, fault *fault)
 {
     openings++;
-    return survives("architecture", STATUS_NO_DEVICE, fault) && survives("open", STATUS_DEVICE_ERROR, fault)
+    return survives("exclusive", STATUS_DEVICE_BUSY, fault) &&
+                   survives("architecture", STATUS_NO_DEVICE, fault) &&
+                   survives("open", STATUS_DEVICE_ERROR, fault)
                ? real.open(id, fault)
                : NULL;
 }
