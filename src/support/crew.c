@@ -78,7 +78,7 @@ static void run(int threads, parallel_work *work, void *context)
         pthread_mutex_unlock(&lock);
     }
     work(context, true);
-    current = NULL;
+    current = (parallel_work *)NULL;
     while (at_work)
         sched_yield();
     pthread_mutex_unlock(&turn);

@@ -56,18 +56,24 @@ static void report_exact_rank(lapack_call *l)
 
 const lapack_rules lapack_gels = {prepare_least_squares, report_exact_rank};
 
-/* These are the documented lengths. LAPACK takes less in some cases, so it is no error. */
+/* The SVD's least lengths depend on the way that LAPACK takes, so one that looks short need be no error. */
 static void want_work(lapack_call *l, double enough)
 {
     if (!has_work(l, LWORK, enough))
-        l->call.review.objection = "its work array is shorter than LAPACK's manual asks";
+        l->call.review.objection = "its work array may be too short for LAPACK";
+}
+
+/* Only a square is then left to decompose. */
+static bool starts_with_qr(const arguments *x)
+{
+    return larger(x->m, x->n) / 2 >= smaller(x->m, x->n);
 }
 
 static void prepare_svd(lapack_call *l)
 {
     double order = (double)smaller(l->x.m, l->x.n), length = (double)larger(l->x.m, l->x.n);
     char long_job = ascii_upper((char)(l->x.m >= l->x.n ? l->x.jobu : l->x.jobvt));
-    length = long_job == 'N' && length >= 2 * order ? order : length; /* it then starts with QR */
+    length = long_job == 'N' && starts_with_qr(&l->x) ? order : length;
     call_require(&l->call, ascii_upper(l->x.jobu) != 'O' || ascii_upper(l->x.jobvt) != 'O',
                  "both kinds of vectors are to overwrite a");
     want_work(l, by_field(l, fmax(3 * order + length, 5 * order), 2 * order + length));
@@ -82,14 +88,11 @@ static void prepare_divided_svd(lapack_call *l)
     char job = ascii_upper(x->jobz);
     x->jobu = (char)(job == 'O' && x->m < x->n ? 'A' : job);
     x->jobvt = (char)(job == 'O' && x->m >= x->n ? 'A' : job);
-    double order = (double)smaller(x->m, x->n), length = (double)larger(x->m, x->n), square = order * order;
-    double beside = length >= 2 * order && job != 'A' ? order : length;
-    bool has_square = length >= 2 * order || job == 'O';
-    want_work(l, job == 'N'
-                     ? by_field(l, 3 * order + fmax(beside, 7 * order) - 2 * order * (beside < length),
-                                2 * order + beside)
-                     : by_field(l, 3 * order + fmax(beside, 3 * square + 4 * order), 2 * order + beside) +
-                           square * (has_square + (job == 'O' && length >= 2 * order)));
+    double order = (double)smaller(x->m, x->n), square = order * order;
+    double length = starts_with_qr(x) && job != 'A' ? order : (double)larger(x->m, x->n);
+    double for_bidiagonal = job == 'N' ? 5 * order : 3 * square + 4 * order;
+    double for_copies = job == 'N' ? 0 : square * (starts_with_qr(x) + (job == 'O'));
+    want_work(l, for_copies + by_field(l, 3 * order + fmax(length, for_bidiagonal), 2 * order + length));
 }
 
 const lapack_rules lapack_gesdd = {prepare_divided_svd};
@@ -149,7 +152,7 @@ static void prepare_expert(lapack_call *l)
     require_work(l, LWORK, by_field(l, 8, 2) * (double)l->x.n);
 }
 
-/* For the whole spectrum its method ignores ABSTOL, apart from a large one. */
+/* For the whole spectrum it keeps the digits that it can, whatever ABSTOL allows. */
 static void prepare_robust(lapack_call *l)
 {
     double n = (double)l->x.n;
