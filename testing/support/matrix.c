@@ -110,10 +110,12 @@ static long position_in(const test_matrix *a, window part, int row, int col)
 
 void matrix_scatter(test_matrix *a, window part, const double complex *whole)
 {
-    for (int col = 0; col < a->cols.local_count; col++)
-        for (int row = 0; row < a->rows.local_count; row++)
+    for (int col = 0; col < a->cols.local_count; col++) {
+        int j = a->cols.global[col] - part.j;
+        for (int row = 0; j >= 0 && j < part.n && row < a->rows.local_count; row++)
             if (position_in(a, part, row, col) >= 0)
                 element_set(a->type, matrix_element(a, row, col), whole[position_in(a, part, row, col)]);
+    }
 }
 
 double complex *matrix_gather(const test_matrix *a, window part)
