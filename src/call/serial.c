@@ -35,8 +35,9 @@ static struct {
     copiers copiers;
 } seat;
 
-/* For the engine, and for CUDA as it starts. A BLAS needs far less. */
-#define LEAST_STACK_BYTES (256 * KIB)
+/* For the engine, and for CUDA, which states no figure. A thread of 1 MiB, as Java makes them, has this much.
+ */
+#define LEAST_STACK_BYTES (768 * KIB)
 
 bool call_find_own_device(call *c)
 {

@@ -72,11 +72,11 @@ static void small_stack(void)
 {
     pthread_attr_t attributes;
     pthread_t thread;
-    for (int kib = 160; kib <= 400; kib += 240) {
+    for (int kib = 160; kib <= 1024; kib += 1024 - 160) {
         REQUIRE(!pthread_attr_init(&attributes) && !pthread_attr_setstacksize(&attributes, kib * KIB) &&
                     !pthread_create(&thread, &attributes, run_one_round, NULL) && !pthread_join(thread, NULL),
                 "no thread");
-        REQUIRE(served_calls == (kib == 400) * CALLS_IN_A_ROUND, "%d calls were served on %d KiB",
+        REQUIRE(served_calls == (kib == 1024) * CALLS_IN_A_ROUND, "%d calls were served on %d KiB",
                 served_calls, kib);
     }
 }
