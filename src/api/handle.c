@@ -34,6 +34,10 @@ scalift_status scalift_create(scalift_handle **handle, int device, void *stream)
                            .scalar_type = UNSTATED};
     fault fault = {0};
     made.ordinal = pick_device(made.backend, device, rank_on_node(), &made.device, &fault);
+    /* Another process may have listed the devices, and a handle's operations need the back end in this one.
+     */
+    if (!failed(&fault))
+        backend_load(made.backend, &fault);
     scalift_handle *kept = failed(&fault) ? NULL : allocate(1, sizeof *kept, &fault);
     if (kept) {
         *kept = made;
