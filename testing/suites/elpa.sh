@@ -45,9 +45,7 @@ names_an_elpa_that_comes_first() {
 
 # As CP2K does with k-points, the program starts ELPA and then gives each rank a grid of its own.
 is_silent_on_an_idle_elpa() {
-    local flags
-    read -ra flags <<<"$(make_variable ELPA_CFLAGS) $(make_variable ELPA_LIBS) $(make_variable SCALAPACK_LIBS)"
-    $(make_variable CC) -o program "$source_dir/testing/linking/idle_elpa.c" "${flags[@]}" && copy_elpa 19.0.0 || return 1
+    build_idle_elpa && copy_elpa 19.0.0 || return 1
     runs 3 SCALIFT_REPORT=1 LD_PRELOAD="$library" ./program && expect_count 3 '^scalift: pdsyevd calls=1 ' && expect_count 0 'note from' &&
         runs 3 SCALIFT_REPORT=1 LD_PRELOAD="$PWD/copy/libelpa.so.19.0.0:$library" "$linking/plain" && expect_count 0 'note from' &&
         runs 3 SCALIFT_REPORT=1 LD_PRELOAD="$PWD/copy/libelpa.so.19.0.0:$library" ./program && expect_line 'note from' &&

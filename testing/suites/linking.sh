@@ -281,11 +281,16 @@ keeps_concurrent_reports() {
         grep -q '"pdgemm", "calls": 1, "offloaded": 1' report && grep -q '"pdgemm", "calls": 1, "offloaded": 0' report~1
 }
 
-# Each of six ranks has a grid of its own.
-prints_few_reports() {
+# Builds ./program, which starts ELPA and then gives each rank a grid of its own.
+build_idle_elpa() {
     local flags
     read -ra flags <<<"$(make_variable ELPA_CFLAGS) $(make_variable ELPA_LIBS) $(make_variable SCALAPACK_LIBS)"
-    $(make_variable CC) -o program "$source_dir/testing/linking/idle_elpa.c" "${flags[@]}" &&
+    $(make_variable CC) -o program "$source_dir/testing/linking/idle_elpa.c" "${flags[@]}"
+}
+
+# Each of six ranks has a grid of its own.
+prints_few_reports() {
+    build_idle_elpa &&
         runs 6 SCALIFT_REPORT=1 SCALIFT_REPORT_FILE='my "report"' LD_PRELOAD="$library" ./program &&
         expect_count 4 '^scalift: total on rank [0-3]:' && expect_count 4 '^scalift: total' &&
         expect_line '^scalift: note: from rank 4 on' && [[ -s 'my "report".5' ]] &&
