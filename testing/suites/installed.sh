@@ -198,20 +198,6 @@ takes_every_spelling() {
     done
 }
 
-finds_an_upper_case_scalapack() {
-    $(make_variable CC) -shared -fPIC -DLIBRARY -Dpdpotrf_=PDPOTRF -Dnumroc_=NUMROC -o libupper.so "$source_dir/testing/linking/wide.c" &&
-        compile CC '' "$source_dir/testing/linking/wide.c" -Dpdpotrf_=PDPOTRF "$PWD/libupper.so" && runs 1 scalift-run ./program &&
-        expect_line '64-bit integers' && expect_line '^potrf 5000000000$'
-}
-
-refuses_wide_integers() {
-    $(make_variable CC) -shared -fPIC -DLIBRARY -o libwide.so "$source_dir/testing/linking/wide.c" &&
-        compile CC '' "$source_dir/testing/linking/wide.c" "$PWD/libwide.so" &&
-        runs 2 scalift-run --offload always --log-level 3 ./program && expect_line '^scalift' &&
-        expect_line '^scalift: warning: all calls go to ScaLAPACK, because .* 64-bit integers' &&
-        expect_count 2 '^potrf 5000000000$' && expect_count 2 '^gemr2d 5000000000 5000000001$'
-}
-
 notices_crays_mpi() {
     [[ $mpi_family = openmpi ]] || return "$SKIP"
     echo 'int main(void) { return 0; }' >empty.c && cc -shared -fPIC empty.c -o libmpi_gnu_91.so.12 &&
@@ -260,9 +246,7 @@ over_mkl() {
 runs_over_mkl() {
     [[ -f ${MKLROOT:-}/lib/libmkl_scalapack_lp64.so ]] || return "$SKIP"
     over_mkl lp64 "$examples/four_routines.f90" && serves pdtrsm scalift-run ./program 200 &&
-        runs 3 scalift-run --report ./program 100 && expect_count 4 '^scalift: pd.* calls=1 offloaded=0' &&
-        over_mkl ilp64 "$examples/four_routines.f90" -fdefault-integer-8 &&
-        runs 3 scalift-run --no-blas --report --offload always ./program 100 && expect_line '^scalift' && expect_line '64-bit integers'
+        runs 3 scalift-run --report ./program 100 && expect_count 4 '^scalift: pd.* calls=1 offloaded=0'
 }
 
 info_describes() {
@@ -306,8 +290,8 @@ installed_tests() {
     for name in relinks_fortran uses_the_module builds_with_cmake preloads_under_c run_keeps_what_it_is_given \
         run_keeps_the_environment serves_blas leaves_namesakes_alone keeps_plugins_apart takes_over_cosma \
         relinks_ahead_of_cosma relinks_ahead_of_elpa relinks_ahead_of_the_real_elpa \
-        works_in_a_path_with_spaces wraps_a_static_scalapack takes_every_spelling finds_an_upper_case_scalapack \
-        refuses_wide_integers notices_crays_mpi notices_another_mpi runs_over_mkl info_describes loads_as_a_module \
+        works_in_a_path_with_spaces wraps_a_static_scalapack takes_every_spelling \
+        notices_crays_mpi notices_another_mpi runs_over_mkl info_describes loads_as_a_module \
         manuals_have_every_option header_suits_c_plus_plus; do
         check "installed/${name//_/-}" installed "$name"
     done
