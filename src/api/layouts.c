@@ -5,9 +5,9 @@
 #include "interpose/next.h"
 #include "interpose/program.h"
 #include "support/arithmetic.h"
+#include "support/copiers.h"
 #include "support/memory.h"
 #include "support/settings.h"
-#include "support/threads.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

@@ -39,7 +39,7 @@ typedef struct {
 
 typedef enum { CANNOT_GAIN, MAY_GAIN, MUST_SERVE } call_prospect;
 
-/* Which library takes it. Once the call has started, only choice.c writes this. */
+/* Which library takes it. Once the call has started, only what choice.h declares writes this. */
 typedef struct {
     call_prospect prospect;
     bool stays_on_cpu; /* by choice, with its inner calls */

@@ -16,6 +16,16 @@ void choice_fill_ballot(const call *c, int64_t ballot[BALLOT_SIZE]);
  * unless even the best of them would lose. */
 bool choice_make(call *c, const int64_t ballot[BALLOT_SIZE]);
 
+/* The steps in which the choices for a grid's call and for a serial one differ. */
+typedef struct {
+    bool (*may_gain)(call *c);                                /* from its workload alone */
+    int (*threads)(void);                                     /* of this rank's BLAS */
+    bool (*could_gain)(const call *c, const int64_t *ballot); /* with the best of devices */
+    bool (*gains)(const call *c, const int64_t *ballot);      /* with those of its teams */
+} chooser;
+
+extern const chooser serial_chooser;
+
 /* Local. Starts CUDA in the background if this rank is likely to need it for such work on that grid. */
 void choice_anticipate(blacs_place place, element_type type, workload work);
 

@@ -4,10 +4,10 @@
 #include "support/address_space.h"
 #include "support/affinity.h"
 #include "support/arithmetic.h"
+#include "support/copiers.h"
 #include "support/hash.h"
 #include "support/launcher.h"
 #include "support/settings.h"
-#include "support/threads.h"
 
 #include <glob.h>
 #include <limits.h>

@@ -8,7 +8,7 @@ team_link *link_of(const transport *t, team_group group)
     return NULL;
 }
 
-/* Teams are numbered in the order of their leaders, so a leader's new rank is its position. */
+/* A leader's rank in the link is its team's position in the group. */
 team_link *link_add(const grid *grid, team_group group)
 {
     teams *teams = grid->teams;
@@ -18,7 +18,7 @@ team_link *link_add(const grid *grid, team_group group)
         teams->position == 0 && team_in_group(group, teams->mine, group.size - 1) < teams->count;
     if (group.size > 1)
         MPI_MUST(MPI_Comm_split, grid->comm,
-                 takes_part ? team_in_group(group, teams->mine, 0) : MPI_UNDEFINED, 0, &link->comm);
+                 takes_part ? team_in_group(group, teams->mine, 0) : MPI_UNDEFINED, teams->mine, &link->comm);
     return link;
 }
 

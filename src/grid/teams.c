@@ -1,6 +1,7 @@
 #include "grid/teams.h"
 
 #include "grid/assignment.h"
+#include "sharing/sharing.h"
 #include "support/arithmetic.h"
 #include "support/hash.h"
 #include "support/memory.h"
@@ -35,27 +36,25 @@ static int64_t new_key(void)
     return (int64_t)(hash_number(hash_number(EMPTY_HASH, getpid()), ++count) >> 1);
 }
 
-/* Numbers the teams in the order of their leaders, and lists their members. */
+/* Numbers the teams in the order of their lowest ranks, so that no result depends on who leads. */
 static void take_roll(const grid *grid, teams *teams)
 {
-    int leader = grid->rank;
-    MPI_MUST(MPI_Bcast, &leader, 1, MPI_INT, 0, teams->comm);
-    MPI_MUST(MPI_Allgather, &leader, 1, MPI_INT, teams->team_of, 1, MPI_INT, grid->comm);
+    int lowest = grid->rank;
+    MPI_MUST(MPI_Allreduce, MPI_IN_PLACE, &lowest, 1, MPI_INT, MPI_MIN, teams->comm);
+    MPI_MUST(MPI_Allgather, &lowest, 1, MPI_INT, teams->team_of, 1, MPI_INT, grid->comm);
     for (int rank = 0; rank < grid->size; rank++) {
-        leader = teams->team_of[rank];
-        teams->team_of[rank] = leader == rank ? teams->count++ : teams->team_of[leader];
-        teams->first_member[teams->team_of[rank]]++;
+        lowest = teams->team_of[rank];
+        teams->team_of[rank] = lowest == rank ? teams->count++ : teams->team_of[lowest];
+        teams->first_member[teams->team_of[rank] + 1]++;
     }
     for (int team = 0; team < teams->count; team++) {
-        teams->largest = (int)larger(teams->largest, teams->first_member[team]);
-        teams->first_member[team] += team ? teams->first_member[team - 1] : 0;
+        teams->largest = (int)larger(teams->largest, teams->first_member[team + 1]);
+        teams->first_member[team + 1] += teams->first_member[team];
     }
-    /* Each entry now marks its team's end, and moves back to the start as the team is filled in. */
-    for (int rank = grid->size - 1; rank >= 0; rank--)
-        teams->members[--teams->first_member[teams->team_of[rank]]] = rank;
-    teams->first_member[teams->count] = grid->size;
     teams->mine = teams->team_of[grid->rank];
     MPI_MUST(MPI_Comm_rank, teams->comm, &teams->position);
+    teams->members[teams->first_member[teams->mine] + teams->position] = grid->rank;
+    MPI_MUST(MPI_Allreduce, MPI_IN_PLACE, teams->members, grid->size, MPI_INT, MPI_MAX, grid->comm);
 }
 
 /* Each shape of device grid has two links, and a count of teams has at most twice its root in divisors. */
@@ -110,7 +109,9 @@ verdict teams_form(grid *grid, int64_t backend, const device_id *wanted, int64_t
     if (teams && outcome.status == STATUS_OK) {
         int rank;
         MPI_MUST(MPI_Comm_rank, own.sharers, &rank);
-        MPI_MUST(MPI_Comm_split, own.sharers, (int)(rank / agreed[LARGEST_TEAM]), 0, &teams->comm);
+        /* The device's owner leads, since a leader among several would otherwise open a second context. */
+        MPI_MUST(MPI_Comm_split, own.sharers, (int)(rank / agreed[LARGEST_TEAM]),
+                 !sharing_owns(backend, own.device), &teams->comm);
         teams->backend = backend;
         teams->device = own.device;
         teams->traits = own.traits;

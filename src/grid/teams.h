@@ -3,7 +3,7 @@
 #define SCALIFT_TEAMS_H
 
 #include "grid/links.h"
-#include "support/threads.h"
+#include "support/copiers.h"
 
 enum { NO_TEAM = -1 };
 
@@ -35,6 +35,12 @@ void teams_free(teams *teams);
 static inline int team_size(const teams *teams, int team)
 {
     return teams->first_member[team + 1] - teams->first_member[team];
+}
+
+/* The rank that leads the first team. That team holds the grid's first rank, which need not lead it. */
+static inline int first_leader(const teams *teams)
+{
+    return teams->members[0];
 }
 
 /* The member that carries data between a team's ring and a rank outside the team. */

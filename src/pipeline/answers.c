@@ -6,9 +6,6 @@
 
 #include <stdlib.h>
 
-/* The first team's leader is the grid's first rank. */
-enum { FIRST_LEADER = 0 };
-
 /* Between a column on the device and host memory, in the direction of LANE_UP or LANE_DOWN. */
 static void copy_at_leader(pipeline *p, lane_id direction, view column, void *copy)
 {
@@ -109,7 +106,7 @@ static bool combine_teams(pipeline *p, view own, dimension dealt, void *copy, bo
     /* MPI need not round a sum alike on all ranks. */
     if (pipeline_teams(p) > 1)
         grid_reduce(p->grid, copy, count, MPI_DOUBLE, MPI_SUM);
-    grid_broadcast(p->grid, copy, (size_t)bytes, FIRST_LEADER);
+    grid_broadcast(p->grid, copy, (size_t)bytes, first_leader(p->grid->teams));
     return true;
 }
 
@@ -138,7 +135,7 @@ bool pipeline_fetch(pipeline *p, view column, void *copy)
     copy_to_leader(p, column, copy);
     if (!all_are_well(p))
         return false;
-    grid_broadcast(p->grid, copy, bytes, FIRST_LEADER);
+    grid_broadcast(p->grid, copy, bytes, first_leader(p->grid->teams));
     return true;
 }
 

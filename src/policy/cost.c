@@ -1,13 +1,13 @@
 #include "policy/cost.h"
 
 #include "engine/heev.h"
+#include "policy/rates.h"
 #include "support/arithmetic.h"
 
 #include <math.h>
 
 /* The constants are fitted to scalift-bench's sweep on 1, 4 and 16 Xeon cores with an H100. Flop rates are
  * for double precision. */
-#define LANE_FLOPS 7e9
 #define CORE_BYTES_PER_SECOND 8e9
 #define COPIER_BYTES_PER_SECOND 10e9
 #define STAGING_EFFICIENCY 0.6 /* of the bus, in calls short enough for the choice to be open */
@@ -16,9 +16,6 @@
 /* What the CPU does sooner stays there, so that a program with small matrices never waits for CUDA's start.
  */
 #define LEAST_SERVED_SECONDS 4.5e-4
-
-/* The formulas are rough, and a call must not become slower than it was. */
-#define LEAST_GAIN 1.15
 
 /* For each rank. ScaLAPACK copies fewer as fast. */
 #define LEAST_COPIED_ELEMENTS (128.0 * 128)
@@ -70,16 +67,6 @@ machine best_machine(int ranks, int vector_width, int threads)
     return (machine){ranks, ranks, vector_width, threads, {INFINITY, INFINITY, INFINITY}};
 }
 
-static double bytes_of(element_type type, workload work)
-{
-    return work.elements_moved * (double)element_size(type);
-}
-
-static bool is_single(element_type type)
-{
-    return real_type(type) == TYPE_S;
-}
-
 static bool is_eigenproblem(workload work)
 {
     return work.kind == LIKE_EIGENSOLVER || work.kind == LIKE_BISECTION;
@@ -91,8 +78,7 @@ double cost_forwarded(element_type type, workload work, const machine *m)
     return levels * (20e-6 + work.columns * on_cpu[work.kind].seconds_per_column) +
            bytes_of(type, work) / (cores * CORE_BYTES_PER_SECOND) +
            surface * on_cpu[work.kind].seconds_per_surface * (1 + levels / 2) / sqrt(cores) +
-           flops_of(type, work) * on_cpu[work.kind].handicap /
-               ((is_single(type) ? 2 : 1) * LANE_FLOPS * m->vector_width * cores);
+           flops_of(type, work) * on_cpu[work.kind].handicap / (core_flops(type, m->vector_width) * cores);
 }
 
 static double staging_rate(const machine *m, int devices)

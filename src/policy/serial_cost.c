@@ -1,11 +1,12 @@
 /* Formulas for the time of one process's own call, while the job's other processes make the same call. */
 #include "policy/cost.h"
 
+#include "policy/rates.h"
+
 #include <math.h>
 
 /* The constants are fitted to testing/lapack/sweep on 16 Xeon cores with OpenBLAS and an H200. The CPU is
  * taken to be about twice as fast as it was there, so that a better BLAS loses nothing. */
-#define LANE_FLOPS 7e9
 #define COPIER_BYTES_PER_SECOND 5e9
 #define COPIER_SCALING 0.6
 #define SURFACE_SCALING 0.2
@@ -17,7 +18,6 @@
 /* What the CPU does sooner stays there, so that a program with small matrices never waits for CUDA's start.
  */
 #define LEAST_SERVED_SECONDS 2e-3
-#define LEAST_GAIN 1.15
 
 /* A scaling is the power of the threads by which they speed a part up.  */
 static const struct {
@@ -38,8 +38,8 @@ static const struct {
 
 double serial_cost_forwarded(element_type type, workload work, const serial_machine *m)
 {
-    double flops = (real_type(type) == TYPE_S ? 2 : 1) * LANE_FLOPS * m->vector_width *
-                   pow(m->threads, on_cpu[work.kind].scaling) / on_cpu[work.kind].handicap;
+    double flops = core_flops(type, m->vector_width) * pow(m->threads, on_cpu[work.kind].scaling) /
+                   on_cpu[work.kind].handicap;
     return flops_of(type, work) / flops +
            surface_of(type, work) * on_cpu[work.kind].seconds_per_surface / pow(m->threads, SURFACE_SCALING);
 }
@@ -47,8 +47,8 @@ double serial_cost_forwarded(element_type type, workload work, const serial_mach
 /* Adding to a result costs the host three times as much as storing it. */
 double serial_cost_served(element_type type, workload work, const serial_machine *m)
 {
-    double size = (double)element_size(type), moved = work.elements_moved * size,
-           copied = moved + 2 * work.elements_updated * size;
+    double moved = bytes_of(type, work),
+           copied = moved + 2 * work.elements_updated * (double)element_size(type);
     device_time device = time_on_device(type, work, m->rates);
     return (1 + EXCLUSIVE_WAITING * (m->sharers - 1)) * device.waiting + m->sharers * device.arithmetic +
            fmax(copied / (pow(m->threads, COPIER_SCALING) * COPIER_BYTES_PER_SECOND),

@@ -146,8 +146,9 @@ static bool serve_in_steps(call *c, const matmul *x, matmul_answers *answers)
             c, (pipeline_request){multiply_in_steps, &(matmul_problem){x, answers}, .plans_for_teams = true}))
         return false;
     if (answers->algorithms) {
-        grid_broadcast(c->grid, &answers->count, sizeof answers->count, 0);
-        grid_broadcast(c->grid, answers->algorithms, (size_t)answers->count * sizeof(matmul_choice), 0);
+        int root = first_leader(c->grid->teams);
+        grid_broadcast(c->grid, &answers->count, sizeof answers->count, root);
+        grid_broadcast(c->grid, answers->algorithms, (size_t)answers->count * sizeof(matmul_choice), root);
     }
     return true;
 }

@@ -7,14 +7,11 @@
 #include "support/threads.h"
 
 #include <errno.h>
-#include <inttypes.h>
 #include <mpi.h>
 #include <poll.h>
 #include <pthread.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <sys/socket.h>
-#include <sys/un.h>
 #include <unistd.h>
 
 /* A node's first rank leads a team in most grids, and a leader works fastest on a context of its own. So the
@@ -124,18 +121,9 @@ bool connection_receive(int connection, void *data, size_t bytes)
     return true;
 }
 
-static uint64_t hash_for_job(const char *purpose, topic t)
+static uint64_t password_of(topic t)
 {
-    uint64_t hash = hash_number(hash_text(EMPTY_HASH, purpose), geteuid());
-    return hash_job(hash_bytes(hash, &t.name, sizeof t.name));
-}
-
-static struct sockaddr_un address_of_topic(topic t)
-{
-    struct sockaddr_un address = {.sun_family = AF_UNIX};
-    snprintf(address.sun_path + 1, sizeof address.sun_path - 1, "scalift-%016" PRIx64,
-             hash_for_job("address", t));
-    return address;
+    return hash_job(hash_number(hash_text(EMPTY_HASH, "password"), (int64_t)t.name));
 }
 
 /* Abstract names have no permissions, so anyone could be at the other end. */
@@ -152,7 +140,7 @@ static void *serve_connection(void *accepted)
     const endpoint *e = accepted;
     uint64_t password;
     if (is_same_user(e->socket) && connection_receive(e->socket, &password, sizeof password) &&
-        password == hash_for_job("password", e->topic))
+        password == password_of(e->topic))
         e->topic.serve(e->socket, e->topic.variant);
     connection_close(e->socket);
     return NULL;
@@ -196,7 +184,7 @@ bool rendezvous_provide(topic t)
     endpoint *e = rendezvous_is_possible() && is_a_rank() ? new_endpoint(NULL) : NULL;
     if (!e)
         return false;
-    struct sockaddr_un address = address_of_topic(t);
+    struct sockaddr_un address = job_address(t.name);
     int socket = e->socket;
     lock_endpoints();
     e->topic = t;
@@ -215,8 +203,8 @@ int rendezvous_find(topic t)
         rendezvous_is_possible() && !rendezvous_is_provided_here(t) ? new_endpoint(NULL) : NULL;
     if (!e)
         return NO_CONNECTION;
-    struct sockaddr_un address = address_of_topic(t);
-    uint64_t password = hash_for_job("password", t);
+    struct sockaddr_un address = job_address(t.name);
+    uint64_t password = password_of(t);
     if (connect(e->socket, (struct sockaddr *)&address, sizeof address) == 0 && is_same_user(e->socket) &&
         connection_send(e->socket, &password, sizeof password))
         return e->socket;

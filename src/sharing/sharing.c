@@ -100,6 +100,11 @@ bool is_guest(const backend *table)
     return table == &guest_backend;
 }
 
+bool sharing_owns(int64_t which, device_id id)
+{
+    return rendezvous_is_provided_here(topic_of(which, id));
+}
+
 bool sharing_is_owner(void)
 {
     return is_owner;

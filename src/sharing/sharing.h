@@ -19,6 +19,8 @@ device *sharing_open(int64_t which, device_id id, device_access access, const ba
 
 bool is_guest(const backend *table);
 
+/* Whether this process is the owner of that device, and of any. */
+bool sharing_owns(int64_t which, device_id id);
 bool sharing_is_owner(void);
 
 #endif

@@ -17,15 +17,15 @@ static rectangle_copy *copy_list(const staging *s, queue_id queue, int64_t n)
     return s->copies + (queue * (int64_t)RING_SLOTS + n % RING_SLOTS) * s->grid->teams->largest;
 }
 
-/* Between a direct chunk's shares and a slot. Returns how many there are. */
+/* Between a direct chunk's shares and a slot. Returns how many there are. The grid is one team. */
 static int list_direct_copies(const staging *s, const view *block, char *slot, bool is_to_slot,
                               rectangle_copy *copies)
 {
     int count = 0;
-    for (int rank = 0; rank < s->grid->size; rank++) {
-        share x = share_of_rank(s->grid, block, rank);
+    for (int position = 0; position < s->grid->size; position++) {
+        share x = share_of_rank(s->grid, block, s->grid->teams->members[position]);
         if (x.bytes && (x.is_first_copy || !is_to_slot))
-            copies[count++] = direct_copy(&s->direct, block, rank, x, slot, is_to_slot);
+            copies[count++] = direct_copy(&s->direct, block, position, x, slot, is_to_slot);
     }
     return count;
 }

@@ -4,7 +4,7 @@
 
 #include "grid/tags.h"
 #include "staging/piece.h"
-#include "support/threads.h"
+#include "support/copiers.h"
 
 #define BYTES_PER_PART (128 * KIB)
 

@@ -5,6 +5,7 @@
 #include "support/affinity.h"
 #include "support/arithmetic.h"
 #include "support/clock.h"
+#include "support/threads.h"
 
 #include <pthread.h>
 #include <sched.h>

@@ -4,7 +4,7 @@
 #ifndef SCALIFT_CREW_H
 #define SCALIFT_CREW_H
 
-#include "support/threads.h"
+#include "support/copiers.h"
 
 /* As many as the BLAS would have used, within the rank's processors. The calling thread runs the work, and
  * the others help if they come in time. So the work must share out its own parts. */

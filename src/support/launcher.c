@@ -9,7 +9,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/socket.h>
-#include <sys/un.h>
+
 #include <unistd.h>
 
 #define NAMES(...) ((const char *const[]){__VA_ARGS__, NULL})
@@ -90,13 +90,18 @@ uint64_t hash_job(uint64_t hash)
                 : hash_number(hash, launcher_rank() < 0 ? getpid() : find_daemon());
 }
 
-/* A name in Linux's abstract namespace is a lock that leaves no file, and ends with its process. Nothing
- * listens on it. */
+struct sockaddr_un job_address(uint64_t topic)
+{
+    struct sockaddr_un address = {.sun_family = AF_UNIX};
+    snprintf(address.sun_path + 1, sizeof address.sun_path - 1, "scalift-%016" PRIx64,
+             hash_job(hash_number(topic, geteuid())));
+    return address;
+}
+
+/* The address serves as a lock, and nothing listens on it. */
 bool is_first_on_node_with(const char *text)
 {
-    struct sockaddr_un name = {.sun_family = AF_UNIX};
-    snprintf(name.sun_path + 1, sizeof name.sun_path - 1, "scalift-%016" PRIx64,
-             hash_job(hash_text(EMPTY_HASH, text)));
+    struct sockaddr_un name = job_address(hash_text(EMPTY_HASH, text));
     int lock = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
     if (lock < 0 || bind(lock, (struct sockaddr *)&name, sizeof name) == 0)
         return true;

@@ -5,6 +5,7 @@
 
 #include <stdbool.h>
 #include <stdint.h>
+#include <sys/un.h>
 
 /* Each is -1 where no launcher tells. */
 int launcher_rank(void);
@@ -18,6 +19,10 @@ bool launcher_is_parent(void);
 
 /* Adds what this job's processes on this node have in common, and those of other jobs do not. */
 uint64_t hash_job(uint64_t hash);
+
+/* A name in Linux's abstract namespace, which leaves no file and ends with the process that binds it. It is
+ * the same for all of this user's processes in this job. */
+struct sockaddr_un job_address(uint64_t topic);
 
 /* True for just one of the job's processes on this node that pass this text, and only once. */
 bool is_first_on_node_with(const char *text);

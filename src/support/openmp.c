@@ -1,4 +1,4 @@
-#include "support/threads.h"
+#include "support/copiers.h"
 
 #include <omp.h>
 

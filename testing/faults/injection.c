@@ -395,7 +395,8 @@ static void fatal(void)
     puts("the call returned");
 }
 
-/* Rank 1 holds the GPU, and as in exclusive-process mode, no leader of several teams can open it. */
+/* Rank 1 holds the GPU, and as in exclusive-process mode, no other can open it. So rank 1 must lead
+ * its team, and the leader of the other team must become its guest. */
 static void exclusive_mode(void)
 {
     static const char *const routines[] = {"gemm", "trsm", "posv", "gesv", "sygvx"};
@@ -411,8 +412,9 @@ static void exclusive_mode(void)
         trial_result result = i < 2 ? trial_run(&t, on_grid(grid)) : run_driver(t.routine, grid);
         EXPECT(result.is_correct && result.counted.device_calls == 1, "%s: %s", t.routine, result.mismatch);
     }
-    EXPECT(sum_over_ranks(trap.fired) == 2 && !sum_over_ranks(messages),
-           "the leaders did not become guests in silence");
+    EXPECT(trap.fired == (my_rank == 3) && !messages,
+           "rank %d tried to open the device %d time(s), with %d message(s)", my_rank, (int)trap.fired,
+           (int)messages);
 }
 
 int main(int argc, char **argv)

@@ -1,7 +1,7 @@
 /* Very large arrays, and what the library holds on to. Runs on 4 ranks. */
 #include "../support/trial.h"
 
-#include "support/threads.h"
+#include "support/copiers.h"
 
 #include <dirent.h>
 #include <malloc.h>

@@ -4,12 +4,16 @@
 
 #include "support/arithmetic.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
 #include <pthread.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/prctl.h>
+#include <sys/shm.h>
+#include <sys/socket.h>
+#include <sys/un.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -24,7 +28,8 @@ enum {
     FORK = 'f',
     CANCELLED_ROUNDS = 'c',
     BECOME_HELPER = 'h',
-    END_MAIN_THREAD = 'p'
+    END_MAIN_THREAD = 'p',
+    LET_STRANGER_TRY = 'u'
 };
 
 static void answer(uint64_t number)
@@ -84,6 +89,49 @@ static void hand_over_to_helper(void)
     _exit(waitpid(helper, NULL, 0) != helper);
 }
 
+/* A process of the same user would be left waiting for its password. */
+static void knock_as_stranger(const struct sockaddr_un *doors, int count, FILE *maps)
+{
+    enum { NOBODY = 65534 };
+    REQUIRE(maps && count && !setuid(NOBODY), "there is no socket, or no other user");
+    for (int i = 0; i < count; i++) {
+        int probe = socket(AF_UNIX, SOCK_STREAM, 0);
+        REQUIRE(probe >= 0 && !connect(probe, (const struct sockaddr *)&doors[i], sizeof *doors) &&
+                    read(probe, &(char){0}, 1) == 0,
+                "the stranger was not turned away");
+    }
+    int rings = 0;
+    for (char line[1000], inode[30]; fgets(line, sizeof line, maps);)
+        if (strstr(line, "SYSV") && sscanf(line, "%*s %*s %*s %*s %29s", inode) == 1) {
+            REQUIRE((intptr_t)shmat((int)strtol(inode, NULL, 10), NULL, SHM_RDONLY) == -1 && errno == EACCES,
+                    "the stranger was not refused a ring");
+            rings++;
+        }
+    _exit(!rings);
+}
+
+/* A child becomes another user, and tries this rank's own sockets and rings. Returns its status. */
+static uint64_t let_stranger_try(void)
+{
+    struct sockaddr_un doors[8];
+    int count = 0, status;
+    for (int file = 0; file < 1024 && count < COUNT_OF(doors); file++) {
+        int listens = 0;
+        doors[count] = (struct sockaddr_un){0};
+        count += !getsockopt(file, SOL_SOCKET, SO_ACCEPTCONN, &listens, &(socklen_t){sizeof listens}) &&
+                 listens &&
+                 !getsockname(file, (struct sockaddr *)&doors[count], &(socklen_t){sizeof *doors}) &&
+                 strncmp(doors[count].sun_path + 1, "scalift-", strlen("scalift-")) == 0;
+    }
+    FILE *maps = fopen("/proc/self/maps", "r"); /* a child inherits no ring */
+    pid_t stranger = fork();
+    if (!stranger)
+        knock_as_stranger(doors, count, maps);
+    REQUIRE(waitpid(stranger, &status, 0) == stranger, "there was no stranger");
+    fclose(maps);
+    return (uint64_t)status;
+}
+
 static uint64_t obey(char order)
 {
     pid_t child = order == FORK ? fork() : -1;
@@ -96,6 +144,7 @@ static uint64_t obey(char order)
     return order == ROUND || order == ENDLESS_ROUNDS ? served_round(ORDER)
            : order == LONG_ROUND                     ? long_product()
            : order == CANCELLED_ROUNDS               ? round_after_cancellations()
+           : order == LET_STRANGER_TRY               ? let_stranger_try()
                                                      : (uint64_t)child;
 }
 
@@ -337,6 +386,21 @@ static void other_job(void)
     end_rank(stranger);
 }
 
+/* Only root can become another user. A simulated device has the same sockets and rings. */
+static void other_user(void)
+{
+    enum { SKIPPED = 77 };
+    rank all[2];
+    if (geteuid())
+        exit(SKIPPED);
+    REQUIRE(!setenv("SCALIFT_BACKEND", "host", true), "no environment");
+    uint64_t digest = start_job(all, 2);
+    REQUIRE(ask(all[0], LET_STRANGER_TRY) == 0 && ask(all[1], ROUND) == digest,
+            "another user got in, or did harm");
+    end_rank(all[0]);
+    end_rank(all[1]);
+}
+
 int main(int argc, char **argv)
 {
     static const serial_scenario all[] = {{"all-at-once", all_at_once},
@@ -348,7 +412,8 @@ int main(int argc, char **argv)
                                           {"guest-is-cancelled", guest_is_cancelled},
                                           {"helper-comes-first", helper_comes_first},
                                           {"main-thread-ends", main_thread_ends},
-                                          {"other-job", other_job}};
+                                          {"other-job", other_job},
+                                          {"other-user", other_user}};
     return argc == 2 && strcmp(argv[1], "--rank") == 0 ? be_a_rank()
                                                        : run_named(argc, argv, all, COUNT_OF(all));
 }

@@ -2,6 +2,7 @@
  * interface, and through ScaLAPACK's names with SCALIFT_DEVICE_POINTERS. */
 #include "../support/bridge.h"
 #include "../support/driver_check.h"
+#include "../support/late_owner.h"
 #include "../support/placement.h"
 #include "../support/sweep.h"
 #include "../support/trial.h"
@@ -58,6 +59,11 @@ static void run_driver(dice *d, const char *replay)
 static void run_case(dice *d, const char *routine, const char *replay)
 {
     (void)routine;
+    static bool has_begun;
+    /* A GPU test that has used CUDA itself has no owner. */
+    if (!has_begun && test_settings.backend == BACKEND_HOST)
+        make_last_rank_the_owner();
+    has_begun = true;
     draw_places(d);
     MUST_SUCCEED(scalift_set_asynchronous(test_handle(), roll(d, 0, 1)));
     /* Arrays are used where they lie only if the grid has one team. */

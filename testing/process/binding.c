@@ -4,8 +4,8 @@
 
 #include "grid/assignment.h"
 #include "runtime/startup.h"
+#include "support/copiers.h"
 #include "support/processor.h"
-#include "support/threads.h"
 
 #include <dlfcn.h>
 #include <stdatomic.h>

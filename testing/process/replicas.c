@@ -1,6 +1,7 @@
 /* Pools of ranks make the same calls at once, each after other earlier calls, and must get the same bits.
  * Usage: replicas ORDER POOLS... */
 #include "../support/driver_call.h"
+#include "../support/late_owner.h"
 #include "../support/qr_call.h"
 #include "../support/trial.h"
 
@@ -134,6 +135,7 @@ static void compare_pools(void)
 int main(int argc, char **argv)
 {
     harness_start(MPI_THREAD_SINGLE);
+    make_last_rank_the_owner();
     test_settings.offload = OFFLOAD_AUTO;
     order = argc > 2 ? (int)strtol(argv[1], NULL, 10) : 0;
     EXPECT(order > 0, "usage: %s ORDER POOLS...", argv[0]);

@@ -14,6 +14,8 @@ scenarios() {
             check "$prefix/$name" ends_stranded_job "$2" "$programs/$3"
         elif [[ $name = unservable ]]; then
             check "$prefix/$name" stops_for_device_array "$2" "$programs/$3"
+        elif [[ $name = soak && $1 = host ]]; then
+            check "host/slow/${3#*/}/$name" launch "$2" "$programs/$3" "$name"
         elif [[ $name = connected ]]; then
             check "$prefix/$name" over_nccl 4 "$programs/$3" "$name"
         elif [[ $name = solver-* ]]; then
@@ -98,16 +100,18 @@ model_finishes() {
 
 # A GPU would need a context for each team.
 scaling_tests() {
+    local teams prefix
     scenarios host 4 scaling/collectives
-    scenarios host 64 scaling/counts
+    scenarios host/slow 64 scaling/counts
     scenarios host 4 scaling/placement
     check host/cusolvermp/6-teams with_cusolvermp 6 drivers/drivers 60000 30
     check host/cusolvermp/3-teams with_cusolvermp 3 drivers/qr 60000 30
     check host/model model_finishes
     check host/distributed/5-teams launch 5 "$programs/scaling/distributed" drivers
     for teams in 25 64; do
-        check "host/differential/$teams-teams" launch "$teams" SCALIFT_RANKS_PER_DEVICE=1 "$programs/level3/differential" "${teams}000" $((500 / teams))
-        check "host/drivers/$teams-teams" launch "$teams" SCALIFT_RANKS_PER_DEVICE=1 "$programs/drivers/drivers" "${teams}000" $((250 / teams))
+        ((teams < 64)) && prefix=host || prefix=host/slow
+        check "$prefix/differential/$teams-teams" launch "$teams" SCALIFT_RANKS_PER_DEVICE=1 "$programs/level3/differential" "${teams}000" $((500 / teams))
+        check "$prefix/drivers/$teams-teams" launch "$teams" SCALIFT_RANKS_PER_DEVICE=1 "$programs/drivers/drivers" "${teams}000" $((250 / teams))
     done
 }
 

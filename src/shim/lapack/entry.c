@@ -3,7 +3,6 @@
 
 #include "call/journal.h"
 #include "interpose/stub.h"
-#include "runtime/device_context.h"
 #include "shim/entry.h"
 #include "support/arithmetic.h"
 #include "support/logger.h"
