@@ -13,18 +13,19 @@ endif
 include src/core.am
 include src/shim/shim.am
 include src/shim/elpa/elpa.am
+include src/mpi/mpi.am
 
 lib_LTLIBRARIES = libscalift.la
 include_HEADERS = src/api/scalift.h
 libscalift_la_SOURCES =
 libscalift_la_LIBADD = libcore.la libinterposed.la
-libscalift_la_LDFLAGS = -version-info 1:0:1 -Wl,--version-script=$(srcdir)/packaging/exports.map
+libscalift_la_LDFLAGS = -version-info 1:0:1 $(ANY_MPI_LDFLAGS) -Wl,--version-script=$(srcdir)/packaging/exports.map
 EXTRA_libscalift_la_DEPENDENCIES = packaging/exports.map
 
 include src/gate/gate.am
 
 # The modules lie beside the library, which finds them there.
-MODULE_LDFLAGS = -module -avoid-version -export-symbols-regex '^scalift_'
+MODULE_LDFLAGS = -module -avoid-version -export-symbols-regex '^scalift_' $(ANY_MPI_LDFLAGS)
 
 lib_LTLIBRARIES += libscalift-host.la
 libscalift_host_la_SOURCES = \
@@ -39,6 +40,7 @@ libscalift_host_la_SOURCES = \
 	src/device/host/solver.c \
 	src/device/host/transform.c \
 	src/device/host/vector.c
+libscalift_host_la_CPPFLAGS = $(AM_CPPFLAGS) $(ANY_MPI_CPPFLAGS)
 libscalift_host_la_LIBADD = libbasics.la $(LAPACK_LIBS)
 libscalift_host_la_LDFLAGS = $(MODULE_LDFLAGS)
 
@@ -77,7 +79,7 @@ endif
 if HAVE_CUSOLVERMP
 libscalift_cuda_la_SOURCES += src/device/cuda/cusolvermp.c
 endif
-libscalift_cuda_la_CPPFLAGS = $(AM_CPPFLAGS) -I$(srcdir)/kernels $(CUDA_CPPFLAGS) $(HWLOC_CFLAGS)
+libscalift_cuda_la_CPPFLAGS = $(AM_CPPFLAGS) $(ANY_MPI_CPPFLAGS) -I$(srcdir)/kernels $(CUDA_CPPFLAGS) $(HWLOC_CFLAGS)
 libscalift_cuda_la_LIBADD = libbasics.la $(CUDA_LIBS) $(HWLOC_LIBS)
 libscalift_cuda_la_LDFLAGS = $(MODULE_LDFLAGS) $(CUSOLVERMP_LDFLAGS)
 
@@ -95,10 +97,9 @@ libscalift_openmp_la_LDFLAGS = $(MODULE_LDFLAGS)
 TOOL_LINKING = -Wl,--no-as-needed -Wl,-rpath,'$$ORIGIN'/$(call relative,$(bindir),$(libdir))
 bin_PROGRAMS = scalift-bench scalift-info scalift-run
 
-# It must not load MPI, which the compiler's wrapper adds.
 scalift_run_SOURCES = src/tools/run.c
 scalift_run_CPPFLAGS = $(AM_CPPFLAGS) -DBIN_TO_LIB="\"$(call relative,$(bindir),$(libdir))\""
-scalift_run_LDFLAGS = -Wl,--as-needed
+scalift_run_LDFLAGS = $(ANY_MPI_LDFLAGS)
 scalift_run_LDADD = libbasics.la
 src/tools/scalift_run-run.$(OBJEXT): Makefile
 
@@ -129,7 +130,8 @@ dist_doc_DATA = docs/elpa.md docs/fortran.md docs/lapack.md docs/matmul.md docs/
 
 CLEANFILES =
 EXTRA_DIST = README README.md docs .clang-format .clang-tidy build-aux/build build-aux/install-packages build-aux/lint \
-	examples/CMakeLists.txt examples/preloaded.c examples/quickstart
+	examples/CMakeLists.txt examples/preloaded.c examples/quickstart \
+	testing/linking/blacs_only.c testing/linking/mpi_interface.c testing/linking/unknown_mpi.c
 
 include build-aux/cuda.am
 include build-aux/headers.am

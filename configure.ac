@@ -47,6 +47,7 @@ AM_CONDITIONAL([WERROR], [test "$enable_werror" = yes])
 
 summary="\
   compiler   $CC $CFLAGS
+  serves     programs with Open MPI or with an MPI of MPICH's family
   Fortran    $fortran_summary
   ScaLAPACK  $SCALAPACK_LIBS
   LAPACK     $LAPACK_LIBS

@@ -25,7 +25,7 @@ class Scalift(AutotoolsPackage, CudaPackage):
     depends_on("cxx", type="build", when="+cuda")
     depends_on("fortran", type="build", when="+fortran")
     depends_on("pkgconfig", type="build")
-    depends_on("mpi@3:")
+    depends_on("mpi@3:")  # for the tools; the library calls the MPI that a program has started
     depends_on("blas")
     depends_on("lapack")
     depends_on("scalapack")

@@ -24,6 +24,7 @@ static scalift_status copy(tally *routine, scalift_handle *handle, const char *u
         operation_begin_on(&self, routine, handle, desca->grid->grid, "a", desca->type);
         return operation_end(&self, handle, serve_copy_on_grid(&self, uplo, diag, m, n, a, b));
     }
+    cover = mpi_adopt(cover);
     if (cover == MPI_COMM_NULL || !mpi_is_running())
         return refuse(SCALIFT_INVALID_VALUE, routine->name, "%s",
                       mpi_is_running() ? "cover is null"

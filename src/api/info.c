@@ -65,6 +65,7 @@ static void print_seating(FILE *file, int rank, seating *s, bool has_teams)
 
 scalift_status scalift_print_info(MPI_Comm comm, FILE *file)
 {
+    comm = mpi_adopt(comm);
     if (!REQUIRE(mpi_is_running(), "MPI is not initialized") ||
         !REQUIRE(comm != MPI_COMM_NULL, "comm is null"))
         return SCALIFT_INVALID_VALUE;

@@ -83,6 +83,7 @@ static scalift_status make_grid(const char *function, const scalift_handle *hand
 scalift_status scalift_grid_create(scalift_handle *handle, MPI_Comm comm, int rows, int cols,
                                    scalift_order order, scalift_grid **grid)
 {
+    comm = mpi_adopt(comm);
     if (!REQUIRE(mpi_is_running(), "MPI is not initialized; scalift_grid_create_local needs none") ||
         !REQUIRE(comm != MPI_COMM_NULL, "comm is null"))
         return SCALIFT_INVALID_VALUE;

@@ -44,7 +44,7 @@ struct scalift_handle {
 
 struct scalift_grid {
     object_mark mark;
-    MPI_Comm comm; /* row-major; `grid` is its attribute. Null for a local grid */
+    mpi_handle comm; /* row-major; `grid` is its attribute. Null for a local grid */
     grid *grid;
     blacs_place place;
 };

@@ -17,7 +17,7 @@ typedef struct {
     enum { TO_COMPUTE, TO_MEASURE_WORKSPACE, TO_QUERY_WORK_ARRAYS } purpose;
     const void *caller; /* an address in the program, which decides whose BLACS `context` belongs to */
     int context;
-    MPI_Comm parent;        /* in place of a context: the grid's ranks in any order. Else MPI_COMM_NULL */
+    mpi_handle parent;      /* in place of a context: the grid's ranks in any order. Else MPI_COMM_NULL */
     const char *first_name; /* of the operand whose type and grid a native call takes */
     int scalar_type_of_16f; /* as its handle has it */
     bool is_native;

@@ -19,7 +19,7 @@ typedef enum { EXCHANGE_WAITS, EXCHANGE_MOVED, EXCHANGE_DONE } exchange_progress
 typedef struct {
     enum { DIRECT_IDLE, DIRECT_AGREEING, DIRECT_CONFIRMING, DIRECT_MOVING } phase;
     int are_well;
-    MPI_Request vote;
+    mpi_handle vote;
     double last_seen, waited; /* in seconds */
 } direct_state;
 
@@ -33,7 +33,7 @@ typedef struct {
     collective collective;  /* on the slot, unless that is for the message */
     device_message message;
     int64_t ticket;
-    MPI_Request request;
+    mpi_handle request;
 } bounce_segment;
 
 /* Segments that pass through the slots in order. */

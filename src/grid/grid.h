@@ -3,6 +3,7 @@
 #define SCALIFT_GRID_H
 
 #include "device/device.h"
+#include "mpi/handle.h"
 
 #include <mpi.h>
 #include <stdint.h>
@@ -17,7 +18,7 @@ int world_rank(void);
 typedef struct teams teams;
 
 typedef struct grid {
-    MPI_Comm comm; /* private; rank = row * cols + col. Null for a lone rank that does without MPI */
+    mpi_handle comm; /* private; rank = row * cols + col. Null for a lone rank that does without MPI */
     int rank, size, cols;
     teams *teams;             /* NULL until a call first needs a device */
     bool lacks_device;        /* some rank has none, and all know it */

@@ -28,7 +28,7 @@ typedef enum { CONNECTION_UNTRIED, DEVICES_CONNECTED, CONNECTION_TOO_SLOW, CONNE
 typedef struct {
     team_group group;
     connection state;         /* the same on all ranks of the grid */
-    MPI_Comm comm;            /* null unless this rank leads a team whose group is complete */
+    mpi_handle comm;          /* null unless this rank leads a team whose group is complete */
     device_comm *device_comm; /* NULL unless it is also connected */
 } team_link;
 

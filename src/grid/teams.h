@@ -8,7 +8,7 @@
 enum { NO_TEAM = -1 };
 
 struct teams {
-    MPI_Comm comm; /* this rank's team */
+    mpi_handle comm; /* this rank's team */
     int64_t backend;
     device_id device;
     device_traits traits; /* of that device, but with the rates of the grid's slowest */

@@ -9,7 +9,7 @@ typedef struct {
     enum { VOTE_IDLE, VOTE_WANTED, VOTE_GATHERING, VOTE_COUNTING, VOTE_PASSED, VOTE_FAILED } state;
     int first_team; /* whose first result it waits for */
     int any_failed;
-    MPI_Request request;
+    mpi_handle request;
 } commit_vote;
 
 static inline void commit_vote_want(commit_vote *vote, int first_team)

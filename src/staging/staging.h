@@ -37,7 +37,7 @@ enum { MAX_REQUESTS = 32 };
 
 /* They are finished in order. A null request marks the end of something. */
 typedef struct {
-    MPI_Request requests[MAX_REQUESTS];
+    mpi_handle requests[MAX_REQUESTS];
     int64_t begun, finished, marks;
 } request_queue;
 
@@ -76,7 +76,7 @@ typedef struct staging {
     staging_lane lanes[2]; /* LANE_UP and LANE_DOWN */
 
     char *inbox; /* for a share of another team's download */
-    MPI_Request inbox_request;
+    mpi_handle inbox_request;
     bool is_receiving;
     bool fed_while_copying; /* the device, in this turn */
 

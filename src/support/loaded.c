@@ -9,9 +9,11 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-/* For the object that holds `address` or, where that is NULL, the one after `objects_to_skip`. */
+/* For the object that holds `address` or, where that is NULL, the one after `objects_to_skip`. Those whose
+ * names do not start with `name_start` do not count. */
 typedef struct {
     const void *address;
+    const char *name_start;
     int objects_to_skip;
     loaded_object *found;
 } object_search;
@@ -25,6 +27,9 @@ static int describe(struct dl_phdr_info *info, size_t size, void *state)
 {
     (void)size;
     object_search *search = state;
+    if (search->name_start &&
+        strncmp(basename(info->dlpi_name), search->name_start, strlen(search->name_start)) != 0)
+        return 0;
     loaded_object object = {.start = UINTPTR_MAX};
     for (const ElfW(Phdr) *segment = info->dlpi_phdr; segment < info->dlpi_phdr + info->dlpi_phnum;
          segment++) {
@@ -73,6 +78,30 @@ const loaded_object *object_at(const void *address)
     while (!atomic_compare_exchange_weak(&known, &object->next, object))
         continue;
     return object;
+}
+
+const loaded_object *object_named(const char *start, int number)
+{
+    object_search search = {.name_start = start, .objects_to_skip = number};
+    dl_iterate_phdr(describe, &search);
+    /* NOLINTNEXTLINE(performance-no-int-to-ptr): the loader gives addresses as numbers */
+    const loaded_object *object = search.found ? object_at((const void *)search.found->start) : NULL;
+    free(search.found);
+    return object;
+}
+
+static int count_loads(struct dl_phdr_info *info, size_t size, void *count)
+{
+    (void)size;
+    *(uint64_t *)count = info->dlpi_adds;
+    return 1;
+}
+
+uint64_t objects_ever_loaded(void)
+{
+    uint64_t count = 0;
+    dl_iterate_phdr(count_loads, &count);
+    return count;
 }
 
 void *object_symbol(const loaded_object *object, const char *name)

@@ -16,6 +16,12 @@ typedef struct loaded_object {
 /* The object that holds the address, or NULL. It stays loaded from then on. Quick after the first time. */
 const loaded_object *object_at(const void *address);
 
+/* The object with that number among those whose file's name starts so, or NULL. It stays loaded too. */
+const loaded_object *object_named(const char *start, int number);
+
+/* It grows whenever an object is loaded. Quick, and does not wait for another thread's dlopen. */
+uint64_t objects_ever_loaded(void);
+
 static inline bool object_holds(const loaded_object *object, const void *address)
 {
     return (uintptr_t)address >= object->start && (uintptr_t)address < object->end;

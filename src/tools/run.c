@@ -10,13 +10,11 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
-#include <spawn.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 enum { EXIT_USAGE = 2, EXIT_CANNOT_RUN = 126, EXIT_NOT_FOUND = 127 };
@@ -118,35 +116,6 @@ static bool find_program(const char *name, char path[PATH_MAX])
     }
 }
 
-/* Such as 40 for Open MPI's libmpi.so.40, and 12 for MPICH's family; 0 if it needs none. */
-static long mpi_abi_of(char *path)
-{
-    int ends[2];
-    pid_t child;
-    posix_spawn_file_actions_t actions;
-    if (pipe2(ends, O_CLOEXEC) || posix_spawn_file_actions_init(&actions))
-        return 0;
-    bool has_started =
-        !posix_spawn_file_actions_adddup2(&actions, ends[1], STDOUT_FILENO) &&
-        !posix_spawn_file_actions_adddup2(&actions, ends[1], STDERR_FILENO) &&
-        !posix_spawnp(&child, "ldd", &actions, NULL, (char *[]){"ldd", "--", path, NULL}, environ);
-    posix_spawn_file_actions_destroy(&actions);
-    close(ends[1]);
-    FILE *listing = fdopen(ends[0], "r");
-    long abi = 0;
-    for (char line[2 * PATH_MAX], digits[10]; listing && fgets(line, sizeof line, listing);)
-        if (!abi &&
-            (sscanf(line, " libmpi.so.%9[0-9]", digits) == 1 ||
-             sscanf(line, " libmpich.so.%9[0-9]", digits) == 1 ||
-             sscanf(line, " libmpi_%*[a-z0-9_].so.%9[0-9]", digits) == 1)) /* Cray's name the compiler */
-            abi = strtol(digits, NULL, 10);
-    if (listing)
-        fclose(listing);
-    if (has_started)
-        waitpid(child, NULL, 0);
-    return abi;
-}
-
 /* BLACS's own message survives stripping. */
 static bool has_static_scalapack(const char *path)
 {
@@ -202,25 +171,16 @@ int main(int argc, char **argv)
     if (!find_program(*words, program))
         say(EXIT_NOT_FOUND, "'%s' was not found, or is not executable", *words);
     find_library("libscalift.so", library);
-    long theirs = mpi_abi_of(program), ours = mpi_abi_of(library);
-    if (theirs && ours && theirs != ours) {
+    if (is_first() && has_static_scalapack(program))
         say(0,
-            "warning: running without Scalift, because %s uses another MPI (library version %ld, not %ld). "
-            "Build "
-            "Scalift with the mpicc that built the program.",
-            *words, theirs, ours);
-    } else {
-        if (is_first() && has_static_scalapack(program))
-            say(0,
-                "warning: %s has ScaLAPACK linked statically, so preloading cannot reach its calls. Relink "
-                "it with "
-                "'pkg-config --libs scalift-wrap' ahead of ScaLAPACK, or with a shared ScaLAPACK.",
-                *words);
+            "warning: %s has ScaLAPACK linked statically, so preloading cannot reach its calls. Relink it "
+            "with "
+            "'pkg-config --libs scalift-wrap' ahead of ScaLAPACK, or with a shared ScaLAPACK.",
+            *words);
+    preload(library);
+    if (takes_blas) {
+        find_library("libscalift-blas.so", library);
         preload(library);
-        if (takes_blas) {
-            find_library("libscalift-blas.so", library);
-            preload(library);
-        }
     }
     execvp(*words, words);
     say(EXIT_CANNOT_RUN, "cannot run '%s': %s", *words, strerror(errno));

@@ -198,43 +198,6 @@ takes_every_spelling() {
     done
 }
 
-notices_crays_mpi() {
-    [[ $mpi_family = openmpi ]] || return "$SKIP"
-    echo 'int main(void) { return 0; }' >empty.c && cc -shared -fPIC empty.c -o libmpi_gnu_91.so.12 &&
-        cc empty.c -o program -Wl,--no-as-needed,-rpath,"$PWD" -L. -l:libmpi_gnu_91.so.12 && record scalift-run ./program &&
-        expect_line '^scalift-run: warning: running without Scalift, .* another MPI'
-}
-
-notices_another_mpi() {
-    local other=openmpi
-    [[ $mpi_family = mpich ]] || other=mpich
-    "mpicc.$other" -o program "$examples/preloaded.c" "-lscalapack-$other" || return "$SKIP"
-    export OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 SCALIFT_OFFLOAD=always
-    record timeout 60 "mpirun.$other" -np 1 scalift-run ./program 100 </dev/null && expect_line 'square is right' &&
-        expect_line '^scalift-run: warning: running without Scalift, .* another MPI' &&
-        record timeout 60 "mpirun.$other" -np 1 env LD_PRELOAD="$home/lib/libscalift.so" ./program 100 </dev/null &&
-        expect_line 'square is right' && expect_line '^scalift: warning: all calls go to ScaLAPACK, because .*MPI' &&
-        expect_count 0 'likely to crash' || return 1
-    # This one needs its MPI only through ScaLAPACK.
-    cat >indirect.c <<'END'
-#include <stdio.h>
-#include <stdlib.h>
-void Cblacs_pinfo(int *, int *), Cblacs_get(int, int, int *), Cblacs_gridinit(int *, const char *, int, int), Cblacs_exit(int);
-int main(int argc, char **argv)
-{
-    int rank, ranks, context;
-    Cblacs_pinfo(&rank, &ranks), Cblacs_get(0, 0, &context), Cblacs_gridinit(&context, "R", ranks, 1), Cblacs_exit(0);
-    return printf("%d ranks|%s|%s\n", ranks, argv[argc - 1], getenv("LD_PRELOAD")) < 0;
-}
-END
-    cc indirect.c -o indirect "-lscalapack-$other" &&
-        record timeout 60 "mpirun.$other" -np 1 env LD_PRELOAD="libm.so.6 $home/lib/libscalift.so" ./indirect 'a b' </dev/null &&
-        expect_line '^1 ranks\|a b\|libm.so.6$' && expect_line '^scalift: warning: the program runs without Scalift, because it needs another MPI' || return 1
-    # This one has both, and uses ours.
-    compile CC '' "$examples/preloaded.c" -Wl,--no-as-needed "${scalapack_libs[@]}" "-lscalapack-$other" &&
-        serves pdgemm LD_PRELOAD="$home/lib/libscalift.so" ./program 100 && expect_count 0 warning
-}
-
 # over_mkl lp64|ilp64 SOURCE [FLAG]...
 over_mkl() {
     local blacs=openmpi
@@ -285,17 +248,21 @@ header_suits_c_plus_plus() {
     $(make_variable CC) -x c++ -DOMPI_SKIP_MPICXX -DMPICH_SKIP_MPICXX -Wall -Wextra -Werror -fsyntax-only $(pkg-config --cflags scalift) user.cc
 }
 
+# shellcheck source=testing/suites/mpi.sh
+. "$source_dir/testing/suites/mpi.sh"
+
 installed_tests() {
     local name
     for name in relinks_fortran uses_the_module builds_with_cmake preloads_under_c run_keeps_what_it_is_given \
         run_keeps_the_environment serves_blas leaves_namesakes_alone keeps_plugins_apart takes_over_cosma \
         relinks_ahead_of_cosma relinks_ahead_of_elpa relinks_ahead_of_the_real_elpa \
         works_in_a_path_with_spaces wraps_a_static_scalapack takes_every_spelling \
-        notices_crays_mpi notices_another_mpi runs_over_mkl info_describes loads_as_a_module \
+        runs_over_mkl info_describes loads_as_a_module \
         manuals_have_every_option header_suits_c_plus_plus; do
         check "installed/${name//_/-}" installed "$name"
     done
     check installed/manual/native installed runs_from_the_page native.md c 4
     check installed/manual/fortran installed runs_from_the_page fortran.md fortran 4
     check installed/manual/matmul installed runs_from_the_page matmul.md c 1
+    mpi_tests
 }
