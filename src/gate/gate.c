@@ -64,15 +64,27 @@ static double volume_of(const gate_name *name, const stub_frame *frame)
                                      : x + y - lesser);
 }
 
-static any_function *find_next(gate_name *name, const void *caller)
+any_function *gate_find_next(gate_name *name, const void *caller, bool *is_blas)
 {
     any_function *next = next_if_any(&name->next, caller);
-    if (next)
-        return next;
-    log_line("error: no library provides %s in this program. Link your BLAS and LAPACK after scalift-blas, "
-             "with -Wl,--no-as-needed; they must be shared libraries",
-             name->next.name);
-    abort();
+    if (!next) {
+        log_line(
+            "error: no library provides %s in this program. Link your BLAS and LAPACK after scalift-blas, "
+            "with -Wl,--no-as-needed; they must be shared libraries",
+            name->next.name);
+        abort();
+    }
+    *is_blas = kind_of_library(next, name->naming) != NOT_A_BLAS;
+    if (*is_blas && !least_volume)
+        least_volume = settings_get()->offload == OFFLOAD_ALWAYS ? 1 : LEAST_VOLUME;
+    if (*is_blas && next == name->next.global)
+        name->known = next;
+    return next;
+}
+
+bool gate_is_in_forked_child(void)
+{
+    return loader != getpid();
 }
 
 typedef bool call_taker(const lapack_request *request);
@@ -94,11 +106,10 @@ static void return_at_once(void)
 {
 }
 
-/* A forked child can use neither its parent's CUDA nor its threads. */
 static any_function *consider(gate_name *name, any_function *next, const void *caller,
                               const stub_frame *frame)
 {
-    if (is_inside || loader != getpid())
+    if (is_inside || gate_is_in_forked_child())
         return next;
     int programs_errno = errno, programs_cancellation;
     /* A call that was cancelled while it waits would keep its ring for ever. */
@@ -117,15 +128,9 @@ static any_function *consider(gate_name *name, any_function *next, const void *c
 any_function *guide_through_gate(void *data, const void *caller, const stub_frame *frame)
 {
     gate_name *name = data;
+    bool is_blas = true;
     any_function *next = name->known;
-    if (!next) {
-        next = find_next(name, caller);
-        if (kind_of_library(next, name->naming) == NOT_A_BLAS)
-            return next;
-        if (!least_volume)
-            least_volume = settings_get()->offload == OFFLOAD_ALWAYS ? 1 : LEAST_VOLUME;
-        if (next == name->next.global)
-            name->known = next;
-    }
-    return volume_of(name, frame) < least_volume ? next : consider(name, next, caller, frame);
+    if (!next)
+        next = gate_find_next(name, caller, &is_blas);
+    return !is_blas || volume_of(name, frame) < least_volume ? next : consider(name, next, caller, frame);
 }

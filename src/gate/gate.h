@@ -30,4 +30,10 @@ typedef struct {
 
 stub_guide guide_through_gate;
 
+/* The function that the caller would have been bound to. Ends the program with advice if there is none. */
+any_function *gate_find_next(gate_name *name, const void *caller, bool *is_blas);
+
+/* A forked child can use neither its parent's CUDA nor its threads. */
+bool gate_is_in_forked_child(void);
+
 #endif

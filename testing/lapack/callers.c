@@ -5,6 +5,7 @@
 
 #include <errno.h>
 #include <fenv.h>
+#include <glob.h>
 #include <math.h>
 #include <pthread.h>
 #include <string.h>
@@ -50,6 +51,54 @@ static void copying_threads(void)
     REQUIRE(!setenv("OPENBLAS_NUM_THREADS", "2", true), "no environment");
     REQUIRE(run_round(400, 1) == run_round(400, 1) && served_calls == 2 * CALLS_IN_A_ROUND,
             "the calls do not repeat");
+}
+
+typedef void copy_routine(const int *n, const void *x, const int *incx, void *y, const int *incy);
+copy_routine scopy_, dcopy_, ccopy_, zcopy_;
+
+static size_t count_threads(void)
+{
+    glob_t found;
+    REQUIRE(!glob("/proc/self/task/*", 0, NULL, &found), "no threads");
+    size_t count = found.gl_pathc;
+    globfree(&found);
+    return count;
+}
+
+/* As NumPy transposes a matrix and back, with a row of padding that must stay. */
+static void walk_rows(copy_routine *copy, size_t size)
+{
+    const int rows = 601, used = rows - 1, n = 2051, one = 1;
+    const size_t bytes = size * rows * n;
+    char *a = (char *)random_matrix(2 * rows, n, 1, 0), *turned = malloc(bytes), *back = calloc(bytes, 1);
+    for (size_t i = 0; i < (size_t)used; i++) {
+        copy(&n, a + i * size, &rows, turned + i * n * size, &one);
+        REQUIRE(memcmp(turned + (i * n + i) * size, a + (i + i * rows) * size, size) == 0, "row %zu is wrong",
+                i);
+    }
+    for (size_t i = 0; i < (size_t)used; i++)
+        copy(&n, turned + i * n * size, &one, back + i * size, &rows);
+    for (size_t j = 0; j < (size_t)n; j++)
+        memset(a + (used + j * rows) * size, 0, size);
+    REQUIRE(memcmp(a, back, bytes) == 0, "elements of %zu bytes have not come back", size);
+    free(a), free(turned), free(back);
+}
+
+/* A negative increment is left to the library. */
+static void copied_rows(void)
+{
+    cpu_set_t allowed;
+    REQUIRE(!setenv("OPENBLAS_NUM_THREADS", "2", true) && !sched_getaffinity(0, sizeof allowed, &allowed),
+            "no environment");
+    const int n = 2048, ld = 300, backwards = -ld, one = 1;
+    double *a = random_matrix(ld, n, 1, 0), *row = random_matrix(n, 1, 2, 0);
+    size_t before = count_threads();
+    dcopy_(&n, a, &backwards, row, &one);
+    REQUIRE(row[n - 1] == a[0] && count_threads() == before, "a row was not reversed by the library");
+    dcopy_(&n, a, &ld, row, &one);
+    REQUIRE(row[1] == a[ld] && count_threads() == before + (CPU_COUNT(&allowed) > 1), "no thread has helped");
+    walk_rows(scopy_, 4), walk_rows(dcopy_, 8), walk_rows(ccopy_, 8), walk_rows(zcopy_, 16);
+    free(a), free(row);
 }
 
 /* The host back end fills new memory with NaN, and computes on the calling thread. */
@@ -176,6 +225,7 @@ int main(int argc, char **argv)
 {
     static const serial_scenario all[] = {{"threads", threads},
                                           {"copying-threads", copying_threads},
+                                          {"copied-rows", copied_rows},
                                           {"forked", forked},
                                           {"small-stack", small_stack},
                                           {"traps", traps},
