@@ -24,8 +24,7 @@ DECLARE_LINKED(MPIR_Err_create_code, )
 /* The scope is RTLD_DEFAULT, or the handle of a library that was loaded privately. */
 static void *find(void *scope, const char *name, void *linked)
 {
-    void *address = dlsym(scope, name);
-    return address || scope != RTLD_DEFAULT ? address : linked;
+    return scope == RTLD_DEFAULT && linked ? linked : dlsym(scope, name);
 }
 
 static void *require(mpi_library *mpi, void *scope, const char *name, void *linked)
@@ -68,6 +67,7 @@ static void describe(mpi_library *mpi, void *scope)
     EACH_MPI_OBJECT(TAKE_OBJECT)
     EACH_MPI_NUMBER(TAKE_NUMBER)
     TAKE_FUNCTION(MPI_Finalized, )
+    /* MPI 5's standard interface has other constants, and lacks this function. */
     if (!is_mpich)
         TAKE_FUNCTION(MPI_Comm_f2c, )
 }

@@ -24,5 +24,5 @@ int main(void)
     for (int i = 0; i < ROWS * N; i++)
         right &= square[i] == 4 * N;
     Cblacs_exit(0);
-    return puts(right ? "right" : "wrong") < 0;
+    return !right || (rank == 0 && puts("right") < 0);
 }

@@ -18,7 +18,7 @@ under() {
 # on_two_devices ROUTINE COMMAND...: so that the back end calls MPI too.
 on_two_devices() {
     runs 2 SCALIFT_REPORT=1 SCALIFT_OFFLOAD=always SCALIFT_RANKS_PER_DEVICE=1 SCALIFT_TRANSPORT=nccl "${@:2}" &&
-        expect_line "^scalift: $1 calls=([0-9]+) offloaded=\\1 backend=host" && expect_count 0 warning
+        expect_line "^scalift: $1 calls=([0-9]+) offloaded=\\1 backend=host .* rank=0" && expect_count 0 warning
 }
 
 matches_the_header() {
@@ -35,9 +35,9 @@ preloads() {
 # The second program has the other MPI too, further back.
 finds_it_behind_scalapack() {
     cc -o program "$source_dir/testing/linking/blacs_only.c" "-lscalapack-$family" &&
-        on_two_devices pdgemm scalift-run ./program && expect_count 2 '^right$' || return 1
+        on_two_devices pdgemm scalift-run ./program && expect_line '^right$' || return 1
     cc -o program "$source_dir/testing/linking/blacs_only.c" -Wl,--no-as-needed "-lscalapack-$family" "-lscalapack-$other" || return "$SKIP"
-    on_two_devices pdgemm scalift-run ./program && expect_count 2 '^right$'
+    on_two_devices pdgemm scalift-run ./program && expect_line '^right$'
 }
 
 # As under Python: BLAS is served first, then one package loads an MPI that it never starts, and another uses its own.
@@ -49,7 +49,7 @@ finds_it_late_and_private() {
     echo 'int main(void) { return 0; }' | "mpicc.$other" -shared -fPIC -Wl,--no-as-needed -o idle.so -x c - && packages=(./blas.so ./idle.so ./plugin.so)
     on_two_devices pdgemm scalift-run python3 -c 'import ctypes, sys
 for name in sys.argv[1:]:
-    assert ctypes.CDLL(name).main(0, None) == 0' "${packages[@]}" && expect_count 3 '^right$' &&
+    assert ctypes.CDLL(name).main(0, None) == 0' "${packages[@]}" && [[ $(grep -o right out | wc -l) = 3 ]] &&
         expect_line '^scalift: dgemm calls=2 offloaded=2 .*rank=0' && expect_line '^scalift: total on rank 0'
 }
 
@@ -88,13 +88,13 @@ wraps() {
         on_two_devices pdgemm ./program && expect_line '^right$'
 }
 
-# Preloading cannot reach all of its functions. The archive can.
-meets_a_static_mpi() {
-    local source=$source_dir/testing/linking/plain.c flags
+# Only the linker can find it. The shared MPICH that ScaLAPACK brings in is never started.
+wraps_a_static_mpi() {
+    local flags
     read -ra flags <<<"$(pkg-config --cflags --static --libs mpich)" && [[ $(cc -print-file-name=libmpich.a) = /* ]] || return "$SKIP"
     # shellcheck disable=SC2046
-    cc -o program "$source" $(pkg-config --libs scalift-wrap) -lscalapack-mpich "${flags[@]/#-lmpich/-l:libmpich.a}" &&
-        serves pdgemm ./program && expect_line '^right$'
+    cc -o program "$examples/tensor_parallel.c" $(pkg-config --cflags --libs scalift-wrap) -lscalapack-mpich \
+        "${flags[@]/#-lmpich/-l:libmpich.a}" -Wl,--exclude-libs,libmpich.a && serves scalift_matmul ./program && expect_line 'output is right'
 }
 
 leaves_an_unknown_mpi_alone() {
@@ -125,7 +125,7 @@ mpi_tests() {
         check "mpi/$family/slow/self-test" under "$family" passes_the_self_test
         check "mpi/$family/slow/wrapped" under "$family" wraps
     done
-    check mpi/mpich/slow/static under mpich meets_a_static_mpi
+    check mpi/mpich/slow/static under mpich wraps_a_static_mpi
     check mpi/unknown installed leaves_an_unknown_mpi_alone
     check mpi/none installed loads_no_mpi
 }
