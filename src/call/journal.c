@@ -3,7 +3,6 @@
 #include "grid/teams.h"
 #include "policy/cost.h"
 #include "sharing/sharing.h"
-#include "support/bypass.h"
 #include "support/clock.h"
 #include "support/launcher.h"
 #include "support/logger.h"
@@ -77,8 +76,6 @@ static void record(const call *c, const char *reason, double saving)
 {
     bool is_query = c->origin.purpose == TO_QUERY_WORK_ARRAYS;
     bool has_run = !c->review.is_invalid && !is_query && !(reason && c->terms.cannot_forward);
-    if (!c->origin.is_serial && (c->work.kind == LIKE_EIGENSOLVER || c->work.kind == LIKE_BISECTION))
-        bypass_note_eigenproblem();
     if (report_is_wanted())
         report_record(c->tally,
                       (call_record){c->began, clock_seconds() - c->began,

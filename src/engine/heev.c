@@ -261,7 +261,9 @@ eigen_result engine_heev(pipeline *p, const eigenproblem *x, void *scratch)
         return (eigen_result){0};
     }
     sort_values(real_type(a.type), scratch, order, n);
-    range wanted = wanted_indices(x, values);
+    bool are_spared = x->spares_vectors && !is_trial(p) && !count_up_to(x, scratch, x->spared_above),
+         forms_vectors = most_vectors(x) && !are_spared;
+    range wanted = are_spared ? (range){0, 0} : wanted_indices(x, values);
     if (has_value_below(depth, real_type(a.type), scratch, x->is_by_value ? all_rows(a) : wanted) &&
         pipeline_decline(p, "ABSTOL asks for digits of tiny eigenvalues that only bisection finds"))
         return (eigen_result){0};
@@ -269,9 +271,9 @@ eigen_result engine_heev(pipeline *p, const eigenproblem *x, void *scratch)
         pipeline_note_method(p, "level by level");
     if (is_generalized && x->treatment == B_TO_FACTOR)
         move_out(p, b, x->b);
-    if (most_vectors(x) && x->takes_two_stages && !spread && !x->needs_levels)
+    if (forms_vectors && x->takes_two_stages && !spread && !x->needs_levels)
         two_stage_vectors(p, &stages, wanted, deliver_part, &(destination){x, l});
-    else if (most_vectors(x))
+    else if (forms_vectors)
         deliver_in_order(p, x, l, vectors, order + wanted.start, wanted.length);
     if (is_generalized && x->treatment == B_TO_INVERSE_FACTOR) {
         pipeline_release(p, room_beside_b);

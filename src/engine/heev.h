@@ -26,6 +26,8 @@ typedef struct {
     double above, up_to;
     b_treatment treatment;
     bool wants_all_values;
+    bool spares_vectors; /* none is wanted if all values exceed `spared_above` */
+    double spared_above;
     double tolerance;      /* the error that a value may have; 0 for the least */
     bool takes_two_stages; /* and not cuSOLVER */
     bool needs_levels;     /* the slower method, which keeps the digits of small values */

@@ -2,6 +2,7 @@
 #include "routines/routines.h"
 
 #include "engine/hegst.h"
+#include "grid/teams.h"
 #include "pipeline/trial.h"
 #include "routines/placement.h"
 #include "runtime/device_memory.h"
@@ -54,7 +55,9 @@ bool serve_sygst(call *c, const arguments *x)
 
 static void note_range(call *c, const eigenproblem *problem)
 {
-    call_note_consequence(c, 4 * problem->form + problem->treatment);
+    call_note_consequence(c, 8 * problem->form + 2 * problem->treatment + problem->spares_vectors);
+    if (problem->spares_vectors)
+        call_note_scalar(c, "the threshold", (scalar){problem->spared_above, 0});
     call_note(c, "il", problem->indices.start + 1);
     call_note(c, "iu", range_end(problem->indices));
     call_note_scalar(c, "vl", (scalar){problem->above, 0});
@@ -99,7 +102,7 @@ static void diagonalize(pipeline *p, void *state)
 static bool is_refused_by_cusolver(call *c, const pipeline_request *request)
 {
     fault answer = {0};
-    if (!c->grid->rank && call_is_sound(c))
+    if (c->grid->rank == first_leader(c->grid->teams) && call_is_sound(c))
         pipeline_measure(c->grid, &c->terms, request, &answer);
     return grid_vote(c->grid, answer.status, NULL, 0).status == STATUS_UNSUPPORTED;
 }

@@ -4,11 +4,10 @@
 
 #include <stdbool.h>
 
-enum { MOST_BYPASSES = 8 };
+enum { MOST_BYPASSES = 2 };
 
-/* What has come to Scalift. */
-void bypass_note_elpa_start(bool sees_its_fortran);
-void bypass_note_eigenproblem(void);
+/* ELPA has been seen to solve a problem by itself. The note may be NULL. */
+void bypass_note_elpa(const char *note);
 
 /* A sentence for each, with what to do about it. Returns how many there are. */
 int find_bypasses(const char *notes[MOST_BYPASSES]);

@@ -11,9 +11,6 @@ void Cblacs_gridinit(int *, const char *, int, int);
 void pdsyevd_(const char *, const char *, int *, MATRIX, double *, MATRIX, double *, int *, int *, int *,
               int *, size_t, size_t);
 
-/* What gives away another solver inside a program. */
-const char *const unused_solver = "elsi_solve_elpa_real";
-
 int main(void)
 {
     enum { WORK = 1000 };

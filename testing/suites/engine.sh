@@ -230,7 +230,6 @@ engine_tests() {
     scenarios "$1" 4 faults/distrust
     check "$1/elpa-edges/bad-data" with_elpa launch 4 "$programs/drivers/elpa_edges"
     check "$1/elpa-edges/unknown-option" with_elpa forwards_for_option new_tile_size
-    check "$1/elpa-edges/multiply-at-a" with_elpa forwards_for_option multiply_at_a
     scenarios "$1" 4 faults/injection
     scenarios "$1" 4 faults/resources
     if [[ $1 = cuda && -x $programs/process/cuda_program ]]; then

@@ -45,6 +45,8 @@ new_functions() {
 declared_names() {
     local name
     printf '%s@@SCALIFT_SCALAPACK\n' descinit_ Cblacs_grid{init,map} blacs_grid{init,map}_
+    printf 'elpa_%s@SCALIFT_ELPA\n' eigen{vectors,values}_{f,d,fc,dc} pxgemm_multiply_{a_h_a_{f,d,fc,dc},{float,double}{,_complex}} \
+        skew_eigen{vectors,values}_{{,a_h_a_,all_host_arrays_}{f,d},float,double}
     echo scalift_take_lapack_call@@SCALIFT_PRIVATE
     new_functions | sed 's/.*/scalift_&@@SCALIFT_0.3/'
     awk '/^[sdcz]+ / { for (i = 1; i <= length($1); i++) print "p" substr($1, i, 1) $2 }' "$source_dir/src/shim/scalapack.txt" |

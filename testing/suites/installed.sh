@@ -170,8 +170,8 @@ relinks_ahead_of_the_real_elpa() {
     runs 1 SCALIFT_REPORT=1 SCALIFT_OFFLOAD=always ./program && expect_line '^right$' &&
         expect_line '^scalift: elpa_eigenvectors calls=1 offloaded=1 ' || return 1
     [[ -f $(pkg-config --variable=libdir elpa)/libelpa.a ]] || return "$SKIP"
-    compile_elpa_user "${flags[@]/#-lelpa/-l:libelpa.a}" && runs 1 SCALIFT_REPORT=1 ./program && expect_line '^right$' &&
-        expect_line 'note from rank 0: ELPA' && expect_line 'ELPA is linked statically'
+    compile_elpa_user "${flags[@]/#-lelpa/-l:libelpa.a}" && runs 1 SCALIFT_REPORT=1 SCALIFT_OFFLOAD=always ./program &&
+        expect_line '^right$' && expect_line '^scalift: elpa_eigenvectors calls=1 offloaded=1 ' && expect_count 0 'note from'
 }
 
 works_in_a_path_with_spaces() {

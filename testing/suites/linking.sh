@@ -174,7 +174,7 @@ shares_the_settings_of_one_rank() {
         on_one_rank 1 SCALIFT_DEVICE_POINTERS=1 "$linking/relinked" && expect_line '^scalift: pdgemm calls=1 offloaded=0 '
 }
 
-# A program that calls nothing, with what gives away a static ELPA, ELSI and DLA-Future.
+# A program that calls nothing, and so gets no note for the texts of ELPA, ELSI and DLA-Future in it.
 explains_silence() {
     cat >silent.c <<'END'
 #include <mpi.h>
@@ -183,9 +183,8 @@ int main(void) { return MPI_Init(0, 0) || MPI_Finalize(); }
 END
     $(make_variable CC) silent.c -o silent &&
         runs 3 SCALIFT_REPORT=1 SCALIFT_REPORT_FILE='my "report"' LD_PRELOAD="$library" sh -c '/bin/true; ./silent' &&
-        expect_count 5 '^scalift' && expect_line 'no call was intercepted. The likely causes' &&
-        expect_count 3 '^scalift: note from rank 0: (ELPA is linked statically|the program has (ELSI|DLA-Future))' &&
-        json "report['format'] == 1 and not report['routines'] and len(report['notes']) == 4"
+        expect_count 2 '^scalift' && expect_line 'no call was intercepted. The likely causes' &&
+        json "report['format'] == 1 and not report['routines'] and len(report['notes']) == 1"
 }
 
 # The probe of the suite itself, with a driver that has a GPU and a library without its modules.

@@ -1,110 +1,151 @@
 #include "shim/elpa/library.h"
 
 #include "shim/elpa/options.h"
+#include "shim/elpa/release.h"
 #include "support/arithmetic.h"
 
-#include <dlfcn.h>
-#include <link.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-/* ELPA cannot be asked for its version, but its file's name carries Libtool's: 17.0 is 2021.11, 17.1 is
- * 2022.05, and 19.0 to 19.5 are 2022.11 to 2026.02. The second number grows with each change of the
- * interface. A copy may keep only the first, which stands for a binary interface. */
-static bool has_known_version(const loaded_object *object)
+#define GFORTRAN_TABLE "__elpa_impl_MOD___vtab_elpa_impl_Elpa_impl_t"
+
+/* LLVM's flang has changed the dots in the names that it makes up. */
+static const fortran_compiler compilers[] = {
+    {"__%s_MOD_%s", GFORTRAN_TABLE, GFORTRAN_TABLE, 1},
+    {"_QM%sP%s", "_QMelpa_implE.v.elpa_impl_t", "_QMelpa_implE.dt.elpa_impl_t", 3},
+    {"_QM%sP%s", "_QMelpa_implEXvXelpa_impl_t", "_QMelpa_implEXdtXelpa_impl_t", 3}};
+
+const fortran_compiler *const gfortran = &compilers[0];
+
+static elpa_library *_Atomic known;
+
+/* C's function if there is no module. */
+static symbol find_function(const elpa_library *elpa, const char *module, const char *name)
 {
-    char *path = realpath(object->path, NULL);
-    const char *name = path ? strrchr(path, '/') : "", *version = strstr(name, ".so.");
-    char *rest = NULL;
-    long major = version && strncmp(name, "/libelpa", strlen("/libelpa")) == 0
-                     ? strtol(version + strlen(".so."), &rest, 10)
-                     : 0;
-    long minor = rest && *rest == '.' ? strtol(rest + 1, NULL, 10) : 0;
-    free(path);
-    return minor <= (major == 17 ? 1 : major == 19 ? 5 : -1);
+    char mangled[160];
+    if (module && elpa->compiler)
+        snprintf(mangled, sizeof mangled, elpa->compiler->procedure, module, name);
+    return module && !elpa->compiler ? (symbol){0} : image_symbol(&elpa->image, module ? mangled : name);
 }
 
-static elpa_library examine(const loaded_object *object)
+static void find_compiler(elpa_library *elpa)
 {
-    elpa_library elpa = {object,
-                         .table = object_symbol(object, "__elpa_impl_MOD___vtab_elpa_impl_Elpa_impl_t")};
-    *(void **)&elpa.get_integer = object_symbol(object, "elpa_get_integer");
-    *(void **)&elpa.is_set = object_symbol(object, PROCEDURE_PREFIX "is_set");
-    *(void **)&elpa.requested_api = object_symbol(object, "__elpa_api_MOD_elpa_get_api_version");
-    const ElfW(Sym) *symbol = NULL;
-    if (elpa.table && dladdr1((void *)elpa.table, &(Dl_info){0}, (void **)&symbol, RTLD_DL_SYMENT) && symbol)
-        elpa.table_length = (int)(symbol->st_size / sizeof(void *));
-    elpa.has_single =
-        object_symbol(object, "__elpa1_impl_MOD_elpa_solve_evp_real_1stage_a_h_a_single_impl") ||
-        object_symbol(object, "__elpa1_impl_MOD_elpa_solve_evp_real_1stage_all_host_arrays_single_impl");
-    if (!has_known_version(object))
-        elpa.objection = "this ELPA is not a shared library of a version from 2021.11 to 2026.02";
-    else if (!elpa.table || !elpa.get_integer || !elpa.is_set || !elpa.requested_api)
-        elpa.objection = "this ELPA was not built by gfortran";
-    else if (!dlsym(object->handle, "PMPI_Comm_rank"))
-        elpa.objection = "this ELPA was built without MPI";
-    else
-        elpa_list_unknown_options(&elpa);
-    return elpa;
+    for (const fortran_compiler *x = compilers; !elpa->compiler && x < compilers + COUNT_OF(compilers); x++) {
+        elpa->table = image_symbol(&elpa->image, x->table);
+        elpa->type = image_symbol(&elpa->image, x->type).address;
+        elpa->compiler = elpa->table.address && elpa->type ? x : NULL;
+    }
 }
 
-const elpa_library *elpa_library_at(const void *address)
+static void find_getters(elpa_library *elpa)
 {
-    static const elpa_library *_Atomic known;
-    for (const elpa_library *elpa = known; elpa; elpa = elpa->next)
-        if (object_holds(elpa->object, address))
+    static const char *const names[OPTION_TYPES] = {"elpa_get_integer", "elpa_get_float", "elpa_get_double"};
+    for (int is_for_c = 0; is_for_c < 2; is_for_c++)
+        for (int type = 0; type < OPTION_TYPES; type++)
+            *(void **)&elpa->getters[is_for_c][type] =
+                find_function(elpa, is_for_c ? NULL : "elpa_abstract_impl", names[type]).address;
+}
+
+bool elpa_has_names(const elpa_library *elpa)
+{
+    return elpa->getters[false][OPTION_INTEGER] || elpa->getters[true][OPTION_INTEGER];
+}
+
+/* What a build has left out shows in its messages and its timers' names, whatever compiled it. */
+static const char *examine_build(elpa_library *elpa)
+{
+    if (!elpa_has_names(elpa))
+        return "this ELPA does not have its usual names";
+    release_kind release = elpa_release(&elpa->image);
+    if (release == RELEASE_IS_UNKNOWN)
+        return "this ELPA is not of a version from 2020.05 to 2026.02";
+    if (!image_text(&elpa->image, "Provide mpi_comm_parent", NULL))
+        return "this ELPA was built without MPI";
+    elpa->is_untested = release == RELEASE_IS_UNTESTED;
+    elpa->has_single = image_text(&elpa->image, "elpa_solve_evp_real_1stage_single", NULL);
+    return elpa_list_unknown_options(elpa);
+}
+
+elpa_library *elpa_library_at(const void *address)
+{
+    for (elpa_library *elpa = known; elpa; elpa = elpa->next)
+        if (object_holds(elpa->image.object, address))
             return elpa;
     const loaded_object *object = object_at(address);
-    elpa_library *elpa = object ? malloc(sizeof *elpa) : NULL;
+    elpa_library *elpa = object ? calloc(1, sizeof *elpa) : NULL;
     if (!elpa)
         return NULL;
-    *elpa = examine(object);
+    elpa->image = image_of(object);
+    if (!is_shared_elpa(object))
+        image_read_symbols(&elpa->image, "elpa_");
+    find_compiler(elpa);
+    find_getters(elpa);
+    elpa->objection = examine_build(elpa);
     elpa->next = known;
     while (!atomic_compare_exchange_weak(&known, &elpa->next, elpa))
         continue;
     return elpa;
 }
 
-const char *elpa_objection(const elpa_library *elpa)
+/* gfortran's handles are the shortest, and are asked first. They can also come by way of our own exported
+ * names, from an ELPA that is not known yet. */
+const elpa_library *elpa_library_of(void *const *handle)
 {
-    enum { NEWEST_API = 20260202 };
-    return elpa->objection || elpa->requested_api() <= NEWEST_API
-               ? elpa->objection
-               : "the program asked for an interface of ELPA that is newer than 2026.02";
+    for (const fortran_compiler *x = compilers; x < compilers + COUNT_OF(compilers); x++)
+        for (const elpa_library *elpa = known; elpa; elpa = elpa->next)
+            if (elpa->compiler == x && handle[x->type_word] == elpa->type)
+                return elpa;
+    return elpa_library_at(handle[gfortran->type_word]);
 }
 
 /* Each release has a routine under just one of these names. */
-any_function *elpa_procedure(const elpa_library *elpa, const char *routine, const char *suffix)
+symbol elpa_procedure(const elpa_library *elpa, const char *routine, const char *suffix, bool is_for_c)
 {
     static const char *const infixes[] = {"_a_h_a", "_all_host_arrays", ""};
-    void *address = NULL;
-    for (int i = 0; !address && i < COUNT_OF(infixes); i++) {
+    symbol found = {0};
+    for (int i = 0; !found.address && i < COUNT_OF(infixes); i++) {
         char name[100];
-        snprintf(name, sizeof name, PROCEDURE_PREFIX "%s%s%s", routine, infixes[i], suffix);
-        address = object_symbol(elpa->object, name);
+        snprintf(name, sizeof name, "elpa_%s%s%s", routine, infixes[i], suffix);
+        found = find_function(elpa, is_for_c ? NULL : "elpa_impl", name);
     }
-    return function_at(address);
+    return found;
 }
 
-/* A slot is known only by what it holds, since the order differs between releases. One that cannot be written
- * keeps its calls with ELPA. */
-void elpa_redirect(const elpa_library *elpa, any_function *own, any_function *ours)
+/* A slot is known only by what it holds, since the order differs between releases. */
+bool elpa_redirect(const elpa_library *elpa, symbol own, any_function *ours)
 {
-    for (int i = 0; own && i < elpa->table_length; i++)
-        if (elpa->table[i] == address_of(own))
-            object_patch(elpa->object, &elpa->table[i], address_of(ours));
+    void **slots = elpa->table.address, **found = NULL;
+    int count = 0;
+    for (size_t i = 0; own.address && i < elpa->table.bytes / sizeof *slots; i++)
+        if (slots[i] == own.address)
+            found = &slots[i], count++;
+    return count != 1 ? !count : object_patch(elpa->image.object, found, address_of(ours));
 }
 
-int elpa_option(const elpa_library *elpa, void *handle, const char *name, int absent)
+static bool get_option(elpa_handle handle, const char *name, option_type type, void *value)
 {
-    int value, error = ELPA_ERROR;
-    elpa->get_integer(handle, name, &value, &error);
-    return error == ELPA_OK ? value : absent;
+    int error = ELPA_ERROR;
+    option_getter *get = handle.library->getters[handle.is_from_c][type];
+    if (get)
+        get(handle.word, name, value, &error, strlen(name));
+    return error == ELPA_OK;
 }
 
-bool elpa_has_set(const elpa_library *elpa, void *handle, const char *name)
+int elpa_option(elpa_handle handle, const char *name, int absent)
 {
-    return elpa->is_set(&(fortran_handle){handle, (void *)elpa->table}, name, strlen(name)) == 1;
+    int value;
+    return get_option(handle, name, OPTION_INTEGER, &value) ? value : absent;
+}
+
+double elpa_real_option(elpa_handle handle, const char *name, option_type type, double absent)
+{
+    union {
+        float narrow;
+        double wide;
+    } value;
+    return !get_option(handle, name, type, &value) ? absent
+           : type == OPTION_FLOAT                  ? value.narrow
+                                                   : value.wide;
 }

@@ -4,10 +4,10 @@
 
 #include "shim/elpa/library.h"
 
-/* Asks the library which options it has beyond those that are known here. */
-void elpa_list_unknown_options(elpa_library *elpa);
+/* Asks the library which options it has beyond those that are known here. Returns an objection, or NULL. */
+const char *elpa_list_unknown_options(elpa_library *elpa);
 
 /* The name of one with which only ELPA can serve the handle's calls, or NULL. */
-const char *elpa_unserved_option(const elpa_library *elpa, void *handle);
+const char *elpa_unserved_option(elpa_handle handle);
 
 #endif

@@ -10,10 +10,8 @@
 enum { ELPA_WORDS = 14 };
 
 typedef struct {
-    const elpa_library *library;
-    void *handle;
+    elpa_handle handle;
     void *const *words; /* the handle is the first */
-    bool is_by_value;   /* as C passes letters and integers */
     bool is_being_tuned;
 } elpa_arguments;
 
@@ -23,6 +21,7 @@ bool elpa_start(call *c, tally *routine, element_type type, const elpa_arguments
 /* Each says whether it has served the call, and then has set the error argument. */
 typedef bool elpa_attempt(call *c, const elpa_arguments *x);
 elpa_attempt try_elpa_eigenvectors, try_elpa_eigenvalues, try_elpa_generalized_eigenvectors,
-    try_elpa_generalized_eigenvalues, try_elpa_cholesky, try_elpa_invert_trm, try_elpa_hermitian_multiply;
+    try_elpa_generalized_eigenvalues, try_elpa_cholesky, try_elpa_invert_trm, try_elpa_hermitian_multiply,
+    try_elpa_pxgemm_multiply, try_elpa_skew_eigenvectors, try_elpa_skew_eigenvalues;
 
 #endif
