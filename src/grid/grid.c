@@ -30,7 +30,7 @@ void mpi_must(int result, const char *call)
     char text[MPI_MAX_ERROR_STRING];
     int length;
     log_line("error: %s failed: %s", call,
-             MPI_Error_string(result, text, &length) == MPI_SUCCESS ? text : "unknown MPI error");
+             MPI_Error_string(result, text, &length) == MPI_SUCCESS ? text : "unknown error, or no MPI runs");
     abort_job();
 }
 

@@ -27,8 +27,8 @@ mpi_handle mpi_adopt(mpi_handle given)
     return mpi ? ours(mpi, given) : MPI_COMM_NULL;
 }
 
-#define THEIR(value) (__typeof__(value))theirs(mpi, (intptr_t)(value)) /* NOLINT(performance-no-int-to-ptr) \
-                                                                        */
+/* NOLINTNEXTLINE(performance-no-int-to-ptr): some constants are addresses */
+#define THEIR(value) (__typeof__(value))theirs(mpi, (intptr_t)(value))
 
 #define DEFINE(name, parameters, arguments, before, after) \
     int name parameters                                    \

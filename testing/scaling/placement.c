@@ -14,7 +14,7 @@
 /* A minute's patience passes in a second. */
 double clock_seconds(void)
 {
-    return 60 * MPI_Wtime();
+    return 60 * REAL(clock_seconds)();
 }
 
 static test_grid prepare(int64_t cusolvermp, int64_t budget)
