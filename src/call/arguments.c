@@ -52,12 +52,12 @@ static bool holds(const dimension *d, int64_t index)
 
 /* Every rank along a column gets its element. It is read from the rank on the diagonal, as ScaLAPACK reads a
  * tau. */
-static void copy_own_part(const step_list *list, usage usage, char *all)
+static void copy_own_part(const call *c, const step_list *list, usage usage, char *all)
 {
     dimension across = *cols_of(&list->matrix);
     across.window.length = list->count;
     range own = local_range(&across, across.coordinate);
-    int place = axis_place(across.layout, across.coordinate), *ipiv = list->data;
+    int place = axis_place(across.layout, across.coordinate);
     int64_t size = size_in(list), start = across.window.start, *swaps = (int64_t *)all;
     for (int64_t local = own.start; local < range_end(own); local++) {
         int64_t index = axis_global_index(across.layout, local, place) - start;
@@ -68,9 +68,9 @@ static void copy_own_part(const step_list *list, usage usage, char *all)
             memcpy(usage == READ ? all + index * size : tau, usage == READ ? tau : all + index * size,
                    (size_t)size);
         else if (usage == READ)
-            swaps[index] = ipiv[local] - start;
+            swaps[index] = get_integer(c->origin.has_wide_integers, list->data, local) - start;
         else
-            ipiv[local] = (int)(swaps[index] + start);
+            set_integer(c->origin.has_wide_integers, list->data, local, swaps[index] + start);
     }
 }
 
@@ -91,7 +91,7 @@ bool call_read_list(call *c, const step_list *list, void *all)
     if (!call_find_devices(c) || !all)
         return false;
     if (!has_whole_lists(c, list)) {
-        copy_own_part(list, READ, all);
+        copy_own_part(c, list, READ, all);
         grid_reduce(c->grid, all, (int64_t)(bytes / sizeof(uint32_t)), MPI_UINT32_T, MPI_BOR);
     }
     return true;
@@ -102,5 +102,5 @@ void call_write_list(const call *c, const step_list *list, void *all)
     if (has_whole_lists(c, list))
         memcpy(list->data, all, (size_t)(list->count * size_in(list)));
     else
-        copy_own_part(list, WRITTEN, all);
+        copy_own_part(c, list, WRITTEN, all);
 }

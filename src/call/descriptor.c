@@ -7,12 +7,19 @@
 #include <inttypes.h>
 #include <string.h>
 
+/* A longer leading dimension is that of a single column, where it means nothing. */
+descriptor descriptor_given(operand x, bool is_type_2)
+{
+    int rest = is_type_2 ? 6 : 4;
+    return (descriptor){
+        .rows = {entry_of(x, 2), entry_of(x, 4), entry_of(x, rest), narrowed(entry_of(x, rest + 2))},
+        .cols = {entry_of(x, 3), entry_of(x, 5), entry_of(x, rest + 1), narrowed(entry_of(x, rest + 3))},
+        .ld = smaller(entry_of(x, rest + 4), (int64_t)LARGEST_AREA)};
+}
+
 descriptor descriptor_read(const int *entries, bool is_type_2)
 {
-    const int *rest = entries + (is_type_2 ? 6 : 4);
-    return (descriptor){.rows = {entries[2], entries[4], rest[0], rest[2]},
-                        .cols = {entries[3], entries[5], rest[1], rest[3]},
-                        .ld = rest[4]};
+    return descriptor_given((operand){.descriptor = entries}, is_type_2);
 }
 
 static bool is_within(int64_t value, int64_t least)
@@ -20,11 +27,21 @@ static bool is_within(int64_t value, int64_t least)
     return value >= least && value <= LARGEST_SIZE;
 }
 
+/* The rules of ScaLAPACK's face multiply such sizes. They are the same on all ranks, unlike the leading
+ * dimension, which may be longer. */
+static bool suits_face(const call *c, descriptor_axis d)
+{
+    return !c->origin.has_wide_integers || c->origin.is_serial ||
+           larger(d.length, larger(d.first_block, d.block)) <= INT_MAX;
+}
+
 /* An empty submatrix may lie beyond the end of its matrix. */
 static bool check_axis(call *c, const char *name, const char *side, descriptor_axis d, int64_t start,
                        int64_t length, int procs, bool is_empty)
 {
-    return call_require(c, is_within(length, 0), "%s cannot have %" PRId64 " %ss, only 0 to 2^40", name,
+    return call_require(c, suits_face(c, d), "%s's number of %ss or block size does not fit 32 bits", name,
+                        side) &&
+           call_require(c, is_within(length, 0), "%s cannot have %" PRId64 " %ss, only 0 to 2^40", name,
                         length, side) &&
            call_require(c, is_within(d.length, 0),
                         "%s's descriptor cannot have %" PRId64 " %ss, only 0 to 2^40", name, d.length,
@@ -169,11 +186,11 @@ static descriptor descriptor_of(call *c, operand x, int64_t m, int64_t n)
         c->origin.read_layout(c, x.name, x.matrix, &d);
         return d;
     }
-    int type = x.descriptor[DESCRIPTOR_TYPE];
-    if (x.descriptor[DESCRIPTOR_CONTEXT] != c->origin.context)
+    int type = narrowed(entry_of(x, DESCRIPTOR_TYPE));
+    if (entry_of(x, DESCRIPTOR_CONTEXT) != c->origin.context)
         fail(&c->fault, STATUS_INVALID, "%s's context is not a's", x.name);
     return call_require(c, type == 1 || type == 2, "%s's descriptor has type %d, not 1 or 2", x.name, type)
-               ? descriptor_read(x.descriptor, type == 2)
+               ? descriptor_given(x, type == 2)
                : (descriptor){0};
 }
 

@@ -3,6 +3,7 @@
 #define SCALIFT_DESCRIPTOR_H
 
 #include "call/notes.h"
+#include "support/integers.h"
 
 /* Far inside the range in which the layout's arithmetic is exact. */
 #define LARGEST_SIZE (INT64_C(1) << 40)
@@ -27,15 +28,23 @@ typedef struct {
     const char *name;
     void *data;
     int64_t i, j; /* from 1 */
-    const int *descriptor;
+    const void *descriptor;
     const descriptor *native;
     const element_type *type; /* NULL for the call's */
     const void *matrix;
     int64_t ld;
+    bool is_wide; /* ScaLAPACK's descriptor has integers of 64 bits */
 } operand;
+
+/* Of ScaLAPACK's descriptor. */
+static inline int64_t entry_of(operand x, int entry)
+{
+    return get_integer(x.is_wide, x.descriptor, entry);
+}
 
 /* Reads the 9 entries of type 1, or the 11 of type 2. */
 descriptor descriptor_read(const int *entries, bool is_type_2);
+descriptor descriptor_given(operand x, bool is_type_2);
 
 /* The m x n submatrix on a grid; empty, with the reason in the call, if anything about it is invalid. */
 view checked_view(call *c, operand x, descriptor d, blacs_place place, int64_t m, int64_t n);

@@ -1,3 +1,5 @@
+/* These processors are little-endian, so an integer of 64 bits also stands for one of 32. The questions are
+ * asked with such, and the answers are their low halves, whichever width BLACS has. */
 #include "config.h"
 
 #include "interpose/blacs.h"
@@ -17,21 +19,21 @@ bool blacs_is_loaded(const void *caller)
 
 blacs_place blacs_place_in(const void *caller, int context)
 {
-    typedef void gridinfo(int context, int *rows, int *cols, int *row, int *col);
-    blacs_place place;
-    ((gridinfo *)next_function(&gridinfo_symbol, caller))(context, &place.rows, &place.cols, &place.row,
-                                                          &place.col);
+    typedef void gridinfo(int64_t context, int64_t * rows, int64_t * cols, int64_t * row, int64_t * col);
+    int64_t rows = 0, cols = 0, row = 0, col = 0;
+    ((gridinfo *)next_function(&gridinfo_symbol, caller))(context, &rows, &cols, &row, &col);
+    blacs_place place = {(int)rows, (int)cols, (int)row, (int)col};
     return place.row >= 0 && place.row < place.rows ? place : (blacs_place){-1, -1, -1, -1};
 }
 
 /* Through the Fortran entry: the C one would take a slot in a handle table that is never cleared. */
 MPI_Comm blacs_communicator(const void *caller, int context)
 {
-    typedef void get(const int *context, const int *what, int *value);
-    const int grid_communicator = 10;
-    int handle;
-    ((get *)next_function(&get_symbol, caller))(&context, &grid_communicator, &handle);
-    return MPI_Comm_f2c(handle);
+    typedef void get(const int64_t *context, const int64_t *what, int64_t *value);
+    const int64_t grid_communicator = 10;
+    int64_t handle = 0;
+    ((get *)next_function(&get_symbol, caller))(&(int64_t){context}, &grid_communicator, &handle);
+    return MPI_Comm_f2c((MPI_Fint)handle);
 }
 
 /* Of four rows on two processes, the first gets two if it reads the block size as 1, and else all. */

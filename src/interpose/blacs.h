@@ -24,7 +24,7 @@ static inline int rank_at(blacs_place place)
 
 bool blacs_is_loaded(const void *caller);
 
-/* The two functions below must not be called if it has. */
+/* Of 64 bits. */
 bool scalapack_has_wide_integers(const void *caller);
 
 /* Safe on any integer. All fields are -1 unless this rank is in a live grid with that number. */

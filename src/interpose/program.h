@@ -4,10 +4,8 @@
 
 #include "mpi/handle.h"
 
-/* Why it is not, or NULL. Like mpi_mismatch, it is safe to ask with any MPI and any ScaLAPACK. */
-const char *scalapack_mismatch(const void *caller);
-
-/* The first of those. It comes with one warning that intercepted calls are forwarded unread. */
+/* As mpi_mismatch, and makes it known in one warning that intercepted calls are forwarded unread. */
+const char *known_mpi_mismatch(void);
 const char *program_mismatch(const void *caller);
 
 #endif

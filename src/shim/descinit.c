@@ -12,7 +12,7 @@
 static void anticipate_calls(const void *caller, int m, int n, int context)
 {
     double area = (double)m * n;
-    if (m <= 0 || area < LEAST_TELLING_ELEMENTS || !blacs_is_loaded(caller) || program_mismatch(caller))
+    if (m <= 0 || area < LEAST_TELLING_ELEMENTS || !blacs_is_loaded(caller) || known_mpi_mismatch())
         return;
     blacs_place place = blacs_place_in(caller, context);
     if (place.row >= 0)
@@ -21,6 +21,7 @@ static void anticipate_calls(const void *caller, int m, int n, int context)
 
 #define DESCINIT_NAME FC_FUNC(descinit, DESCINIT)
 
+/* Of integers that have 64 bits, the low halves are read. They are all that a size that can be served has. */
 typedef void descinit(int *descriptor, const int *m, const int *n, const int *mb, const int *nb,
                       const int *rsrc, const int *csrc, const int *context, const int *lld, int *info);
 

@@ -11,14 +11,18 @@
 
 #include <stddef.h>
 
+/* It has 32 or 64 bits, as in the caller's ScaLAPACK, and so cannot be read without knowing which. */
+typedef struct scalapack_int scalapack_int;
+
 /* What a routine does not take is NULL. */
 typedef struct {
     arguments common;
-    const int *context, *lwork, *lrwork, *liwork;
+    const scalapack_int *context, *lwork, *lrwork, *liwork;
     const void *orfac; /* unused, since all vectors are orthogonal */
     void *work, *rwork, *gap, *scale;
-    int *iwork, *found, *nz, *ifail, *iclustr, *info;
-    int variant; /* tells apart routines that share their rules */
+    scalapack_int *iwork, *found, *nz, *ifail, *iclustr, *info;
+    bool is_wide; /* its integers have 64 bits */
+    int variant;  /* tells apart routines that share their rules */
 } scalapack_arguments;
 
 /* What ScaLAPACK adds to a routine. Any of these may be NULL. */
@@ -45,8 +49,8 @@ typedef struct {
 /* A call's arguments as the caller gave them. */
 typedef struct {
     int count;
-    const void *const *passed;
-    const void *const *logged; /* their addresses, if some are passed by value; else NULL */
+    const uintptr_t *passed;
+    const uintptr_t *logged; /* their addresses, if some are passed by value; else NULL */
 } call_words;
 
 /* Serves the call, or forwards it to the next library. */
@@ -64,27 +68,29 @@ static inline char letter_at(const char *address)
     return (char)(address ? *address : 0);
 }
 
-static inline int integer_at(const int *address)
+static inline int64_t integer_at(bool is_wide, const scalapack_int *address)
 {
-    return address ? *address : 0;
+    return address ? get_integer(is_wide, address, 0) : 0;
 }
 
-/* A matrix argument: as parameters, as arguments to pass on, and as an `operand`. */
-#define MATRIX_PARAMETERS(a) void *a, const int *i##a, const int *j##a, const int *desc##a
-#define MATRIX_ARGUMENTS(a) a, i##a, j##a, desc##a
-#define OPERAND(a) ((operand){#a, a, integer_at(i##a), integer_at(j##a), desc##a})
-
-#define ADDRESSES(...) ((const void *[]){__VA_ARGS__})
+/* A matrix argument: as parameters, as words to pass on, and as an `operand`. */
+#define MATRIX_PARAMETERS(a) \
+    void *a, const scalapack_int *i##a, const scalapack_int *j##a, const scalapack_int *desc##a
+#define MATRIX_WORDS(a) (uintptr_t)(a), (uintptr_t)i##a, (uintptr_t)j##a, (uintptr_t)desc##a
+#define OPERAND(a) \
+    ((operand){#a, a, integer_at(is_wide, i##a), integer_at(is_wide, j##a), desc##a, .is_wide = is_wide})
 
 /* Defines `function` with the parameters of the routine `name`. Further initializers of its arguments may
  * follow. */
-#define ENTRY_FUNCTION(function, counts, X, next, name, serve, rules, ...)                                 \
-    static void function(PARAMETERS_OF_##name)                                                             \
-    {                                                                                                      \
-        static const entry_point self = {&counts, TYPE_##X, &next, EXPANDED_TEXT(PARAMETERS_OF_##name),    \
-                                         serve,   rules};                                                  \
-        intercept(&self, CALLER, &(scalapack_arguments){FIELDS_OF_##name, __VA_ARGS__},                    \
-                  (call_words){COUNT_OF(ADDRESSES(ARGUMENTS_OF_##name)), ADDRESSES(ARGUMENTS_OF_##name)}); \
+#define ENTRY_FUNCTION(function, counts, X, next, name, serve, rules, ...)                                  \
+    static void function(PARAMETERS_OF_##name)                                                              \
+    {                                                                                                       \
+        static const entry_point self = {&counts, TYPE_##X, &next, EXPANDED_TEXT(PARAMETERS_OF_##name),     \
+                                         serve,   rules};                                                   \
+        const uintptr_t words[] = {WORDS_OF_##name};                                                        \
+        bool is_wide = scalapack_has_wide_integers(CALLER);                                                 \
+        intercept(&self, CALLER, &(scalapack_arguments){FIELDS_OF_##name, .is_wide = is_wide, __VA_ARGS__}, \
+                  (call_words){COUNT_OF(words), words});                                                    \
     }
 
 #define FORTRAN_NAME(x, X, name, NAME) FC_FUNC(p##x##name, P##X##NAME)

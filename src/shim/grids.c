@@ -16,11 +16,12 @@ static _Thread_local int depth;
         typedef void signature parameters;                            \
         depth++;                                                      \
         ((signature *)next_function(&name##_next, CALLER)) arguments; \
-        if (!--depth && !program_mismatch(CALLER))                    \
+        if (!--depth && !known_mpi_mismatch())                        \
             roll_call_take(CALLER, *context);                         \
     }
 
-/* Whole registers are passed on, in case this BLACS's integers are that wide. */
+/* Whole registers are passed on, in case this BLACS's integers are that wide. A context's low half is
+ * then all of it. */
 GRID_MAKER(Cblacs_gridinit, Cblacs_gridinit, false, (int *context, const char *order, long rows, long cols),
            (context, order, rows, cols))
 GRID_MAKER(Cblacs_gridmap, Cblacs_gridmap, false,

@@ -65,7 +65,7 @@ static work_lengths check_least_squares(call *c, const scalapack_arguments *x)
 static void hide_rank(const call *c, const scalapack_arguments *x)
 {
     (void)c;
-    *x->info = 0;
+    set_integer(x->is_wide, x->info, 0, 0);
 }
 
 static const scalapack_rules of_factors = {check_factors}, of_reflection = {check_reflection},

@@ -4,8 +4,8 @@
 /* ScaLAPACK reads every descriptor as type 1 here. */
 static copy_end end_of(const call *c, operand x)
 {
-    return (copy_end){x, descriptor_read(x.descriptor, false),
-                      blacs_place_in(c->origin.caller, x.descriptor[DESCRIPTOR_CONTEXT])};
+    return (copy_end){x, descriptor_given(x, false),
+                      blacs_place_in(c->origin.caller, narrowed(entry_of(x, DESCRIPTOR_CONTEXT)))};
 }
 
 static bool serve_gemr2d(call *c, const arguments *x)
@@ -18,34 +18,42 @@ static bool serve_trmr2d(call *c, const arguments *x)
     return serve_copy(c, &x->uplo, &x->diag, x->m, x->n, end_of(c, x->a), end_of(c, x->b));
 }
 
-/* An integer by value. The whole register is passed on, in case this ScaLAPACK's integers are that wide, and
- * only its low half is read. */
-typedef const void *word;
+/* An integer by value. The whole register is passed on, and a narrow integer is its low half. */
+typedef uintptr_t word;
 
-#define BY_VALUE                                                                            \
-    word m, word n, void *a, word ia, word ja, const int *desca, void *b, word ib, word jb, \
-        const int *descb, word context
+#define BY_VALUE                                                                                      \
+    word m, word n, void *a, word ia, word ja, const scalapack_int *desca, void *b, word ib, word jb, \
+        const scalapack_int *descb, word context
 
-/* `uplo` and `diag` are NULL for a rectangle. */
+/* Takes the Fortran form's arguments. `uplo` and `diag` are NULL for a rectangle. */
+static void intercept_by_address(const entry_point *e, const void *caller, bool is_wide, const word *passed,
+                                 PARAMETERS_OF_trmr2d)
+{
+    const word logged[] = {WORDS_OF_trmr2d};
+    int skipped = e->serve == serve_gemr2d ? 2 : 0;
+    intercept(e, caller, &(scalapack_arguments){FIELDS_OF_trmr2d, .is_wide = is_wide},
+              (call_words){COUNT_OF(logged) - skipped, passed + skipped, logged + skipped});
+}
+
 static void intercept_c_form(const entry_point *e, const void *caller, const char *uplo, const char *diag,
                              BY_VALUE)
 {
     enum { M, N, IA, JA, IB, JB, CONTEXT, INTEGERS };
     const word given[] = {m, n, ia, ja, ib, jb, context};
-    int v[INTEGERS], skipped = e->serve == serve_gemr2d ? 2 : 0;
-    for (int i = 0; i < INTEGERS; i++)
-        v[i] = (int)(intptr_t)given[i];
-    const void *passed[] = {uplo, diag, m, n, a, ia, ja, desca, b, ib, jb, descb, context},
-               *logged[] = {uplo,  diag, &v[M],  &v[N],  a,     &v[IA],     &v[JA],
-                            desca, b,    &v[IB], &v[JB], descb, &v[CONTEXT]};
-    scalapack_arguments x = {{.uplo = letter_at(uplo),
-                              .diag = letter_at(diag),
-                              .m = v[M],
-                              .n = v[N],
-                              .a = {"a", a, v[IA], v[JA], desca},
-                              .b = {"b", b, v[IB], v[JB], descb}},
-                             &v[CONTEXT]};
-    intercept(e, caller, &x, (call_words){COUNT_OF(passed) - skipped, passed + skipped, logged + skipped});
+    bool is_wide = scalapack_has_wide_integers(caller);
+    union {
+        int narrow;
+        int64_t wide;
+    } copies[INTEGERS];
+    const scalapack_int *v[INTEGERS];
+    for (int i = 0; i < INTEGERS; i++) {
+        set_integer(is_wide, &copies[i], 0, (int64_t)given[i]);
+        v[i] = (const scalapack_int *)&copies[i];
+    }
+    const word passed[] = {(word)uplo,  (word)diag, m,  n,  (word)a,     ia,     ja,
+                           (word)desca, (word)b,    ib, jb, (word)descb, context};
+    intercept_by_address(e, caller, is_wide, passed, uplo, diag, v[M], v[N], a, v[IA], v[JA], desca, b, v[IB],
+                         v[JB], descb, v[CONTEXT]);
 }
 
 #define C_FORM(x, X, name, parameters, uplo, diag)                                                      \
@@ -65,8 +73,8 @@ static void intercept_c_form(const entry_point *e, const void *caller, const cha
 /* The forms for integers are not in scalapack.txt, because the Fortran module has no such type. */
 #define PARAMETERS_OF_igemr2d PARAMETERS_OF_gemr2d
 #define PARAMETERS_OF_itrmr2d PARAMETERS_OF_trmr2d
-#define ARGUMENTS_OF_igemr2d ARGUMENTS_OF_gemr2d
-#define ARGUMENTS_OF_itrmr2d ARGUMENTS_OF_trmr2d
+#define WORDS_OF_igemr2d WORDS_OF_gemr2d
+#define WORDS_OF_itrmr2d WORDS_OF_trmr2d
 #define FIELDS_OF_igemr2d FIELDS_OF_gemr2d
 #define FIELDS_OF_itrmr2d FIELDS_OF_trmr2d
 

@@ -27,7 +27,7 @@ static work_lengths check_pivoted_system(call *c, const scalapack_arguments *x)
 
 static work_lengths check_lu(call *c, const scalapack_arguments *x)
 {
-    if (x->common.a.descriptor[DESCRIPTOR_M] == 1)
+    if (entry_of(x->common.a, DESCRIPTOR_M) == 1)
         c->review.objection = "ScaLAPACK has a special case for a matrix of one row";
     return check_pivoted_system(c, x);
 }
@@ -36,9 +36,12 @@ static work_lengths check_lu(call *c, const scalapack_arguments *x)
 static work_lengths check_lu_inverse(call *c, const scalapack_arguments *x)
 {
     operand a = x->common.a;
-    return driver_check_matrix(c, a) && call_require(c, a.i == a.j, "ia and ja differ")
-               ? lu_inverse_work_lengths(c->place, x->common.n, a.i, a.descriptor)
-               : (work_lengths){0};
+    if (!driver_check_matrix(c, a) || !call_require(c, a.i == a.j, "ia and ja differ"))
+        return (work_lengths){0};
+    int entries[DESCRIPTOR_CSRC + 1];
+    for (int i = 0; i < COUNT_OF(entries); i++)
+        entries[i] = (int)entry_of(a, i);
+    return lu_inverse_work_lengths(c->place, x->common.n, a.i, entries);
 }
 
 static const scalapack_rules of_lu = {check_lu}, of_lu_solve = {check_pivoted_system},
@@ -54,7 +57,7 @@ static work_lengths check_reduction(call *c, const scalapack_arguments *x)
     const arguments *y = &x->common;
     if (!driver_check_matrix(c, y->a) || !driver_check_partner(c, y->b, y->a))
         return (work_lengths){0};
-    return (work_lengths){reduction_work_length(c->place, y->n, y->a.descriptor[DESCRIPTOR_NB],
+    return (work_lengths){reduction_work_length(c->place, y->n, entry_of(y->a, DESCRIPTOR_NB),
                                                 y->ibtype == 1 && ascii_upper(y->uplo) == 'L')};
 }
 

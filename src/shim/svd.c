@@ -11,14 +11,18 @@ static bool wants(char job)
 /* ScaLAPACK counts as if there were no offsets. */
 static int64_t least_work(const call *c, const arguments *x)
 {
-    operand a = {NULL, NULL, 1, 1, x->a.descriptor}, u = a, vt = a;
-    u.descriptor = x->u.descriptor;
-    vt.descriptor = x->vt.descriptor;
+    operand a = x->a, u = x->u, vt = x->vt;
+    a.i = a.j = u.j = vt.i = 1;
     int64_t order = smaller(x->m, x->n);
     return svd_work_length(&(svd_shape){c->place, is_complex(c->type), row_span(c, a, x->m),
                                         column_span(c, a, x->n),
                                         wants(x->jobu) ? column_span(c, u, order) : (span){0},
                                         wants(x->jobvt) ? row_span(c, vt, order) : (span){0}});
+}
+
+static bool is_beyond_scalapack(const call *c, const arguments *x)
+{
+    return !c->origin.has_wide_integers && least_work(c, x) > LONGEST_WORK;
 }
 
 /* ScaLAPACK takes one matrix's offsets for another's in places. */
@@ -40,9 +44,8 @@ static work_lengths check(call *c, const scalapack_arguments *given)
         driver_require_aligned(c, rows, row_span(c, x->u, x->m), true);
     if (wants(x->jobvt))
         driver_require_aligned(c, cols, column_span(c, x->vt, x->n), true);
-    int64_t least = least_work(c, x);
-    c->terms.cannot_forward = least > LONGEST_WORK;
-    work_lengths lengths = just_work(c->terms.cannot_forward ? 1 : least);
+    c->terms.cannot_forward = is_beyond_scalapack(c, x);
+    work_lengths lengths = just_work(c->terms.cannot_forward ? 1 : least_work(c, x));
     lengths.real_work.best = 1 + 4 * larger(x->m, x->n);
     return lengths;
 }
@@ -51,14 +54,15 @@ static void report_bad_data(const call *c, const scalapack_arguments *x)
 {
     if (!c->review.has_bad_data)
         return;
-    *x->info = (int)smaller(x->common.m, x->common.n);
-    driver_store_nans(c, *x->info, x->common.s);
+    int64_t count = smaller(x->common.m, x->common.n);
+    set_integer(x->is_wide, x->info, 0, count);
+    driver_store_nans(c, count, x->common.s);
 }
 
 static void amend_query(const call *c, const scalapack_arguments *x)
 {
-    bool needs_none = c->choice.prospect != CANNOT_GAIN && least_work(c, &x->common) > LONGEST_WORK;
-    store_work_length(c->type, needs_none ? 1 : load_work_length(c->type, x->work), x->work);
+    bool needs_none = c->choice.prospect != CANNOT_GAIN && is_beyond_scalapack(c, &x->common);
+    store_work_length(c->type, x->is_wide, needs_none ? 1 : load_work_length(c->type, x->work), x->work);
 }
 
 static const scalapack_rules rules = {check, report_bad_data, amend_query};

@@ -227,9 +227,9 @@ int64_t eigen_work_padding(const eigen_shape *s)
     return (rows + cols + 2 * block) * block + 2 * s->n;
 }
 
-void store_work_length(element_type type, int64_t length, void *work)
+void store_work_length(element_type type, bool is_wide, int64_t length, void *work)
 {
-    length = smaller(length, LONGEST_WORK);
+    length = is_wide ? length : smaller(length, LONGEST_WORK);
     float nearest = (float)length;
     bool is_short = real_type(type) == TYPE_S && (int64_t)nearest < length;
     scalar_store(type, (scalar){is_short ? nextafterf(nearest, INFINITY) : (double)length, 0}, work);
@@ -240,5 +240,5 @@ int64_t load_work_length(element_type type, const void *work)
     double length = scalar_load(type, work).re;
     if (real_type(type) == TYPE_S && length >= 0x1p24)
         length = nextafterf((float)length, INFINITY);
-    return length > 0 ? (int64_t)fmin(length, LONGEST_WORK) : 0;
+    return length > 0 ? (int64_t)fmin(length, 0x1p62) : 0;
 }

@@ -67,11 +67,12 @@ work_lengths eigen_work_lengths(const eigen_shape *shape);
  */
 int64_t eigen_work_padding(const eigen_shape *shape);
 
-/* The longest work array: it fits an int, and single precision has this number too. */
+/* The longest work array where integers have 32 bits: it fits an int, and single precision has this number
+ * too. */
 #define LONGEST_WORK (INT64_C(0x7FFFFF80))
 
 /* Writes a length to the first element of a work array, rounded up. */
-void store_work_length(element_type type, int64_t length, void *work);
+void store_work_length(element_type type, bool is_wide, int64_t length, void *work);
 
 /* A length that another library has written there, allowing for its rounding. */
 int64_t load_work_length(element_type type, const void *work);
