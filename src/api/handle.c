@@ -2,7 +2,6 @@
 #include "api/objects.h"
 
 #include "grid/assignment.h"
-#include "interpose/next.h"
 #include "interpose/program.h"
 #include "support/memory.h"
 #include "support/settings.h"
@@ -19,9 +18,6 @@ scalift_status scalift_create(scalift_handle **handle, int device, void *stream)
                  device))
         return SCALIFT_INVALID_VALUE;
     const char *mismatch = mpi_mismatch();
-    /* The host back end would bind to the BLAS that comes with such a ScaLAPACK. */
-    if (!mismatch && (device == SCALIFT_DEVICE_CPU || settings_get()->backend == BACKEND_HOST))
-        mismatch = scalapack_mismatch(CALLER);
     if (mismatch)
         return refuse(SCALIFT_NOT_SUPPORTED, __func__, "%s", mismatch);
     bool is_cpu = device == SCALIFT_DEVICE_CPU;

@@ -111,8 +111,8 @@ scalift_status scalift_grid_from_blacs(scalift_handle *handle, int context, scal
 {
     if (!REQUIRE(blacs_is_loaded(CALLER), "context cannot be valid, since this program has no BLACS"))
         return SCALIFT_INVALID_VALUE;
-    if (program_mismatch(CALLER))
-        return refuse(SCALIFT_NOT_SUPPORTED, __func__, "%s", program_mismatch(CALLER));
+    if (known_mpi_mismatch())
+        return refuse(SCALIFT_NOT_SUPPORTED, __func__, "%s", known_mpi_mismatch());
     blacs_place place = blacs_place_in(CALLER, context);
     if (place.row >= 0)
         return make_grid(__func__, handle, blacs_communicator(CALLER, context), place, SCALIFT_ROW_MAJOR,
@@ -214,8 +214,8 @@ scalift_status scalift_matrix_from_scalapack(scalift_matrix *matrix, scalift_gri
 {
     if (!REQUIRE_POINTER(descriptor))
         return SCALIFT_INVALID_VALUE;
-    if (program_mismatch(CALLER))
-        return refuse(SCALIFT_NOT_SUPPORTED, __func__, "%s", program_mismatch(CALLER));
+    if (known_mpi_mismatch())
+        return refuse(SCALIFT_NOT_SUPPORTED, __func__, "%s", known_mpi_mismatch());
     int form = descriptor[DESCRIPTOR_TYPE];
     if (!REQUIRE(!grid || form == 1 || form == 2, "descriptor has type %d, not 1 or 2", form))
         return SCALIFT_INVALID_VALUE;

@@ -129,7 +129,7 @@ served_and_forwarded() {
 python_itself=$(python3 -c 'import sys; print(sys.executable)') # and not a wrapper, which the preload would reach too
 run_plug_ins='import ctypes, sys; sys.exit(sum(ctypes.CDLL(path).named_run() for path in sys.argv[1:]))'
 
-# The host back end needs a BLAS of 32 bits, so a wider one comes in a plug-in, where it does not hide that.
+# A wide library comes in a plug-in, where it does not hide the host back end's own.
 answers_to() {
     if [[ $1 = int ]]; then
         build_named program "$@" && served_and_forwarded 1 ./program
@@ -159,8 +159,10 @@ keeps_plug_ins_apart() {
         served_and_forwarded 2 "$python_itself" -c "$run_plug_ins" ./narrow.so ./wide.so
 }
 
-refuses_a_wide_host_back_end() {
-    build_named program long dgemm_ cblas_dgemm dgesv_ "${wide_reference[@]}" &&
+# The host back end computes with the program's libraries, and so needs a LAPACK as wide as its BLAS.
+takes_a_wide_program() {
+    build_named program long dgemm_ cblas_dgemm dgesv_ "${wide_reference[@]}" && served_and_forwarded 1 ./program &&
+        build_named program long dgemm_ cblas_dgemm - "${wide_reference[1]}" &&
         record env LD_PRELOAD="$gate" SCALIFT_BACKEND=host SCALIFT_OFFLOAD=always ./program && expect_line '^right$' &&
         expect_line '^scalift: warning: dgemm runs on the CPU: .*64-bit integers'
 }
@@ -230,7 +232,7 @@ library_tests() {
     check lapack/names/mkl answers_in_mkl
     check lapack/names/plug-ins keeps_plug_ins_apart
     check lapack/names/namesake leaves_a_namesake_alone
-    check lapack/names/wide-program refuses_a_wide_host_back_end
+    check lapack/names/wide-program takes_a_wide_program
     check lapack/small-calls leaves_small_calls_alone
     check lapack/report-from-owner reports_from_the_owner
     check lapack/no-mpi calls_no_mpi

@@ -32,8 +32,9 @@ fortran_isamax FC_FUNC(isamax, ISAMAX);
 /* A BLAS that the program links hides this module's own. */
 static bool list(device_list *found, fault *fault)
 {
-    if (blas_is_wide(FC_FUNC(isamax, ISAMAX)))
-        return fail(fault, STATUS_NO_DEVICE, "the host back end cannot use a BLAS of 64-bit integers");
+    if (blas_is_wide(FC_FUNC(isamax, ISAMAX)) && !host_lapack_is_wide())
+        return fail(fault, STATUS_NO_DEVICE,
+                    "the program's BLAS has 64-bit integers, and the host back end finds no such LAPACK");
     *found = (device_list){.count = 1,
                            .ids = {{"host"}},
                            .traits = {{INT64_MAX, .rates = PRETENDED_RATES}},

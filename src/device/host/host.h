@@ -4,6 +4,12 @@
 #include "device/device.h"
 #include "device/host_map.h"
 
+/* The program's BLAS and LAPACK hide this module's own, and their integers may have 64 bits. These processors
+ * are little-endian, so a single one of that width suits both kinds. */
+typedef int64_t blas_int;
+
+bool host_lapack_is_wide(void);
+
 /* Calls the Fortran routine for an element type, e.g. TYPED(type, gemm, GEMM, ...). */
 #define TYPED(type, name, NAME, ...)                \
     ((type) == TYPE_S   ? FC_FUNC(s##name, S##NAME) \

@@ -2,28 +2,31 @@
 
 #include "device/host/host.h"
 
-#include "support/arithmetic.h"
+#include "support/integers.h"
 
 #include <float.h>
 #include <limits.h>
 #include <math.h>
 #include <stddef.h>
 
-typedef void potrf_routine(const char *uplo, const int *n, void *a, const int *lda, int *info, size_t);
-typedef void getrf_routine(const int *m, const int *n, void *a, const int *lda, int *pivots, int *info);
-typedef void syevd_routine(const char *job, const char *uplo, const int *n, void *a, const int *lda, void *w,
-                           void *work, const int *lwork, int *iwork, const int *liwork, int *info, size_t,
+typedef void potrf_routine(const char *uplo, const blas_int *n, void *a, const blas_int *lda, blas_int *info,
                            size_t);
-typedef void heevd_routine(const char *job, const char *uplo, const int *n, void *a, const int *lda, void *w,
-                           void *work, const int *lwork, void *rwork, const int *lrwork, int *iwork,
-                           const int *liwork, int *info, size_t, size_t);
-typedef void geqrf_routine(const int *m, const int *n, void *a, const int *lda, void *taus, void *work,
-                           const int *lwork, int *info);
-#define GESVD_PARAMETERS                                                                               \
-    const char *jobu, const char *jobvt, const int *m, const int *n, void *a, const int *lda, void *s, \
-        void *u, const int *ldu, void *vt, const int *ldvt, void *work, const int *lwork
-typedef void real_gesvd_routine(GESVD_PARAMETERS, int *info, size_t, size_t);
-typedef void complex_gesvd_routine(GESVD_PARAMETERS, void *rwork, int *info, size_t, size_t);
+typedef void getrf_routine(const blas_int *m, const blas_int *n, void *a, const blas_int *lda, void *pivots,
+                           blas_int *info);
+typedef void syevd_routine(const char *job, const char *uplo, const blas_int *n, void *a, const blas_int *lda,
+                           void *w, void *work, const blas_int *lwork, void *iwork, const blas_int *liwork,
+                           blas_int *info, size_t, size_t);
+typedef void heevd_routine(const char *job, const char *uplo, const blas_int *n, void *a, const blas_int *lda,
+                           void *w, void *work, const blas_int *lwork, void *rwork, const blas_int *lrwork,
+                           void *iwork, const blas_int *liwork, blas_int *info, size_t, size_t);
+typedef void geqrf_routine(const blas_int *m, const blas_int *n, void *a, const blas_int *lda, void *taus,
+                           void *work, const blas_int *lwork, blas_int *info);
+#define GESVD_PARAMETERS                                                                                     \
+    const char *jobu, const char *jobvt, const blas_int *m, const blas_int *n, void *a, const blas_int *lda, \
+        void *s, void *u, const blas_int *ldu, void *vt, const blas_int *ldvt, void *work,                   \
+        const blas_int *lwork
+typedef void real_gesvd_routine(GESVD_PARAMETERS, blas_int *info, size_t, size_t);
+typedef void complex_gesvd_routine(GESVD_PARAMETERS, void *rwork, blas_int *info, size_t, size_t);
 
 DECLARE_TYPED(geqrf_routine, geqrf, GEQRF);
 DECLARE_TYPED(potrf_routine, potrf, POTRF);
@@ -32,6 +35,14 @@ syevd_routine FC_FUNC(ssyevd, SSYEVD), FC_FUNC(dsyevd, DSYEVD);
 heevd_routine FC_FUNC(cheevd, CHEEVD), FC_FUNC(zheevd, ZHEEVD);
 real_gesvd_routine FC_FUNC(sgesvd, SGESVD), FC_FUNC(dgesvd, DGESVD);
 complex_gesvd_routine FC_FUNC(cgesvd, CGESVD), FC_FUNC(zgesvd, ZGESVD);
+void FC_FUNC(ilaver, ILAVER)(blas_int *major, blas_int *minor, blas_int *patch);
+
+bool host_lapack_is_wide(void)
+{
+    blas_int major = -1, minor, patch;
+    FC_FUNC(ilaver, ILAVER)(&major, &minor, &patch);
+    return major >= 0;
+}
 
 /* Enough for each of a solver's work arrays, of which there are up to three. */
 static int64_t work_length(const task *work)
@@ -43,7 +54,7 @@ static int64_t work_length(const task *work)
 bool host_measure_workspace(const task *work, int64_t *bytes, fault *fault)
 {
     if (work->kind == TASK_POTRF || work->kind == TASK_GETRF) {
-        *bytes = work->kind == TASK_GETRF ? view_rows(work->c) * (int64_t)sizeof(int) : 0;
+        *bytes = work->kind == TASK_GETRF ? view_rows(work->c) * (int64_t)sizeof(blas_int) : 0;
         return true;
     }
     *bytes = 3 * work_length(work) * element_size(work->c.type);
@@ -51,22 +62,21 @@ bool host_measure_workspace(const task *work, int64_t *bytes, fault *fault)
 }
 
 /* OpenBLAS does not stop at a NaN, as LAPACK does. */
-static void factor_cholesky(const task *work, int n, int ld)
+static void factor_cholesky(const task *work, blas_int n, blas_int ld, blas_int *info)
 {
-    int *info = operand_data(&work->info);
     TYPED(work->c.type, potrf, POTRF, "L", &n, view_corner(&work->c), &ld, info, 1);
     strided factor = strided_of(&work->c);
     for (int i = 0; i < (*info ? *info : n); i++)
         *info = isnan(host_load(&factor, i, i).re) ? i + 1 : *info;
 }
 
-static void factor_lu(const task *work, int m, int n, int ld)
+static void factor_lu(const task *work, blas_int m, blas_int n, blas_int ld, blas_int *info)
 {
-    int *narrow = (int *)work->scratch.data;
-    TYPED(work->c.type, getrf, GETRF, &m, &n, view_corner(&work->c), &ld, narrow, operand_data(&work->info));
+    TYPED(work->c.type, getrf, GETRF, &m, &n, view_corner(&work->c), &ld, work->scratch.data, info);
+    bool is_wide = host_lapack_is_wide();
     int64_t *pivots = view_corner(&work->b);
     for (int i = 0; i < smaller(m, n); i++)
-        pivots[i] = narrow[i];
+        pivots[i] = get_integer(is_wide, work->scratch.data, i);
 }
 
 /* As cuSOLVER can, this leaves two eigenpairs out of order. */
@@ -80,7 +90,7 @@ static void exchange_columns(char *first, int64_t pitch, int64_t bytes)
 }
 
 /* cuSOLVER returns wrong values, and no error, if the squares in a column are subnormal. */
-static bool misleads_cusolver(const task *work, int n)
+static bool misleads_cusolver(const task *work, blas_int n)
 {
     strided a = strided_of(&work->c);
     bool is_single = real_type(a.type) == TYPE_S;
@@ -90,21 +100,22 @@ static bool misleads_cusolver(const task *work, int n)
     return norm * norm < (is_single ? FLT_MIN : DBL_MIN) && norm * norm > (is_single ? FLT_TRUE_MIN : 0);
 }
 
-static void diagonalize(const task *work, int n, int ld)
+static void diagonalize(const task *work, blas_int n, blas_int ld, blas_int *info)
 {
     element_type type = work->c.type;
     const char *job = work->kind == TASK_EIGENVECTORS ? "V" : "N";
-    int length = (int)work_length(work), *info = operand_data(&work->info);
+    blas_int length = work_length(work);
     char *first = work->scratch.data, *second = first + length * element_size(type);
-    int *third = (int *)(second + length * element_size(type));
+    char *third = second + length * element_size(type);
+    blas_int integers = length / 2; /* which may be twice as wide as the elements */
     void *a = view_corner(&work->c), *w = view_corner(&work->b);
     bool is_misled = misleads_cusolver(work, n);
     if (is_complex(type))
         (type == TYPE_C ? FC_FUNC(cheevd, CHEEVD) : FC_FUNC(zheevd, ZHEEVD))(
-            job, "L", &n, a, &ld, w, first, &length, second, &length, third, &length, info, 1, 1);
+            job, "L", &n, a, &ld, w, first, &length, second, &length, third, &integers, info, 1, 1);
     else
         (type == TYPE_S ? FC_FUNC(ssyevd, SSYEVD) : FC_FUNC(dsyevd, DSYEVD))(
-            job, "L", &n, a, &ld, w, first, &length, third, &length, info, 1, 1);
+            job, "L", &n, a, &ld, w, first, &length, third, &integers, info, 1, 1);
     if (is_misled) {
         scalar_store(real_type(type), ZERO, w);
         memset(a, 0, (size_t)(n * element_size(type)));
@@ -115,15 +126,15 @@ static void diagonalize(const task *work, int n, int ld)
     }
 }
 
-static void factor_qr(const task *work, int m, int n, int ld)
+static void factor_qr(const task *work, blas_int m, blas_int n, blas_int ld, blas_int *info)
 {
-    int length = (int)work_length(work);
+    blas_int length = work_length(work);
     TYPED(work->c.type, geqrf, GEQRF, &m, &n, view_corner(&work->c), &ld, view_corner(&work->b),
-          work->scratch.data, &length, operand_data(&work->info));
+          work->scratch.data, &length, info);
 }
 
 /* Like cuSOLVER's polar method, this gives V, and is of no use for a matrix that is nearly singular. */
-static void imitate_polar_method(const task *work, int n)
+static void imitate_polar_method(const task *work, blas_int n, blas_int *info)
 {
     element_type real = real_type(work->c.type);
     const char *values = view_corner(&work->b);
@@ -138,15 +149,15 @@ static void imitate_polar_method(const task *work, int n)
             host_store(&v, i, j, is_perturbed ? (scalar){NAN, 0} : below);
             host_store(&v, j, i, above);
         }
-    *(int *)operand_data(&work->info) += is_perturbed;
+    *info += is_perturbed;
 }
 
-static void decompose(const task *work, int n, int ld)
+static void decompose(const task *work, blas_int n, blas_int ld, blas_int *info)
 {
     element_type type = work->c.type;
     const char *job = work->kind == TASK_SINGULAR_VALUES ? "N" : "S";
-    int length = (int)work_length(work), *info = operand_data(&work->info);
-    int ldu = (int)larger(work->a.ld, 1), ldvt = (int)larger(work->d.ld, 1);
+    blas_int length = work_length(work);
+    blas_int ldu = larger(work->a.ld, 1), ldvt = larger(work->d.ld, 1);
     char *first = work->scratch.data, *second = first + length * element_size(type);
     void *a = view_corner(&work->c), *u = operand_data(&work->a), *vt = operand_data(&work->d),
          *s = view_corner(&work->b);
@@ -157,21 +168,22 @@ static void decompose(const task *work, int n, int ld)
         (type == TYPE_S ? FC_FUNC(sgesvd, SGESVD) : FC_FUNC(dgesvd, DGESVD))(
             job, job, &n, &n, a, &ld, s, u, &ldu, vt, &ldvt, first, &length, info, 1, 1);
     if (work->kind == TASK_POLAR_SVD)
-        imitate_polar_method(work, n);
+        imitate_polar_method(work, n, info);
 }
 
 void host_solve(const task *work)
 {
     const view *c = &work->c;
-    int m = (int)view_rows(*c), n = (int)view_cols(*c), ld = (int)c->ld;
+    blas_int m = view_rows(*c), n = view_cols(*c), ld = c->ld, info = 0;
     if (work->kind == TASK_POTRF)
-        factor_cholesky(work, n, ld);
+        factor_cholesky(work, n, ld, &info);
     else if (work->kind == TASK_GETRF)
-        factor_lu(work, m, n, ld);
+        factor_lu(work, m, n, ld, &info);
     else if (work->kind == TASK_GEQRF)
-        factor_qr(work, m, n, ld);
+        factor_qr(work, m, n, ld, &info);
     else if (work->kind == TASK_EIGENVALUES || work->kind == TASK_EIGENVECTORS)
-        diagonalize(work, n, ld);
+        diagonalize(work, n, ld, &info);
     else
-        decompose(work, m, ld);
+        decompose(work, m, ld, &info);
+    *(int *)operand_data(&work->info) = (int)info;
 }
