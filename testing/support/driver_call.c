@@ -1,5 +1,7 @@
 #include "driver_call.h"
 
+#include "passing.h"
+
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -171,6 +173,16 @@ void driver_query(library which, driver_call *x)
     allocate_work_arrays(x);
 }
 
+/* MKL 2026.1 answers its eigensolvers' queries badly: pdsyevx leaves LIWORK undefined, and pdsyevd and
+ * pzheevd fail on some grids from blacs_gridmap. */
+static void allocate_ample_work_arrays(driver_call *x)
+{
+    int side = x->is.n + x->is.block + x->grid.rows * x->grid.cols;
+    x->lwork = x->lrwork = (3 * side + 40) * side;
+    x->liwork = 20 * side;
+    allocate_work_arrays(x);
+}
+
 driver_call driver_prepare(const driver_case *c, test_grid grid)
 {
     int corner = c->offset * c->block, ranks = grid.rows * grid.cols;
@@ -195,7 +207,9 @@ driver_call driver_prepare(const driver_case *c, test_grid grid)
     x.gap = filled(ranks, sizeof(double));
     x.ifail = filled(c->n, sizeof(int));
     x.iclustr = filled(ranks, 2 * sizeof(int));
-    if (driver_takes(&x, 'W'))
+    if (stock_is_mkl && driver_takes(&x, 'w'))
+        allocate_ample_work_arrays(&x);
+    else if (driver_takes(&x, 'W'))
         driver_query(STOCK, &x);
     x.found = x.vectors = x.info = -99;
     return x;
@@ -209,44 +223,50 @@ void driver_free(driver_call *x)
         free(arrays[i]);
 }
 
+static void pass_group(argument_list *list, driver_call *x, char letter)
+{
+    static double zero;
+    driver_case *c = &x->is;
+    static const char by_address[] = "jruodse0w", integers[] = "tmnk";
+    void *addresses[] = {&c->jobz,  &c->range,  &c->uplo, &c->trans, &c->diag,
+                         &x->scale, &x->abstol, &zero,    x->w};
+    const int values[] = {c->ibtype, c->m, c->n, c->nrhs};
+    if (strchr(by_address, letter)) {
+        pass_address(list, addresses[strchr(by_address, letter) - by_address]);
+    } else if (strchr(integers, letter)) {
+        pass_integer(list, values[strchr(integers, letter) - integers]);
+    } else if (strchr("ABZ", letter)) {
+        pass_submatrix(list,
+                       letter == 'A'   ? &x->a
+                       : letter == 'B' ? &x->b
+                                       : &x->z,
+                       x->a_part.i, letter == 'B' ? x->b_part.j : x->a_part.i);
+    } else if (letter == 'p') {
+        pass_integers(list, x->ipiv, x->a.rows.local_count + c->block);
+    } else if (letter == 'c') {
+        pass_integers(list, &x->found, 1), pass_integers(list, &x->vectors, 1);
+    } else if (letter == 'v') {
+        pass_address(list, &x->vl), pass_address(list, &x->vu), pass_integer(list, c->il),
+            pass_integer(list, c->iu);
+    } else if (letter == 'W') {
+        pass_address(list, x->work), pass_integer(list, x->lwork);
+    } else if (letter == 'R' && is_complex(c->type)) {
+        pass_address(list, x->rwork), pass_integer(list, x->lrwork);
+    } else if (letter == 'J') {
+        pass_integers(list, x->iwork, larger(x->liwork, 1)), pass_integer(list, x->liwork);
+    } else if (letter == 'F') {
+        pass_integers(list, x->ifail, larger(c->n, 3));
+        pass_integers(list, x->iclustr, INT64_C(2) * x->grid.rows * x->grid.cols), pass_address(list, x->gap);
+    }
+}
+
 static void call_with_arguments(library which, driver_call *x)
 {
-    driver_case *c = &x->is;
-    int row = x->a_part.i + 1, b_col = x->b_part.j + 1;
-    double zero = 0;
-    const struct {
-        char letter;
-        void *addresses[5];
-    } groups[] = {{'t', {&c->ibtype}},
-                  {'j', {&c->jobz}},
-                  {'r', {&c->range}},
-                  {'u', {&c->uplo}},
-                  {'o', {&c->trans}},
-                  {'d', {&c->diag}},
-                  {'m', {&c->m}},
-                  {'n', {&c->n}},
-                  {'k', {&c->nrhs}},
-                  {'p', {x->ipiv}},
-                  {'s', {&x->scale}},
-                  {'e', {&x->abstol}},
-                  {'0', {&zero}},
-                  {'w', {x->w}},
-                  {'c', {&x->found, &x->vectors}},
-                  {'A', {x->a.data, &row, &row, x->a.descriptor}},
-                  {'B', {x->b.data, &row, &b_col, x->b.descriptor}},
-                  {'Z', {x->z.data, &row, &row, x->z.descriptor}},
-                  {'v', {&x->vl, &x->vu, &c->il, &c->iu}},
-                  {'W', {x->work, &x->lwork}},
-                  {'R', {is_complex(c->type) ? x->rwork : NULL, &x->lrwork}},
-                  {'J', {x->iwork, &x->liwork}},
-                  {'F', {x->ifail, x->iclustr, x->gap}}};
-    void *arguments[MAX_ARGUMENTS] = {0}, **next = arguments;
+    argument_list list = {which};
     for (const char *letter = x->signature; *letter; letter++)
-        for (int g = 0; g < COUNT_OF(groups); g++)
-            for (int i = 0; groups[g].letter == *letter && groups[g].addresses[i]; i++)
-                *next++ = groups[g].addresses[i];
-    *next = &x->info;
-    call_routine(which, c->type, x->name, arguments);
+        pass_group(&list, x, *letter);
+    pass_integers(&list, &x->info, 1);
+    call_with_list(&list, x->is.type, x->name);
 }
 
 call_counts driver_run(library which, driver_call *x)

@@ -2,6 +2,8 @@
 
 #include "driver_check.h"
 
+#include "passing.h"
+
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -11,12 +13,12 @@ typedef double complex number;
 
 static char message[200];
 
-void FC_FUNC(zgemm, ZGEMM)(const char *, const char *, const int *, const int *, const int *, const number *,
-                           const number *, const int *, const number *, const int *, const number *, number *,
-                           const int *, size_t, size_t);
-void FC_FUNC(zhegv, ZHEGV)(const int *, const char *, const char *, const int *, number *, const int *,
-                           number *, const int *, double *, number *, const int *, double *, int *, size_t,
-                           size_t);
+void FC_FUNC(zgemm, ZGEMM)(const char *, const char *, const int64_t *, const int64_t *, const int64_t *,
+                           const number *, const number *, const int64_t *, const number *, const int64_t *,
+                           const number *, number *, const int64_t *, size_t, size_t);
+void FC_FUNC(zhegv, ZHEGV)(const int64_t *, const char *, const char *, const int64_t *, number *,
+                           const int64_t *, number *, const int64_t *, double *, number *, const int64_t *,
+                           double *, int64_t *, size_t, size_t);
 
 /* The inputs have norms and condition numbers of a few units, apart from the Hermitian ones, whose norms grow
  * as the root of the order. */
@@ -76,7 +78,7 @@ static number *whole_input(const driver_call *x, char operand, int cols)
 }
 
 /* op(a) b, where a is k x m or m x k and b is k x n. */
-static number *product(const char *op, const number *a, const number *b, int m, int n, int k)
+static number *product(const char *op, const number *a, const number *b, int64_t m, int64_t n, int64_t k)
 {
     number *c = calloc((size_t)m * (size_t)n + 1, sizeof *c), one = 1, zero = 0;
     if (m && n)
@@ -119,12 +121,13 @@ static int form_of(const driver_call *x)
 
 static const char *values_error(const driver_call *x, int count)
 {
-    int n = x->is.n, form = form_of(x), length = 40 * n, info, first = x->is.range == 'I' ? x->is.il - 1 : 0;
-    number *a = whole_input(x, 'A', n), *b = whole_input(x, 'B', n),
+    int64_t n = x->is.n, form = form_of(x), length = 40 * n, info = 0,
+            first = x->is.range == 'I' ? x->is.il - 1 : 0;
+    number *a = whole_input(x, 'A', x->is.n), *b = whole_input(x, 'B', x->is.n),
            *work = calloc((size_t)length, sizeof *work);
     double *all = calloc(4 * (size_t)n, sizeof *all);
     FC_FUNC(zhegv, ZHEGV)(&form, "N", "L", &n, a, &n, b, &n, all, work, &length, all + n, &info, 1, 1);
-    int end = x->is.range == 'I' ? x->is.iu : n;
+    int64_t end = x->is.range == 'I' ? x->is.iu : n;
     while (x->is.range == 'V' && first < n && all[first] <= value_at(x, &x->vl, 0))
         first++;
     while (x->is.range == 'V' && end > first && all[end - 1] > value_at(x, &x->vu, 0))
@@ -203,9 +206,11 @@ const char *eigenpairs_error(const driver_call *x)
 static const char *factor_error(const driver_call *ours)
 {
     driver_call stock = driver_prepare(&ours->is, ours->grid);
-    call_routine(STOCK, stock.is.type, "potrf",
-                 (void *[MAX_ARGUMENTS]){&stock.is.uplo, &stock.is.n, stock.b.data, &(int){1}, &(int){1},
-                                         stock.b.descriptor, &stock.info});
+    argument_list list = {STOCK};
+    pass_address(&list, &stock.is.uplo), pass_integer(&list, stock.is.n),
+        pass_submatrix(&list, &stock.b, 0, 0);
+    pass_integers(&list, &stock.info, 1);
+    call_with_list(&list, stock.is.type, "potrf");
     const char *error = matrix_difference(ours, 'B', &ours->b, &stock.b, ours->b_part);
     driver_free(&stock);
     return error;

@@ -2,6 +2,8 @@
 
 #include "harness.h"
 
+#include "interpose/blacs.h"
+#include "support/integers.h"
 #include "support/logger.h"
 #include "support/report.h"
 #include "support/text.h"
@@ -15,6 +17,7 @@
 #include <unistd.h>
 
 int my_rank, world_size;
+bool has_wide_integers, stock_is_mkl;
 settings test_settings;
 static atomic_int failures;
 
@@ -34,12 +37,22 @@ static bool driver_has_gpu(void)
     return start && count_devices && !start(0) && !count_devices(&count) && count;
 }
 
+static const char *stock_path(void)
+{
+    Dl_info scalapack;
+    return dladdr(dlsym(RTLD_DEFAULT, EXPANDED_TEXT(FC_FUNC(pdlaset, PDLASET))), &scalapack)
+               ? scalapack.dli_fname
+               : "";
+}
+
 void harness_start(int thread_level)
 {
     int provided;
     MPI_Init_thread(NULL, NULL, thread_level, &provided);
     MPI_Comm_rank(MPI_COMM_WORLD, &my_rank);
     MPI_Comm_size(MPI_COMM_WORLD, &world_size);
+    has_wide_integers = scalapack_has_wide_integers(NULL);
+    stock_is_mkl = strstr(stock_path(), "libmkl");
     test_settings = settings_parse(environ, false);
     test_settings.offload = OFFLOAD_ALWAYS;
     bool has_device = test_settings.backend == BACKEND_HOST || my_rank || driver_has_gpu();
@@ -125,9 +138,7 @@ char roll_letter(dice *d, const char *letters)
 
 void *find_symbol(library which, const char *symbol)
 {
-    Dl_info scalapack;
-    dladdr(dlsym(RTLD_DEFAULT, EXPANDED_TEXT(FC_FUNC(pdlaset, PDLASET))), &scalapack);
-    void *address = dlsym(which == OURS ? RTLD_DEFAULT : dlopen(scalapack.dli_fname, RTLD_LAZY), symbol);
+    void *address = dlsym(which == OURS ? RTLD_DEFAULT : dlopen(stock_path(), RTLD_LAZY), symbol);
     if (!EXPECT(address, "no symbol %s", symbol))
         MPI_Abort(MPI_COMM_WORLD, EXIT_FAILURE);
     return address;
@@ -193,26 +204,30 @@ bool was_served(const char *how)
 
 static test_grid described(int context, int rows, int cols)
 {
-    test_grid grid = {context, rows, cols, -1, -1};
+    int64_t found[] = {rows, cols, -1, -1};
     if (context >= 0)
-        Cblacs_gridinfo(context, &grid.rows, &grid.cols, &grid.row, &grid.col);
-    return grid;
+        Cblacs_gridinfo(context, &found[0], &found[1], &found[2], &found[3]);
+    return (test_grid){context, (int)found[0], (int)found[1], (int)found[2], (int)found[3]};
 }
 
 test_grid grid_in_order(const char *order, int rows, int cols)
 {
-    int context;
+    int64_t context = 0;
     Cblacs_get(0, 0, &context);
     Cblacs_gridinit(&context, order, rows, cols);
-    return described(context, rows, cols);
+    return described((int)context, rows, cols);
 }
 
 test_grid grid_of_ranks(const int *ranks, int rows, int cols)
 {
-    int context;
+    int64_t context = 0;
     Cblacs_get(0, 0, &context);
-    Cblacs_gridmap(&context, ranks, rows, rows, cols);
-    return described(context, rows, cols);
+    void *map = calloc((size_t)rows * (size_t)cols, sizeof(int64_t));
+    for (int i = 0; i < rows * cols; i++)
+        set_integer(has_wide_integers, map, i, ranks[i]);
+    Cblacs_gridmap(&context, map, rows, rows, cols);
+    free(map);
+    return described((int)context, rows, cols);
 }
 
 test_grid grid_of_world(void)

@@ -10,17 +10,19 @@
 #include <dlfcn.h>
 #include <mpi.h>
 
-void Cblacs_get(int context, int what, int *value);
-void Cblacs_gridinit(int *context, const char *order, int rows, int cols);
-void Cblacs_gridmap(int *context, const int *map, int ld, int rows, int cols);
-void Cblacs_gridinfo(int context, int *rows, int *cols, int *row, int *col);
-void Cblacs_gridexit(int context);
-void Cblacs_freebuff(int context, int wait);
-void Cblacs_exit(int keep_mpi);
+/* Integers of 64 bits suit either kind of BLACS and LAPACK, if only the low half of a result is used. */
+void Cblacs_get(int64_t context, int64_t what, int64_t *value);
+void Cblacs_gridinit(int64_t *context, const char *order, int64_t rows, int64_t cols);
+void Cblacs_gridmap(int64_t *context, const void *map, int64_t ld, int64_t rows, int64_t cols);
+void Cblacs_gridinfo(int64_t context, int64_t *rows, int64_t *cols, int64_t *row, int64_t *col);
+void Cblacs_gridexit(int64_t context);
+void Cblacs_freebuff(int64_t context, int64_t wait);
+void Cblacs_exit(int64_t keep_mpi);
 
 enum { EXIT_SKIPPED = 77, MAX_ARGUMENTS = 36 };
 
 extern int my_rank, world_size;
+extern bool has_wide_integers, stock_is_mkl; /* of the ScaLAPACK that is loaded */
 
 /* What the library sees. Starts as the environment says, but with SCALIFT_OFFLOAD=always. */
 extern settings test_settings;

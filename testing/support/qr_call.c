@@ -1,5 +1,7 @@
 #include "qr_call.h"
 
+#include "passing.h"
+
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -218,25 +220,24 @@ static void call_with_arguments(library which, qr_call *x, const char *name, voi
                             : qr_is(c, "gels")  ? "tmnkAB"
                             : qr_is(c, "gesvd") ? "uvmnAsBC"
                                                 : "mnAT";
-    static const char letters[] = "StuvmnkTs";
-    void *plain[] = {&c->side, &c->trans, &c->jobu, &c->jobvt, &c->m, &c->n, &c->k, tau, x->s};
-    void *arguments[MAX_ARGUMENTS] = {0}, **next = arguments;
-    int corners[QR_OPERANDS][2];
+    static const char by_address[] = "StuvTs";
+    void *addresses[] = {&c->side, &c->trans, &c->jobu, &c->jobvt, tau, x->s};
+    argument_list list = {which};
     for (const char *letter = signature; *letter; letter++) {
         int number = *letter - 'A';
-        if (number >= QR_OPERANDS) {
-            *next++ = plain[strchr(letters, *letter) - letters];
-            continue;
-        }
-        corners[number][0] = x->parts[number].i + 1, corners[number][1] = x->parts[number].j + 1;
-        *next++ = x->operands[number].data, *next++ = &corners[number][0], *next++ = &corners[number][1],
-        *next++ = x->operands[number].descriptor;
+        if (number < QR_OPERANDS)
+            pass_submatrix(&list, &x->operands[number], x->parts[number].i, x->parts[number].j);
+        else if (strchr(by_address, *letter))
+            pass_address(&list, addresses[strchr(by_address, *letter) - by_address]);
+        else
+            pass_integer(&list, *letter == 'm' ? c->m : *letter == 'n' ? c->n : c->k);
     }
-    *next++ = x->work, *next++ = &x->lwork;
+    pass_address(&list, x->work);
+    pass_integer(&list, x->lwork);
     if (qr_is(c, "gesvd") && is_complex(c->type))
-        *next++ = x->rwork;
-    *next = &x->info;
-    call_routine(which, c->type, name, arguments);
+        pass_address(&list, x->rwork);
+    pass_integers(&list, &x->info, 1);
+    call_with_list(&list, c->type, name);
 }
 
 call_counts qr_run(library which, qr_call *x)

@@ -66,6 +66,8 @@ int run_sweep(int argc, char **argv, sweep_case *run_case)
         snprintf(fixed + strlen(fixed), sizeof fixed - strlen(fixed), "SCALIFT_EIGENSOLVER=two-stage ");
     if (forces_distribution())
         snprintf(fixed + strlen(fixed), sizeof fixed - strlen(fixed), "SCALIFT_CUSOLVERMP=always ");
+    if (getenv("SPREAD_OUT"))
+        snprintf(fixed + strlen(fixed), sizeof fixed - strlen(fixed), "SPREAD_OUT=1 ");
     watch_paths();
     long first = strtol(argv[1], NULL, 10), cases = strtol(argv[2], NULL, 10);
     for (long seed = first; seed < first + cases; seed++) {

@@ -1,5 +1,7 @@
 #include "trial.h"
 
+#include "passing.h"
+
 #include <ctype.h>
 #include <limits.h>
 #include <math.h>
@@ -237,30 +239,6 @@ static void fill(const trial *t, const test_operand *x, int which)
                     value_for(t, x, which, a->rows.global[row] - x->part.i, a->cols.global[col] - x->part.j));
 }
 
-static int value_at(const void *address)
-{
-    return address ? *(const int *)address : 0;
-}
-
-static void call_c_form(library which, const trial *t, void *const *a)
-{
-    char symbol[16];
-    snprintf(symbol, sizeof symbol, "Cp%c%s", letter_of(t->type), t->routine);
-#define C_PARAMETERS int, int, void *, int, int, int *, void *, int, int, int *, int
-#define C_ARGUMENTS(a)                                                                              \
-    value_at((a)[0]), value_at((a)[1]), (a)[2], value_at((a)[3]), value_at((a)[4]), (a)[5], (a)[6], \
-        value_at((a)[7]), value_at((a)[8]), (a)[9], value_at((a)[10])
-    union {
-        void *address;
-        void (*rectangle)(C_PARAMETERS);
-        void (*trapezoid)(char *, char *, C_PARAMETERS);
-    } function = {find_symbol(which, symbol)};
-    if (has(t, 'u'))
-        function.trapezoid(a[0], a[1], C_ARGUMENTS(a + 2));
-    else
-        function.rectangle(C_ARGUMENTS(a));
-}
-
 /* `arrays` stands in for the matrices that start at `originals`. */
 static void make_call(library which, trial t, const test_operand x[OPERANDS], const test_matrix *originals,
                       test_matrix *arrays, int context)
@@ -271,30 +249,24 @@ static void make_call(library which, trial t, const test_operand x[OPERANDS], co
     double complex alpha, beta; /* as storage of the widest kind */
     element_set(t.type, &alpha, t.alpha);
     element_set(t.type, &beta, t.beta);
-    int corners[OPERANDS][2], count = 0;
-    static const char names[] = "sutTdmnkxyg";
-    void *plain[] = {letters, letters + 1, letters + 2, letters + 3, letters + 4, &t.m,
-                     &t.n,    &t.k,        &alpha,      &beta,       &context};
-    void *arguments[MAX_ARGUMENTS] = {0};
-    for (const char *name = interfaces[index_of(t.routine)].signature; *name; name++) {
-        if (strchr(names, *name)) {
-            arguments[count++] = plain[strchr(names, *name) - names];
-            continue;
-        }
-        int i = *name - 'A';
-        test_matrix *array = &arrays[x[i].matrix - originals];
-        corners[i][0] = x[i].part.i + 1;
-        corners[i][1] = x[i].part.j + 1;
-        arguments[count++] = which == STOCK && t.reads_copies && i != C ? x[i].matrix->data : array->data;
-        arguments[count++] = &corners[i][0];
-        arguments[count++] = &corners[i][1];
-        arguments[count++] = array->descriptor;
-    }
+    static const char by_address[] = "sutTdxy", integers[] = "mnkg";
+    void *addresses[] = {letters, letters + 1, letters + 2, letters + 3, letters + 4, &alpha, &beta};
+    const int values[] = {t.m, t.n, t.k, context};
     /* Stock's Fortran form would come back to Scalift's C form. */
-    if (is_redistribution(&t) && (t.uses_c_form || which == STOCK))
-        call_c_form(which, &t, arguments);
-    else
-        call_routine(which, t.type, t.routine, arguments);
+    argument_list list = {which, .is_c_form = is_redistribution(&t) && (t.uses_c_form || which == STOCK)};
+    for (const char *name = interfaces[index_of(t.routine)].signature; *name; name++) {
+        if (strchr(by_address, *name)) {
+            pass_address(&list, addresses[strchr(by_address, *name) - by_address]);
+        } else if (strchr(integers, *name)) {
+            pass_integer(&list, values[strchr(integers, *name) - integers]);
+        } else {
+            const test_operand *own = &x[*name - 'A'];
+            bool is_original = which == STOCK && t.reads_copies && *name != 'C';
+            pass_submatrix(&list, is_original ? own->matrix : &arrays[own->matrix - originals], own->part.i,
+                           own->part.j);
+        }
+    }
+    call_with_list(&list, t.type, t.routine);
 }
 
 /* Summing t terms makes about sqrt(t) roundings' worth of error in the largest partial sum. That sum is near
