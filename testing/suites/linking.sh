@@ -1,6 +1,9 @@
 # shellcheck shell=bash disable=SC2154
 # The installed library as users meet it: preloaded, relinked, and under Python. Sourced by testing/suite.
 
+# shellcheck source=testing/suites/wide.sh
+. "$source_dir/testing/suites/wide.sh"
+
 linking=$build/testing/linking
 load_privately='import ctypes, os, sys; sys.exit(ctypes.CDLL(sys.argv[1], os.RTLD_LOCAL).plain_run(b"finalize"))'
 
@@ -48,6 +51,7 @@ linking_tests() {
         python3 -c "$load_privately" "$linking/.libs/plain-module.so"
     check "$1/linking/python-relinked" serves_and_forwards LD_LIBRARY_PATH="$build/.libs:${LD_LIBRARY_PATH:-}" \
         python3 -c "$load_privately" "$linking/.libs/relinked-module.so"
+    wide_tests "$1"
     check "$1/linking/blacs-exit" ends_cleanly blacs_exit
     check "$1/linking/exit-without-finalize" ends_cleanly exit
     check "$1/linking/killed" ring_is_private_and_dies_with_the_job
