@@ -33,8 +33,8 @@ class Scalift(AutotoolsPackage, CudaPackage):
     depends_on("hwloc@2:", when="+cuda")
     depends_on("nccl@2.14:", when="+nccl")
 
-    conflicts("^openblas+ilp64", msg="Scalift needs 32-bit integers")
-    conflicts("^intel-oneapi-mkl+ilp64", msg="Scalift needs 32-bit integers")
+    conflicts("^openblas+ilp64", msg="Build with 32-bit integers; programs may have 64")
+    conflicts("^intel-oneapi-mkl+ilp64", msg="Build with 32-bit integers; programs may have 64")
 
     def configure_args(self) -> list[str]:
         spec = self.spec
