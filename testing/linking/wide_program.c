@@ -112,7 +112,7 @@ static void diagonalize(int64_t order, int64_t lwork, int64_t liwork)
 /* A query reads no element, so the matrices can be described as larger than they are. */
 static void ask_for_long_arrays(void)
 {
-    const int64_t order = 100000 / OWN * OWN, own = order / 2;
+    const int64_t order = 99968, own = order / 2;
     fill(&a, 1, order), fill(&c, 0, order);
     a.descriptor[2] = c.descriptor[2] = order, a.descriptor[8] = c.descriptor[8] = own;
     iwork[0] = UNSET;
