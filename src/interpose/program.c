@@ -16,9 +16,3 @@ const char *known_mpi_mismatch(void)
     }
     return mismatch;
 }
-
-const char *program_mismatch(const void *caller)
-{
-    (void)caller;
-    return known_mpi_mismatch();
-}

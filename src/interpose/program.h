@@ -6,6 +6,5 @@
 
 /* As mpi_mismatch, and makes it known in one warning that intercepted calls are forwarded unread. */
 const char *known_mpi_mismatch(void);
-const char *program_mismatch(const void *caller);
 
 #endif

@@ -101,7 +101,7 @@ static intptr_t intercept_elpa(const elpa_routine *r, elpa_arguments x, any_func
         set_being_tuned(data, r->starts_tuning && (int)result);
         return result;
     }
-    if (forwarded == r || !x.handle.library || program_mismatch(address_of(next)))
+    if (forwarded == r || !x.handle.library || known_mpi_mismatch())
         return forward(r, next, x.words);
     call self;
     x.is_being_tuned = is_being_tuned(data);
