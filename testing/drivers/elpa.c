@@ -199,8 +199,10 @@ static elpa_t make_handle(const elpa_case *c, const test_matrix *a, MPI_Comm lin
 /* A generic form of these is misprinted in 2022.11. */
 #if ELPA_API_VERSION >= 20220000
 #define SKEW(what, t) elpa_skew_##what##_a_h_a_##t
-#else
+#elif ELPA_API_VERSION >= 20211125
 #define SKEW(what, t) elpa_skew_##what##_all_host_arrays_##t
+#else
+#define SKEW(what, t) elpa_skew_##what##_##t
 #endif
 #define CALL_SKEW(R, t)                                                                               \
     (has_vectors(c) ? SKEW(eigenvectors, t)(handle, (R *)x->a.data, x->values, (R *)x->q.data, error) \
@@ -411,8 +413,9 @@ static elpa_case draw(dice *d, const char *name)
     c.n = forces_distribution() ? least_distributed_order() + c.n % 20 : c.n;
     c.wanted = roll(d, 0, 1) ? c.n : roll(d, 1, c.n);
     c.block = 1 << roll(d, 0, forces_distribution() ? 4 : 5);
-    c.uplo_a = roll_letter(d, c.routine == PXGEMM_MULTIPLY ? "NtC" : "FuL");
-    c.uplo_c = roll_letter(d, c.routine == PXGEMM_MULTIPLY ? "NTc" : "FuL");
+    const char *letters = c.routine != PXGEMM_MULTIPLY ? "FuL" : is_complex(c.type) ? "NcC" : "NtC";
+    c.uplo_a = roll_letter(d, letters);
+    c.uplo_c = roll_letter(d, letters);
     c.multiplies_a_by_itself = c.routine == HERMITIAN_MULTIPLY && c.uplo_a == 'F' && roll(d, 0, 1);
     c.passes_communicators = roll(d, 0, 1);
     c.obstacle = roll(d, 0, 3) ? NO_OBSTACLE : (obstacle)roll(d, 1, NO_ROOM);

@@ -103,14 +103,14 @@ serves_c_callers_of_any_compiler() {
 }
 
 serves_flang() {
-    local flang own
+    local flang own offload=(always never)
     flang=$(compgen -c flang | grep -E '^flang(-new)?(-[0-9]+)?$' | sort -u)
     [[ $flang && $mpi_family = openmpi ]] || return "$SKIP"
     for flang in $flang; do
         "$flang" -o program "$source_dir/testing/linking/elpa_by_flang.f90" -lmpi_mpifh -lmpi \
             -L"$(dirname "$(realpath "$(command -v "$flang")")")/../lib" || return 1
         for own in 0 1; do
-            runs 1 SCALIFT_OFFLOAD=$( ((own)) && echo never || echo always) LD_PRELOAD="$library" ./program &&
+            runs 1 SCALIFT_OFFLOAD="${offload[own]}" LD_PRELOAD="$library" ./program &&
                 expect_line '^right$' && expect_count "$own" "^ELPA's own" || return 1
         done
     done
@@ -125,7 +125,7 @@ sweeps_the_newest_elpa() {
     export LD_LIBRARY_PATH=$PWD:${LD_LIBRARY_PATH:-}
     for archive in libelpa.so libelpa.a; do
         $(make_variable FC) -o program elpa.o "$build"/.libs/{libharness.a,libscalift-open.so} "$root/lib/$archive" "${scalapack_libs[@]}" \
-            -llapack -lblas -lstdc++ -Wl,-rpath,"$build/.libs:$root/lib" && launch 4 ./program 70000 150 || return 1
+            -llapack -lblas -lstdc++ -Wl,--no-relax,-rpath,"$build/.libs:$root/lib" && launch 4 ./program 70000 150 || return 1
     done
 }
 
@@ -162,9 +162,9 @@ elpa_tests() {
         python3 -c "$load_elpa_privately" "$linking/.libs/elpa-module.so"
     check "$1/elpa/symbolic" with_elpa reaches_a_symbolic_elpa
     check "$1/elpa/unknown-version" with_elpa leaves_an_unknown_elpa_alone
-    check "$1/elpa/linked-first" with_elpa names_an_elpa_that_comes_first
     check "$1/elpa/static/sweep" sweeps_a_static_elpa
     [[ $1 = host ]] || return 0
+    check host/elpa/linked-first with_elpa names_an_elpa_that_comes_first
     check host/elpa/idle with_elpa is_silent_on_an_idle_elpa
     check host/elpa/static/program serves_a_static_elpa
     check host/elpa/static/stripped names_a_stripped_elpa

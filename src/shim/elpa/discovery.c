@@ -71,6 +71,7 @@ __attribute__((constructor)) static void find_every_elpa(void)
                     : 0;
     for (int i = 0; i < count; i++)
         adopt(elpa_library_at(places[i]));
+    (void)dlerror(); /* the program must not find our failed lookups there */
 }
 
 int elpa_init(int version);

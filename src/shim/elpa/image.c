@@ -13,9 +13,10 @@ struct listed_symbol {
     char name[];
 };
 
-#define FOR_EACH_SEGMENT(segment, info)                                                                   \
-    for (const Elf64_Phdr *segment = (info)->dlpi_phdr; segment < (info)->dlpi_phdr + (info)->dlpi_phnum; \
-         segment++) /* NOLINT(bugprone-macro-parentheses) */
+static const Elf64_Phdr *end_of_segments(const struct dl_phdr_info *info)
+{
+    return info->dlpi_phdr + info->dlpi_phnum;
+}
 
 static void *in_memory(const struct dl_phdr_info *info, uintptr_t address)
 {
@@ -24,11 +25,11 @@ static void *in_memory(const struct dl_phdr_info *info, uintptr_t address)
 
 static uintptr_t dynamic_entry(const struct dl_phdr_info *info, int tag)
 {
-    FOR_EACH_SEGMENT(segment, info)
-    for (const Elf64_Dyn *entry = in_memory(info, segment->p_vaddr);
-         segment->p_type == PT_DYNAMIC && entry->d_tag; entry++)
-        if (entry->d_tag == tag)
-            return entry->d_un.d_val;
+    for (const Elf64_Phdr *segment = info->dlpi_phdr; segment < end_of_segments(info); segment++)
+        for (const Elf64_Dyn *entry = in_memory(info, segment->p_vaddr);
+             segment->p_type == PT_DYNAMIC && entry->d_tag; entry++)
+            if (entry->d_tag == tag)
+                return entry->d_un.d_val;
     return 0;
 }
 
@@ -66,9 +67,9 @@ static int take_segments(struct dl_phdr_info *info, size_t size, void *state)
 {
     (void)size;
     image *x = state;
-    FOR_EACH_SEGMENT(segment, info)
-    if (segment->p_type == PT_LOAD && object_holds(x->object, in_memory(info, segment->p_vaddr)))
-        x->segments = (struct dl_phdr_info){info->dlpi_addr, NULL, info->dlpi_phdr, info->dlpi_phnum};
+    for (const Elf64_Phdr *segment = info->dlpi_phdr; segment < end_of_segments(info); segment++)
+        if (segment->p_type == PT_LOAD && object_holds(x->object, in_memory(info, segment->p_vaddr)))
+            x->segments = (struct dl_phdr_info){info->dlpi_addr, NULL, info->dlpi_phdr, info->dlpi_phnum};
     return x->segments.dlpi_phnum;
 }
 
@@ -101,9 +102,10 @@ static bool is_loaded_from(const image *x, mapped_file file, const Elf64_Ehdr *h
 {
     const struct dl_phdr_info *info = &x->segments;
     bool is_same = file_has(file, header->e_phoff, info->dlpi_phdr, info->dlpi_phnum * sizeof(Elf64_Phdr));
-    FOR_EACH_SEGMENT(segment, info)
-    if (segment->p_type == PT_NOTE)
-        is_same &= file_has(file, segment->p_offset, in_memory(info, segment->p_vaddr), segment->p_filesz);
+    for (const Elf64_Phdr *segment = info->dlpi_phdr; segment < end_of_segments(info); segment++)
+        if (segment->p_type == PT_NOTE)
+            is_same &=
+                file_has(file, segment->p_offset, in_memory(info, segment->p_vaddr), segment->p_filesz);
     return is_same;
 }
 
@@ -170,16 +172,16 @@ symbol image_symbol(const image *x, const char *name)
 static bool may_hold_constants(const struct dl_phdr_info *info, const Elf64_Phdr *segment)
 {
     bool has_own_segment = false;
-    FOR_EACH_SEGMENT(other, info)
-    has_own_segment |= other->p_type == PT_LOAD && other->p_flags == PF_R && other->p_offset;
+    for (const Elf64_Phdr *other = info->dlpi_phdr; other < end_of_segments(info); other++)
+        has_own_segment |= other->p_type == PT_LOAD && other->p_flags == PF_R && other->p_offset;
     return segment->p_type == PT_LOAD &&
            (segment->p_flags == PF_R || (segment->p_flags == (PF_R | PF_X) && !has_own_segment));
 }
 
 const char *image_text(const image *x, const char *text, const char *from)
 {
-    FOR_EACH_SEGMENT(segment, &x->segments)
-    {
+    for (const Elf64_Phdr *segment = x->segments.dlpi_phdr; segment < end_of_segments(&x->segments);
+         segment++) {
         const char *start = in_memory(&x->segments, segment->p_vaddr), *end = start + segment->p_filesz;
         start = (uintptr_t)from > (uintptr_t)start ? from : start;
         const char *found = may_hold_constants(&x->segments, segment) && start < end

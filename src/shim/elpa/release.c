@@ -67,9 +67,10 @@ static release_kind release_by_trial(int (*start)(int))
     pid_t child = fork();
     if (!child)
         try_versions(start, shared);
-    while (child > 0 && waitpid(child, NULL, 0) < 0 && errno == EINTR)
+    int ending = 0;
+    while (child > 0 && waitpid(child, &ending, 0) < 0 && errno == EINTR)
         continue;
-    release_kind answer = *shared;
+    release_kind answer = WIFSIGNALED(ending) && *shared != RELEASE_IS_KNOWN ? RELEASE_IS_UNTESTED : *shared;
     munmap(shared, sizeof *shared);
     return answer;
 }

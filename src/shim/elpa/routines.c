@@ -10,6 +10,7 @@
 #include "support/text.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 static int option(const elpa_arguments *x, const char *name)
 {
@@ -284,6 +285,18 @@ static bool try_product_with_itself(call *c, const elpa_arguments *x)
            answer(x, ERROR, ELPA_OK);
 }
 
+/* Only the ELPA 2020.05 inside ELSI clears c beyond ncb columns. It alone has the first of these options
+ * without the second. */
+static void clear_further_columns(const elpa_arguments *x, view result)
+{
+    if (elpa_option(x->handle, "multiply_at_a", -1) < 0 || elpa_option(x->handle, "nvidia-gpu", -1) >= 0)
+        return;
+    int64_t rows = smaller(option(x, "local_nrows"), result.ld);
+    for (int64_t col = local_extent(&result.cols, view_cols(result));
+         col < smaller(option(x, "local_ncols"), integer_in(x, NCOLS_C)); col++)
+        memset(local_element(&result, 0, col), 0, (size_t)(rows * element_size(result.type)));
+}
+
 /* c = a' b. Where only a triangle of c is asked for, ELPA leaves the rest undefined. */
 bool try_elpa_hermitian_multiply(call *c, const elpa_arguments *x)
 {
@@ -303,13 +316,15 @@ bool try_elpa_hermitian_multiply(call *c, const elpa_arguments *x)
             ? serve_product(c, one_term(ONE, view_adjoint(a), b, ZERO,
                                         of_c != 'F' && cols == n ? view_triangle(result, of_c) : result))
             : serve_triangular_product(c, view_adjoint(view_triangle(a, of_a)), b, result);
+    if (is_served)
+        clear_further_columns(x, result);
     return is_served && answer(x, ERROR, ELPA_OK);
 }
 
-/* T conjugates too, and any letter but those two leaves the factor as it is. */
+/* Whether T conjugates a complex factor depends, in ELPA, on the other letter. */
 static view with_op(call *c, view factor, char letter)
 {
-    return view_with_op(factor, call_option(c, "trans", letter == 'T' || letter == 'C' ? 'C' : 'N', "NC"));
+    return view_with_op(factor, call_option(c, "trans", letter, is_complex(c->type) ? "NC" : "NTC"));
 }
 
 /* c = op(a) op(b). ELPA takes ncb for the columns of a too, so it multiplies only square matrices. */
