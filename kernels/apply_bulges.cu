@@ -88,7 +88,9 @@ template <typename Real, int Parts> __global__ void arrange_blocks(eigen_call x,
         const int j = index / ROWS, place = index % ROWS - j, sweep = first_sweep + j;
         const bool exists = sweep && place >= 0 && place < BAND && sweep + offset + place < n;
         v[j][index % ROWS] =
-            exists ? converted<double>(at<element<Real, Parts>>(x.a, offset + place, n - sweep)) : T{};
+            exists
+                ? converted<double>(at<element<Real, Parts>>(x.a, offset + place, applied_column(&x, sweep)))
+                : T{};
     }
     __syncthreads();
     T sum = {};

@@ -63,6 +63,7 @@ template <typename Real, int Parts> __device__ void chase_sweep(const eigen_call
     __shared__ T shares[2][WORKERS + 1][WARP];
     T *const band = static_cast<T *>(x.scratch);
     const int lane = threadIdx.x % WARP, first = threadIdx.x / WARP % WORKERS * COLUMNS, n = x.rows;
+    const int kept = kept_column(&x, sweep);
     const bool is_worker = threadIdx.x < WORKERS * WARP;
     int steps_ahead = is_worker && sweep > 1 ? 0 : INT_MAX;
     T v_part[COLUMNS] = {};
@@ -119,8 +120,8 @@ template <typename Real, int Parts> __device__ void chase_sweep(const eigen_call
         __syncthreads();
         if (threadIdx.x == WORKERS * WARP)
             store_release(counters_of(x) + sweep, top + BAND < n ? step + 1 : INT_MAX);
-        if (has_row && !first && x.b.data)
-            at<element<Real, Parts>>(x.b, row - sweep, n - sweep) = converted<Real>(v);
+        if (has_row && !first && kept >= 0)
+            at<element<Real, Parts>>(x.b, row - sweep, kept) = converted<Real>(v);
     }
 }
 

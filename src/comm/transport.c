@@ -13,7 +13,7 @@
 /* An optional connection is timed against MPI. No plan or sum may rely on one. */
 static bool is_optional(const transport *t, connection_need need)
 {
-    return need != CONNECT_AT_ANY_SPEED && !connection_is_expected(t, need == CONNECT_FOR_DEVICE_ARRAYS);
+    return need != CONNECT_AT_ANY_SPEED && !connection_is_expected(t, need == CONNECT_IF_FAST);
 }
 
 static void connect_link(const grid *grid, const device_context *context, team_link *link,
@@ -42,7 +42,7 @@ static void connect_link(const grid *grid, const device_context *context, team_l
         return;
     logger_write(LOG_PATH, "transport", "MPI stays in use between GPUs: %s", own.detail);
     /* NCCL refuses two teams on one GPU, which is no news. */
-    bool is_news = need != CONNECT_FOR_DEVICE_ARRAYS || t->is_demanded || grid->teams->spans_devices;
+    bool is_news = need != CONNECT_IF_FAST || t->is_demanded || grid->teams->spans_devices;
     static atomic_bool has_warned;
     if (!is_timed && is_news && outcome.status > STATUS_DECLINED && !atomic_exchange(&has_warned, true))
         log_line("warning: using MPI between GPUs, because NCCL does not work on rank %d (%s)", world_rank(),

@@ -7,7 +7,7 @@
 #include "grid/teams.h"
 #include "runtime/device_context.h"
 
-typedef enum { CONNECT_WHEN_IT_PAYS, CONNECT_FOR_DEVICE_ARRAYS, CONNECT_AT_ANY_SPEED } connection_need;
+typedef enum { CONNECT_WHEN_IT_PAYS, CONNECT_IF_FAST, CONNECT_AT_ANY_SPEED } connection_need;
 
 /* Whether a call can count on NCCL, unless that fails, whatever calls came before it. */
 static inline bool connection_is_expected(const transport *t, bool has_device_array)

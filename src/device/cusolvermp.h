@@ -18,7 +18,7 @@ typedef struct {
 enum { LEAST_TILES_PER_DEVICE = 4 };
 
 typedef struct {
-    task_kind kind; /* TASK_GETRF, TASK_GEQRF or TASK_EIGENVECTORS */
+    task_kind kind; /* TASK_GETRF or TASK_GEQRF */
     element_type type;
     int64_t rows, cols;
     device_layout layout;
@@ -27,9 +27,9 @@ typedef struct {
 
 /* LU and QR work in place. The first row of devices gets a 64-bit pivot for each of its columns, and a
  * singular matrix may come out as NaN with an INFO of 0. Taus lie likewise, but a device that has no part of
- * their panel gets zeros. The eigenproblem destroys `a`, and gives every device all values. */
+ * their panel gets zeros.  */
 typedef struct {
-    void *a, *numbers, *vectors;
+    void *a, *numbers;
     workspace workspace;
 } cusolvermp_operands;
 

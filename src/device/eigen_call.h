@@ -2,6 +2,7 @@
 #ifndef SCALIFT_EIGEN_CALL_H
 #define SCALIFT_EIGEN_CALL_H
 
+#include "device/copy_call.h"
 #include "layout/strided.h"
 
 #include <math.h>
@@ -22,6 +23,7 @@ typedef struct {
     strided a, b, c;
     int rows, cols; /* of c */
     int first, groups, depth;
+    index_side share;
     void *scratch, *d;
 } eigen_call;
 
@@ -94,9 +96,25 @@ SHARED_FUNCTION int64_t band_index(int i, int j)
 
 /* A sweep is named after its first row, from 1. Its reflectors, of BAND rows each but for the last, lie end
  * to end above the diagonal of the matrix, in the column that has just room for them. */
-SHARED_FUNCTION char *bulge_reflector(const strided *matrix, int n, int sweep, int row)
+SHARED_FUNCTION int sweep_column(int n, int sweep)
 {
-    return strided_element(matrix, row - sweep, n - sweep);
+    return n - sweep;
+}
+
+/* That column in TASK_CHASE's b; or -1 if this device keeps none of the sweep's reflectors. */
+SHARED_FUNCTION int kept_column(const eigen_call *x, int sweep)
+{
+    int col = sweep_column(x->rows, sweep);
+    return x->b.data && axis_place_of_index(x->share.layout, col) == x->share.place
+               ? (int)axis_count(x->share.layout, col, x->share.place)
+               : -1;
+}
+
+/* Likewise in TASK_APPLY_BULGES's a, which begins with the last sweep. */
+SHARED_FUNCTION int applied_column(const eigen_call *x, int sweep)
+{
+    int end = x->first + x->groups * SWEEP_GROUP;
+    return (end < x->rows ? end : x->rows) - 1 - sweep;
 }
 
 /* Scratch for TASK_APPLY_BULGES, for each group: its reflectors, arranged for the tensor cores, and counters.

@@ -211,6 +211,7 @@ eigen_call task_as_eigen(const task *work)
                         work->first,
                         work->groups,
                         work->depth,
+                        work->share,
                         operand_data(&work->scratch),
                         operand_data(&work->d)};
 }

@@ -39,10 +39,10 @@ typedef enum {
 
     /* The stages of our eigensolver, on column-major tiles. */
     TASK_PANEL_QR, /* factors the BAND columns of c, as LAPACK does. b = [V T, V], and d = 1 / tau */
-    TASK_CHASE, /* reduces the band a to the tridiagonal c. Its reflectors go to b unless that is empty, and
-                   the phases that make c real go to d */
-    TASK_APPLY_BULGES, /* multiplies c by the reflectors in a, for `groups` groups of sweeps from sweep
-                          `first`. It moves rows in pairs, so an odd c needs a spare row */
+    TASK_CHASE, /* reduces the band a to the tridiagonal c. The phases that make c real go to d. Unless b is
+                   empty, it is the `share` of a matrix whose columns get the reflectors (see sweep_column) */
+    TASK_APPLY_BULGES, /* multiplies c by the reflectors of `groups` groups of sweeps from sweep `first`,
+                          whose columns are a. It moves rows in pairs, so an odd c needs a spare row */
     TASK_MERGE, /* merges the blocks of the tridiagonal c at `depth`, and leaves their secular equations in d
                  */
     TASK_MERGE_VECTORS, /* c = each block's vectors from `first` on, in terms of those of its halves, from d
@@ -143,6 +143,7 @@ typedef struct {
     formula how;
     int rows_per_scale;       /* if not 0, so many rows of the result share a row of b. A power of two */
     int first, groups, depth; /* of the eigensolver's stages */
+    index_side share;         /* likewise */
     bool may_be_subnormal;    /* the diagonal of TASK_TRSM, whose reciprocals would then overflow */
 } task;
 

@@ -125,7 +125,7 @@ static bool factor_on_all_devices(pipeline *p, scaled_matrix *a, char *numbers)
     scale_matrix(p, a->scale, a->here);
     bool is_done = !a->goes_by_column && factor_in_cusolvermp(p, a->here, numbers) &&
                    isfinite(matrix_largest(p, a->here)) &&
-                   fetch_diagonal(p, a->here, numbers + tau_bytes(a->host));
+                   fetch_diagonal(p, a->here, a->here.type, numbers + tau_bytes(a->host));
     if (is_done)
         bring_home(p, a);
     pipeline_release(p, a->room);

@@ -136,7 +136,7 @@ static bool has_regular_factors(pipeline *p, view matrix, pivots pivots)
     int64_t steps = step_count(matrix);
     void *diagonal = pipeline_allocate(p, steps, element_size(matrix.type));
     bool is_regular = diagonal && isfinite(matrix_largest(p, matrix)) &&
-                      fetch_diagonal(p, matrix, diagonal) &&
+                      fetch_diagonal(p, matrix, matrix.type, diagonal) &&
                       elements_are_nonzero(matrix.type, diagonal, steps) &&
                       pivots_are_in_range(pivots, steps, view_rows(matrix));
     free(diagonal);

@@ -1,57 +1,126 @@
 /* A panel's reflectors I - V T V' change the rest of the matrix by -(V W' + W V'). Several panels' changes
- * gather as left = [V W ...] and right = [W V ...], and are then made at once. */
+ * gather as left = [V W ...] and right = [W V ...], and are then made at once.
+ *
+ * Every team keeps all of those two. The team that holds a panel factors it, and broadcasts its reflectors.
+ * Each team multiplies them by its own columns, and the teams gather the pieces. No sum crosses devices. */
 #include "engine/he2hb.h"
 
 #include "engine/reflectors.h"
 #include "engine/trsm.h"
-#include "matrix/tiling.h"
+#include "matrix/columns.h"
 #include "support/arithmetic.h"
 
-/* The columns whose panels gather. Twice as many go in a block of Q. */
-static int64_t gathered_width(int64_t n)
+enum { PANEL_DEPTH = 2 * BAND };
+
+device_layout eigen_layout(int64_t n, int teams)
 {
-    return clamped(rounded_up(n / 32, BAND), INT64_C(2) * BAND, FAST_DEPTH / 2);
+    enum { TILES_PER_TEAM = 8, WIDEST = FAST_DEPTH / 2 };
+    return teams == 1 ? FIRST_TEAM
+                      : (device_layout){
+                            1, teams, clamped(rounded_down(n / teams / TILES_PER_TEAM, BAND), BAND, WIDEST)};
 }
 
-static int64_t block_width(int64_t n)
+/* The columns of a block of Q. On several devices it is a tile. */
+static int64_t block_width(view a)
 {
-    return 2 * gathered_width(n);
+    return is_distributed(a) ? tile_side(a)
+                             : 2 * clamped(rounded_up(view_rows(a) / 32, BAND), PANEL_DEPTH, FAST_DEPTH / 2);
 }
 
-int64_t finished_together(int64_t n, int64_t vectors)
+static int64_t gathered_depth(view a)
 {
-    return rounded_up(divided_up(vectors, clamped(vectors / (2 * block_width(n)), 1, 4)), CUT);
+    return larger(rounded_down(block_width(a), PANEL_DEPTH), PANEL_DEPTH);
+}
+
+int64_t finished_together(view a, int64_t vectors)
+{
+    int64_t parts = is_distributed(a) ? 1 : clamped(vectors / (2 * block_width(a)), 1, 4);
+    return rounded_up(divided_up(vectors, parts), CUT);
 }
 
 typedef struct {
-    view left, right, small, exchange;
+    view left, right; /* their rows are those of the matrix from `top` on, and then padding */
+    int64_t top;
+    view pieces; /* of a product, one from each team */
+    view small, exchange;
 } reduction_scratch;
 
-/* Makes the first `depth` columns' changes in some columns of `a`, from the diagonal down. */
-static void update_columns(pipeline *p, view a, const reduction_scratch *s, int64_t depth, range cols)
+/* A round has one tile of each team. */
+static int64_t round_width(view a)
 {
-    range rows = from_index(cols.start), gathered = {0, depth};
-    multiply_tiles(p, MINUS_ONE, view_block(s->left, rows, gathered),
-                   view_adjoint(view_block(s->right, cols, gathered)), ONE, view_block(a, rows, cols));
+    return tile_side(a) * a.cols.layout.procs;
+}
+
+static int64_t padded_order(view a)
+{
+    return is_distributed(a) ? rounded_up(view_rows(a), round_width(a)) : view_rows(a);
+}
+
+/* Rows that are done with would otherwise travel in every broadcast. */
+static void drop_finished_rounds(view a, reduction_scratch *s, int64_t start)
+{
+    if (!is_distributed(a))
+        return;
+    s->top = rounded_down(start, round_width(a));
+    s->left = tile_in(s->left, a, padded_order(a) - s->top, view_cols(s->left));
+    s->right = tile_in(s->right, a, padded_order(a) - s->top, view_cols(s->right));
+}
+
+/* The rows of `left` or `right` that go with those of the matrix. */
+static view rows_from(view a, const reduction_scratch *s, view gathered, int64_t start)
+{
+    return view_row_panel(gathered, (range){start - s->top, view_rows(a) - start});
+}
+
+/* Makes the first `depth` columns' changes in some columns of one tile, from the row `start` down. */
+static void update_columns(pipeline *p, view a, const reduction_scratch *s, int64_t depth, int64_t start,
+                           range cols)
+{
+    range gathered = {0, depth};
+    multiply_tiles(
+        p, MINUS_ONE, view_col_panel(rows_from(a, s, s->left, start), gathered),
+        view_adjoint(view_block(rows_from(a, s, s->right, cols.start), (range){0, cols.length}, gathered)),
+        ONE, own_part(view_block(a, from_index(start), cols)));
+}
+
+/* These columns of `left` get A y, where A is the matrix from `start` on. A team's columns of A give those
+ * rows. */
+static void multiply_rest(pipeline *p, view a, const reduction_scratch *s, int64_t start, view y, range to)
+{
+    view rest = view_block(a, from_index(start), from_index(start));
+    if (!is_distributed(a)) {
+        multiply_tiles(p, ONE, rest, y, ZERO, view_col_panel(rows_from(a, s, s->left, start), to));
+        return;
+    }
+    int teams = a.cols.layout.procs;
+    view pieces = tile_in(s->pieces, a, view_rows(s->left) / teams, (int64_t)teams * BAND);
+    range own = own_span(&a.cols, from_index(start));
+    own.start -= s->top / teams;
+    multiply_tiles(p, ONE, view_adjoint(own_part(rest)), y, ZERO,
+                   view_block(pieces, own, (range){(int64_t)a.cols.coordinate * BAND, BAND}));
+    pipeline_communicate(p, ALL_GATHER, column_holders(a), 0, pieces);
+    view packed = view_dense(a.type, IN_PACKED, pieces.data, view_rows(s->left), BAND, 0);
+    packed.rows.layout = a.cols.layout;
+    pipeline_run(p, (task){TASK_TRANSFORM, ONE, .a = packed, .c = view_col_panel(s->left, to)});
 }
 
 static void reduce_panel(pipeline *p, const band_reduction *r, const reduction_scratch *s, int64_t depth,
                          int64_t start)
 {
-    range cols = {start, BAND}, rows = from_index(start + BAND), gathered = {0, depth}, first = {depth, BAND},
-          second = {depth + BAND, BAND};
-    view left = view_row_panel(s->left, rows), right = view_row_panel(s->right, rows);
+    range cols = {start, BAND}, gathered = {0, depth}, first = {depth, BAND}, second = {depth + BAND, BAND};
+    view left = rows_from(r->a, s, s->left, start + BAND), right = rows_from(r->a, s, s->right, start + BAND);
     view y = view_col_panel(right, first), v = view_col_panel(right, second),
-         w = view_col_panel(left, second);
-    update_columns(p, r->a, s, depth, cols);
-    pipeline_run(p, (task){TASK_PANEL_QR, .b = view_col_panel(right, (range){depth, INT64_C(2) * BAND}),
-                           .c = view_block(r->a, rows, cols), .d = view_col_panel(r->inverse_taus, cols),
-                           .scratch = s->exchange});
+         w = view_col_panel(left, second), both = view_col_panel(right, (range){depth, PANEL_DEPTH});
+    update_columns(p, r->a, s, depth, start, cols);
+    pipeline_run(p, (task){TASK_PANEL_QR, .b = both,
+                           .c = own_part(view_block(r->a, from_index(start + BAND), cols)),
+                           .d = view_col_panel(r->inverse_taus, cols), .scratch = s->exchange});
+    broadcast_from_holder(p, r->a, start, both);
     copy_tile(p, v, view_col_panel(left, first));
 
     /* W = X - V Y'X / 2, where Y = V T, and X = A Y with the gathered changes. */
     view products = view_row_panel(s->small, gathered), square = view_row_panel(s->small, (range){0, BAND});
-    multiply_tiles(p, ONE, view_block(r->a, rows, rows), y, ZERO, w);
+    multiply_rest(p, r->a, s, start + BAND, y, second);
     multiply_tiles(p, ONE, view_adjoint(view_col_panel(right, gathered)), y, ZERO, products);
     multiply_tiles(p, MINUS_ONE, view_col_panel(left, gathered), products, ONE, w);
     multiply_tiles(p, ONE, view_adjoint(y), w, ZERO, square);
@@ -59,30 +128,35 @@ static void reduce_panel(pipeline *p, const band_reduction *r, const reduction_s
     copy_tile(p, w, y);
 }
 
+/* One device mirrors the lower triangle. Several compute both, which is sooner done than sending one. */
 static void update_rest(pipeline *p, view a, const reduction_scratch *s, int64_t depth, int64_t start)
 {
-    for (range cols = {start, FAST_DEPTH}; cols.start < view_cols(a); cols.start += cols.length)
-        update_columns(p, a, s, depth, cols);
+    for (range cols = {start, 0}; range_end(cols) < view_cols(a);) {
+        cols = rest_of_tile(a, range_end(cols), FAST_DEPTH);
+        update_columns(p, a, s, depth, is_distributed(a) ? start : cols.start, cols);
+    }
     view rest = view_block(a, from_index(start), from_index(start));
-    make_general(p, view_with_form(view_lower(rest, 0), FORM_HERMITIAN));
+    if (!is_distributed(a))
+        make_general(p, view_with_form(view_lower(rest, 0), FORM_HERMITIAN));
 }
 
 band_reduction reduce_to_band(pipeline *p, view a, bool wants_vectors)
 {
-    int64_t n = view_rows(a), width = block_width(n);
+    int64_t n = view_rows(a), width = gathered_depth(a);
     band_reduction r = {a, reshaped(new_tile(p, a, n, 1), a.type, 1, n, 1)};
-    r.factors = new_tile(p, a, width, wants_vectors ? n : 0);
+    r.factors = new_matrix_like(p, a, block_width(a), wants_vectors ? n : 0);
     int64_t room = pipeline_room(p);
-    reduction_scratch s;
-    s.left = new_tile(p, a, n, width);
-    s.right = new_tile(p, a, n, width);
+    reduction_scratch s = {new_tile(p, a, padded_order(a), width)};
+    s.right = new_tile(p, a, padded_order(a), width);
+    s.pieces = new_tile(p, a, padded_order(a), is_distributed(a) ? BAND : 0);
     s.small = new_tile(p, a, width, BAND);
     s.exchange = new_column(p, a, panel_scratch_bytes(a.type));
     for (int64_t start = 0, depth = 0; start < turns_below(p, n - BAND); start += BAND) {
         reduce_panel(p, &r, &s, depth, start);
-        depth += INT64_C(2) * BAND;
+        depth += PANEL_DEPTH;
         if (depth == width || start + BAND >= n - BAND) {
             update_rest(p, a, &s, depth, start + BAND);
+            drop_finished_rounds(a, &s, start + BAND);
             depth = 0;
         }
     }
@@ -92,29 +166,36 @@ band_reduction reduce_to_band(pipeline *p, view a, bool wants_vectors)
 
 static int64_t block_count(const band_reduction *r)
 {
-    return divided_up(larger(0, view_rows(r->a) - BAND), block_width(view_rows(r->a)));
+    return divided_up(larger(0, view_rows(r->a) - BAND), block_width(r->a));
 }
 
 static range block_columns(const band_reduction *r, int64_t number)
 {
-    int64_t n = view_rows(r->a), width = block_width(n);
-    return (range){number * width, smaller(width, n - BAND - number * width)};
+    int64_t width = block_width(r->a);
+    return (range){number * width, smaller(width, view_rows(r->a) - BAND - number * width)};
 }
 
-static view block_reflectors(pipeline *p, const band_reduction *r, range cols, view buffer)
+static view stored_reflectors(const band_reduction *r, range cols)
 {
-    return copy_reflectors(p, view_block(r->a, from_index(cols.start + BAND), cols), buffer);
+    return view_block(r->a, from_index(cols.start + BAND), cols);
+}
+
+static view block_factor(const band_reduction *r, range cols)
+{
+    return view_block(r->factors, (range){0, cols.length}, cols);
 }
 
 /* inv(T) is V'V above the diagonal, and 1 / tau on it. */
 void form_block_factors(pipeline *p, const band_reduction *r)
 {
-    int64_t n = view_rows(r->a), width = block_width(n);
-    view buffer = new_tile(p, r->a, n, width), gram = new_tile(p, r->a, width, width);
+    int64_t width = block_width(r->a);
+    view buffer = new_tile(p, r->a, view_rows(r->a), width), gram = new_tile(p, r->a, width, width);
     for (int64_t number = 0; number < block_count(r); number++) {
         range cols = block_columns(r, number);
-        view v = block_reflectors(p, r, cols, buffer), t = view_block(r->factors, all_cols(v), cols),
-             inverse = tile_for(t, gram);
+        view t = own_part(block_factor(r, cols)), inverse = tile_for(t, gram);
+        if (!view_cols(t))
+            continue;
+        view v = copy_reflectors(p, own_part(stored_reflectors(r, cols)), buffer);
         multiply_tiles(p, ONE, view_adjoint(v), v, ZERO, inverse);
         pipeline_run(p, scaled_copy(ONE, view_col_panel(r->inverse_taus, cols), diagonal_of(inverse)));
         make_identity(p, t);
@@ -122,22 +203,21 @@ void form_block_factors(pipeline *p, const band_reduction *r)
     }
 }
 
-view new_block_scratch(pipeline *p, const band_reduction *r, int64_t vectors)
+block_scratch new_block_scratch(pipeline *p, const band_reduction *r, int64_t vectors)
 {
-    int64_t n = view_rows(r->a);
-    return new_tile(p, r->a, block_width(n), rounded_up(n, CUT) + 2 * finished_together(n, vectors));
+    int64_t n = view_rows(r->a), own = axis_count(r->a.cols.layout, finished_together(r->a, vectors), 0);
+    block_scratch s = {new_tile(p, r->a, n, block_width(r->a))};
+    s.products = new_tile(p, r->a, block_width(r->a), 2 * own);
+    s.panels = panel_pool_open(p, r->a, n);
+    return s;
 }
 
-void apply_blocks(pipeline *p, const band_reduction *r, view scratch, view z)
+void apply_blocks(pipeline *p, const band_reduction *r, block_scratch *s, view z)
 {
-    int64_t n = view_rows(z), width = block_width(n), count = view_cols(z);
-    view buffer = tile_in(scratch, z, n, width),
-         products = view_col_panel(tile_in(scratch, z, width, rounded_up(n, CUT) + 2 * count),
-                                   from_index(rounded_up(n, CUT)));
     for (int64_t number = block_count(r) - 1; number >= 0; number--) {
         range cols = block_columns(r, number);
-        view v = block_reflectors(p, r, cols, buffer);
-        apply_block(p, v, view_block(r->factors, all_cols(v), cols), products,
-                    view_row_panel(z, from_index(cols.start + BAND)));
+        view v = copy_reflectors(p, panel_spread(&s->panels, stored_reflectors(r, cols)), s->reflectors);
+        apply_block(p, v, panel_spread(&s->panels, block_factor(r, cols)), s->products,
+                    own_part(view_row_panel(z, from_index(cols.start + BAND))));
     }
 }

@@ -7,9 +7,8 @@
 #include "engine/potrf.h"
 #include "engine/trsm.h"
 #include "engine/trtri.h"
-#include "matrix/cusolvermp.h"
+#include "matrix/columns.h"
 #include "matrix/grading.h"
-#include "matrix/scaling.h"
 #include "support/arithmetic.h"
 #include "support/settings.h"
 
@@ -66,44 +65,19 @@ static range wanted_indices(const eigenproblem *x, const void *values)
     return (range){start, count_up_to(x, values, x->up_to) - start};
 }
 
-/* cuSOLVERMp promises nothing for a matrix of extreme size. */
-static bool solve_on_all_devices(pipeline *p, view a, double largest, view vectors, char *values)
-{
-    element_type type = real_type(a.type);
-    double scale = balancing_factor(a.type, largest);
-    scale_matrix(p, scale, a);
-    if (!diagonalize_in_cusolvermp(p, a, vectors, values))
-        return false;
-    for (char *value = values; value < values + view_rows(a) * element_size(type);
-         value += element_size(type))
-        scalar_store(type, (scalar){scalar_load(type, value).re / scale, 0}, value);
-    return true;
-}
-
-static bool solve_on_first_device(pipeline *p, const eigenproblem *x, view a, double largest, void *values,
-                                  two_stages *stages)
+static bool solve_in_cusolver(pipeline *p, const eigenproblem *x, view a, void *values)
 {
     view column = new_column(p, a, value_bytes(x));
-    bool are_found = x->takes_two_stages
-                         ? two_stage_values(p, a, largest, most_vectors(x), column, values, stages)
-                         : pipeline_solve(p, (task){whole_solver(x), .b = column, .c = view_general(a)}) == 0;
-    return are_found && pipeline_fetch(p, column, values);
+    return pipeline_solve(p, (task){whole_solver(x), .b = column, .c = a}) == 0 &&
+           pipeline_fetch(p, column, values);
 }
 
-/* A distributed matrix gets both triangles, so that its largest element can be found at any time. */
-static view move_hermitian_in(pipeline *p, device_layout layout, view host)
-{
-    view a = move_in(p, layout, host);
-    if (!is_distributed(a))
-        return a;
-    move_into(p, implied_upper(host), view_general(a));
-    return view_general(a);
-}
-
-/* Makes `a` the standard problem, and `b` a triangle. Returns the order of a bad minor of b, or 0. */
+/* Makes the lower triangle `a` the standard problem, and `b` a triangle. Returns the order of a bad minor of
+ * b, or 0. */
 static int64_t make_standard(pipeline *p, const eigenproblem *x, view a, view b)
 {
     view l = view_with_form(b, FORM_PLAIN);
+    a = is_distributed(a) ? complete_hermitian(p, a) : a;
     if (x->treatment == B_IS_INVERSE_FACTOR) {
         apply_congruence(p, TASK_TRMM, l, a);
         return 0;
@@ -136,7 +110,7 @@ static void deliver_in_order(pipeline *p, const eigenproblem *x, view l, view al
         first = smaller(first, order[i]);
         end = larger(end, order[i] + 1);
     }
-    first = rounded_down(first, is_distributed(all) ? tile_side(all) : 1);
+
     if (count)
         transform_back(p, x, l, view_col_panel(all, (range){first, end - first}));
     for (range run = ordered_run(order, count, 0); run.length;
@@ -164,7 +138,7 @@ static bool counts_as_graded(const eigenproblem *x, grading rows)
                : rows.spread > STRICT_SPREAD && x->tolerance < STRICT_SPREAD * epsilon * rows.norm;
 }
 
-/* NVIDIA's solvers lose their reflectors' orthogonality where a column's squares underflow, as between weakly
+/* cuSOLVER loses its reflectors' orthogonality where a column's squares underflow, as between weakly
  * coupled blocks, and may not notice. That changes the sum of the squares of the vectors or the values. */
 static bool keeps_squares(pipeline *p, const eigenproblem *x, grading rows, view vectors, double *values)
 {
@@ -180,9 +154,9 @@ static bool keeps_squares(pipeline *p, const eigenproblem *x, grading rows, view
     return fabs((double)sum - rows.squares) <= (ROUNDINGS + sqrt((double)n)) * epsilon * rows.squares;
 }
 
-static bool uses_nvidias_solver(pipeline *p, const eigenproblem *x)
+static bool uses_cusolver(const eigenproblem *x)
 {
-    return !x->needs_levels && (!x->takes_two_stages || pipeline_cusolvermp(p));
+    return !x->needs_levels && !x->takes_two_stages;
 }
 
 /* Returns the vectors, unless they are still to come from the two stages; or an empty view after a failure.
@@ -190,14 +164,12 @@ static bool uses_nvidias_solver(pipeline *p, const eigenproblem *x)
 static view find_values(pipeline *p, const eigenproblem *x, view a, grading rows, double *values,
                         two_stages *stages)
 {
-    const cusolvermp_problem *spread = pipeline_cusolvermp(p);
     if (x->needs_levels)
         return diagonalize_graded(p, a, rows.largest, values, values + view_rows(a));
-    view vectors = spread ? new_matrix(p, spread->layout, a) : a;
-    bool are_found = spread ? solve_on_all_devices(p, a, rows.largest, vectors, (char *)values)
-                            : solve_on_first_device(p, x, a, rows.largest, values, stages);
-    bool is_right = are_found && (!uses_nvidias_solver(p, x) || keeps_squares(p, x, rows, vectors, values));
-    return is_right || is_trial(p) ? vectors : NO_VIEW;
+    bool is_right = x->takes_two_stages
+                        ? two_stage_values(p, a, rows.largest, most_vectors(x), values, stages)
+                        : solve_in_cusolver(p, x, a, values) && keeps_squares(p, x, rows, a, values);
+    return is_right || is_trial(p) ? a : NO_VIEW;
 }
 
 /* The small values of a chain can lie far below all of its bonds, unless rounding on the diagonal hides them.
@@ -230,17 +202,16 @@ eigen_result engine_heev(pipeline *p, const eigenproblem *x, void *scratch)
     double *values = scratch;
     int *order = (int *)(values + 3 * n);
     bool is_generalized = x->form != EIGEN_STANDARD;
-    const cusolvermp_problem *spread = pipeline_cusolvermp(p);
-    device_layout layout = spread ? spread->layout : FIRST_TEAM;
+    device_layout layout = eigen_layout(n, x->teams);
     view b = is_generalized ? move_in(p, layout, x->b) : x->b, l = view_with_form(b, FORM_PLAIN);
     int64_t room_beside_b = pipeline_room(p);
-    view a = move_hermitian_in(p, layout, x->a);
+    view a = move_in(p, layout, x->a);
     int64_t bad_minor = is_generalized ? make_standard(p, x, a, b) : 0;
     if (bad_minor) {
         pipeline_decline(p, NOT_FACTORABLE);
         return (eigen_result){.bad_minor = bad_minor};
     }
-    a = spread ? a : make_general(p, a);
+    a = complete_hermitian(p, a);
     grading rows = hermitian_grading(p, a, values);
     bool is_finite = isfinite(rows.largest);
     if (!is_finite && pipeline_decline(p, "the standard problem is not finite"))
@@ -255,7 +226,7 @@ eigen_result engine_heev(pipeline *p, const eigenproblem *x, void *scratch)
     two_stages stages;
     view vectors = is_finite ? find_values(p, x, a, rows, values, &stages) : NO_VIEW;
     if (view_is_empty(vectors) || !elements_are_finite(real_type(a.type), values, n)) {
-        if (is_finite && uses_nvidias_solver(p, x))
+        if (is_finite && uses_cusolver(x))
             return ask_for_levels(p);
         pipeline_refuse(p, STATUS_NO_CONVERGENCE, "the eigenvalues did not converge");
         return (eigen_result){0};
@@ -267,11 +238,11 @@ eigen_result engine_heev(pipeline *p, const eigenproblem *x, void *scratch)
     if (has_value_below(depth, real_type(a.type), scratch, x->is_by_value ? all_rows(a) : wanted) &&
         pipeline_decline(p, "ABSTOL asks for digits of tiny eigenvalues that only bisection finds"))
         return (eigen_result){0};
-    if (x->needs_levels)
-        pipeline_note_method(p, "level by level");
+    if (x->needs_levels || x->teams > 1)
+        pipeline_note_method(p, x->needs_levels ? "level by level" : SHARED_STAGES_METHOD);
     if (is_generalized && x->treatment == B_TO_FACTOR)
         move_out(p, b, x->b);
-    if (forms_vectors && x->takes_two_stages && !spread && !x->needs_levels)
+    if (forms_vectors && x->takes_two_stages && !x->needs_levels)
         two_stage_vectors(p, &stages, wanted, deliver_part, &(destination){x, l});
     else if (forms_vectors)
         deliver_in_order(p, x, l, vectors, order + wanted.start, wanted.length);

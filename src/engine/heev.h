@@ -1,5 +1,4 @@
-/* The Hermitian eigenproblem, standard or generalized: on one device, or under the pipeline's distributed
- * solver. */
+/* The Hermitian eigenproblem, standard or generalized. */
 #ifndef SCALIFT_HEEV_H
 #define SCALIFT_HEEV_H
 
@@ -29,9 +28,12 @@ typedef struct {
     bool spares_vectors; /* none is wanted if all values exceed `spared_above` */
     double spared_above;
     double tolerance;      /* the error that a value may have; 0 for the least */
+    int teams;             /* whose devices share the work. Several take two stages, and no levels */
     bool takes_two_stages; /* and not cuSOLVER */
     bool needs_levels;     /* the slower method, which keeps the digits of small values */
 } eigenproblem;
+
+#define SHARED_STAGES_METHOD "in two stages on several GPUs"
 
 /* Below this order cuSOLVER is faster on an H100. */
 enum { LEAST_TWO_STAGE_ORDER = 3072 };

@@ -1,13 +1,10 @@
 #include "engine/heev_2stage.h"
 
+#include "matrix/columns.h"
 #include "matrix/scaling.h"
-#include "matrix/tiling.h"
 #include "support/arithmetic.h"
 
-static int64_t vector_columns(int64_t n, int64_t vectors)
-{
-    return vectors ? larger(vectors, stedc_least_columns(n)) : 0;
-}
+#include <string.h>
 
 static int64_t chase_bytes(element_type type, int64_t n)
 {
@@ -16,14 +13,10 @@ static int64_t chase_bytes(element_type type, int64_t n)
 
 /* Groups of sweeps follow each other down the vectors, so that few vectors can fill a GPU too. These take
  * about the room that the tridiagonal problem gives back. */
-static int64_t groups_together(element_type type, int64_t n)
+static int64_t groups_together(view a)
 {
-    return clamped(n * element_size(real_type(type)) / 4096, 2, 32);
-}
-
-static int64_t bulge_scratch_bytes(element_type type, int64_t n)
-{
-    return groups_together(type, n) * sweep_group_bytes(type, n);
+    int64_t share = divided_up(view_rows(a), divided_up(column_holders(a).size, 2));
+    return clamped(share * element_size(real_type(a.type)) / 4096, 2, 32);
 }
 
 /* Every reflection rounds the diagonal. Where that is nearly constant, its mean is best left out of them. */
@@ -45,62 +38,108 @@ static void add_to_all(pipeline *p, double number, view v)
         pipeline_run(p, map_task(MAP_SUM, ONE, v, (scalar){number, 0}, NO_VIEW, v));
 }
 
+static void add_to_diagonal(pipeline *p, double number, view a)
+{
+    int64_t side = tile_side(a);
+    for (range tile = first_own_tile(&a.cols, side); tile.length; tile = next_own_tile(&a.cols, side, tile))
+        add_to_all(p, number, diagonal_of(own_tile(view_block(a, tile, tile))));
+}
+
 /* The bulges' reflectors go above the diagonal, while other tasks read below it. */
 static view above_diagonal(const two_stages *s)
 {
     return view_upper(s->band.a, 1);
 }
 
+/* Every team gets the band, whose columns then lie closer together than those of a square. */
+static view gather_band(pipeline *p, view a)
+{
+    int64_t n = view_rows(a);
+    view storage = new_tile(p, a, BAND + 1, is_distributed(a) ? n : 0);
+    return gather_columns(p, view_upper(view_lower(a, 0), -BAND),
+                          reshaped(storage, a.type, n, n, storage.ld - 1));
+}
+
+/* The chase cannot fill one GPU, so each team runs all of it, and keeps the reflectors for its own columns.
+ */
 static void chase_bulges(pipeline *p, const two_stages *s, view tridiagonal)
 {
     int64_t room = pipeline_room(p);
-    view a = s->band.a, scratch = new_column(p, a, chase_bytes(a.type, view_rows(a)));
+    view a = s->band.a, scratch = new_column(p, a, chase_bytes(a.type, view_rows(a))),
+         kept = is_distributed(a) ? own_part(a) : above_diagonal(s);
     pipeline_run_in(p, LANE_PRIORITY,
-                    &(task){TASK_CHASE, .a = view_upper(view_lower(a, 0), -BAND),
-                            .b = view_cols(s->z) ? above_diagonal(s) : NO_VIEW, .c = tridiagonal,
-                            .d = s->phases, .scratch = scratch});
+                    &(task){TASK_CHASE, .a = gather_band(p, a), .b = view_cols(s->z) ? kept : NO_VIEW,
+                            .c = tridiagonal, .d = s->phases, .scratch = scratch,
+                            .share = {a.cols.layout, a.cols.coordinate}});
     if (view_cols(s->z))
         form_block_factors(p, &s->band);
     pipeline_release(p, room);
 }
 
-bool two_stage_values(pipeline *p, view a, double largest, int64_t vectors, view column, void *scratch,
-                      two_stages *s)
+/* Each team has chased and merged by itself, and their parts fit together only if all have rounded alike. The
+ * gather joins the bits of all teams' values, which then are those of the first. */
+static bool teams_agree(pipeline *p, view values, char *of_first)
+{
+    int64_t bytes = view_rows(values) * element_size(values.type);
+    char *of_all = of_first + bytes;
+    if (!pipeline_gather(p, values, values.rows, of_all))
+        return false;
+    bool agree = memcmp(of_first, of_all, (size_t)bytes) == 0;
+    if (!agree)
+        pipeline_refuse(p, STATUS_NO_CONVERGENCE, "the GPUs have found different eigenvalues");
+    return agree;
+}
+
+bool two_stage_values(pipeline *p, view a, double largest, int64_t vectors, void *values, two_stages *s)
 {
     int64_t n = view_rows(a);
-    view values = tile_in(column, (view){real_type(a.type), .is_elsewhere = a.is_elsewhere}, n, 1);
+    view column = new_tile(p, (view){real_type(a.type), .is_elsewhere = a.is_elsewhere}, n, 1);
     double scale = factor_towards(-1, largest); /* so that no later step needs to scale */
-    pipeline_run(p, scaled_copy((scalar){scale, 0}, a, a));
-    pipeline_run(p, scaled_copy(ONE, diagonal_of(a), view_transposed(values)));
-    if (!pipeline_fetch(p, column, scratch))
+    pipeline_link(p, column_holders(a));
+    pipeline_run(p, scaled_copy((scalar){scale, 0}, own_part(a), own_part(a)));
+    if (!fetch_diagonal(p, a, column.type, values))
         return false;
-    double shift = shift_for(values.type, scratch, n);
-    add_to_all(p, -shift, diagonal_of(a));
+    double shift = shift_for(column.type, values, n);
+    add_to_diagonal(p, -shift, a);
     s->most_vectors = vectors;
     s->band = reduce_to_band(p, a, vectors);
     view tridiagonal = new_doubles(p, a, n, TRIDIAGONAL_COLUMNS);
     s->phases = new_tile(p, (view){TYPE_Z, .is_elsewhere = a.is_elsewhere}, n, 1);
-    s->z = new_tile(p, a, n, vector_columns(n, vectors));
+    s->z = new_matrix_like(p, a, n, vectors ? larger(vectors, stedc_least_columns(a)) : 0);
     chase_bulges(p, s, tridiagonal);
     s->room = pipeline_room(p);
     view found = view_col_panel(tridiagonal, (range){DIAGONAL, 1});
     add_to_all(p, shift, found); /* so that what is negligible beside it deflates */
     s->tridiagonal = find_tridiagonal_values(p, tridiagonal, s->z);
-    pipeline_run(p, scaled_copy((scalar){1 / scale, 0}, found, values));
-    return true;
+    pipeline_run(p, scaled_copy((scalar){1 / scale, 0}, found, column));
+    return pipeline_fetch(p, column, values) && (!is_distributed(a) || teams_agree(p, column, values));
+}
+
+/* For those groups of sweeps. */
+static view bulge_reflectors(const two_stages *s, range groups)
+{
+    int n = (int)view_rows(s->z), first = (int)larger(groups.start * SWEEP_GROUP, 1),
+        end = (int)smaller(range_end(groups) * SWEEP_GROUP, n);
+    return view_block(above_diagonal(s), (range){0, sweep_column(n, first)},
+                      (range){sweep_column(n, end - 1), end - first});
 }
 
 static view band_vectors(pipeline *p, const two_stages *s, range wanted)
 {
     view z = view_col_panel(s->z, (range){0, wanted.length});
-    int64_t n = view_rows(z);
+    int64_t n = view_rows(z), together = groups_together(z);
     form_tridiagonal_vectors(p, &s->tridiagonal, wanted, s->phases, z);
     pipeline_release(p, s->room);
-    view scratch = new_column(p, z, bulge_scratch_bytes(z.type, n));
-    for (int64_t end = divided_up(n, SWEEP_GROUP), first; end > 0; end = first) {
-        first = rounded_down(end - 1, groups_together(z.type, n));
-        pipeline_run(p, (task){TASK_APPLY_BULGES, .a = above_diagonal(s), .c = z, .scratch = scratch,
-                               .first = (int)first * SWEEP_GROUP, .groups = (int)(end - first)});
+    view scratch = new_column(p, z, together * sweep_group_bytes(z.type, n)),
+         copies = new_tile(p, z, n, is_distributed(z) ? smaller(together * SWEEP_GROUP, n) : 0);
+    for (int64_t end = divided_up(n, SWEEP_GROUP), first; end > 0 && !is_trial(p); end = first) {
+        first = rounded_down(end - 1, together);
+        view stored = bulge_reflectors(s, (range){first, end - first});
+        pipeline_run(p, (task){TASK_APPLY_BULGES,
+                               .a = gather_columns(p, stored,
+                                                   tile_in(copies, z, view_rows(stored), view_cols(stored))),
+                               .c = own_part(z), .scratch = scratch, .first = (int)first * SWEEP_GROUP,
+                               .groups = (int)(end - first)});
     }
     pipeline_release(p, s->room);
     return z;
@@ -110,11 +149,14 @@ view two_stage_vectors(pipeline *p, const two_stages *s, range wanted, vector_re
                        const void *state)
 {
     int64_t most = s->most_vectors;
-    view z = band_vectors(p, s, wanted), scratch = new_block_scratch(p, &s->band, most);
-    for (range cols = {0, finished_together(view_rows(z), most)}; cols.start < wanted.length;
+    view z = band_vectors(p, s, wanted);
+    block_scratch scratch = new_block_scratch(p, &s->band, most);
+    for (range cols = {0, finished_together(z, most)}; cols.start < wanted.length;
          cols.start += cols.length) {
         view part = view_col_panel(z, cols);
-        apply_blocks(p, &s->band, scratch, part);
+        apply_blocks(p, &s->band, &scratch, part);
+        /* The receiver may need that room for panels of its own. */
+        panel_pool_close(&scratch.panels);
         if (receive)
             receive(p, state, part, cols.start);
     }

@@ -1,4 +1,4 @@
-/* The eigenpairs of a Hermitian tile by way of a band and a tridiagonal matrix. The values come first, so
+/* The eigenpairs of a Hermitian matrix by way of a band and a tridiagonal matrix. The values come first, so
  * that they can decide which vectors are wanted. */
 #ifndef SCALIFT_HEEV_2STAGE_H
 #define SCALIFT_HEEV_2STAGE_H
@@ -14,11 +14,10 @@ typedef struct {
     int64_t room; /* before the tridiagonal problem's scratch */
 } two_stages;
 
-/* Collective. Destroys the tile `a`, which has both triangles and that `largest` element, and puts its
- * eigenvalues into the column, ascending. `scratch` is host memory for as many. Returns false after a fault.
- */
-bool two_stage_values(pipeline *p, view a, double largest, int64_t vectors, view column, void *scratch,
-                      two_stages *s);
+/* Collective. Destroys `a`, which lies as eigen_layout says and has both triangles and that `largest`
+ * element. Every rank gets its eigenvalues, ascending. On several devices, `values` needs room for twice as
+ * many. Returns false after a fault. */
+bool two_stage_values(pipeline *p, view a, double largest, int64_t vectors, void *values, two_stages *s);
 
 /* Gets some finished vectors, of which the first has that number among the wanted. */
 typedef void vector_receiver(pipeline *p, const void *state, view vectors, int64_t first);

@@ -48,11 +48,11 @@ static view solve_block(const refinement *r, view block, double largest)
     element_type real = real_type(block.type);
     int64_t order = view_rows(block);
     double scale = factor_towards(0, largest);
-    view column = new_column(p, block, order * element_size(real));
+
     two_stages stages;
     pipeline_run(p, scaled_copy((scalar){scale, 0}, block, block));
-    if (!two_stage_values(p, block, largest * scale, order, column, r->scratch, &stages) ||
-        !pipeline_fetch(p, column, r->scratch) || !elements_are_finite(real, r->scratch, order))
+    if (!two_stage_values(p, block, largest * scale, order, r->scratch, &stages) ||
+        !elements_are_finite(real, r->scratch, order))
         return NO_VIEW;
     for (int64_t i = 0; i < order; i++)
         r->values[r->open.start + i] =

@@ -1,4 +1,5 @@
-/* The eigenpairs of a real tridiagonal matrix, by divide and conquer. */
+/* The eigenpairs of a real tridiagonal matrix, by divide and conquer. Every team has the matrix, and finds
+ * all of its values. */
 #ifndef SCALIFT_STEDC_H
 #define SCALIFT_STEDC_H
 
@@ -7,14 +8,16 @@
 typedef struct {
     view tridiagonal; /* a tile of TRIDIAGONAL_COLUMNS in double precision */
     view merge;       /* what the last merge found */
+    range rows;       /* of the vectors, that this team works on */
     /* The vectors of all blocks of a depth lie in one tile, each in its own rows and the first columns. These
      * are for the odd depths. */
     view halves;
-    view merged, product; /* panels */
+    view merged;   /* a panel */
+    view products; /* memory for the small blocks' vectors, and at the end for panels of the result */
 } tridiagonal_solution;
 
-/* The fewest columns of the tile that will get the vectors. */
-int64_t stedc_least_columns(int64_t n);
+/* The fewest columns of the matrix that will get the vectors, which is dealt out as `a` is. */
+int64_t stedc_least_columns(view a);
 
 /* Leaves the eigenvalues in the diagonal, ascending. `z` is scratch, or has no columns if no vectors will be
  * wanted; the values are the same either way. */

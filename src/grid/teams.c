@@ -57,10 +57,11 @@ static void take_roll(const grid *grid, teams *teams)
     MPI_MUST(MPI_Allreduce, MPI_IN_PLACE, teams->members, grid->size, MPI_INT, MPI_MAX, grid->comm);
 }
 
-/* Each shape of device grid has two links, and a count of teams has at most twice its root in divisors. */
+/* Each shape of device grid has two links, and a count of teams has at most twice its root in divisors. The
+ * eigensolver may take any power of two. */
 static teams *allocate_teams(int64_t size, fault *fault)
 {
-    int64_t links = AMPLE_LINKS + 4 * (int64_t)sqrt((double)size);
+    int64_t links = AMPLE_LINKS + 4 * (int64_t)sqrt((double)size) + ilogb((double)size);
     teams *teams = allocate(1,
                             (int64_t)sizeof *teams + links * (int64_t)sizeof(team_link) +
                                 (3 * size + 1) * (int64_t)sizeof(int),

@@ -21,17 +21,10 @@ bool plan_cusolvermp(task_kind kind, view a, int teams, cusolvermp_problem *prob
     return l.side;
 }
 
-/* For pivots, taus or values. */
+/* For pivots or taus. */
 static int64_t number_bytes(int64_t cols)
 {
     return cols * (int64_t)sizeof(scalar);
-}
-
-/* The columns that have an element of the diagonal. */
-static dimension steps_of(view a)
-{
-    a.cols.window.length = smaller(view_rows(a), view_cols(a));
-    return a.cols;
 }
 
 /* Only the device with a panel's diagonal tile is sure to have its taus. */
@@ -53,33 +46,10 @@ bool factor_in_cusolvermp(pipeline *p, view a, void *numbers)
     view column = new_column(p, a, number_bytes(view_cols(a))),
          like_pivots = {TYPE_D, .is_elsewhere = a.rows.coordinate != 0}; /* one is as large as a double */
     bool is_done =
-        pipeline_solve_in_cusolvermp(p, a, column, NO_VIEW) != SOLVER_FAILED &&
+        pipeline_solve_in_cusolvermp(p, a, column) != SOLVER_FAILED &&
         (pipeline_cusolvermp(p)->kind == TASK_GETRF
              ? pipeline_gather(p, tile_in(column, like_pivots, view_cols(a), 1), steps_of(a), numbers)
              : gather_taus(p, a, tile_in(column, a, view_cols(a), 1), numbers));
-    pipeline_release(p, room);
-    return is_done;
-}
-
-bool diagonalize_in_cusolvermp(pipeline *p, view a, view vectors, void *values)
-{
-    view column = new_column(p, a, view_cols(a) * element_size(real_type(a.type)));
-    return pipeline_solve_in_cusolvermp(p, a, column, vectors) == 0 && pipeline_fetch(p, column, values);
-}
-
-bool fetch_diagonal(pipeline *p, view a, void *diagonal)
-{
-    int64_t room = pipeline_room(p), side = tile_side(a);
-    dimension steps = steps_of(a);
-    view own = tile_in(new_column(p, a, number_bytes(view_cols(a))), a, view_cols(a), 1);
-    pipeline_run(p, scaled_copy(ZERO, NO_VIEW, own));
-    for (range tile = first_own_tile(&steps, side); tile.length; tile = next_own_tile(&steps, side, tile)) {
-        view square = own_tile(view_block(a, tile, tile));
-        if (view_rows(square))
-            pipeline_run(p, scaled_copy(ONE, diagonal_of(square),
-                                        view_transposed(view_row_panel(own, own_span(&steps, tile)))));
-    }
-    bool is_done = pipeline_gather(p, own, steps, diagonal);
     pipeline_release(p, room);
     return is_done;
 }

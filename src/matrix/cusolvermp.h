@@ -11,10 +11,4 @@ bool plan_cusolvermp(task_kind kind, view a, int teams, cusolvermp_problem *prob
  * in `numbers`. Returns false after a fault. */
 bool factor_in_cusolvermp(pipeline *p, view a, void *numbers);
 
-/* Collective. Destroys `a`, and gives every rank all values. Returns false unless they have converged. */
-bool diagonalize_in_cusolvermp(pipeline *p, view a, view vectors, void *values);
-
-/* Collective. Gives every rank the diagonal. Returns false after a fault. */
-bool fetch_diagonal(pipeline *p, view a, void *diagonal);
-
 #endif

@@ -165,6 +165,29 @@ range next_own_tile(const dimension *d, int64_t side, range tile)
     return tile_from(d, side, tile.start + side * d->layout.procs);
 }
 
+dimension steps_of(view a)
+{
+    a.cols.window.length = smaller(view_rows(a), view_cols(a));
+    return a.cols;
+}
+
+bool fetch_diagonal(pipeline *p, view a, element_type type, void *diagonal)
+{
+    int64_t room = pipeline_room(p), side = tile_side(a);
+    dimension steps = steps_of(a);
+    view own = new_tile(p, (view){type, .is_elsewhere = a.is_elsewhere}, view_cols(a), 1);
+    pipeline_run(p, scaled_copy(ZERO, NO_VIEW, own));
+    for (range tile = first_own_tile(&steps, side); tile.length; tile = next_own_tile(&steps, side, tile)) {
+        view square = own_tile(view_block(a, tile, tile));
+        if (view_rows(square))
+            pipeline_run(p, scaled_copy(ONE, diagonal_of(square),
+                                        view_transposed(view_row_panel(own, own_span(&steps, tile)))));
+    }
+    bool is_done = pipeline_gather(p, own, steps, diagonal);
+    pipeline_release(p, room);
+    return is_done;
+}
+
 bool is_leaf(view v)
 {
     return v.space == IN_DEVICE && view_rows(v) <= tile_side(v);

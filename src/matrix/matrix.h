@@ -70,6 +70,12 @@ range own_span(const dimension *d, range part);
 range first_own_tile(const dimension *d, int64_t side);
 range next_own_tile(const dimension *d, int64_t side, range tile);
 
+/* The columns that have an element of the diagonal. */
+dimension steps_of(view a);
+
+/* Collective. Gives every rank the diagonal, in that type. Returns false after a fault. */
+bool fetch_diagonal(pipeline *p, view a, element_type type, void *diagonal);
+
 bool is_leaf(view v);
 
 /* The blocks of a lower triangle. */

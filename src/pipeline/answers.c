@@ -61,7 +61,7 @@ const cusolvermp_problem *pipeline_cusolvermp(const pipeline *p)
     return p->session ? &p->session->problem : NULL;
 }
 
-int64_t pipeline_solve_in_cusolvermp(pipeline *p, view a, view numbers, view vectors)
+int64_t pipeline_solve_in_cusolvermp(pipeline *p, view a, view numbers)
 {
     pipeline_fence(p);
     if (!all_are_well(p))
@@ -71,7 +71,7 @@ int64_t pipeline_solve_in_cusolvermp(pipeline *p, view a, view numbers, view vec
     workspace space = {(int *)info.data, pipeline_take(p, bytes).data, bytes};
     if (!is_trial(p))
         solver_session_run(p->session, p->grid, p->terms->routine,
-                           &(cusolvermp_operands){a.data, numbers.data, vectors.data, space}, p->fault);
+                           &(cusolvermp_operands){a.data, numbers.data, space}, p->fault);
     pipeline_note_method(p, CUSOLVERMP_METHOD);
     int64_t answer = pipeline_first_info(p, info, 0);
     pipeline_release(p, room);

@@ -56,7 +56,7 @@ void record_collective(pipeline *p, const collective *c, team_group group, regio
 
 void pipeline_communicate(pipeline *p, collective_kind kind, team_group group, int root, view tile)
 {
-    if (!p->comm || group.size == 1 || !view_rows(tile) || !view_cols(tile))
+    if (!p->comm || group.size == 1 || tile.is_elsewhere || !view_rows(tile) || !view_cols(tile))
         return;
     int64_t elements =
         tile.ld * (tile.cols.window.length - 1) + (kind == ALL_GATHER ? tile.ld : tile.rows.window.length);

@@ -98,7 +98,8 @@ typedef struct {
     algorithm *run;
     void *problem;
     appetite appetite;
-    bool first_team_only;   /* the others then need no room */
+    int busy_teams;         /* If not 0, only the first so many need room */
+    bool wants_connection;  /* between the devices, from the start */
     bool plans_for_teams;   /* so it is counted with all of them, and not as if one had all the work */
     bool can_work_in_place; /* on a lone rank's device arrays, where they lie */
     bool has_alternative;   /* which is better than a budget that leaves only tiny chunks */
@@ -175,7 +176,8 @@ static inline void pipeline_run(pipeline *p, task work)
 void pipeline_link(pipeline *p, team_group group);
 
 /* All teams of this team's group call it, for tiles of one shape. The collective takes the memory from the
- * tile's first element to its last, so nothing else may lie between its columns. `root` is a position. */
+ * tile's first element to its last, so nothing else may lie between its columns. `root` is a position. A
+ * group for which the tile is elsewhere does nothing. */
 void pipeline_communicate(pipeline *p, collective_kind kind, team_group group, int root, view tile);
 
 /* Collective. Whether passing parts of this array within the groups beats uploading them again. If so, the
@@ -197,7 +199,7 @@ const cusolvermp_problem *pipeline_cusolvermp(const pipeline *p);
 #define CUSOLVERMP_METHOD "with cuSOLVERMp"
 
 /* As pipeline_solve, for that solver, whose workspace comes from the stack. See cusolvermp_operands. */
-int64_t pipeline_solve_in_cusolvermp(pipeline *p, view a, view numbers, view vectors);
+int64_t pipeline_solve_in_cusolvermp(pipeline *p, view a, view numbers);
 
 /* As pipeline_solve, for earlier tasks, which left their INFO in a column on each team. Element i counts from
  * i * stride, and the least that is not 0 is returned. */

@@ -170,7 +170,7 @@ static needs needs_of(const grid *grid, call_terms *terms, const pipeline_reques
 {
     const teams *teams = grid->teams;
     needs n = {.is_in_place = request->can_work_in_place && can_work_in_place(teams, terms),
-               .is_idle = request->first_team_only && teams->mine != 0};
+               .is_idle = request->busy_teams && teams->mine >= request->busy_teams};
     counted_needs counted =
         failed(fault) ? (counted_needs){0} : count_needs(grid, terms, request, n.is_in_place);
     n.slots = STAGING_SLOTS + (teams->count > 1 ? 2 * EXCHANGE_SLOTS : 0);
@@ -269,7 +269,8 @@ static pipeline *try_to_open(const grid *grid, call_terms *terms, const pipeline
         return NULL;
     }
     transport_begin(grid, p->context,
-                    terms->has_device_array ? CONNECT_FOR_DEVICE_ARRAYS : CONNECT_WHEN_IT_PAYS);
+                    terms->has_device_array || request->wants_connection ? CONNECT_IF_FAST
+                                                                         : CONNECT_WHEN_IT_PAYS);
     return p;
 }
 

@@ -108,16 +108,28 @@ double cost_served(element_type type, workload work, const machine *m)
     return alone.waiting + bytes_of(type, work) / staging_rate(m, devices) + alone.arithmetic / devices;
 }
 
-/* Its rate is known only on one H100, where LU reaches 16 TFLOP/s and the eigensolver 6. The efficiency on
- * several, the start and the waits for each column are cautious guesses. */
+/* Its rate is known only on one H100, where LU reaches 16 TFLOP/s. The efficiency on several, the start and
+ * the waits for each column are cautious guesses. */
 double cost_cusolvermp(element_type type, workload work, const machine *m)
 {
     const double efficiency = 0.6, start_seconds = 3;
-    bool is_eigen = is_eigenproblem(work);
-    double rate = (is_eigen ? 6e12 : 16e12) * (is_single(type) ? 1.5 : 1);
+    double rate = 16e12 * (is_single(type) ? 1.5 : 1);
     return start_seconds + bytes_of(type, work) / staging_rate(m, m->devices) +
-           flops_of(type, work) / (efficiency * m->devices * rate) +
-           work.columns * (is_eigen ? 100e-6 : 30e-6);
+           flops_of(type, work) / (efficiency * m->devices * rate) + work.columns * 30e-6;
+}
+
+/* All figures are cautious guesses. Each device receives the matrix about three and a half times, at the rate
+ * of its bus if NCCL connects them, and takes part in two collectives for each panel. The start is a share of
+ * NCCL's. */
+double cost_shared_stages(element_type type, workload work, const machine *m, bool is_connected)
+{
+    const double efficiency = 0.8, start_seconds = 0.3, collective_seconds = 60e-6 + 10e-6 * m->devices;
+    double received = 3.5 * work.columns * work.columns * (double)element_size(type);
+    device_time alone = time_on_device(type, work, m->rates);
+    return start_seconds + alone.waiting + bytes_of(type, work) / staging_rate(m, m->devices) +
+           alone.arithmetic / (efficiency * m->devices) +
+           (2 * work.columns / BAND * collective_seconds + received / m->rates.bytes_per_second) *
+               (is_connected ? 1 : 8);
 }
 
 bool cost_favours_serving(element_type type, workload work, const machine *m)

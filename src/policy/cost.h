@@ -24,7 +24,10 @@ double cost_served(element_type type, workload work, const machine *m);
 
 bool cost_favours_serving(element_type type, workload work, const machine *m);
 
-/* LU, QR or an eigenproblem under cuSOLVERMp, on all devices. */
+/* An eigenproblem in two stages, on all of several devices. */
+double cost_shared_stages(element_type type, workload work, const machine *m, bool is_connected);
+
+/* LU or QR under cuSOLVERMp, likewise. */
 double cost_cusolvermp(element_type type, workload work, const machine *m);
 
 /* The seconds that one device takes for a call, without transfers. */

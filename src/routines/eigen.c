@@ -4,6 +4,7 @@
 #include "engine/hegst.h"
 #include "grid/teams.h"
 #include "pipeline/trial.h"
+#include "routines/eigen_devices.h"
 #include "routines/placement.h"
 #include "runtime/device_memory.h"
 #include "support/memory.h"
@@ -76,6 +77,7 @@ static void choose_method(call *c, eigenproblem *problem)
                 c->terms.math == MATH_TF32 && real_type(c->type) == TYPE_S, problem->tolerance};
     grid_broadcast(c->grid, &chosen, sizeof chosen, 0);
     problem->takes_two_stages = chosen.takes_two_stages;
+    problem->teams = 1;
     /* Products in TF32 would lose more digits than the slower method could keep. */
     problem->tolerance = chosen.is_rounded_coarsely ? INFINITY : chosen.tolerance;
 }
@@ -111,7 +113,7 @@ static bool solve_fast(call *c, eigen_job *job)
 {
     pipeline_request whole = on_first_device(diagonalize, job);
     job->problem.takes_two_stages = job->problem.takes_two_stages || is_refused_by_cusolver(c, &whole);
-    return call_run_driver(c, &(driver){job, diagonalize, diagonalize, TASK_EIGENVECTORS, job->problem.a});
+    return run_on_enough_devices(c, diagonalize, job, &job->problem);
 }
 
 /* This method runs on one device. */
@@ -120,6 +122,7 @@ static bool solve_by_levels(call *c, eigen_job *job)
     pipeline_request whole = on_first_device(diagonalize, job);
     whole.has_alternative = !c->terms.cannot_forward;
     job->problem.needs_levels = job->problem.takes_two_stages = true;
+    job->problem.teams = 1;
     c->fault = (fault){0};
     c->outcome = (verdict){0};
     if (call_run(c, whole))

@@ -52,10 +52,9 @@ bool serve_getrf(call *c, const arguments *x)
     if (!call_may_gain(c, work_of_lu(m, x->n, x->nrhs)))
         return false;
     lu_problem lu = read_lu(c, x, WRITTEN, m);
-    bool is_served = !m || !x->n
-                         ? call_end_empty(c)
-                         : call_run_driver(c, &(driver){&lu, factor_on_first_device, factor_on_all_devices,
-                                                        TASK_GETRF, lu.a, .has_passes = true});
+    bool is_served = !m || !x->n ? call_end_empty(c)
+                                 : call_run_driver(c, &(driver){&lu, factor_on_first_device,
+                                                                factor_on_all_devices, TASK_GETRF, lu.a});
     if (is_served && lu.ipiv.count)
         call_write_list(c, &lu.ipiv, lu.pivots.swaps);
     free(lu.pivots.swaps);

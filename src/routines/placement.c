@@ -3,7 +3,6 @@
 #include "matrix/cusolvermp.h"
 #include "policy/cost.h"
 #include "routines/proof.h"
-#include "routines/routines.h"
 #include "support/arithmetic.h"
 #include "support/log.h"
 #include "support/logger.h"
@@ -24,7 +23,7 @@ static pipeline_request in_cusolvermp(const driver *x, const solver_session *ses
 {
     return (pipeline_request){x->otherwise,
                               x->problem,
-                              x->has_passes ? TAKES_LEAST_ROOM : NEEDS_ALL_ROOM,
+                              TAKES_LEAST_ROOM,
                               .plans_for_teams = true,
                               .has_alternative = true,
                               .session = session,
@@ -47,16 +46,13 @@ static distribution plan_distribution(call *c, const driver *x, solver_session *
         return (distribution){NEVER};
     if (least[SETTING] == CUSOLVERMP_ALWAYS || c->origin.is_proof)
         return (distribution){FIRST, least[SETTING] == CUSOLVERMP_ALWAYS};
-    /* Between nodes NCCL may crawl, and only a stopwatch could tell. An eigenproblem has no other way. */
+    /* Between nodes NCCL may crawl, and only a stopwatch could tell.  */
     if (!teams->transport.is_trusted)
-        return (distribution){x->has_passes ? NEVER : IF_TOO_LARGE};
+        return (distribution){NEVER};
     machine m = nominal_machine(c->grid->size);
     m.devices = teams->count;
     m.rates = teams->traits.rates;
-    /* Its eigensolver always forms all vectors. */
-    workload work =
-        x->kind == TASK_EIGENVECTORS ? work_of_eigenproblem(view_rows(x->a), false, true) : c->work;
-    bool gains = CLEAR_GAIN * cost_cusolvermp(c->type, work, &m) < cost_served(c->type, c->work, &m);
+    bool gains = CLEAR_GAIN * cost_cusolvermp(c->type, c->work, &m) < cost_served(c->type, c->work, &m);
     return (distribution){gains ? FIRST : IF_TOO_LARGE};
 }
 
@@ -69,10 +65,8 @@ static void explain_absence(const call *c, bool is_forced, const fault *why)
                  world_rank(), why->detail);
 }
 
-typedef enum { SERVED, NOT_SERVED, TRY_ANOTHER } attempt;
-
 /* A proof must not pass in another way. */
-static attempt try_request(call *c, pipeline_request request)
+attempt try_request(call *c, pipeline_request request)
 {
     if (call_run(c, request))
         return SERVED;
@@ -83,9 +77,7 @@ static attempt try_request(call *c, pipeline_request request)
 
 static attempt try_cusolvermp(call *c, const driver *x, solver_session *session, bool is_forced)
 {
-    untried_path path = x->kind == TASK_GETRF   ? CUSOLVERMP_LU
-                        : x->kind == TASK_GEQRF ? CUSOLVERMP_QR
-                                                : CUSOLVERMP_EIGENSOLVER;
+    untried_path path = x->kind == TASK_GETRF ? CUSOLVERMP_LU : CUSOLVERMP_QR;
     if (c->grid->teams->spans_devices && !call_trusts(c, path))
         return TRY_ANOTHER;
     fault why = {0};
@@ -116,9 +108,5 @@ bool call_run_driver(call *c, const driver *x)
         result = try_cusolvermp(c, x, &session, plan.is_forced);
     if (result != TRY_ANOTHER)
         return result == SERVED;
-    /* Without passes, a last try gives the reason. */
-    whole.has_alternative = false;
-    return call_run(c, x->has_passes ? (pipeline_request){x->otherwise, x->problem,
-                                                          .first_team_only = x->passes_first_team_only}
-                                     : whole);
+    return call_run(c, (pipeline_request){x->otherwise, x->problem, .busy_teams = x->passes_first_team_only});
 }

@@ -1,4 +1,4 @@
-/* Where the matrix of LU, QR or an eigenproblem goes: to the first device, to all of them under cuSOLVERMp,
+/* Where the matrix of LU or QR goes: to the first device, to all of them under cuSOLVERMp,
  * or through them in passes. */
 #ifndef SCALIFT_PLACEMENT_H
 #define SCALIFT_PLACEMENT_H
@@ -8,8 +8,13 @@
 /* For an algorithm that must fit that device whole, and has an alternative. */
 static inline pipeline_request on_first_device(algorithm *run, void *problem)
 {
-    return (pipeline_request){run, problem, NEEDS_ALL_ROOM, .first_team_only = true, .has_alternative = true};
+    return (pipeline_request){run, problem, NEEDS_ALL_ROOM, .busy_teams = 1, .has_alternative = true};
 }
+
+typedef enum { SERVED, NOT_SERVED, TRY_ANOTHER } attempt;
+
+/* As call_run, for a request that has an alternative. */
+attempt try_request(call *c, pipeline_request request);
 
 typedef struct {
     void *problem;
@@ -17,7 +22,7 @@ typedef struct {
     algorithm *otherwise; /* with cuSOLVERMp if the pipeline has that, and else in passes */
     task_kind kind;       /* of cuSOLVERMp's solver */
     view a;
-    bool has_passes, passes_first_team_only;
+    bool passes_first_team_only;
 } driver;
 
 /* As call_run, with the best placement for which there is room. */

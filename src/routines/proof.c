@@ -146,23 +146,39 @@ static bool solves(proof *x, bool by_lu)
     return is_right;
 }
 
+static double dense_element(int64_t i, int64_t j)
+{
+    return small_integer(larger(i, j), smaller(i, j)) + sin((double)((i + 1) * (j + 1)));
+}
+
+/* Each team gets two tiles. A mixture x of all vectors must keep its length, and have A x = Z values. */
 static bool diagonalizes(proof *x)
 {
-    int64_t n = least_distributed_order(x);
-    double *values = new_array(x, n, sizeof *values), step = M_PI / (double)(n + 1);
+    int64_t n = INT64_C(2) * BAND * x->call.grid->teams->count + 3;
+    double *values = new_array(x, 3 * n, sizeof *values), squares = 0;
     eigenproblem problem = {
-        .a = view_as_lower(new_operand(x, TYPE_D, READ, n, n, second_difference), 'L', FORM_HERMITIAN),
+        .a = view_as_lower(new_operand(x, TYPE_D, READ, n, n, dense_element), 'L', FORM_HERMITIAN),
         .indices = {0, n},
         .tolerance = INFINITY};
     problem.z = new_operand(x, TYPE_D, WRITTEN, n, n, NULL);
-    bool is_right = serve_eigen(&x->call, problem, values);
-    for (int64_t e = 0; is_right && e < n * n; e++) {
-        int64_t i = e % n, j = e / n;
-        double size = sqrt(2 / (double)(n + 1)) * fabs(sin(step * (double)((i + 1) * (j + 1))));
-        is_right = fabs(values[j] - 2 + 2 * cos(step * (double)(j + 1))) < TOLERANCE &&
-                   fabs(fabs(element_of(problem.z, i, j)) - size) < TOLERANCE;
+    if (!serve_eigen(&x->call, problem, values))
+        return false;
+    double *mixture = values + n, *residual = mixture + n;
+    for (int64_t e = 0; e < n * n; e++) {
+        double term = element_of(problem.z, e % n, e / n);
+        mixture[e % n] += term;
+        residual[e % n] -= term * values[e / n];
     }
-    return is_right;
+    for (int64_t e = 0; e < n * n; e++)
+        residual[e % n] += element_of(problem.a, e % n, e / n) * mixture[e / n];
+    for (int64_t i = 0; i < n; i++)
+        squares += fabs(residual[i]) < TOLERANCE ? mixture[i] * mixture[i] : NAN;
+    return fabs(squares / (double)n - 1) < TOLERANCE;
+}
+
+static bool went(const proof *x, const char *method)
+{
+    return x->call.terms.method && strcmp(x->call.terms.method, method) == 0;
 }
 
 static bool is_right_on(proof *x, untried_path path)
@@ -174,9 +190,10 @@ static bool is_right_on(proof *x, untried_path path)
         return multiplies_with_scales(x, TYPE_E2M1, TYPE_E4M3, PER_16);
     case FP8_SCALES:
         return multiplies_with_scales(x, TYPE_E4M3, TYPE_E8M0, PER_32);
+    case SHARED_STAGES:
+        return diagonalizes(x) && went(x, SHARED_STAGES_METHOD);
     default:
-        return (path == CUSOLVERMP_EIGENSOLVER ? diagonalizes(x) : solves(x, path == CUSOLVERMP_LU)) &&
-               x->call.terms.method && strcmp(x->call.terms.method, CUSOLVERMP_METHOD) == 0;
+        return solves(x, path == CUSOLVERMP_LU) && went(x, CUSOLVERMP_METHOD);
     }
 }
 
@@ -184,8 +201,8 @@ static bool is_right_on(proof *x, untried_path path)
 static void prove(call *c, untried_path path)
 {
     static const char *const names[] = {
-        "a product on these GPUs together", "LU in cuSOLVERMp",          "QR in cuSOLVERMp",
-        "cuSOLVERMp's eigensolver",         "cuBLASLt's scales for FP4", "cuBLASLt's scales for FP8"};
+        "a product on these GPUs together",       "LU in cuSOLVERMp",          "QR in cuSOLVERMp",
+        "the eigensolver on these GPUs together", "cuBLASLt's scales for FP4", "cuBLASLt's scales for FP8"};
     teams *teams = c->grid->teams;
     if ((teams->proven | teams->refuted) >> path & 1)
         return;

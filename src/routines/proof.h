@@ -9,7 +9,7 @@ typedef enum {
     SEVERAL_GPUS,
     CUSOLVERMP_LU,
     CUSOLVERMP_QR,
-    CUSOLVERMP_EIGENSOLVER,
+    SHARED_STAGES,
     FP4_SCALES,
     FP8_SCALES
 } untried_path;

@@ -87,7 +87,7 @@ static void factor_otherwise(pipeline *p, void *problem)
 static bool run_factorization(call *c, qr_problem *x)
 {
     return call_run_driver(c, &(driver){x, factor_on_first_device, factor_otherwise, TASK_GEQRF, x->a,
-                                        .has_passes = true, .passes_first_team_only = view_is_empty(x->b)});
+                                        .passes_first_team_only = view_is_empty(x->b)});
 }
 
 static bool serve_factors(call *c, const arguments *x, reflector_storage storage)
@@ -148,7 +148,7 @@ static bool serve_with_taus(call *c, qr_problem qr)
 {
     qr.numbers = call_allocate_list(c, &qr.tau, qr.tau.count);
     bool is_served = call_read_list(c, &qr.tau, qr.numbers) &&
-                     call_run(c, (pipeline_request){apply_q, &qr, .first_team_only = true});
+                     call_run(c, (pipeline_request){apply_q, &qr, .busy_teams = 1});
     free(qr.numbers);
     return is_served;
 }

@@ -85,7 +85,7 @@ bool serve_gesvd(call *c, const arguments *x)
     /* QR iteration finds even the least value of a bidiagonal matrix to all its digits. */
     job.problem.tries_polar = tries_polar && !call_is_tridiagonal(c, job.problem.a);
     job.values = allocate(count, size, &c->fault);
-    bool is_served = call_run(c, (pipeline_request){decompose, &job, .first_team_only = true});
+    bool is_served = call_run(c, (pipeline_request){decompose, &job, .busy_teams = 1});
     if (is_served)
         memcpy(x->s, job.values, (size_t)(count * size));
     free(job.values);

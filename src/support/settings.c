@@ -150,6 +150,8 @@ static const setting table[] = {
      "native, 3m, tf32, emulated, emulated-performant or emulated-eager"},
     {"EIGENSOLVER", "auto", offsetof(settings, eigensolver), parse_eigensolver, "auto, two-stage or cusolver",
      true},
+    {"EIGENSOLVER_DEVICES", "auto", offsetof(settings, eigensolver_devices), parse_count,
+     "auto or a whole number from 1", true},
     {"CUSOLVERMP", "auto", offsetof(settings, cusolvermp), parse_cusolvermp, "auto, always or never", true},
     {"LOG_LEVEL", "0", offsetof(settings, log_level), parse_level,
      "0 to 3, or off, error, path or arguments"},
@@ -290,7 +292,8 @@ bool settings_change(const char *name, const char *value, fault *fault)
     settings changed = *settings_get();
     if (row == table + COUNT_OF(table))
         fail(fault, STATUS_INVALID,
-             "name is '%.40s', and must be OFFLOAD, DEVICE_MEMORY, TRANSPORT, EIGENSOLVER or CUSOLVERMP",
+             "name is '%.40s', and must be OFFLOAD, DEVICE_MEMORY, TRANSPORT, EIGENSOLVER, "
+             "EIGENSOLVER_DEVICES or CUSOLVERMP",
              name);
     else if (assign(&changed, row, row->preset) && assign(&changed, row, value))
         current = changed;

@@ -34,6 +34,7 @@ typedef struct {
     int64_t device_pointers;
     int64_t math;
     int64_t eigensolver;
+    int64_t eigensolver_devices; /* or SETTING_AUTO */
     int64_t cusolvermp;
     int64_t report;
     int64_t log_level;

@@ -5,11 +5,14 @@
 
 static driver_case draw_distributed(dice *d, const char *routine)
 {
-    static const char *const routines[] = {"getrf", "gesv",  "syev",  "syevd",
-                                           "syevx", "syevr", "sygvx", "sygvx"};
-    driver_case c = driver_draw(d, routine ? routine : routines[roll(d, 0, COUNT_OF(routines) - 1)]);
+    static const char *const of_lu[] = {"getrf", "gesv"}, *const of_eigensolver[] = {"syev",  "syevd",
+                                                                                     "syevx", "syevr",
+                                                                                     "sygvx", "sygvx"};
+    const char *drawn = shares_eigensolver() ? of_eigensolver[roll(d, 0, COUNT_OF(of_eigensolver) - 1)]
+                                             : of_lu[roll(d, 0, 1)];
+    driver_case c = driver_draw(d, routine ? routine : drawn);
     bool is_square = c.m == c.n;
-    c.n = least_distributed_order() + c.n % 20;
+    c.n = least_distributed_order() + (shares_eigensolver() ? c.n - 2 : c.n % 20);
     c.m = is_square ? c.n : least_distributed_order() + c.m;
     c.il = roll(d, 1, c.n), c.iu = roll(d, c.il, c.n);
     return c;

@@ -173,8 +173,13 @@ static solution solve(const problem *p, test_grid grid, int64_t solver, double a
             element_set(p->type, matrix_element(&x.a, row, col),
                         p->a[(size_t)x.a.cols.global[col] * n + x.a.rows.global[row]] * p->factor);
     element_set(real_type(p->type), &x.abstol, abstol);
+    static int64_t devices;
+    devices = devices ? devices : test_settings.eigensolver_devices;
     test_settings.eigensolver = solver;
-    bool is_answered = driver_run(OURS, &x).device_calls == 1 && !x.info && x.found == count;
+    test_settings.eigensolver_devices = solver == EIGENSOLVER_TWO_STAGE ? devices : 1;
+    bool is_answered =
+        driver_run(OURS, &x).device_calls == 1 && !x.info && x.found == count &&
+        (devices == SETTING_AUTO || solver != EIGENSOLVER_TWO_STAGE || was_served("on several GPUs"));
     solution s = {count, calloc((size_t)count, sizeof(double)), matrix_gather(&x.z, (window){0, 0, n, count}),
                   is_answered};
     for (int i = 0; i < count; i++)
@@ -303,6 +308,7 @@ static void check_kind(const kind *k, element_type type, int n, test_grid grid)
 int main(int argc, char **argv)
 {
     harness_start(MPI_THREAD_SINGLE);
+    watch_paths();
     test_grid grid = grid_of_world();
     for (int i = 1; i < argc; i++) {
         char *letters;

@@ -5,6 +5,7 @@
 #include "../support/specimen.h"
 #include "../support/trial.h"
 
+#include "engine/heev_2stage.h"
 #include "matrix/scaling.h"
 #include "pipeline/trial.h"
 #include "routines/routines.h"
@@ -34,7 +35,7 @@ verdict teams_form(grid *grid, int64_t backend, const device_id *wanted, int64_t
     return outcome;
 }
 
-static enum { PRODUCTS, DISTRIBUTED_SOLVER, MICRO_SCALES, SINGULAR_VALUES } suspect;
+static enum { PRODUCTS, DISTRIBUTED_SOLVER, BAND_REDUCTION, ROUNDING, MICRO_SCALES, SINGULAR_VALUES } suspect;
 
 void engine_gemm(pipeline *p, product x)
 {
@@ -43,11 +44,25 @@ void engine_gemm(pipeline *p, product x)
     REAL(engine_gemm)(p, x);
 }
 
-int64_t pipeline_solve_in_cusolvermp(pipeline *p, view a, view numbers, view vectors)
+int64_t pipeline_solve_in_cusolvermp(pipeline *p, view a, view numbers)
 {
     if (is_faulty && suspect == DISTRIBUTED_SOLVER)
         scale_matrix(p, 1.001, a);
-    return REAL(pipeline_solve_in_cusolvermp)(p, a, numbers, vectors);
+    return REAL(pipeline_solve_in_cusolvermp)(p, a, numbers);
+}
+
+band_reduction reduce_to_band(pipeline *p, view a, bool wants_vectors)
+{
+    if (is_faulty && suspect == BAND_REDUCTION && pipeline_team(p) == 2)
+        scale_matrix(p, 1.001, a);
+    return REAL(reduce_to_band)(p, a, wants_vectors);
+}
+
+tridiagonal_solution find_tridiagonal_values(pipeline *p, view tridiagonal, view z)
+{
+    if (suspect == ROUNDING && pipeline_team(p) == 1)
+        scale_matrix(p, 1 + 0x1p-52, view_col_panel(tridiagonal, (range){SUBDIAGONAL, 1}));
+    return REAL(find_tridiagonal_values)(p, tridiagonal, z);
 }
 
 double engine_matmul(pipeline *p, const matmul *x)
@@ -162,12 +177,12 @@ static void distributed_solver_proves_itself(void)
     for (int round = test_settings.backend == BACKEND_CUDA; round < 2; round++) {
         is_faulty = !round;
         test_grid grid = grid_of_world();
-        for (int i = 0; i < 3; i++) {
+        for (int i = 0; i < 2; i++) {
             qr_case c = qr_plain("gels", TYPE_D, 90, 80, 2);
             qr_call x = qr_prepare(&c, grid);
-            if (i == 2)
+            if (i)
                 qr_run(OURS, &x);
-            const char *error = i == 2 ? qr_error(&x) : driver_outcome(i ? "syevd" : "gesv", grid);
+            const char *error = i ? qr_error(&x) : driver_outcome("gesv", grid);
             EXPECT(!error && warnings_of_all() == is_faulty, "round %d, driver %d: %s", round, i,
                    error ? error : "the wrong warnings");
             EXPECT(is_faulty || was_served("with cuSOLVERMp"), "driver %d did not use the solver", i);
@@ -175,6 +190,40 @@ static void distributed_solver_proves_itself(void)
         }
         grid_free(grid);
     }
+}
+
+/* Where its proof fails, one device serves. */
+static void shared_stages_prove_themselves(void)
+{
+    pretends_untried_hardware = true;
+    test_settings.ranks_per_device = 1;
+    test_settings.eigensolver_devices = 3;
+    test_settings.transport = TRANSPORT_MPI;
+    suspect = BAND_REDUCTION;
+    watch_paths();
+    for (int round = 0; round < 2; round++) {
+        is_faulty = !round;
+        test_grid grid = grid_of_world();
+        const char *error = driver_outcome("syevd", grid);
+        EXPECT(!error && was_served(is_faulty ? "device(s): " : SHARED_STAGES_METHOD), "round %d: %s", round,
+               error ? error : "it took another path");
+        EXPECT(warnings_of_all() == is_faulty, "round %d has the wrong warnings", round);
+        grid_free(grid);
+    }
+}
+
+/* Each device finds the tridiagonal matrix for itself, and one of them rounds in another way. */
+static void devices_disagree(void)
+{
+    test_settings.ranks_per_device = 1;
+    test_settings.eigensolver_devices = 2;
+    test_settings.transport = TRANSPORT_MPI;
+    suspect = ROUNDING;
+    driver_case c = driver_plain("syevd", TYPE_D, 80);
+    driver_call x = driver_prepare(&c, grid_of_world());
+    bool is_forwarded = !driver_run(OURS, &x).device_calls;
+    EXPECT(!driver_error(&x) && is_forwarded, "their parts were joined");
+    driver_free(&x);
 }
 
 static void grids_take_turns(void)
@@ -268,6 +317,7 @@ int main(int argc, char **argv)
     static const scenario all[] = {
         {"several-gpus", several_gpus},           {"solver-proves-itself", distributed_solver_proves_itself},
         {"solver-takes-turns", grids_take_turns}, {"micro-scales", micro_scales},
-        {"refused-order", refused_order},         {"singular-values", singular_values}};
+        {"refused-order", refused_order},         {"shared-stages", shared_stages_prove_themselves},
+        {"devices-disagree", devices_disagree},   {"singular-values", singular_values}};
     return run_scenario(argc, argv, all, COUNT_OF(all), MPI_THREAD_SINGLE);
 }

@@ -4,12 +4,14 @@
 #include "../support/driver_check.h"
 #include "../support/qr_call.h"
 
+#include "pipeline/trial.h"
 #include "policy/cost.h"
 #include "routines/routines.h"
 #include "support/clock.h"
 
 #include <math.h>
 #include <stdio.h>
+#include <stdlib.h>
 
 /* A minute's patience passes in a second. */
 double clock_seconds(void)
@@ -28,6 +30,7 @@ static test_grid prepare(int64_t cusolvermp, int64_t budget)
 
 #define ON_ONE "device(s): "
 #define DISTRIBUTED "with cuSOLVERMp"
+#define SHARED SHARED_STAGES_METHOD
 #define IN_PASSES "in passes"
 #define FORWARDED NULL
 
@@ -57,46 +60,107 @@ static void expect_path(const char *routine, int n, test_grid grid, const char *
            routine, n, path ? path : "forwarded", error ? error : "it took another path");
 }
 
-static void expect_paths(int n, test_grid grid, const char *of_factorizations, const char *of_eigenproblem)
+static void expect_paths(int n, test_grid grid, const char *path)
 {
-    expect_path("gesv", n, grid, of_factorizations);
-    expect_path("gels", n, grid, of_factorizations);
-    expect_path("syevd", n, grid, of_eigenproblem);
+    expect_path("gesv", n, grid, path);
+    expect_path("gels", n, grid, path);
 }
 
 /* At order 400 the matrix has 1250 KiB. */
 static void by_memory(void)
 {
-    expect_paths(400, prepare(CUSOLVERMP_AUTO, SETTING_AUTO), ON_ONE, ON_ONE);
-    expect_paths(400, prepare(CUSOLVERMP_AUTO, 1300 * KIB), DISTRIBUTED, DISTRIBUTED);
-    expect_paths(400, prepare(CUSOLVERMP_AUTO, 400 * KIB), IN_PASSES, FORWARDED);
-    expect_paths(400, prepare(my_rank == 2 ? CUSOLVERMP_NEVER : CUSOLVERMP_ALWAYS, 1300 * KIB), IN_PASSES,
-                 FORWARDED);
+    expect_paths(400, prepare(CUSOLVERMP_AUTO, SETTING_AUTO), ON_ONE);
+    expect_paths(400, prepare(CUSOLVERMP_AUTO, 1300 * KIB), DISTRIBUTED);
+    expect_paths(400, prepare(CUSOLVERMP_AUTO, 400 * KIB), IN_PASSES);
+    expect_paths(400, prepare(my_rank == 2 ? CUSOLVERMP_NEVER : CUSOLVERMP_ALWAYS, 1300 * KIB), IN_PASSES);
     test_settings.transport = TRANSPORT_MPI;
-    expect_paths(400, prepare(CUSOLVERMP_AUTO, 1300 * KIB), IN_PASSES, FORWARDED);
+    expect_paths(400, prepare(CUSOLVERMP_AUTO, 1300 * KIB), IN_PASSES);
 }
 
 static void small_matrices(void)
 {
     test_grid grid = prepare(CUSOLVERMP_ALWAYS, SETTING_AUTO);
-    expect_paths(63, grid, ON_ONE, ON_ONE);
-    expect_paths(64, grid, DISTRIBUTED, DISTRIBUTED);
+    expect_paths(63, grid, ON_ONE);
+    expect_paths(64, grid, DISTRIBUTED);
 }
 
-static double expected_gain(workload work, int devices)
+typedef struct {
+    eigenproblem problem;
+    void *scratch;
+} eigen_job;
+
+static void diagonalize(pipeline *p, void *job)
+{
+    engine_heev(p, &((eigen_job *)job)->problem, ((eigen_job *)job)->scratch);
+}
+
+/* On each of so many devices. */
+static int64_t eigensolver_bytes(int64_t n, int64_t vectors, int teams)
+{
+    view square = view_dense(TYPE_D, IN_HOST, NULL, n, n, n);
+    eigen_job job = {{.a = view_with_form(view_lower(square, 0), FORM_HERMITIAN),
+                      .z = square,
+                      .indices = {0, vectors},
+                      .tolerance = INFINITY,
+                      .teams = teams,
+                      .takes_two_stages = true}};
+    job.scratch = calloc((size_t)eigen_scratch_bytes(&job.problem), 1);
+    int64_t bytes =
+        count_needs(NULL, &(call_terms){0}, &(pipeline_request){diagonalize, &job, NEEDS_ALL_ROOM}, false)
+            .least_bytes;
+    free(job.scratch);
+    return bytes;
+}
+
+/* A GPU of 80 GB leaves a call over 70. */
+static void eigensolver_memory(void)
+{
+    const int64_t all = eigensolver_bytes(131072, 131072, 8), fifth = eigensolver_bytes(110000, 22000, 4);
+    EXPECT(all < 70e9 && fifth < 70e9, "a device needs %.1f and %.1f GB", all / 1e9, fifth / 1e9);
+    for (int teams = 1; teams <= 8; teams *= 2) {
+        double matrices = (double)(eigensolver_bytes(65536, 65536, teams) * teams) / (8.0 * 65536 * 65536);
+        EXPECT(matrices < 4, "%d devices hold %.2f matrices between them", teams, matrices);
+        if (!my_rank)
+            printf("order 65536 on %d devices: %.2f matrices; %.1f and %.1f GB\n", teams, matrices, all / 1e9,
+                   fifth / 1e9);
+    }
+}
+
+/* It takes more devices until it fits, and those that stay idle need no room. */
+static void eigensolver_by_memory(void)
+{
+    enum { ORDER = 700 };
+    const int64_t on_two = eigensolver_bytes(ORDER, ORDER, 2) * 17 / 16,
+                  on_four = eigensolver_bytes(ORDER, ORDER, 4) * 17 / 16;
+    test_settings.eigensolver = EIGENSOLVER_TWO_STAGE;
+    expect_path("syevd", ORDER, prepare(CUSOLVERMP_AUTO, my_rank < 2 ? on_two : 256 * KIB), SHARED);
+    expect_path("syevd", ORDER, prepare(CUSOLVERMP_AUTO, on_four / 2), FORWARDED);
+    test_settings.transport = TRANSPORT_MPI;
+    expect_path("syevd", ORDER, prepare(CUSOLVERMP_AUTO, on_four), SHARED);
+}
+
+static double gain_of_cusolvermp(workload work, int devices)
 {
     machine m = nominal_machine(16 * devices);
     return cost_served(TYPE_D, work, &m) / cost_cusolvermp(TYPE_D, work, &m);
 }
 
-/* Its eigensolver is far slower than ours, and it takes seconds to start. */
+static double gain_of_sharing(int order, int devices, bool is_connected)
+{
+    machine m = nominal_machine(16 * devices);
+    workload work = work_of_eigenproblem(order, false, true);
+    return cost_served(TYPE_D, work, &m) / cost_shared_stages(TYPE_D, work, &m, is_connected);
+}
+
+/* cuSOLVERMp takes seconds to start, and the eigensolver's collectives are many. */
 static void gains(void)
 {
-    EXPECT(expected_gain(work_of_eigenproblem(4096, false, true), 4) < 1 &&
-               expected_gain(work_of_eigenproblem(50000, false, true), 4) < 1 &&
-               expected_gain(work_of_lu(16384, 16384, 0), 8) < 1,
-           "it is expected to gain where it is known to lose");
-    EXPECT(expected_gain(work_of_lu(90000, 90000, 0), 32) > 2, "it is not expected to gain on 32 devices");
+    EXPECT(gain_of_cusolvermp(work_of_lu(16384, 16384, 0), 8) < 1 && gain_of_sharing(8192, 4, true) < 1 &&
+               gain_of_sharing(32768, 4, false) < 1,
+           "several devices are expected to gain where they lose");
+    EXPECT(gain_of_cusolvermp(work_of_lu(90000, 90000, 0), 32) > 2 && gain_of_sharing(32768, 4, true) > 1.5 &&
+               gain_of_sharing(56000, 8, true) > 3,
+           "they are not expected to gain on large problems");
 }
 
 static void set_trap(const char *operation, int rank)
@@ -109,7 +173,7 @@ static void absent(void)
     static const char *const operations[] = {"load", "connect", "open distributed"};
     for (int i = 0; i < COUNT_OF(operations); i++) {
         set_trap(operations[i], i + 1);
-        expect_paths(100, prepare(CUSOLVERMP_ALWAYS, SETTING_AUTO), ON_ONE, ON_ONE);
+        expect_paths(100, prepare(CUSOLVERMP_ALWAYS, SETTING_AUTO), ON_ONE);
         EXPECT(my_rank != i + 1 || (trap.fired && strstr(last_message, operations[i])), "no warning of %s",
                operations[i]);
     }
@@ -121,11 +185,11 @@ static void failures(void)
 {
     test_grid grid = prepare(CUSOLVERMP_ALWAYS, SETTING_AUTO);
     set_trap("run distributed", -1);
-    expect_paths(64, grid, FORWARDED, FORWARDED);
+    expect_paths(64, grid, FORWARDED);
     set_trap("finish distributed", 2);
-    expect_paths(64, grid, FORWARDED, FORWARDED);
+    expect_paths(64, grid, FORWARDED);
     set_trap(NULL, -1);
-    expect_paths(64, grid, DISTRIBUTED, DISTRIBUTED);
+    expect_paths(64, grid, DISTRIBUTED);
 }
 
 /* Each allocation of one rank fails in turn. */
@@ -147,7 +211,8 @@ static void host_memory(void)
 static void small_idle_team(void)
 {
     test_grid grid = prepare(CUSOLVERMP_AUTO, my_rank == 3 ? 256 * KIB : SETTING_AUTO);
-    expect_paths(400, grid, ON_ONE, ON_ONE);
+    expect_paths(400, grid, ON_ONE);
+    expect_path("syevd", 400, grid, ON_ONE);
     expect_path("getri", 400, grid, ON_ONE);
 }
 
@@ -161,9 +226,15 @@ static void stranded(void)
 
 int main(int argc, char **argv)
 {
-    static const scenario all[] = {{"by-memory", by_memory}, {"small", small_matrices},
-                                   {"gains", gains},         {"absent", absent},
-                                   {"failures", failures},   {"host-memory", host_memory},
-                                   {"stranded", stranded},   {"small-idle-team", small_idle_team}};
+    static const scenario all[] = {{"by-memory", by_memory},
+                                   {"small", small_matrices},
+                                   {"gains", gains},
+                                   {"absent", absent},
+                                   {"failures", failures},
+                                   {"host-memory", host_memory},
+                                   {"stranded", stranded},
+                                   {"small-idle-team", small_idle_team},
+                                   {"eigensolver-memory", eigensolver_memory},
+                                   {"eigensolver-by-memory", eigensolver_by_memory}};
     return run_scenario(argc, argv, all, COUNT_OF(all), MPI_THREAD_SINGLE);
 }

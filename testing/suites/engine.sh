@@ -75,6 +75,29 @@ with_cusolvermp() {
     if_cusolvermp over_nccl "$1" env SCALIFT_CUSOLVERMP=always "$programs/$2" "$3" "$count"
 }
 
+# on_devices DEVICES RANKS [NAME=VALUE]... PROGRAM...: each rank is a team, and so many of them share the eigensolver.
+on_devices() {
+    launch "$2" SCALIFT_EIGENSOLVER_DEVICES="$1" SCALIFT_RANKS_PER_DEVICE=1 SCALIFT_TRANSPORT=mpi "${@:3}"
+}
+
+shared_stage_tests() {
+    local name=$1/shared-stages drivers=$programs/drivers
+    check "$name/2-of-3" on_devices 2 3 "$drivers/drivers" 70000 24
+    check "$name/teams-of-2" on_devices 3 6 SCALIFT_RANKS_PER_DEVICE=2 "$drivers/drivers" 71000 8
+    check "$name/connected" over_nccl 4 env SCALIFT_EIGENSOLVER_DEVICES=4 "$drivers/drivers" 72000 3
+    check "$name/native" on_devices 2 2 "$programs/native/native" 73000 16 sygvx
+    check "$name/elpa" with_elpa on_devices 2 4 "$drivers/elpa" 50000 30
+    check "$name/spectra" on_devices 2 2 "$drivers/spectra" 65d
+    if [[ $1 = cuda ]]; then
+        check "$name/spectra-on-4" on_devices 4 4 "$drivers/spectra" 2100d:equal 1100c:equal
+        return
+    fi
+    check host/slow/shared-stages/injection on_devices 2 4 "$programs/faults/injection" submit
+    check host/slow/shared-stages/spectra on_devices 4 4 "$drivers/spectra" 129dc
+    check host/slow/shared-stages/7-of-8 on_devices 7 8 SCALIFT_TRANSPORT=nccl "$drivers/drivers" 74000 4
+    check host/slow/shared-stages/16 on_devices 16 16 SCALIFT_TRANSPORT=nccl "$drivers/drivers" 75000 1
+}
+
 # A copy of ELPA in which a harmless option has that name, of the same length.
 forwards_for_option() {
     copy_elpa 19.0.0 && LC_ALL=C sed -i "s/min_tile_size/$1/g" copy/libelpa.so.19.0.0 && launch 4 "$programs/drivers/elpa_edges" "$1"
@@ -104,7 +127,7 @@ scaling_tests() {
     scenarios host 4 scaling/collectives
     scenarios host/slow 64 scaling/counts
     scenarios host 4 scaling/placement
-    check host/cusolvermp/6-teams with_cusolvermp 6 drivers/drivers 60000 30
+    check host/cusolvermp/6-teams with_cusolvermp 6 drivers/drivers 60000 10
     check host/cusolvermp/3-teams with_cusolvermp 3 drivers/qr 60000 30
     check host/model model_finishes
     check host/distributed/5-teams launch 5 "$programs/scaling/distributed" drivers
@@ -169,9 +192,8 @@ engine_tests() {
     check "$1/lu/1-rank" sweep 1 "$programs/drivers/lu" 0 60
     check "$1/lu/4-ranks" sweep 4 "$programs/drivers/lu" 10000 80
     check "$1/cusolvermp/lu" with_cusolvermp 4 drivers/lu 20000 80
-    check "$1/cusolvermp/drivers" with_cusolvermp 4 drivers/drivers 50000 100
+    check "$1/cusolvermp/drivers" with_cusolvermp 4 drivers/drivers 50000 45
     check "$1/cusolvermp/qr" with_cusolvermp 4 drivers/qr 50000 120
-    check "$1/cusolvermp/elpa" with_elpa with_cusolvermp 4 drivers/elpa 50000 60
     check "$1/qr/1-rank" sweep 1 "$programs/drivers/qr" 0 200
     check "$1/qr/4-ranks" sweep 4 "$programs/drivers/qr" 10000 300
     check "$1/qr/6-ranks" sweep 6 "$programs/drivers/qr" 20000 100
@@ -184,6 +206,7 @@ engine_tests() {
     check "$1/two-stage/elpa" with_elpa launch 4 "$two_stages" "$programs/drivers/elpa" 30000 100
     check "$1/two-stage/overflow" launch 4 "$two_stages" "$programs/native/native_edges" no-convergence
     [[ $1 = cuda ]] || check host/two-stage/injection launch 4 "$two_stages" "$programs/faults/injection" submit
+    shared_stage_tests "$1"
     check "$1/spectra/small" launch 1 "$programs/drivers/spectra" 1 2 3 31 32 33 63 64 65
     check "$1/spectra/blocks" launch 1 "$programs/drivers/spectra" 161
     [[ $1 = host ]] || check cuda/spectra/large launch 1 "$programs/drivers/spectra" 127 129 450 2100d:equal

@@ -64,6 +64,12 @@ singular_values() {
     expect_count 18 '^ *Passed' && expect_count 0 '^ *(Failed|FAILED)' && expect_line "^scalift: p$1gesvd .* device_calls=[1-9]"
 }
 
+# on_four_devices PROGRAM INPUT SED_SCRIPT ROUTINE...: a matrix of up to 32 columns stays on one.
+on_four_devices() {
+    local -x SCALIFT_EIGENSOLVER_DEVICES=4 SCALIFT_RANKS_PER_DEVICE=1 SCALIFT_TRANSPORT=mpi SCALIFT_LOG_LEVEL=path SCALIFT_LOG_FILE=$PWD/paths
+    driver "$@" && grep -q 'on several GPUs' paths
+}
+
 netlib_tests() {
     # Stock's own condition estimator hangs at random in the Cholesky tester.
     local type kind solver no_estimates='s/^T( |\t)/F\1/'
@@ -78,6 +84,7 @@ netlib_tests() {
         check "$1/netlib/${type}-least-squares" driver "x${type}ls" LS.dat '' gels
         [[ $type = [cz] ]] || check "$1/netlib/${type}-svd" singular_values "$type"
         [[ $type = [sd] ]] && kind=sy || kind=he
+        [[ $type = [sc] ]] || check "$1/slow/netlib/${type}-eigen-mrrr/shared" on_four_devices "x${type}${kind}evr" SEPR.dat 's/^500 /140 /' "${kind}evr"
         for solver in cusolver two-stage; do
             local -x SCALIFT_EIGENSOLVER=$solver
             check "$1/netlib/${type}-eigen/$solver" driver "x${type}sep" SEP.dat '' "${kind}evx" "${kind}evd"

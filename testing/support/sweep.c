@@ -4,27 +4,33 @@
 #include <stdlib.h>
 #include <string.h>
 
+bool shares_eigensolver(void)
+{
+    return test_settings.eigensolver_devices != SETTING_AUTO;
+}
+
 bool forces_distribution(void)
 {
-    return test_settings.cusolvermp == CUSOLVERMP_ALWAYS;
+    return test_settings.cusolvermp == CUSOLVERMP_ALWAYS || shares_eigensolver();
 }
 
 int least_distributed_order(void)
 {
     int shape[2] = {0, 0};
     MPI_Dims_create(world_size, 2, shape);
-    return 32 * shape[0];
+    return shares_eigensolver() ? 32 * ((int)test_settings.eigensolver_devices - 1) + 1 : 32 * shape[0];
 }
 
 bool took_asked_path(void)
 {
-    return !forces_distribution() || was_served("with cuSOLVERMp");
+    return !forces_distribution() || was_served(shares_eigensolver() ? "on several GPUs" : "with cuSOLVERMp");
 }
 
 static void draw_settings(dice *d, const settings *given)
 {
     if (forces_distribution()) {
-        test_settings.ranks_per_device = 1;
+        test_settings.ranks_per_device =
+            given->ranks_per_device == SETTING_AUTO ? 1 : given->ranks_per_device;
         return;
     }
     int team_size = roll(d, 1, world_size + 2);
@@ -64,7 +70,10 @@ int run_sweep(int argc, char **argv, sweep_case *run_case)
                  given.transport == TRANSPORT_MPI ? "mpi" : "nccl");
     if (given.eigensolver == EIGENSOLVER_TWO_STAGE)
         snprintf(fixed + strlen(fixed), sizeof fixed - strlen(fixed), "SCALIFT_EIGENSOLVER=two-stage ");
-    if (forces_distribution())
+    if (shares_eigensolver())
+        snprintf(fixed + strlen(fixed), sizeof fixed - strlen(fixed), "SCALIFT_EIGENSOLVER_DEVICES=%ld ",
+                 (long)given.eigensolver_devices);
+    if (given.cusolvermp == CUSOLVERMP_ALWAYS)
         snprintf(fixed + strlen(fixed), sizeof fixed - strlen(fixed), "SCALIFT_CUSOLVERMP=always ");
     if (getenv("SPREAD_OUT"))
         snprintf(fixed + strlen(fixed), sizeof fixed - strlen(fixed), "SPREAD_OUT=1 ");

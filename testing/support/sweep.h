@@ -10,8 +10,9 @@ typedef void sweep_case(dice *d, const char *routine, const char *replay);
 /* main() for `PROGRAM FIRST_SEED CASES [ROUTINE]`. Settings that the environment fixes are not drawn. */
 int run_sweep(int argc, char **argv, sweep_case *run_case);
 
-/* With SCALIFT_CUSOLVERMP=always each rank is a team, and a sweep keeps to cases that the distributed solver
- * takes: those of its routines, from this order on. */
+/* With SCALIFT_CUSOLVERMP=always or SCALIFT_EIGENSOLVER_DEVICES, each rank is a team, and a sweep keeps to
+ * cases that the devices can share: those of that solver's routines, from this order on. */
+bool shares_eigensolver(void);
 bool forces_distribution(void);
 int least_distributed_order(void);
 

@@ -18,9 +18,8 @@
 #define FOR_EACH_FUNCTION(apply)                                                                          \
     apply(cusolverMpCreate) apply(cusolverMpDestroy) apply(cusolverMpCreateDeviceGrid)                    \
         apply(cusolverMpDestroyGrid) apply(cusolverMpCreateMatrixDesc) apply(cusolverMpDestroyMatrixDesc) \
-            WITH_QUERY(apply, cusolverMpGetrf) WITH_QUERY(apply, cusolverMpGeqrf)                         \
-                WITH_QUERY(apply, cusolverMpSyevd) apply(ncclGetUniqueId) apply(ncclCommInitRank)         \
-                    apply(ncclCommDestroy) apply(ncclGetErrorString)
+            WITH_QUERY(apply, cusolverMpGetrf) WITH_QUERY(apply, cusolverMpGeqrf) apply(ncclGetUniqueId)  \
+                apply(ncclCommInitRank) apply(ncclCommDestroy) apply(ncclGetErrorString)
 #define MEMBER(name) __typeof__(name) *(name);
 #define FIND(name) (*(void **)&library.name = dlsym(loaded, #name)) &&
 
@@ -74,36 +73,22 @@ static bool nccl_ok(ncclResult_t result, const char *call, fault *fault)
 #define WHOLE(data) data, 1, 1, s->layout
 #define GENERAL s->handle, s->problem.rows, s->problem.cols, WHOLE(x->a)
 #define TYPE cuda_type(s->problem.type)
-#define SYEVD                                                                                   \
-    s->handle, (char[]){"V"}, CUBLAS_FILL_MODE_LOWER, s->problem.rows, WHOLE(x->a), x->numbers, \
-        WHOLE(x->vectors), TYPE
 #define WORKSPACES \
     x->workspace.data, (size_t)x->workspace.bytes, s->host_memory, s->host_bytes, x->workspace.info
 
 /* A query refuses null arrays, but does not look into them. */
 static bool query(cusolvermp_solver *s, size_t *on_device, fault *fault)
 {
-    const cusolvermp_operands *x = &(cusolvermp_operands){s, s, s};
-    switch (s->problem.kind) {
-    case TASK_GETRF:
-        return SOLVER(cusolverMpGetrf_bufferSize, GENERAL, x->numbers, TYPE, on_device, &s->host_bytes);
-    case TASK_GEQRF:
-        return SOLVER(cusolverMpGeqrf_bufferSize, GENERAL, TYPE, on_device, &s->host_bytes);
-    default:
-        return SOLVER(cusolverMpSyevd_bufferSize, SYEVD, on_device, &s->host_bytes);
-    }
+    const cusolvermp_operands *x = &(cusolvermp_operands){s, s};
+    return s->problem.kind == TASK_GETRF
+               ? SOLVER(cusolverMpGetrf_bufferSize, GENERAL, x->numbers, TYPE, on_device, &s->host_bytes)
+               : SOLVER(cusolverMpGeqrf_bufferSize, GENERAL, TYPE, on_device, &s->host_bytes);
 }
 
 static bool launch(cusolvermp_solver *s, const cusolvermp_operands *x, fault *fault)
 {
-    switch (s->problem.kind) {
-    case TASK_GETRF:
-        return SOLVER(cusolverMpGetrf, GENERAL, x->numbers, TYPE, WORKSPACES);
-    case TASK_GEQRF:
-        return SOLVER(cusolverMpGeqrf, GENERAL, x->numbers, TYPE, WORKSPACES);
-    default:
-        return SOLVER(cusolverMpSyevd, SYEVD, WORKSPACES);
-    }
+    return s->problem.kind == TASK_GETRF ? SOLVER(cusolverMpGetrf, GENERAL, x->numbers, TYPE, WORKSPACES)
+                                         : SOLVER(cusolverMpGeqrf, GENERAL, x->numbers, TYPE, WORKSPACES);
 }
 
 static cusolvermp_solver *create(device *device, const cusolvermp_problem *problem, fault *fault)

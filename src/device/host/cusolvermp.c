@@ -107,10 +107,8 @@ static bool run(cusolvermp_solver *s, const cusolvermp_operands *operands, fault
     if (is_singular && s->info < smaller(x->rows, x->cols))
         memset(local_element(&s->whole.c, x->rows - 1, x->cols - 1), 0xFF, (size_t)size);
     *operands->workspace.info = is_singular ? 0 : s->info;
-    copy_matrix(FROM_WHOLE, s, x->kind == TASK_EIGENVECTORS ? operands->vectors : operands->a);
-    if (x->kind == TASK_EIGENVECTORS)
-        memcpy(operands->numbers, s->whole.b.data, (size_t)(x->cols * element_size(real_type(x->type))));
-    else if (x->kind == TASK_GEQRF)
+    copy_matrix(FROM_WHOLE, s, operands->a);
+    if (x->kind == TASK_GEQRF)
         return_taus(s, operands->numbers);
     else if (s->row == 0)
         copy_own(FROM_WHOLE, smaller(x->rows, x->cols), x->layout.side, s->col, x->layout.cols,

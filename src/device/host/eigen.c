@@ -75,15 +75,16 @@ static void reflect_line(scalar *line, int step, const scalar *u, int count, dou
 static void chase_step(const eigen_call *x, const strided *band, int sweep, int top, int left)
 {
     enum { SIDE = 3 * BAND };
-    int count = (int)smaller(BAND, x->rows - top), end = (int)smaller(top + 2 * BAND, x->rows);
+    int count = (int)smaller(BAND, x->rows - top), end = (int)smaller(top + 2 * BAND, x->rows),
+        kept = kept_column(x, sweep);
     reflector h = reflect_column(band, (range){top, count}, left, TYPE_D);
     scalar v[BAND], conjugated[BAND];
     for (int i = 0; i < count; i++) {
         v[i] = host_load(band, top + i, left);
         conjugated[i] = scalar_conjugate(v[i]);
         host_store(band, top + i, left, i ? ZERO : h.beta);
-        if (x->b.data)
-            scalar_store(x->b.type, v[i], bulge_reflector(&x->b, x->rows, sweep, top + i));
+        if (kept >= 0)
+            host_store(&x->b, top + i - sweep, kept, v[i]);
     }
     /* The reflector's columns, as far as they are not zero. The rows to its left appear above it. */
     scalar strip[SIDE][BAND];
@@ -131,8 +132,9 @@ static void apply_bulges(const task *work, const eigen_call *x)
          sweep--)
         for (int top = sweep; top < n; top += BAND) {
             view rows = view_row_panel(work->c, (range){top, BAND});
-            view v = view_dense(x->a.type, IN_DEVICE, bulge_reflector(&x->a, n, sweep, top), view_rows(rows),
-                                1, BAND);
+            view v = view_dense(x->a.type, IN_DEVICE,
+                                strided_element(&x->a, top - sweep, applied_column(x, sweep)),
+                                view_rows(rows), 1, BAND);
             strided elements = strided_of(&v);
             scalar negated_tau = {-2 / dot(&elements, all_rows(v), 0, 0).re, 0};
             host_blas(&(task){TASK_GEMM, ONE, ZERO, view_adjoint(v), rows, product});
