@@ -42,8 +42,8 @@ typedef enum {
  * such call may be under way. */
 scalift_status scalift_set_offload(scalift_offload when);
 
-/* Likewise for the setting SCALIFT_OFFLOAD, DEVICE_MEMORY, EIGENSOLVER, CUSOLVERMP or, for later grids,
- * TRANSPORT, with a value as in the environment. An empty value stands for the default. */
+/* Likewise for the setting SCALIFT_OFFLOAD, DEVICE_MEMORY, EIGENSOLVER, EIGENSOLVER_DEVICES, CUSOLVERMP or,
+ * for later grids, TRANSPORT, with a value as in the environment. An empty value stands for the default. */
 scalift_status scalift_set_setting(const char *name, const char *value);
 
 /* A short constant text. */

@@ -63,9 +63,11 @@ bool run_on_enough_devices(call *c, algorithm *solve, void *job, eigenproblem *p
     }
     if (result != TRY_ANOTHER)
         return result == SERVED;
-    /* One device may still do where several could not, and otherwise it gives the reason. */
-    *problem = given;
-    request = on_first_device(solve, job);
+    /* One device may still do where several could not. Otherwise the last try gives the reason. */
+    if (counts.start > 1) {
+        *problem = given;
+        request = on_first_device(solve, job);
+    }
     request.has_alternative = false;
     return call_run(c, request);
 }

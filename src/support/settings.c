@@ -90,6 +90,13 @@ static bool parse_count(const char *text, int64_t *value)
     return *value >= 1 && !*end;
 }
 
+static bool parse_count_or_all(const char *text, int64_t *value)
+{
+    bool is_all = parse_word(text, (const char *const[]){"all", NULL}, value);
+    *value = INT32_MAX;
+    return is_all || parse_count(text, value);
+}
+
 /* Not strtod, which also takes signs, exponents and "nan". */
 static const char *parse_decimal(const char *text, double *number)
 {
@@ -150,8 +157,8 @@ static const setting table[] = {
      "native, 3m, tf32, emulated, emulated-performant or emulated-eager"},
     {"EIGENSOLVER", "auto", offsetof(settings, eigensolver), parse_eigensolver, "auto, two-stage or cusolver",
      true},
-    {"EIGENSOLVER_DEVICES", "auto", offsetof(settings, eigensolver_devices), parse_count,
-     "auto or a whole number from 1", true},
+    {"EIGENSOLVER_DEVICES", "auto", offsetof(settings, eigensolver_devices), parse_count_or_all,
+     "auto, all or a whole number from 1", true},
     {"CUSOLVERMP", "auto", offsetof(settings, cusolvermp), parse_cusolvermp, "auto, always or never", true},
     {"LOG_LEVEL", "0", offsetof(settings, log_level), parse_level,
      "0 to 3, or off, error, path or arguments"},
@@ -325,7 +332,7 @@ void settings_describe(FILE *file)
              is_used = is_set && assign(&(settings){0}, row, given);
         snprintf(value, sizeof value, "%s", is_used ? given : *row->preset ? row->preset : "none");
         make_printable(value);
-        fprintf(file, "  %-25s %-8s (%s; takes %s)\n", name, value,
+        fprintf(file, "  %-27s %-8s (%s; takes %s)\n", name, value,
                 is_used  ? "set"
                 : is_set ? "default, since its value is bad"
                          : "default",

@@ -187,6 +187,7 @@ static bool sets(const char *title, const char *transport, const char *cusolverm
 {
     fputs(rank ? "" : title, stdout);
     return !scalift_set_setting("TRANSPORT", transport) && !scalift_set_setting("CUSOLVERMP", cusolvermp) &&
+           !scalift_set_setting("EIGENSOLVER_DEVICES", "all") &&
            !scalift_set_setting("DEVICE_MEMORY", memory);
 }
 

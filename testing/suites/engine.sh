@@ -80,6 +80,12 @@ on_devices() {
     launch "$2" SCALIFT_EIGENSOLVER_DEVICES="$1" SCALIFT_RANKS_PER_DEVICE=1 SCALIFT_TRANSPORT=mpi "${@:3}"
 }
 
+# beyond_one_budget LAUNCH...: the matrix alone takes over 9 MiB, and the solver needs it two and a half times.
+beyond_one_budget() {
+    "$@" SCALIFT_RANKS_PER_DEVICE=1 SCALIFT_OFFLOAD=always SCALIFT_DEVICE_MEMORY=20M SCALIFT_LOG_LEVEL=path SCALIFT_LOG_FILE=paths \
+        "$build/scalift-bench" --repeats 0 --no-stock dsyevd:1100 && expect_line ' ok$' && grep -q 'on several GPUs' paths
+}
+
 shared_stage_tests() {
     local name=$1/shared-stages drivers=$programs/drivers
     check "$name/2-of-3" on_devices 2 3 "$drivers/drivers" 70000 24
@@ -87,8 +93,11 @@ shared_stage_tests() {
     check "$name/connected" over_nccl 4 env SCALIFT_EIGENSOLVER_DEVICES=4 "$drivers/drivers" 72000 3
     check "$name/native" on_devices 2 2 "$programs/native/native" 73000 16 sygvx
     check "$name/elpa" with_elpa on_devices 2 4 "$drivers/elpa" 50000 30
+    check "$name/model" eigen_model_finishes
     check "$name/spectra" on_devices 2 2 "$drivers/spectra" 65d
     if [[ $1 = cuda ]]; then
+        check "$name/beyond-one-budget" beyond_one_budget record launch 4 SCALIFT_TRANSPORT=mpi
+        check "$name/beyond-one-budget/nccl" beyond_one_budget over_nccl 4 env
         check "$name/spectra-on-4" on_devices 4 4 "$drivers/spectra" 2100d:equal 1100c:equal
         return
     fi
@@ -119,6 +128,10 @@ stops_for_device_array() {
 # The model times the engine's own schedule, so this also proves that no team of 256 would wait for ever.
 model_finishes() {
     record "$programs/scaling/model" 16384 1 6 256 && expect_count 6 'efficiency [0-9]+%'
+}
+
+eigen_model_finishes() {
+    record "$programs/scaling/eigen_model" 150 1 3 && expect_count 2 '^model: dsyevd:150 on' && expect_count 2 'apply bulges'
 }
 
 # A GPU would need a context for each team.

@@ -86,7 +86,8 @@ bench_checks_results() {
 bench_compares_ways() {
     record launch 4 SCALIFT_RANKS_PER_DEVICE=2 "$build/scalift-bench" --repeats 0 --no-stock --multi-gpu 300 \
         --set ' offload = Always' dsyrk:9 && expect_count 10 ' ok$' && expect_line '^  \[.* with cuSOLVERMp' &&
-        expect_line '^  \[.* in passes' && expect_line '^scalift: pdsyrk calls=1 offloaded=1 ' || return 1
+        expect_line '^  \[.* on several GPUs' && expect_line '^  \[.* in passes' &&
+        expect_line '^scalift: pdsyrk calls=1 offloaded=1 ' || return 1
     ! record launch 2 "$build/scalift-bench" --set cusolvermp=often && expect_line 'CUSOLVERMP must be auto, always or never' &&
         ! record launch 2 "$build/scalift-bench" --set backend=host && expect_line "name is 'backend', and must be OFFLOAD"
 }
