@@ -71,6 +71,7 @@ KERNELS = \
 	kernels/pivots.cu \
 	kernels/reflector.cu \
 	kernels/substitute.cu \
+	kernels/symmetric_product.cu \
 	kernels/transform.cu
 KERNEL_INCLUDES = kernels/instructions.cuh kernels/kernels.h kernels/number.cuh kernels/warp.cuh
 if HAVE_NCCL

@@ -187,59 +187,73 @@ template <typename Real, int Parts> struct lane_rows {
         for (int part = 0; part < 2; part++)
             place(tile, i, part) = has(i, Parts == 2 ? 0 : part) ? value.part[part] : 0;
     }
-
-    __device__ void move_down()
-    {
-        for (int i = 0; i < 2; i++) {
-            top[i] += BAND * Parts / 2;
-            left[i] -= BAND;
-        }
-    }
 };
+
+// What a thread block works on. The window leaves so few registers that the compiler would keep such numbers
+// in local memory, and all warps would wait for them at once. So they lie in shared memory, and are read at
+// each use.
+struct assignment {
+    const double2 *operands;
+    int *finished; // this block's counter
+    int first_row, strip, steps;
+    int steps_ahead; // that the block before is known to have finished
+};
+
+template <int Parts>
+__device__ void draw_assignment(const eigen_call &x, int strips, volatile assignment &own)
+{
+    const int ticket = atomicAdd(counters_of<Parts>(x), 1), group = x.groups - 1 - ticket / strips;
+    own.operands = reinterpret_cast<const double2 *>(operands_of<Parts>(x, group));
+    own.finished = counters_of<Parts>(x) + 1 + ticket;
+    own.first_row = x.first + group * SWEEP_GROUP;
+    own.strip = ticket % strips;
+    own.steps = step_count(x, group);
+    own.steps_ahead = ticket >= strips ? 0 : INT_MAX;
+}
 
 template <typename Real, int Parts>
 __global__ void __launch_bounds__(THREADS) apply_bulges(eigen_call x, int strips)
 {
     constexpr int BATCH_BLOCKS = BATCH_BYTES / sizeof(block_operands<Parts>),
-                  PAIRS = BATCH_BYTES / sizeof(double2), KEPT = 2 * BLOCKS;
+                  STEP_BATCHES = BLOCKS / BATCH_BLOCKS, PAIRS = BATCH_BYTES / sizeof(double2),
+                  KEPT = 2 * BLOCKS;
+    using pair = element<Real, 2>;
     extern __shared__ double2 batches[];
-    __shared__ int ticket;
+    __shared__ volatile assignment own;
     if (!threadIdx.x)
-        ticket = atomicAdd(counters_of<Parts>(x), 1);
+        draw_assignment<Parts>(x, strips, own);
     __syncthreads();
-    const int group = x.groups - 1 - ticket / strips, steps = step_count(x, group);
-    int *const finished = counters_of<Parts>(x) + 1 + ticket;
-    int steps_ahead = !threadIdx.x && ticket >= strips ? 0 : INT_MAX;
-    auto await_rows = [&](int step) {
-        while (steps_ahead < step + 2)
-            steps_ahead = load_acquire(finished - strips);
+    auto rows_at = [&](int step) {
+        return lane_rows<Real, Parts>(x, own.first_row + step * BAND, own.strip);
     };
-
-    const double2 *source = reinterpret_cast<const double2 *>(operands_of<Parts>(x, group)) + threadIdx.x;
-    int batches_left = steps * (BLOCKS / BATCH_BLOCKS);
-    auto fetch_batch = [&](int place) {
+    auto entering = [&](int i) {
+        return reinterpret_cast<pair *>(batches + BATCHES * PAIRS) + i * THREADS + threadIdx.x;
+    };
+    auto await_rows = [&](int step) {
+        while (!threadIdx.x && own.steps_ahead < step + 2)
+            own.steps_ahead = load_acquire(own.finished - strips);
+    };
+    auto fetch_batch = [&](int number, int place) {
+        const double2 *source = own.operands + number * PAIRS + threadIdx.x;
+        const bool exists = number < own.steps * STEP_BATCHES;
 #pragma unroll
         for (int i = 0; i < PAIRS; i += THREADS)
-            if (batches_left > 0 && (PAIRS % THREADS == 0 || i + threadIdx.x < PAIRS))
+            if (exists && (PAIRS % THREADS == 0 || i + threadIdx.x < PAIRS))
                 __pipeline_memcpy_async(batches + place * PAIRS + i + threadIdx.x, source + i,
                                         sizeof(double2));
         __pipeline_commit();
-        source += PAIRS;
-        batches_left--;
     };
     for (int place = 0; place < BATCHES - 1; place++)
-        fetch_batch(place);
+        fetch_batch(place, place);
 
-    lane_rows<Real, Parts> rows(x, x.first + group * SWEEP_GROUP, ticket % strips);
-    using pair = element<Real, 2>;
-    pair *const entering = reinterpret_cast<pair *>(batches + BATCHES * PAIRS) + threadIdx.x;
     fragment window[WINDOW_TILES];
     await_rows(0);
     __syncthreads();
+    const auto first = rows_at(0);
 #pragma unroll
     for (int i = 0; i < KEPT + ENTERING; i++)
-        rows.take(i, rows.has(i) ? rows[i] : pair{}, window[i / 2]);
-    for (int step = 0, place = 0; step < steps; step++, rows.move_down()) {
+        first.take(i, first.has(i) ? first[i] : pair{}, window[i / 2]);
+    for (int step = 0, place = 0; step < own.steps; step++) {
         await_rows(step);
 #pragma unroll
         for (int done = 0; done < BLOCKS; done += BATCH_BLOCKS) {
@@ -247,18 +261,23 @@ __global__ void __launch_bounds__(THREADS) apply_bulges(eigen_call x, int strips
             __syncthreads();
             // By now the last step's stores are over, so this waits for little.
             if (done == BLOCKS / 2 && step % 2 == 0 && threadIdx.x == THREADS - 1)
-                store_release(finished, step);
+                store_release(own.finished, step);
+            if (!done) {
+                const auto rows = rows_at(step);
 #pragma unroll
-            for (int i = 0; !done && i < ENTERING; i++)
-                if (rows.has(KEPT + ENTERING + i))
-                    __pipeline_memcpy_async(entering + i * THREADS, &rows[KEPT + ENTERING + i], sizeof(pair));
-            fetch_batch(place ? place - 1 : BATCHES - 1);
+                for (int i = 0; i < ENTERING; i++)
+                    if (rows.has(KEPT + ENTERING + i))
+                        __pipeline_memcpy_async(entering(i), &rows[KEPT + ENTERING + i], sizeof(pair));
+            }
+            fetch_batch(step * STEP_BATCHES + done / BATCH_BLOCKS + BATCHES - 1,
+                        place ? place - 1 : BATCHES - 1);
             const auto *batch = reinterpret_cast<const block_operands<Parts> *>(batches + place * PAIRS);
 #pragma unroll
             for (int i = 0; i < BATCH_BLOCKS; i++)
                 apply_block(batch[i], window + (BLOCKS - 1 - done - i), threadIdx.x % WARP);
             place = place == BATCHES - 1 ? 0 : place + 1;
         }
+        const auto rows = rows_at(step);
 #pragma unroll
         for (int i = 0; i < ENTERING; i++)
             if (rows.has(i))
@@ -268,11 +287,11 @@ __global__ void __launch_bounds__(THREADS) apply_bulges(eigen_call x, int strips
             window[tile] = window[tile + STEP_TILES];
 #pragma unroll
         for (int i = 0; i < ENTERING; i++)
-            rows.take(KEPT + ENTERING + i, entering[i * THREADS], window[BLOCKS + i / 2]);
+            rows.take(KEPT + ENTERING + i, *entering(i), window[BLOCKS + i / 2]);
     }
     __syncthreads();
     if (threadIdx.x == THREADS - 1)
-        store_release(finished, INT_MAX);
+        store_release(own.finished, INT_MAX);
 }
 
 } // namespace

@@ -14,6 +14,26 @@ __device__ inline void store_release(int *counter, int value)
     asm volatile("st.release.gpu.b32 [%0], %1;" : : "l"(counter), "r"(value) : "memory");
 }
 
+// Like __syncthreads, for warps that come from different places in the code.
+__device__ inline void block_barrier()
+{
+    asm volatile("barrier.sync 0;" : : : "memory");
+}
+
+// Starts to copy the first `bytes` of a pair to shared memory, where the rest become zeros. The rows below
+// come next, so the cache fetches them too.
+__device__ inline void copy_pair_async(double2 *to, const double *from, int bytes)
+{
+#if __CUDA_ARCH__ >= 800
+    asm volatile("cp.async.cg.shared.global.L2::256B [%0], [%1], 16, %2;"
+                 :
+                 : "r"(unsigned(__cvta_generic_to_shared(to))), "l"(from), "r"(bytes)
+                 : "memory");
+#else
+    *to = {bytes > 0 ? from[0] : 0, bytes > 8 ? from[1] : 0};
+#endif
+}
+
 // A lane's share of a 16 x 8 matrix. Lane 4g + t has columns 2t and 2t + 1 of rows g and g + 8.
 struct fragment {
     double at[2][2];

@@ -76,8 +76,13 @@ typedef struct {
     int shared_bytes; /* the most that a thread block can ask for */
 } kernel_limits;
 
+/* Whether the device has the shared memory for that kernel. */
+bool kernel_has_symmetric_product(const kernel_limits *limits);
+
 /* The eigensolver's tasks of the same names. */
 cudaError_t kernel_panel_qr(const eigen_call *call, const kernel_limits *limits, cudaStream_t stream);
+cudaError_t kernel_symmetric_product(const eigen_call *call, const kernel_limits *limits,
+                                     cudaStream_t stream);
 cudaError_t kernel_chase(const eigen_call *call, cudaStream_t stream);
 cudaError_t kernel_apply_bulges(const eigen_call *call, const kernel_limits *limits, cudaStream_t stream);
 cudaError_t kernel_merge(const eigen_call *call, cudaStream_t stream);

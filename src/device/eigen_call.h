@@ -82,6 +82,40 @@ SHARED_FUNCTION int64_t panel_scratch_bytes(element_type type)
     return element_size(type) * 2 * BAND * (MOST_PANEL_SLABS + 1);
 }
 
+/* TASK_SYMMETRIC_PRODUCT cuts its triangle into strips, and those into slices. */
+enum { STRIP_COLUMNS = 256, SLICE_ROWS = 16 };
+
+SHARED_FUNCTION int strip_count(int order)
+{
+    return (order + STRIP_COLUMNS - 1) / STRIP_COLUMNS;
+}
+
+SHARED_FUNCTION int slices_before(int order, int strip)
+{
+    return strip * ((order + SLICE_ROWS - 1) / SLICE_ROWS) -
+           strip * (strip - 1) / 2 * (STRIP_COLUMNS / SLICE_ROWS);
+}
+
+SHARED_FUNCTION int slice_count(int order)
+{
+    return slices_before(order, strip_count(order));
+}
+
+/* Each takes four slices or more. */
+SHARED_FUNCTION int most_product_blocks(int order)
+{
+    int blocks = (slice_count(order) + 3) / 4;
+    return blocks < 160 ? blocks : 160;
+}
+
+/* Its scratch: a term for each slice, and one for each strip that a thread block meets. */
+SHARED_FUNCTION int64_t product_scratch_bytes(int order)
+{
+    return ((int64_t)slice_count(order) * SLICE_ROWS +
+            (int64_t)(most_product_blocks(order) + strip_count(order)) * STRIP_COLUMNS) *
+           BAND * (int64_t)sizeof(double);
+}
+
 /* Scratch for TASK_CHASE: the band in double precision, and then n counters. */
 SHARED_FUNCTION int64_t band_bytes(element_type type, int64_t n)
 {

@@ -21,6 +21,7 @@ const task_traits TASK_TRAITS[TASK_KINDS] = {
     [TASK_IAMAX] = {"iamax", FAMILY_VECTORS},
     [TASK_AXPY] = {"axpy", FAMILY_VECTORS},
     [TASK_PANEL_QR] = {"panel QR", FAMILY_EIGEN_STAGES, .b = IS_WRITTEN, .d = IS_WRITTEN},
+    [TASK_SYMMETRIC_PRODUCT] = {"symmetric product", FAMILY_EIGEN_STAGES},
     [TASK_CHASE] = {"chase", FAMILY_EIGEN_STAGES, .b = IS_WRITTEN, .d = IS_WRITTEN},
     [TASK_APPLY_BULGES] = {"apply bulges", FAMILY_EIGEN_STAGES},
     [TASK_MERGE] = {"merge", FAMILY_EIGEN_STAGES, .d = IS_WRITTEN},

@@ -38,9 +38,12 @@ typedef enum {
     TASK_AXPY,  /* c = alpha a + c */
 
     /* The stages of our eigensolver, on column-major tiles. */
-    TASK_PANEL_QR, /* factors the BAND columns of c, as LAPACK does. b = [V T, V], and d = 1 / tau */
+    TASK_PANEL_QR,          /* factors the BAND columns of c, as LAPACK does. b = [V T, V], and d = 1 / tau */
+    TASK_SYMMETRIC_PRODUCT, /* c = a b in double precision, for a symmetric lower triangle a and BAND columns
+                               of b */
     TASK_CHASE, /* reduces the band a to the tridiagonal c. The phases that make c real go to d. Unless b is
-                   empty, it is the `share` of a matrix whose columns get the reflectors (see sweep_column) */
+                       empty, it is the `share` of a matrix whose columns get the reflectors (see
+                   sweep_column) */
     TASK_APPLY_BULGES, /* multiplies c by the reflectors of `groups` groups of sweeps from sweep `first`,
                           whose columns are a. It moves rows in pairs, so an odd c needs a spare row */
     TASK_MERGE, /* merges the blocks of the tridiagonal c at `depth`, and leaves their secular equations in d

@@ -42,8 +42,15 @@ typedef struct {
     view left, right; /* their rows are those of the matrix from `top` on, and then padding */
     int64_t top;
     view pieces; /* of a product, one from each team */
-    view small, exchange;
+    view small, terms, exchange;
 } reduction_scratch;
+
+/* Memory limits the product with the rest of the matrix only in this type. Others go faster on both
+ * triangles. */
+static bool keeps_one_triangle(view a)
+{
+    return a.type == TYPE_D && !is_distributed(a);
+}
 
 /* A round has one tile of each team. */
 static int64_t round_width(view a)
@@ -83,25 +90,34 @@ static void update_columns(pipeline *p, view a, const reduction_scratch *s, int6
         ONE, own_part(view_block(a, from_index(start), cols)));
 }
 
-/* These columns of `left` get A y, where A is the matrix from `start` on. A team's columns of A give those
- * rows. */
+/* A team's columns of the Hermitian `rest` give those rows of rest y. The product gets all rows from `top`
+ * on. */
+static void multiply_in_pieces(pipeline *p, const reduction_scratch *s, view rest, view y, view product)
+{
+    int teams = column_holders(rest).size;
+    view pieces = tile_in(s->pieces, rest, view_rows(product) / teams, (int64_t)teams * BAND);
+    range own = local_range(&rest.cols, rest.cols.coordinate);
+    own.start -= s->top / teams;
+    multiply_tiles(p, ONE, view_adjoint(own_part(rest)), y, ZERO,
+                   view_block(pieces, own, (range){(int64_t)rest.cols.coordinate * BAND, BAND}));
+    pipeline_communicate(p, ALL_GATHER, column_holders(rest), 0, pieces);
+    view packed = view_dense(rest.type, IN_PACKED, pieces.data, view_rows(product), BAND, 0);
+    packed.rows.layout = rest.cols.layout;
+    pipeline_run(p, (task){TASK_TRANSFORM, ONE, .a = packed, .c = product});
+}
+
+/* These columns of `left` get A y, where A is the matrix from `start` on. */
 static void multiply_rest(pipeline *p, view a, const reduction_scratch *s, int64_t start, view y, range to)
 {
     view rest = view_block(a, from_index(start), from_index(start));
-    if (!is_distributed(a)) {
-        multiply_tiles(p, ONE, rest, y, ZERO, view_col_panel(rows_from(a, s, s->left, start), to));
-        return;
-    }
-    int teams = a.cols.layout.procs;
-    view pieces = tile_in(s->pieces, a, view_rows(s->left) / teams, (int64_t)teams * BAND);
-    range own = own_span(&a.cols, from_index(start));
-    own.start -= s->top / teams;
-    multiply_tiles(p, ONE, view_adjoint(own_part(rest)), y, ZERO,
-                   view_block(pieces, own, (range){(int64_t)a.cols.coordinate * BAND, BAND}));
-    pipeline_communicate(p, ALL_GATHER, column_holders(a), 0, pieces);
-    view packed = view_dense(a.type, IN_PACKED, pieces.data, view_rows(s->left), BAND, 0);
-    packed.rows.layout = a.cols.layout;
-    pipeline_run(p, (task){TASK_TRANSFORM, ONE, .a = packed, .c = view_col_panel(s->left, to)});
+    view product = view_col_panel(rows_from(a, s, s->left, start), to);
+    if (keeps_one_triangle(a))
+        pipeline_run(p, (task){TASK_SYMMETRIC_PRODUCT, .a = view_lower(rest, 0), .b = y, .c = product,
+                               .scratch = s->terms});
+    else if (!is_distributed(a))
+        multiply_tiles(p, ONE, rest, y, ZERO, product);
+    else
+        multiply_in_pieces(p, s, rest, y, view_col_panel(s->left, to));
 }
 
 static void reduce_panel(pipeline *p, const band_reduction *r, const reduction_scratch *s, int64_t depth,
@@ -128,7 +144,7 @@ static void reduce_panel(pipeline *p, const band_reduction *r, const reduction_s
     copy_tile(p, w, y);
 }
 
-/* One device mirrors the lower triangle. Several compute both, which is sooner done than sending one. */
+/* One device computes the lower triangle. Several compute both, which is sooner done than sending one. */
 static void update_rest(pipeline *p, view a, const reduction_scratch *s, int64_t depth, int64_t start)
 {
     for (range cols = {start, 0}; range_end(cols) < view_cols(a);) {
@@ -136,7 +152,7 @@ static void update_rest(pipeline *p, view a, const reduction_scratch *s, int64_t
         update_columns(p, a, s, depth, is_distributed(a) ? start : cols.start, cols);
     }
     view rest = view_block(a, from_index(start), from_index(start));
-    if (!is_distributed(a))
+    if (!is_distributed(a) && !keeps_one_triangle(a))
         make_general(p, view_with_form(view_lower(rest, 0), FORM_HERMITIAN));
 }
 
@@ -149,6 +165,7 @@ band_reduction reduce_to_band(pipeline *p, view a, bool wants_vectors)
     reduction_scratch s = {new_tile(p, a, padded_order(a), width)};
     s.right = new_tile(p, a, padded_order(a), width);
     s.pieces = new_tile(p, a, padded_order(a), is_distributed(a) ? BAND : 0);
+    s.terms = new_column(p, a, keeps_one_triangle(a) ? product_scratch_bytes((int)n) : 0);
     s.small = new_tile(p, a, width, BAND);
     s.exchange = new_column(p, a, panel_scratch_bytes(a.type));
     for (int64_t start = 0, depth = 0; start < turns_below(p, n - BAND); start += BAND) {

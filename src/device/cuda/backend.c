@@ -206,6 +206,9 @@ static bool eigen_stage(device *device, const task *work, fault *fault)
     switch (work->kind) {
     case TASK_PANEL_QR:
         return CUDA(kernel_panel_qr, &x, &limits, stream);
+    case TASK_SYMMETRIC_PRODUCT:
+        return kernel_has_symmetric_product(&limits) ? CUDA(kernel_symmetric_product, &x, &limits, stream)
+                                                     : cuda_symm(device, &x, fault);
     case TASK_CHASE:
         return CUDA(kernel_chase, &x, stream);
     case TASK_APPLY_BULGES:

@@ -172,3 +172,11 @@ bool cuda_vector(device *device, const task *work, fault *fault)
         return BLAS(AxpyEx_64, n, &alpha, wide, VECTOR(work->a), VECTOR(work->c), wide);
     }
 }
+
+bool cuda_symm(device *device, const eigen_call *x, fault *fault)
+{
+    return cublas_ok(cublasDsymm(device->blas, CUBLAS_SIDE_LEFT, CUBLAS_FILL_MODE_LOWER, x->rows, x->cols,
+                                 &(double){1}, (double *)x->a.data, (int)x->a.col_step, (double *)x->b.data,
+                                 (int)x->b.col_step, &(double){0}, (double *)x->c.data, (int)x->c.col_step),
+                     "cublasDsymm", fault);
+}

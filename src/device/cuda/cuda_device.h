@@ -118,6 +118,9 @@ bool cuda_matmul(device *device, const task *work, fault *fault);
 bool cuda_batch(device *device, const task *work, fault *fault);
 bool cuda_vector(device *device, const task *work, fault *fault);
 bool cuda_blas(device *device, const task *work, fault *fault);
+
+/* TASK_SYMMETRIC_PRODUCT, where our kernel lacks the shared memory. */
+bool cuda_symm(device *device, const eigen_call *x, fault *fault);
 bool cuda_trsm(device *device, const task *work, fault *fault);
 
 bool cuda_measure_workspace(device *device, const task *work, int64_t *bytes, fault *fault);

@@ -61,6 +61,19 @@ static void factor_panel(const eigen_call *x)
     }
 }
 
+/* Each column gives its own row of c, and adds to the rows below. */
+static void multiply_symmetric(const task *work)
+{
+    for (int64_t j = view_rows(work->c) - 1; j >= 0; j--) {
+        range own = {j, 1}, rest = from_index(j), below = from_index(j + 1);
+        view column = view_general(view_col_panel(work->a, own));
+        host_blas(&(task){TASK_GEMM, ONE, ZERO, view_transposed(view_row_panel(column, rest)),
+                          view_row_panel(work->b, rest), view_row_panel(work->c, own)});
+        host_blas(&(task){TASK_GEMM, ONE, ONE, view_row_panel(column, below), view_row_panel(work->b, own),
+                          view_row_panel(work->c, below)});
+    }
+}
+
 /* line = line - tau (line . conj(u)) u, for `count` elements of a row or a column. */
 static void reflect_line(scalar *line, int step, const scalar *u, int count, double tau)
 {
@@ -189,6 +202,8 @@ void host_eigen_stage(const task *work)
     eigen_call x = task_as_eigen(work);
     if (work->kind == TASK_PANEL_QR)
         factor_panel(&x);
+    else if (work->kind == TASK_SYMMETRIC_PRODUCT)
+        multiply_symmetric(work);
     else if (work->kind == TASK_CHASE)
         chase(&x);
     else if (work->kind == TASK_APPLY_BULGES)
