@@ -19,6 +19,8 @@ static scalift_status copy(tally *routine, scalift_handle *handle, const char *u
          is_complete = is_alive(handle) && desca && descb && !has_dead_grid;
     /* Without MPI there are only local grids, and any cover will do. */
     if (is_complete && desca->grid && descb->grid && !mpi_is_running()) {
+        if (desca->grid->comm != MPI_COMM_NULL || descb->grid->comm != MPI_COMM_NULL)
+            return refuse(SCALIFT_INVALID_VALUE, routine->name, "MPI has been finalized");
         scalift_matrix on_first = *descb;
         on_first.grid = desca->grid, b.matrix = &on_first;
         operation_begin_on(&self, routine, handle, desca->grid->grid, "a", desca->type);
@@ -29,6 +31,8 @@ static scalift_status copy(tally *routine, scalift_handle *handle, const char *u
         return refuse(SCALIFT_INVALID_VALUE, routine->name, "%s",
                       mpi_is_running() ? "cover is null"
                                        : "handle, a descriptor or its grid is null, or has been destroyed");
+    if (is_intercommunicator(cover))
+        return refuse(SCALIFT_INVALID_VALUE, routine->name, "cover is an intercommunicator");
     verdict outcome;
     fault fault = {0};
     grid *all = cover_of(cover, &outcome, &fault);

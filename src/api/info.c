@@ -66,8 +66,8 @@ static void print_seating(FILE *file, int rank, seating *s, bool has_teams)
 scalift_status scalift_print_info(MPI_Comm comm, FILE *file)
 {
     comm = mpi_adopt(comm);
-    if (!REQUIRE(mpi_is_running(), "MPI is not initialized") ||
-        !REQUIRE(comm != MPI_COMM_NULL, "comm is null"))
+    if (!REQUIRE(mpi_is_running(), "MPI is not running") || !REQUIRE(comm != MPI_COMM_NULL, "comm is null") ||
+        !REQUIRE(!is_intercommunicator(comm), "comm is an intercommunicator"))
         return SCALIFT_INVALID_VALUE;
     seating own = {0};
     grid all = {.cols = 1};

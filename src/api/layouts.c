@@ -84,8 +84,9 @@ scalift_status scalift_grid_create(scalift_handle *handle, MPI_Comm comm, int ro
                                    scalift_order order, scalift_grid **grid)
 {
     comm = mpi_adopt(comm);
-    if (!REQUIRE(mpi_is_running(), "MPI is not initialized; scalift_grid_create_local needs none") ||
-        !REQUIRE(comm != MPI_COMM_NULL, "comm is null"))
+    if (!REQUIRE(mpi_is_running(), "MPI is not running; scalift_grid_create_local needs none") ||
+        !REQUIRE(comm != MPI_COMM_NULL, "comm is null") ||
+        !REQUIRE(!is_intercommunicator(comm), "comm is an intercommunicator"))
         return SCALIFT_INVALID_VALUE;
     int rank = ranks_of(comm).rank, size = ranks_of(comm).size;
     fault fault = {0};

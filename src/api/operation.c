@@ -91,6 +91,8 @@ void operation_begin(call *c, tally *routine, scalift_handle *handle, descriptor
         fail(&lack, STATUS_INVALID, "desc%s is null", first_name);
     else if (first->grid ? !is_alive(first->grid) : !may_be_local)
         fail(&lack, STATUS_INVALID, "desc%s's grid %s", first_name, fate_of(first->grid));
+    else if (first->grid && first->grid->comm != MPI_COMM_NULL && !mpi_is_running())
+        fail(&lack, STATUS_INVALID, "MPI has been finalized");
     else
         grid = first->grid ? first->grid->grid : own_grid(handle, &lack);
     operation_begin_on(c, routine, handle, grid ? grid : &no_grid, first_name,

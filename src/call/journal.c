@@ -58,8 +58,9 @@ static void log_path(const call *c, bool is_served)
                      c->terms.cannot_forward ? "failed" : "forwarded", why);
     else if (call_is_on_devices(c))
         logger_write(LOG_PATH, name, "served by %s on %d %s%s%s: %s", backend_name(c->grid->teams->backend),
-                     c->grid->teams->count, c->origin.ranks_compute ? "rank(s)" : "device(s)",
-                     c->terms.method ? " " : "", c->terms.method ? c->terms.method : "", motive);
+                     c->terms.busy_teams ? c->terms.busy_teams : c->grid->teams->count,
+                     c->origin.ranks_compute ? "rank(s)" : "device(s)", c->terms.method ? " " : "",
+                     c->terms.method ? c->terms.method : "", motive);
     else
         logger_write(LOG_PATH, name, "served on the host: %s", motive);
 }

@@ -155,6 +155,7 @@ bool call_run(call *c, pipeline_request request)
 {
     if (!call_open(c, ON_DEVICES, &request))
         return false;
+    c->terms.busy_teams = request.busy_teams;
     request.run(c->venue.pipeline, request.problem);
     return call_close(c);
 }

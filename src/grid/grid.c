@@ -42,6 +42,13 @@ bool mpi_is_running(void)
     return has_started && !has_ended;
 }
 
+bool is_intercommunicator(MPI_Comm comm)
+{
+    int is_inter;
+    MPI_MUST(MPI_Comm_test_inter, comm, &is_inter);
+    return is_inter;
+}
+
 int world_rank(void)
 {
     static atomic_int known = -1;

@@ -13,6 +13,7 @@
 void mpi_must(int result, const char *call);
 _Noreturn void abort_job(void);
 bool mpi_is_running(void);
+bool is_intercommunicator(MPI_Comm comm);
 int world_rank(void);
 
 typedef struct teams teams;

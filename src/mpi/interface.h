@@ -56,6 +56,7 @@
     USES(MPI_Get_library_version, (char *text, int *length), (text, length)) \
     USES(MPI_Get_processor_name, (char *text, int *length), (text, length)) \
     USES(MPI_Comm_rank, (MPI_Comm comm, int *rank), (THEIR(comm), rank)) \
+    USES(MPI_Comm_test_inter, (MPI_Comm comm, int *flag), (THEIR(comm), flag)) \
     USES(MPI_Comm_size, (MPI_Comm comm, int *size), (THEIR(comm), size)) \
     MAKES(MPI_Comm_dup, (MPI_Comm comm, MPI_Comm *made), (THEIR(comm), made)) \
     MAKES(MPI_Comm_split, (MPI_Comm comm, int color, int key, MPI_Comm *made), \

@@ -44,6 +44,7 @@ typedef struct {
     int array_count;
     /* The pipeline fills these in. */
     const char *method;      /* for the log, or NULL */
+    int busy_teams;          /* for the log; 0 for all */
     bool is_short_of_memory; /* on this rank's device, so that the call may not go the planned way */
 } call_terms;
 

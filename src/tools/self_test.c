@@ -38,6 +38,7 @@ static const double one = 1, zero = 0;
 static double a[ORDER * ORDER], b[ORDER * ORDER], work[WORK];
 static int rank, ranks, layout[9], integers[WORK], info;
 static char path[300];
+static int has_several; /* devices, in any call so far */
 static double began, ended;
 
 #define WHOLE(array) array, &first, &first, layout
@@ -48,6 +49,7 @@ static double began, ended;
 static void remember_path(int level, const char *routine, const char *message)
 {
     (void)level;
+    has_several |= strstr(message, "device(s)") && !strstr(message, " on 1 device(s)");
     if (!*path && routine[0] == 'p')
         snprintf(path, sizeof path, "%s", message);
     else if (routine[0] != 'p')
@@ -209,7 +211,7 @@ bool self_test(bool requires_gpu)
     bool is_well = !scalift_logger_set_callback(remember_path) && !scalift_logger_set_level(SCALIFT_LOG_PATH);
     fputs(rank ? "" : "\nSelf-test\n", stdout);
     is_well &= passes(GEMM, SYEVD, requires_gpu);
-    int has_several = strstr(path, "device(s)") && !strstr(path, " on 1 device(s)");
+
     MPI_Bcast(&has_several, 1, MPI_INT, 0, MPI_COMM_WORLD);
     is_well &= !has_several || passes_on_several_gpus(requires_gpu);
     fputs(rank ? "" : is_well ? "The self-test passed.\n" : "The self-test FAILED.\n", stdout);

@@ -151,6 +151,11 @@ static void destroyed_objects(void)
     EXPECT_GONE(scalift_grid_destroy(grid));
     EXPECT_GONE(scalift_lauum(my_rank ? h : gone, 'L', N, WHOLE(b)));
     EXPECT_GONE(scalift_grid_create(my_rank ? h : gone, MPI_COMM_WORLD, 2, 2, SCALIFT_ROW_MAJOR, &grid));
+    MPI_Comm half, bridge;
+    MPI_Comm_split(MPI_COMM_WORLD, my_rank % 2, 0, &half);
+    MPI_Intercomm_create(half, 0, MPI_COMM_WORLD, 1 - my_rank % 2, 0, &bridge);
+    EXPECT_INVALID("intercommunicator", scalift_grid_create(h, bridge, 2, 1, SCALIFT_ROW_MAJOR, &grid));
+    EXPECT_INVALID("intercommunicator", scalift_gemr2d(h, N, N, WHOLE(a), WHOLE(b), bridge));
     EXPECT_GONE(scalift_set_stream(gone, NULL));
     EXPECT_GONE(scalift_destroy(gone));
     EXPECT_GONE(

@@ -1,4 +1,5 @@
-/* A program that never initializes MPI. Any call of MPI in the library would end it. */
+/* A program that uses the library before MPI has started, and after it has ended. Any call of MPI in the
+ * library would end it. */
 #include "api/scalift.h"
 
 #include <math.h>
@@ -53,7 +54,21 @@ static void solve(scalift_handle *h, scalift_grid *grid, scalift_memory kind)
     MUST_SUCCEED(scalift_free(a) || scalift_free(b) || scalift_free(c));
 }
 
-int main(void)
+static void outlive_mpi(scalift_handle *h)
+{
+    scalift_grid *grid;
+    scalift_matrix layout;
+    double a = 4;
+    CHECK(!MPI_Init(NULL, NULL));
+    MUST_SUCCEED(scalift_grid_create(h, MPI_COMM_WORLD, 1, 1, SCALIFT_ROW_MAJOR, &grid) ||
+                 scalift_matrix_init(&layout, grid, SCALIFT_DOUBLE, 1, 1, 1, 1, 0, 0, 1));
+    CHECK(!MPI_Finalize());
+    CHECK(scalift_lauum(h, 'L', 1, &a, 1, 1, &layout) && strstr(scalift_last_error(), "finalized"));
+    CHECK(scalift_gemr2d(h, 1, 1, &a, 1, 1, &layout, &(double){0}, 1, 1, &layout, MPI_COMM_WORLD) &&
+          strstr(scalift_last_error(), "finalized"));
+}
+
+int main(int argc, char **argv)
 {
     scalift_handle *h;
     scalift_grid *grid;
@@ -66,7 +81,10 @@ int main(void)
     solve(h, grid, SCALIFT_MEMORY_DEVICE);
     MUST_SUCCEED(scalift_set_asynchronous(h, 1));
     solve(h, grid, SCALIFT_MEMORY_DEVICE);
-    MUST_SUCCEED(scalift_grid_destroy(grid) || scalift_destroy(h));
+    MUST_SUCCEED(scalift_grid_destroy(grid));
     int is_initialized;
     CHECK(!MPI_Initialized(&is_initialized) && !is_initialized);
+    if (argc > 1 && strcmp(argv[1], "outlive") == 0)
+        outlive_mpi(h);
+    MUST_SUCCEED(scalift_destroy(h));
 }

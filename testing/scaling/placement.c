@@ -28,7 +28,7 @@ static test_grid prepare(int64_t cusolvermp, int64_t budget)
     return grid_of_world();
 }
 
-#define ON_ONE "device(s): "
+#define ON_ONE "on 1 device(s): "
 #define DISTRIBUTED "with cuSOLVERMp"
 #define SHARED SHARED_STAGES_METHOD
 #define IN_PASSES "in passes"
@@ -115,14 +115,12 @@ static int64_t eigensolver_bytes(int64_t n, int64_t vectors, int teams)
 /* A GPU of 80 GB leaves a call over 70. */
 static void eigensolver_memory(void)
 {
-    const int64_t all = eigensolver_bytes(131072, 131072, 8), fifth = eigensolver_bytes(110000, 22000, 4);
+    const double all = (double)eigensolver_bytes(131072, 131072, 8),
+                 fifth = (double)eigensolver_bytes(110000, 22000, 4);
     EXPECT(all < 70e9 && fifth < 70e9, "a device needs %.1f and %.1f GB", all / 1e9, fifth / 1e9);
     for (int teams = 1; teams <= 8; teams *= 2) {
         double matrices = (double)(eigensolver_bytes(65536, 65536, teams) * teams) / (8.0 * 65536 * 65536);
         EXPECT(matrices < 4, "%d devices hold %.2f matrices between them", teams, matrices);
-        if (!my_rank)
-            printf("order 65536 on %d devices: %.2f matrices; %.1f and %.1f GB\n", teams, matrices, all / 1e9,
-                   fifth / 1e9);
     }
 }
 
@@ -133,10 +131,11 @@ static void eigensolver_by_memory(void)
     const int64_t on_two = eigensolver_bytes(ORDER, ORDER, 2) * 17 / 16,
                   on_four = eigensolver_bytes(ORDER, ORDER, 4) * 17 / 16;
     test_settings.eigensolver = EIGENSOLVER_TWO_STAGE;
-    expect_path("syevd", ORDER, prepare(CUSOLVERMP_AUTO, my_rank < 2 ? on_two : 256 * KIB), SHARED);
+    expect_path("syevd", ORDER, prepare(CUSOLVERMP_AUTO, my_rank < 2 ? on_two : 256 * KIB),
+                "on 2 device(s) " SHARED);
     expect_path("syevd", ORDER, prepare(CUSOLVERMP_AUTO, on_four / 2), FORWARDED);
     test_settings.transport = TRANSPORT_MPI;
-    expect_path("syevd", ORDER, prepare(CUSOLVERMP_AUTO, on_four), SHARED);
+    expect_path("syevd", ORDER, prepare(CUSOLVERMP_AUTO, on_four), "on 4 device(s) " SHARED);
 }
 
 static double gain_of_cusolvermp(workload work, int devices)

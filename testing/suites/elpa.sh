@@ -70,7 +70,9 @@ serves_an_elpa_inside_a_library() {
 
 serves_an_elpa_inside_a_plug_in() {
     build_with_elpa inner.so "$caller_source" -shared -fPIC || return
-    fortran_is_served_and_forwarded LD_PRELOAD="$library" python3 -c "$load_elpa_privately" ./inner.so
+    # Trying ELPA's version must neither run the program's fork handlers nor signal it.
+    local guards='import ctypes, signal; c = ctypes.CDLL(None); c.signal(signal.SIGCHLD, c.abort); c.__register_atfork(c.abort, None, None, None)'
+    fortran_is_served_and_forwarded LD_PRELOAD="$library" python3 -c "$guards; $load_elpa_privately" ./inner.so
 }
 
 sweeps_a_static_elpa() {

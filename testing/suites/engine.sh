@@ -240,6 +240,7 @@ engine_tests() {
     check "$1/bands/4-ranks" sweep 4 "$programs/native/bands" 10000 600
     scenarios "$1" 1 native/asynchronous
     check "$1/without-mpi" timeout 60 "$programs/process/without_mpi"
+    [[ $1 = cuda ]] || check host/without-mpi/outlive launch 1 "$programs/process/without_mpi" outlive
     check "$1/overlaps/1-rank" sweep 1 "$programs/native/overlaps" 0 300
     check "$1/overlaps/4-ranks" sweep 4 "$programs/native/overlaps" 10000 400
     scenarios "$1" 4 drivers/queries

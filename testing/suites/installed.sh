@@ -215,7 +215,8 @@ runs_over_mkl() {
 info_describes() {
     runs 3 SCALIFT_RANKS_PER_DEVICE=2 SCALIFT_MATH=fast scalift-info --check && expect_line '^Scalift [0-9]' &&
         expect_line 'SCALIFT_RANKS_PER_DEVICE +2 +\(set' && expect_line 'SCALIFT_MATH +native +\(default, since' &&
-        expect_line '^  2 .* team 1, leader' && expect_count 18 ' right, NOT on a GPU \(served by host on 2' &&
+        expect_line '^  2 .* team 1, leader' && expect_count 15 ' right, NOT on a GPU \(served by host on 2' &&
+        expect_count 3 ' right, NOT on a GPU \(served by host on 1' &&
         expect_count 2 'with cuSOLVERMp: ' && expect_line 'on several GPUs: ' &&
         expect_count 3 'in passes: ' && expect_line 'cuSOLVERMp is there' &&
         expect_line 'self-test passed' &&

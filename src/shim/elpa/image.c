@@ -1,9 +1,11 @@
 #include "shim/elpa/image.h"
 
 #include <dlfcn.h>
+#include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/auxv.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -144,7 +146,9 @@ static void read_sections(image *x, const char *part, mapped_file file)
 
 void image_read_symbols(image *x, const char *part)
 {
-    int file = open(*x->object->path ? x->object->path : "/proc/self/exe", O_RDONLY | O_CLOEXEC);
+    /* Without AT_BASE, the loader itself was the command. */
+    const char *program = getauxval(AT_BASE) ? "/proc/self/exe" : program_invocation_name;
+    int file = open(*x->object->path ? x->object->path : program, O_RDONLY | O_CLOEXEC);
     if (file < 0)
         return;
     size_t bytes = (size_t)lseek(file, 0, SEEK_END);

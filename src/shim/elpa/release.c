@@ -1,10 +1,12 @@
 #include "shim/elpa/release.h"
 
 #include <errno.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -46,6 +48,11 @@ static _Noreturn void try_versions(int (*start)(int), volatile release_kind *ans
     if (setrlimit(RLIMIT_NOFILE, &(struct rlimit){0}) || setrlimit(RLIMIT_CORE, &(struct rlimit){0}) ||
         atexit(leave_at_once))
         _exit(0);
+    /* None of the program's handlers may run here, and only the alarm ends a wait for a lock. */
+    sigset_t others;
+    if (sigfillset(&others) || sigdelset(&others, SIGALRM) || signal(SIGALRM, SIG_DFL) == SIG_ERR ||
+        sigprocmask(SIG_SETMASK, &others, NULL))
+        _exit(0);
     alarm(PATIENCE_SECONDS);
     *answer = RELEASE_IS_UNKNOWN;
     if (start(OLDEST_API) == 0) {
@@ -56,7 +63,8 @@ static _Noreturn void try_versions(int (*start)(int), volatile release_kind *ans
     _exit(0);
 }
 
-/* In a child, so that the program's ELPA stays unstarted and silent. */
+/* In a child, so that the program's ELPA stays unstarted and silent. Unlike fork, a bare clone sends no
+ * SIGCHLD and runs no fork handlers. OpenBLAS's would hang while another thread is in a call. */
 static release_kind release_by_trial(int (*start)(int))
 {
     release_kind *shared =
@@ -64,11 +72,11 @@ static release_kind release_by_trial(int (*start)(int))
     if (shared == MAP_FAILED)
         return RELEASE_IS_UNTESTED;
     *shared = RELEASE_IS_UNTESTED;
-    pid_t child = fork();
+    pid_t child = (pid_t)syscall(SYS_clone, 0L, 0L, 0L, 0L, 0L);
     if (!child)
         try_versions(start, shared);
     int ending = 0;
-    while (child > 0 && waitpid(child, &ending, 0) < 0 && errno == EINTR)
+    while (child > 0 && waitpid(child, &ending, __WALL) < 0 && errno == EINTR)
         continue;
     release_kind answer = WIFSIGNALED(ending) && *shared != RELEASE_IS_KNOWN ? RELEASE_IS_UNTESTED : *shared;
     munmap(shared, sizeof *shared);
