@@ -152,7 +152,7 @@ START_TEST(two_stages_take_less_than_three_matrices)
 {
     for (int64_t n = LEAST_TWO_STAGE_ORDER; n < 100000; n += n / 7) {
         view a = view_dense((element_type)_i, IN_HOST, NULL, n, n, n);
-        eigenproblem x = {.a = a, .z = a, .indices = {0, n}, .takes_two_stages = true};
+        eigenproblem x = {.a = a, .z = a, .indices = {0, n}, .teams = 1, .takes_two_stages = true};
         x.a = view_with_form(view_lower(a, 0), FORM_HERMITIAN);
         int64_t bytes = bytes_of(diagonalize, &x, 1, INT64_C(1) << 60), matrix = n * n * element_size(a.type);
         ck_assert(bytes > 2 * matrix && bytes <= 3 * matrix);
