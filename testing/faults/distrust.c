@@ -205,8 +205,8 @@ static void shared_stages_prove_themselves(void)
         is_faulty = !round;
         test_grid grid = grid_of_world();
         const char *error = driver_outcome("syevd", grid);
-        EXPECT(!error && was_served(is_faulty ? "device(s): " : SHARED_STAGES_METHOD), "round %d: %s", round,
-               error ? error : "it took another path");
+        EXPECT(!error && was_served(is_faulty ? "on 1 device(s): " : SHARED_STAGES_METHOD), "round %d: %s",
+               round, error ? error : "it took another path");
         EXPECT(warnings_of_all() == is_faulty, "round %d has the wrong warnings", round);
         grid_free(grid);
     }

@@ -63,7 +63,8 @@ compile_with() {
 passes_the_self_test() {
     compile_with scalift mpicc -D_GNU_SOURCE -I"$build" -I"$source_dir/src" "$source_dir"/src/tools/{info,self_test}.c &&
         runs 3 SCALIFT_RANKS_PER_DEVICE=2 ./program --check && expect_line 'self-test passed' &&
-        expect_count 18 ' right, NOT on a GPU \(served by host on [12] ' && grep -i "^  MPI  *${family/nmpi/n mpi}" out
+        expect_count 15 ' right, NOT on a GPU \(served by host on 2 ' &&
+        expect_count 3 ' right, NOT on a GPU \(served by host on 1 ' && grep -i "^  MPI  *${family/nmpi/n mpi}" out
 }
 
 takes_its_communicators() {
