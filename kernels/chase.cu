@@ -1,166 +1,283 @@
-// Band to tridiagonal form by chasing bulges. A thread block takes a sweep down the band, two steps behind
-// the sweep before. Sweeps are handed out in order to blocks that are running, so none can wait for one that
-// is not.
+// The sweeps of device/chase.h. A warp keeps one tile in its registers through all sweeps, so only a
+// reflector and a row travel for each step. The time of a sweep is that of two or three such messages.
+//
+// Where there are more tiles than warps can run at once, each warp has several and swaps them.
 #include "kernels.h"
 
+#include "device/chase.h"
 #include "instructions.cuh"
 #include "warp.cuh"
-
-#include <limits.h>
 
 namespace
 {
 
-// A lane has a row, and a warp some of the columns. One more warp has none, and announces the steps, which
-// would hold up the others.
-static_assert(BAND == WARP, "a lane stands for a row");
-constexpr int WORKERS = 4, COLUMNS = BAND / WORKERS, THREADS = (WORKERS + 1) * WARP, COPIERS = 256;
+// The lanes form a grid, over which a tile's rows and columns are dealt out in turn.
+static_assert(BAND == WARP, "a lane carries one element of a message");
+constexpr int LANES_ACROSS = 4, LANES_DOWN = WARP / LANES_ACROSS, ROWS = BAND / LANES_DOWN,
+              COLUMNS = BAND / LANES_ACROSS;
 
-// Counter 0 hands out the sweeps. Each other one has the steps that its sweep has finished.
-__device__ int *counters_of(const eigen_call &x)
+// A tile's step needs only steps that come earlier in the order of tile + LAG * sweep.
+constexpr int LAG = 3;
+
+// A reflector has its tau in place of the leading 1. Sweeps take two mailboxes in turn.
+template <int Parts> struct mailbox {
+    stamped_double reflector[Parts][BAND], first_row[Parts][BAND];
+};
+static_assert(2 * sizeof(mailbox<1>) == MAILBOX_ELEMENTS * sizeof(double), "the scratch has room for two");
+
+template <int Parts>
+__host__ __device__ mailbox<Parts> *mailbox_of(const eigen_call &x, int tile = 0, int sweep = 0)
 {
-    return reinterpret_cast<int *>(static_cast<char *>(x.scratch) + band_bytes(x.a.type, x.rows));
+    auto *tiles = static_cast<element<double, Parts> *>(x.scratch);
+    return reinterpret_cast<mailbox<Parts> *>(tiles + int64_t(chased_tiles(x.rows)) * TILE_ELEMENTS) +
+           (2 * tile + sweep % 2);
 }
 
-template <typename Real, int Parts> __global__ void copy_band(eigen_call x)
+template <int Parts> __device__ void send(stamped_double *to, element<double, Parts> value, int sweep)
 {
-    const int64_t index = int64_t(blockIdx.x) * COPIERS + threadIdx.x;
-    const int j = index / BAND_ROWS, i = j + index % BAND_ROWS;
-    if (j >= x.rows)
-        return;
-    static_cast<element<double, Parts> *>(x.scratch)[index] = converted<double>(
-        i < x.rows && i - j <= BAND ? at<element<Real, Parts>>(x.a, i, j) : element<Real, Parts>{});
-    if (i == j)
-        counters_of(x)[j] = 0;
+    for (int part = 0; part < Parts; part++)
+        store_stamped(to + part * BAND, value.part[part], sweep);
 }
 
-// This lane's row of a block times a vector, of which each worker has some columns. It is in two halves, so
-// that other work can come between.
-template <typename T>
-__device__ void begin_product(const T (&block)[COLUMNS], const T (&v)[COLUMNS], T (*shares)[WARP])
+template <int Parts>
+__device__ bool has_received(const stamped_double *from, element<double, Parts> &value, int sweep)
 {
-    T sum = {};
-#pragma unroll
-    for (int j = 0; j < COLUMNS; j++)
-        sum += block[j] * v[j];
-    shares[threadIdx.x / WARP][threadIdx.x % WARP] = sum;
+    bool is_whole = true;
+    for (int part = 0; part < Parts; part++)
+        is_whole &= load_stamped(from + part * BAND, value.part[part], sweep);
+    return is_whole;
 }
 
-template <typename T> __device__ T end_product(T (*shares)[WARP])
-{
-    __syncthreads();
-    T sum = shares[0][threadIdx.x % WARP];
-#pragma unroll
-    for (int worker = 1; worker < WORKERS; worker++)
-        sum += shares[worker][threadIdx.x % WARP];
-    return sum;
-}
-
-// A step works on BAND rows: on their diagonal block, and on the block to its left, which holds the bulge.
-template <typename Real, int Parts> __device__ void chase_sweep(const eigen_call &x, int sweep)
-{
+template <typename Real, int Parts> struct chased_tile {
     using T = element<double, Parts>;
-    __shared__ T shares[2][WORKERS + 1][WARP];
-    T *const band = static_cast<T *>(x.scratch);
-    const int lane = threadIdx.x % WARP, first = threadIdx.x / WARP % WORKERS * COLUMNS, n = x.rows;
-    const int kept = kept_column(&x, sweep);
-    const bool is_worker = threadIdx.x < WORKERS * WARP;
-    int steps_ahead = is_worker && sweep > 1 ? 0 : INT_MAX;
-    T v_part[COLUMNS] = {};
-    double tau = 0;
-    for (int step = 0, top = sweep; top < n; step++, top += BAND) {
-        while (steps_ahead < step + 2)
-            steps_ahead = load_acquire(counters_of(x) + sweep - 1);
-        const int row = top + lane, left = step ? top - BAND : top - 1;
-        const bool has_row = is_worker && row < n;
-        T leading = has_row ? band[band_index(row, left)] : T{}, bulge[COLUMNS], diagonal[COLUMNS];
-#pragma unroll
-        for (int j = 0; j < COLUMNS; j++) {
-            const int col = top + first + j;
-            bulge[j] = has_row && step ? band[band_index(row, left + first + j)] : T{};
-            diagonal[j] = has_row && col < n ? band[band_index(max(row, col), min(row, col))] : T{};
-        }
+    const eigen_call &x;
+    int tile, sweep;
+    T own[ROWS][COLUMNS];
 
-        // The previous reflector, from the right.
-        begin_product(bulge, v_part, shares[0]);
-        T w = end_product(shares[0]) * tau;
-        leading -= w;
-        const reflector h = make_reflector(as_scalar(from_lane(leading, 0)),
-                                           warp_sum(lane ? (conjugate(leading) * leading).part[0] : 0),
-                                           negligible_square(TYPE_D));
-        const T v = lane ? leading * from_scalar<T>(h.scale) : T{{1}};
-        tau = h.tau;
-#pragma unroll
-        for (int j = 0; j < COLUMNS; j++) {
-            bulge[j] -= w * conjugate(v_part[j]);
-            v_part[j] = from_lane(v, first + j);
-            if constexpr (Parts == 2)
-                diagonal[j].part[1] *= (lane > first + j) - (lane < first + j);
-        }
+    // A lane's place in the grid moves with each sweep, so that sliding takes no element to another lane.
+    __device__ int row(int i = 0) const
+    {
+        return (threadIdx.x / LANES_ACROSS - sweep) % LANES_DOWN + i * LANES_DOWN;
+    }
+    __device__ int column(int j = 0) const
+    {
+        return (threadIdx.x - sweep) % LANES_ACROSS + j * LANES_ACROSS;
+    }
 
-        // The new one, from the left on the bulge, and from both sides on the diagonal block.
-        begin_product(diagonal, v_part, shares[1]);
+    __device__ T from_band(int i, int j) const
+    {
+        const band_place place = place_in_band(&x, tile, i, j);
+        const T value =
+            place.is_in_band ? converted<double>(at<element<Real, Parts>>(x.a, place.row, place.col)) : T{};
+        return place.is_conjugated ? conjugate(value) : value;
+    }
+
+    template <typename Use> __device__ void for_each_element(Use use)
+    {
+#pragma unroll
+        for (int i = 0; i < ROWS; i++)
+#pragma unroll
+            for (int j = 0; j < COLUMNS; j++)
+                use(own[i][j], i, j);
+    }
+
+    __device__ T &swapped(int i, int j) const
+    {
+        return static_cast<T *>(
+            x.scratch)[int64_t(tile) * TILE_ELEMENTS + (i * COLUMNS + j) * WARP + threadIdx.x];
+    }
+
+    __device__ void turn_to(int next_tile, int next_sweep)
+    {
+        const bool is_other = next_tile != tile;
+        if (is_other && tile >= 0)
+            for_each_element([&](T &value, int i, int j) { swapped(i, j) = value; });
+        tile = next_tile, sweep = next_sweep;
+        if (sweep == 1) {
+#pragma unroll 1
+            for (int k = 0; k < ROWS * COLUMNS; k++)
+                swapped(k / COLUMNS, k % COLUMNS) = from_band(row(k / COLUMNS), column(k % COLUMNS));
+        }
+        if (is_other)
+            for_each_element([&](T &value, int i, int j) { value = swapped(i, j); });
+    }
+
+    // Each lane gets its element of the column that enters, and of the reflector from the tile before.
+    __device__ void receive(T &entering, T &reflector) const
+    {
+        const bool is_corner = threadIdx.x == BAND - 1;
+        const int below = tile + (is_corner ? 2 : 1),
+                  before = tile - (is_hermitian_tile(&x, tile - 1) ? 2 : 1);
+        entering = sweep == 1 ? from_band(threadIdx.x, BAND - 1) : T{};
+        reflector = {};
+        const stamped_double *row = &mailbox_of<Parts>(x, below, sweep - 1)
+                                         ->first_row[0][(threadIdx.x + 1) % BAND],
+                             *vector =
+                                 &mailbox_of<Parts>(x, max(before, 0), sweep)->reflector[0][threadIdx.x];
+        bool has_column = sweep == 1 || tile_top(below, sweep - 1) >= x.rows, has_reflector = !tile;
+        while (!has_column || !has_reflector) {
+            has_column = has_column || has_received(row, entering, sweep - 1);
+            has_reflector = has_reflector || has_received(vector, reflector, sweep);
+        }
+        __syncwarp();
+        if (sweep > 1 && !is_corner)
+            entering = conjugate(entering);
+    }
+
+    __device__ void take_in(T entering)
+    {
+        if (is_hermitian_tile(&x, tile)) {
+            if (threadIdx.x == BAND - 1)
+                entering = {{entering.part[0]}};
+#pragma unroll
+            for (int j = 0; j < COLUMNS; j++) {
+                const T value = conjugate(from_lane(entering, column(j)));
+                own[ROWS - 1][j] = row() == LANES_DOWN - 1 ? value : own[ROWS - 1][j];
+            }
+        }
+#pragma unroll
+        for (int i = 0; i < ROWS; i++) {
+            const T value = from_lane(entering, row(i));
+            own[i][COLUMNS - 1] = column() == LANES_ACROSS - 1 ? value : own[i][COLUMNS - 1];
+        }
+    }
+
+    // Turns the column `v` into its reflector, passes that on, and returns its tau.
+    __device__ double make_and_send(T (&v)[ROWS]) const
+    {
+        double tail = 0;
+#pragma unroll
+        for (int i = 0; i < ROWS; i++)
+            tail += row(i) ? (conjugate(v[i]) * v[i]).part[0] : 0;
+        const reflector h = make_reflector(as_scalar(from_lane(v[0], sweep % LANES_DOWN * LANES_ACROSS)),
+                                           lanes_sum<LANES_ACROSS, WARP>(tail), negligible_square(TYPE_D));
+        static_assert(ROWS == LANES_ACROSS, "each lane of a row of the grid sends one of its elements");
+        const int sent = threadIdx.x % LANES_ACROSS;
+        T element = {};
+#pragma unroll
+        for (int i = 0; i < ROWS; i++) {
+            v[i] = row(i) ? v[i] * from_scalar<T>(h.scale) : T{{1}};
+            element = i == sent ? v[i] : element;
+        }
+        mailbox<Parts> *out = mailbox_of<Parts>(x, tile, sweep);
+        send(&out->reflector[0][row(sent)], row(sent) ? element : T{{h.tau}}, sweep);
+        if (!row(sent))
+            send_corner(from_scalar<T>(h.beta));
+        if (void *kept = kept_element(&x, tile, sweep, row(sent)))
+            *static_cast<::element<Real, Parts> *>(kept) = converted<Real>(element);
+        return h.tau;
+    }
+
+    __device__ void send_corner(T corner) const
+    {
+        send(&mailbox_of<Parts>(x, tile, sweep)->first_row[0][0], corner, sweep);
+        if (tile < 2)
+            keep_final_element(&x, tile, sweep, as_scalar(corner));
+    }
+
+    __device__ void reflect(T incoming)
+    {
+        double tau = from_lane(incoming, 0).part[0];
+        incoming = threadIdx.x ? incoming : T{{1}};
+        T u[COLUMNS], w[ROWS] = {}, v[ROWS];
 #pragma unroll
         for (int j = 0; j < COLUMNS; j++)
-            bulge[j] -= v * (warp_sum(conjugate(v) * bulge[j]) * tau);
-        if (!first)
-            bulge[0] = lane ? T{} : from_scalar<T>(h.beta);
+            u[j] = from_lane(incoming, column(j));
+        for_each_element([&](T &value, int i, int j) { w[i] += value * u[j]; });
+#pragma unroll
+        for (int i = 0; i < ROWS; i++)
+            w[i] = lanes_sum<1, LANES_ACROSS>(w[i]) * tau;
+
+        // The new reflector goes first, since the next tile waits for it.
+        if (is_hermitian_tile(&x, tile)) {
+#pragma unroll
+            for (int i = 0; i < ROWS; i++)
+                v[i] = from_lane(incoming, row(i));
+        } else {
+            const int holder = threadIdx.x / LANES_ACROSS * LANES_ACROSS + (sweep - !tile) % LANES_ACROSS;
+#pragma unroll
+            for (int i = 0; i < ROWS; i++) {
+                v[i] = from_lane(tile ? own[i][0] : own[i][COLUMNS - 1], holder);
+                v[i] -= w[i];
+            }
+            tau = make_and_send(v);
+        }
+        for_each_element([&](T &value, int i, int j) { value -= w[i] * conjugate(u[j]); });
+
+        T y[COLUMNS] = {};
+        for_each_element([&](T &value, int i, int j) { y[j] += conjugate(v[i]) * value; });
 #pragma unroll
         for (int j = 0; j < COLUMNS; j++)
-            if (has_row && (step || first + j == 0))
-                band[band_index(row, left + first + j)] = bulge[j];
-        w = end_product(shares[1]) * tau;
-        w -= v * (warp_sum((conjugate(v) * w).part[0]) * (tau / 2));
+            y[j] = lanes_sum<LANES_ACROSS, WARP>(y[j]) * tau;
+        for_each_element([&](T &value, int i, int j) { value -= v[i] * y[j]; });
+    }
+
+    __device__ void send_first_row() const
+    {
+        stamped_double *out = mailbox_of<Parts>(x, tile, sweep)->first_row[0];
 #pragma unroll
-        for (int j = 0; j < COLUMNS; j++) {
-            diagonal[j] -= v * conjugate(from_lane(w, first + j)) + w * conjugate(v_part[j]);
-            if (has_row && lane >= first + j)
-                band[band_index(row, top + first + j)] = diagonal[j];
+        for (int j = 0; j < COLUMNS; j++)
+            if (!row() && column(j))
+                send(out + column(j), own[0][j], sweep);
+        if (!row() && !column() && is_hermitian_tile(&x, tile))
+            send_corner(own[0][0]);
+    }
+
+    __device__ void slide()
+    {
+        for_each_element([&](T &value, int i, int j) {
+            value = row() ? value : i + 1 < ROWS ? own[(i + 1) % ROWS][j] : T{};
+        });
+        for_each_element(
+            [&](T &value, int i, int j) { value = column() ? value : own[i][min(j + 1, COLUMNS - 1)]; });
+    }
+};
+
+template <typename Real, int Parts>
+__global__ void __launch_bounds__(WARP, 16 / Parts) chase(const __grid_constant__ eigen_call x)
+{
+    chased_tile<Real, Parts> held = {x, -1};
+    for (int round = 1; tile_top(blockIdx.x, round) < x.rows; round++)
+        for (int tile = blockIdx.x, sweep = round; sweep > 0 && tile_top(tile, sweep) < x.rows;
+             tile += gridDim.x, sweep -= gridDim.x / LAG) {
+            element<double, Parts> entering, reflector;
+            held.turn_to(tile, sweep);
+            held.receive(entering, reflector);
+            held.take_in(entering);
+            held.reflect(reflector);
+            held.send_first_row();
+            held.slide();
         }
-        __syncthreads();
-        if (threadIdx.x == WORKERS * WARP)
-            store_release(counters_of(x) + sweep, top + BAND < n ? step + 1 : INT_MAX);
-        if (has_row && !first && kept >= 0)
-            at<element<Real, Parts>>(x.b, row - sweep, kept) = converted<Real>(v);
-    }
 }
 
-template <typename Real, int Parts> __global__ void __launch_bounds__(THREADS) chase(eigen_call x)
+template <typename Real, int Parts> __global__ void finish(eigen_call x)
 {
-    __shared__ int sweep;
-    for (;;) {
-        if (!threadIdx.x)
-            sweep = 1 + atomicAdd(counters_of(x), 1);
-        __syncthreads();
-        if (sweep >= x.rows)
-            return;
-        chase_sweep<Real, Parts>(x, sweep);
-    }
+    finish_chase(&x, as_scalar(at<element<Real, Parts>>(x.a, 0, 0)));
 }
 
-// For one thread block.
-template <typename Real, int Parts> __global__ void make_real(eigen_call x)
+template <typename Real, int Parts>
+cudaError_t launch(eigen_call x, const kernel_limits *limits, cudaStream_t stream)
 {
-    const auto *band = static_cast<const element<double, Parts> *>(x.scratch);
-    scalar *phases = static_cast<scalar *>(x.d);
-    for (int i = threadIdx.x; i < x.rows; i += COPIERS) {
-        at<double>(x.c, i, DIAGONAL) = band[band_index(i, i)].part[0];
-        phases[(i + 1) % x.rows] = polar_form(as_scalar(band[band_index(i + 1, i)]),
-                                              negligible_square(TYPE_D), &at<double>(x.c, i, SUBDIAGONAL));
-    }
-    __syncthreads();
-    if (!threadIdx.x)
-        accumulate_phases(phases, x.rows);
+    const void *kernel = reinterpret_cast<const void *>(chase<Real, Parts>);
+    const int tiles = chased_tiles(x.rows);
+    void *arguments[] = {&x};
+    int per_multiprocessor;
+    cudaError_t status = cudaOccupancyMaxActiveBlocksPerMultiprocessor(&per_multiprocessor, kernel, WARP, 0);
+    if (!status && tiles)
+        status = cudaMemsetAsync(mailbox_of<Parts>(x), 0, 2 * sizeof(mailbox<Parts>) * tiles, stream);
+    if (!status && tiles)
+        status = cudaLaunchCooperativeKernel(
+            kernel, min(tiles, per_multiprocessor * limits->multiprocessors / LAG * LAG), WARP, arguments, 0,
+            stream);
+    if (status)
+        return status;
+    finish<Real, Parts><<<1, 1, 0, stream>>>(x);
+    return cudaGetLastError();
 }
 
 } // namespace
 
-cudaError_t kernel_chase(const eigen_call *x, cudaStream_t stream)
+cudaError_t kernel_chase(const eigen_call *x, const kernel_limits *limits, cudaStream_t stream)
 {
-    auto copy = FOR_TYPE(x->a.type, copy_band), sweep = FOR_TYPE(x->a.type, chase),
-         finish = FOR_TYPE(x->a.type, make_real);
-    copy<<<(int64_t(x->rows) * BAND_ROWS + COPIERS - 1) / COPIERS, COPIERS, 0, stream>>>(*x);
-    sweep<<<x->rows / (2 * BAND) + 2, THREADS, 0, stream>>>(*x); // as many as can be under way
-    finish<<<1, COPIERS, 0, stream>>>(*x);
-    return cudaGetLastError();
+    return FOR_TYPE(x->a.type, launch)(*x, limits, stream);
 }

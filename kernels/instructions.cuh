@@ -14,6 +14,33 @@ __device__ inline void store_release(int *counter, int value)
     asm volatile("st.release.gpu.b32 [%0], %1;" : : "l"(counter), "r"(value) : "memory");
 }
 
+// A number that says when it was written, so that another thread block can wait for it without a fence. Only
+// 8 bytes are sure to arrive together, so each half has the stamp.
+struct alignas(16) stamped_double {
+    unsigned long long halves[2];
+};
+
+__device__ inline void store_stamped(stamped_double *to, double value, int stamp)
+{
+    asm volatile("st.relaxed.gpu.global.v2.f64 [%0], {%1, %2};"
+                 :
+                 : "l"(to), "d"(__hiloint2double(stamp, __double2loint(value))),
+                   "d"(__hiloint2double(stamp, __double2hiint(value)))
+                 : "memory");
+}
+
+// Whether it has that stamp.
+__device__ inline bool load_stamped(const stamped_double *from, double &value, int stamp)
+{
+    double low, high;
+    asm volatile("ld.relaxed.gpu.global.v2.f64 {%0, %1}, [%2];"
+                 : "=d"(low), "=d"(high)
+                 : "l"(from)
+                 : "memory");
+    value = __hiloint2double(__double2loint(high), __double2loint(low));
+    return __double2hiint(low) == stamp && __double2hiint(high) == stamp;
+}
+
 // Like __syncthreads, for warps that come from different places in the code.
 __device__ inline void block_barrier()
 {

@@ -83,7 +83,7 @@ bool kernel_has_symmetric_product(const kernel_limits *limits);
 cudaError_t kernel_panel_qr(const eigen_call *call, const kernel_limits *limits, cudaStream_t stream);
 cudaError_t kernel_symmetric_product(const eigen_call *call, const kernel_limits *limits,
                                      cudaStream_t stream);
-cudaError_t kernel_chase(const eigen_call *call, cudaStream_t stream);
+cudaError_t kernel_chase(const eigen_call *call, const kernel_limits *limits, cudaStream_t stream);
 cudaError_t kernel_apply_bulges(const eigen_call *call, const kernel_limits *limits, cudaStream_t stream);
 cudaError_t kernel_merge(const eigen_call *call, cudaStream_t stream);
 cudaError_t kernel_merge_vectors(const eigen_call *call, cudaStream_t stream);

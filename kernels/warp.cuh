@@ -6,12 +6,26 @@
 
 constexpr int WARP = 32;
 
-template <typename Number> __device__ Number warp_sum(Number x)
+// Over the lanes whose numbers differ only in the bits from `Low` up to, but without, `High`.
+template <int Low, int High, typename Number> __device__ Number lanes_sum(Number x)
 {
 #pragma unroll
-    for (int distance = WARP / 2; distance; distance /= 2)
+    for (int distance = High / 2; distance >= Low; distance /= 2)
         x += __shfl_xor_sync(~0U, x, distance);
     return x;
+}
+
+template <int Low, int High, typename Real, int Parts>
+__device__ element<Real, Parts> lanes_sum(element<Real, Parts> x)
+{
+    for (Real &part : x.part)
+        part = lanes_sum<Low, High>(part);
+    return x;
+}
+
+template <typename Number> __device__ Number warp_sum(Number x)
+{
+    return lanes_sum<1, WARP>(x);
 }
 
 __device__ inline double warp_product(double x)
@@ -19,13 +33,6 @@ __device__ inline double warp_product(double x)
 #pragma unroll
     for (int distance = WARP / 2; distance; distance /= 2)
         x *= __shfl_xor_sync(~0U, x, distance);
-    return x;
-}
-
-template <typename Real, int Parts> __device__ element<Real, Parts> warp_sum(element<Real, Parts> x)
-{
-    for (Real &part : x.part)
-        part = warp_sum(part);
     return x;
 }
 

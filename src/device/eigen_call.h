@@ -8,9 +8,8 @@
 #include <math.h>
 
 enum {
-    BAND = 32,            /* the diagonals below the main one that the first stage leaves */
-    BAND_ROWS = 2 * BAND, /* stored for each column while bulges are chased */
-    SWEEP_GROUP = 128,    /* the sweeps whose reflectors are applied in one pass over the vectors */
+    BAND = 32,         /* the diagonals below the main one that the first stage leaves */
+    SWEEP_GROUP = 128, /* the sweeps whose reflectors are applied in one pass over the vectors */
     MOST_PANEL_SLABS = 128
 };
 
@@ -25,6 +24,7 @@ typedef struct {
     int first, groups, depth;
     index_side share;
     void *scratch, *d;
+    bool is_bidiagonal;
 } eigen_call;
 
 /* H = I - tau v v' takes x to (beta, 0, ...), where v is 1 and then the rest of x times `scale`. Unlike
@@ -116,16 +116,10 @@ SHARED_FUNCTION int64_t product_scratch_bytes(int order)
            BAND * (int64_t)sizeof(double);
 }
 
-/* Scratch for TASK_CHASE: the band in double precision, and then n counters. */
-SHARED_FUNCTION int64_t band_bytes(element_type type, int64_t n)
+/* Bulges are chased in double precision. */
+SHARED_FUNCTION element_type chased_type(element_type type)
 {
-    return n * BAND_ROWS * element_size(type == TYPE_C || type == TYPE_Z ? TYPE_Z : TYPE_D);
-}
-
-/* Where element (i, j), with i >= j, lies in that band. */
-SHARED_FUNCTION int64_t band_index(int i, int j)
-{
-    return (int64_t)j * BAND_ROWS + (i - j);
+    return type == TYPE_C || type == TYPE_Z ? TYPE_Z : TYPE_D;
 }
 
 /* A sweep is named after its first row, from 1. Its reflectors, of BAND rows each but for the last, lie end
@@ -155,21 +149,7 @@ SHARED_FUNCTION int applied_column(const eigen_call *x, int sweep)
  */
 SHARED_FUNCTION int64_t sweep_group_bytes(element_type type, int64_t n)
 {
-    return band_bytes(type, n + BAND) * 5 + (n / BAND + 2) * 16;
-}
-
-/* Turns the phases of the subdiagonal, from element 1 on, into the diagonal matrix that makes it real. */
-SHARED_FUNCTION void accumulate_phases(scalar *phases, int n)
-{
-    scalar product = {1, 0};
-    for (int i = 0; i < n; i++) {
-        if (i)
-            product = scalar_product(product, phases[i]);
-        double correction = 1.5 - 0.5 * squared_size(product); /* keeps its size at 1 */
-        product.re *= correction;
-        product.im *= correction;
-        phases[i] = product;
-    }
+    return (n + BAND) * 10 * BAND * element_size(chased_type(type)) + (n / BAND + 2) * 16;
 }
 
 #endif

@@ -5,8 +5,6 @@
  * Each team multiplies them by its own columns, and the teams gather the pieces. No sum crosses devices. */
 #include "engine/he2hb.h"
 
-#include "engine/reflectors.h"
-#include "engine/trsm.h"
 #include "matrix/columns.h"
 #include "support/arithmetic.h"
 
@@ -20,22 +18,9 @@ device_layout eigen_layout(int64_t n, int teams)
                             1, teams, clamped(rounded_down(n / teams / TILES_PER_TEAM, BAND), BAND, WIDEST)};
 }
 
-/* The columns of a block of Q. On several devices it is a tile. */
-static int64_t block_width(view a)
-{
-    return is_distributed(a) ? tile_side(a)
-                             : 2 * clamped(rounded_up(view_rows(a) / 32, BAND), PANEL_DEPTH, FAST_DEPTH / 2);
-}
-
 static int64_t gathered_depth(view a)
 {
-    return larger(rounded_down(block_width(a), PANEL_DEPTH), PANEL_DEPTH);
-}
-
-int64_t finished_together(view a, int64_t vectors)
-{
-    int64_t parts = is_distributed(a) ? 1 : clamped(vectors / (2 * block_width(a)), 1, 4);
-    return rounded_up(divided_up(vectors, parts), CUT);
+    return larger(rounded_down(reflector_block_width(a), PANEL_DEPTH), PANEL_DEPTH);
 }
 
 typedef struct {
@@ -90,57 +75,66 @@ static void update_columns(pipeline *p, view a, const reduction_scratch *s, int6
         ONE, own_part(view_block(a, from_index(start), cols)));
 }
 
-/* A team's columns of the Hermitian `rest` give those rows of rest y. The product gets all rows from `top`
- * on. */
-static void multiply_in_pieces(pipeline *p, const reduction_scratch *s, view rest, view y, view product)
+/* A team's columns of the Hermitian `rest` give those rows of rest y. Returns all rows from `top` on, as they
+ * will be once they are gathered. */
+static view multiply_in_pieces(pipeline *p, const reduction_scratch *s, view rest, view y)
 {
     int teams = column_holders(rest).size;
-    view pieces = tile_in(s->pieces, rest, view_rows(product) / teams, (int64_t)teams * BAND);
+    view pieces = tile_in(s->pieces, rest, view_rows(s->left) / teams, (int64_t)teams * BAND);
     range own = local_range(&rest.cols, rest.cols.coordinate);
     own.start -= s->top / teams;
     multiply_tiles(p, ONE, view_adjoint(own_part(rest)), y, ZERO,
                    view_block(pieces, own, (range){(int64_t)rest.cols.coordinate * BAND, BAND}));
     pipeline_communicate(p, ALL_GATHER, column_holders(rest), 0, pieces);
-    view packed = view_dense(rest.type, IN_PACKED, pieces.data, view_rows(product), BAND, 0);
+    view packed = view_dense(rest.type, IN_PACKED, pieces.data, view_rows(s->left), BAND, 0);
     packed.rows.layout = rest.cols.layout;
-    pipeline_run(p, (task){TASK_TRANSFORM, ONE, .a = packed, .c = product});
+    return packed;
 }
 
-/* These columns of `left` get A y, where A is the matrix from `start` on. */
-static void multiply_rest(pipeline *p, view a, const reduction_scratch *s, int64_t start, view y, range to)
+/* These columns of `left` get A y, where A is the matrix from `start` on with the changes gathered so far. */
+static void multiply_rest(pipeline *p, view a, const reduction_scratch *s, int64_t depth, int64_t start,
+                          view y, range to)
 {
-    view rest = view_block(a, from_index(start), from_index(start));
-    view product = view_col_panel(rows_from(a, s, s->left, start), to);
-    if (keeps_one_triangle(a))
+    range gathered = {0, depth};
+    view rest = view_block(a, from_index(start), from_index(start)), left = rows_from(a, s, s->left, start),
+         product = view_col_panel(left, to), along = view_row_panel(s->small, gathered), pieces = NO_VIEW;
+    if (is_distributed(a))
+        pieces = multiply_in_pieces(p, s, rest, y);
+    else if (keeps_one_triangle(a))
         pipeline_run(p, (task){TASK_SYMMETRIC_PRODUCT, .a = view_lower(rest, 0), .b = y, .c = product,
                                .scratch = s->terms});
-    else if (!is_distributed(a))
-        multiply_tiles(p, ONE, rest, y, ZERO, product);
     else
-        multiply_in_pieces(p, s, rest, y, view_col_panel(s->left, to));
+        multiply_tiles(p, ONE, rest, y, ZERO, product);
+
+    /* The changes' share is formed while the pieces travel. */
+    multiply_tiles(p, ONE, view_adjoint(view_col_panel(rows_from(a, s, s->right, start), gathered)), y, ZERO,
+                   along);
+    multiply_tiles(p, MINUS_ONE, view_col_panel(left, gathered), along, is_distributed(a) ? ZERO : ONE,
+                   product);
+    if (is_distributed(a))
+        pipeline_run(
+            p, (task){TASK_TRANSFORM, ONE, depth ? ONE : ZERO, pieces, .c = view_col_panel(s->left, to)});
 }
 
-static void reduce_panel(pipeline *p, const band_reduction *r, const reduction_scratch *s, int64_t depth,
+static void reduce_panel(pipeline *p, view a, view inverse_taus, const reduction_scratch *s, int64_t depth,
                          int64_t start)
 {
-    range cols = {start, BAND}, gathered = {0, depth}, first = {depth, BAND}, second = {depth + BAND, BAND};
-    view left = rows_from(r->a, s, s->left, start + BAND), right = rows_from(r->a, s, s->right, start + BAND);
+    range cols = {start, BAND}, first = {depth, BAND}, second = {depth + BAND, BAND};
+    view left = rows_from(a, s, s->left, start + BAND), right = rows_from(a, s, s->right, start + BAND);
     view y = view_col_panel(right, first), v = view_col_panel(right, second),
          w = view_col_panel(left, second), both = view_col_panel(right, (range){depth, PANEL_DEPTH});
-    update_columns(p, r->a, s, depth, start, cols);
+    update_columns(p, a, s, depth, start, cols);
     pipeline_run(p, (task){TASK_PANEL_QR, .b = both,
-                           .c = own_part(view_block(r->a, from_index(start + BAND), cols)),
-                           .d = view_col_panel(r->inverse_taus, cols), .scratch = s->exchange});
-    broadcast_from_holder(p, r->a, start, both);
-    copy_tile(p, v, view_col_panel(left, first));
+                           .c = own_part(view_block(a, from_index(start + BAND), cols)),
+                           .d = view_col_panel(inverse_taus, cols), .scratch = s->exchange});
+    broadcast_from_holder(p, a, start, both);
 
-    /* W = X - V Y'X / 2, where Y = V T, and X = A Y with the gathered changes. */
-    view products = view_row_panel(s->small, gathered), square = view_row_panel(s->small, (range){0, BAND});
-    multiply_rest(p, r->a, s, start + BAND, y, second);
-    multiply_tiles(p, ONE, view_adjoint(view_col_panel(right, gathered)), y, ZERO, products);
-    multiply_tiles(p, MINUS_ONE, view_col_panel(left, gathered), products, ONE, w);
+    /* W = X - V Y'X / 2, where Y = V T, and X = A Y. */
+    view square = view_row_panel(s->small, (range){0, BAND});
+    multiply_rest(p, a, s, depth, start + BAND, y, second);
     multiply_tiles(p, ONE, view_adjoint(y), w, ZERO, square);
     multiply_tiles(p, (scalar){-0.5, 0}, v, square, ONE, w);
+    copy_tile(p, v, view_col_panel(left, first));
     copy_tile(p, w, y);
 }
 
@@ -156,11 +150,10 @@ static void update_rest(pipeline *p, view a, const reduction_scratch *s, int64_t
         make_general(p, view_with_form(view_lower(rest, 0), FORM_HERMITIAN));
 }
 
-band_reduction reduce_to_band(pipeline *p, view a, bool wants_vectors)
+panel_reflectors reduce_to_band(pipeline *p, view a, bool wants_vectors)
 {
     int64_t n = view_rows(a), width = gathered_depth(a);
-    band_reduction r = {a, reshaped(new_tile(p, a, n, 1), a.type, 1, n, 1)};
-    r.factors = new_matrix_like(p, a, block_width(a), wants_vectors ? n : 0);
+    panel_reflectors r = new_panel_reflectors(p, a, BAND, wants_vectors);
     int64_t room = pipeline_room(p);
     reduction_scratch s = {new_tile(p, a, padded_order(a), width)};
     s.right = new_tile(p, a, padded_order(a), width);
@@ -169,7 +162,7 @@ band_reduction reduce_to_band(pipeline *p, view a, bool wants_vectors)
     s.small = new_tile(p, a, width, BAND);
     s.exchange = new_column(p, a, panel_scratch_bytes(a.type));
     for (int64_t start = 0, depth = 0; start < turns_below(p, n - BAND); start += BAND) {
-        reduce_panel(p, &r, &s, depth, start);
+        reduce_panel(p, a, r.inverse_taus, &s, depth, start);
         depth += PANEL_DEPTH;
         if (depth == width || start + BAND >= n - BAND) {
             update_rest(p, a, &s, depth, start + BAND);
@@ -179,62 +172,4 @@ band_reduction reduce_to_band(pipeline *p, view a, bool wants_vectors)
     }
     pipeline_release(p, room);
     return r;
-}
-
-static int64_t block_count(const band_reduction *r)
-{
-    return divided_up(larger(0, view_rows(r->a) - BAND), block_width(r->a));
-}
-
-static range block_columns(const band_reduction *r, int64_t number)
-{
-    int64_t width = block_width(r->a);
-    return (range){number * width, smaller(width, view_rows(r->a) - BAND - number * width)};
-}
-
-static view stored_reflectors(const band_reduction *r, range cols)
-{
-    return view_block(r->a, from_index(cols.start + BAND), cols);
-}
-
-static view block_factor(const band_reduction *r, range cols)
-{
-    return view_block(r->factors, (range){0, cols.length}, cols);
-}
-
-/* inv(T) is V'V above the diagonal, and 1 / tau on it. */
-void form_block_factors(pipeline *p, const band_reduction *r)
-{
-    int64_t width = block_width(r->a);
-    view buffer = new_tile(p, r->a, view_rows(r->a), width), gram = new_tile(p, r->a, width, width);
-    for (int64_t number = 0; number < block_count(r); number++) {
-        range cols = block_columns(r, number);
-        view t = own_part(block_factor(r, cols)), inverse = tile_for(t, gram);
-        if (!view_cols(t))
-            continue;
-        view v = copy_reflectors(p, own_part(stored_reflectors(r, cols)), buffer);
-        multiply_tiles(p, ONE, view_adjoint(v), v, ZERO, inverse);
-        pipeline_run(p, scaled_copy(ONE, view_col_panel(r->inverse_taus, cols), diagonal_of(inverse)));
-        make_identity(p, t);
-        engine_triangular(p, TASK_TRSM, ONE, view_upper(inverse, 0), t);
-    }
-}
-
-block_scratch new_block_scratch(pipeline *p, const band_reduction *r, int64_t vectors)
-{
-    int64_t n = view_rows(r->a), own = axis_count(r->a.cols.layout, finished_together(r->a, vectors), 0);
-    block_scratch s = {new_tile(p, r->a, n, block_width(r->a))};
-    s.products = new_tile(p, r->a, block_width(r->a), 2 * own);
-    s.panels = panel_pool_open(p, r->a, n);
-    return s;
-}
-
-void apply_blocks(pipeline *p, const band_reduction *r, block_scratch *s, view z)
-{
-    for (int64_t number = block_count(r) - 1; number >= 0; number--) {
-        range cols = block_columns(r, number);
-        view v = copy_reflectors(p, panel_spread(&s->panels, stored_reflectors(r, cols)), s->reflectors);
-        apply_block(p, v, panel_spread(&s->panels, block_factor(r, cols)), s->products,
-                    own_part(view_row_panel(z, from_index(cols.start + BAND))));
-    }
 }

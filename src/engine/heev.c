@@ -243,7 +243,7 @@ eigen_result engine_heev(pipeline *p, const eigenproblem *x, void *scratch)
     if (is_generalized && x->treatment == B_TO_FACTOR)
         move_out(p, b, x->b);
     if (forms_vectors && x->takes_two_stages && !x->needs_levels)
-        two_stage_vectors(p, &stages, wanted, deliver_part, &(destination){x, l});
+        two_stage_vectors(p, &stages, wanted, (vector_destination){deliver_part, &(destination){x, l}});
     else if (forms_vectors)
         deliver_in_order(p, x, l, vectors, order + wanted.start, wanted.length);
     if (is_generalized && x->treatment == B_TO_INVERSE_FACTOR) {

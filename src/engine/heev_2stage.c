@@ -1,23 +1,11 @@
 #include "engine/heev_2stage.h"
 
+#include "device/chase.h"
 #include "matrix/columns.h"
 #include "matrix/scaling.h"
 #include "support/arithmetic.h"
 
 #include <string.h>
-
-static int64_t chase_bytes(element_type type, int64_t n)
-{
-    return band_bytes(type, n) + n * (int64_t)sizeof(int);
-}
-
-/* Groups of sweeps follow each other down the vectors, so that few vectors can fill a GPU too. These take
- * about the room that the tridiagonal problem gives back. */
-static int64_t groups_together(view a)
-{
-    int64_t share = divided_up(view_rows(a), divided_up(column_holders(a).size, 2));
-    return clamped(share * element_size(real_type(a.type)) / 4096, 2, 32);
-}
 
 /* Every reflection rounds the diagonal. Where that is nearly constant, its mean is best left out of them. */
 static double shift_for(element_type type, const char *diagonal, int64_t n)
@@ -45,12 +33,6 @@ static void add_to_diagonal(pipeline *p, double number, view a)
         add_to_all(p, number, diagonal_of(own_tile(view_block(a, tile, tile))));
 }
 
-/* The bulges' reflectors go above the diagonal, while other tasks read below it. */
-static view above_diagonal(const two_stages *s)
-{
-    return view_upper(s->band.a, 1);
-}
-
 /* Every team gets the band, whose columns then lie closer together than those of a square. */
 static view gather_band(pipeline *p, view a)
 {
@@ -65,14 +47,13 @@ static view gather_band(pipeline *p, view a)
 static void chase_bulges(pipeline *p, const two_stages *s, view tridiagonal)
 {
     int64_t room = pipeline_room(p);
-    view a = s->band.a, scratch = new_column(p, a, chase_bytes(a.type, view_rows(a))),
-         kept = is_distributed(a) ? own_part(a) : above_diagonal(s);
+    view a = s->a, scratch = new_column(p, a, chase_scratch_bytes(a.type, (int)view_rows(a))),
+         kept = is_distributed(a) ? own_part(a) : view_upper(a, 1); /* other tasks read below the diagonal */
     pipeline_run_in(p, LANE_PRIORITY,
                     &(task){TASK_CHASE, .a = gather_band(p, a), .b = view_cols(s->z) ? kept : NO_VIEW,
                             .c = tridiagonal, .d = s->phases, .scratch = scratch,
                             .share = {a.cols.layout, a.cols.coordinate}});
-    if (view_cols(s->z))
-        form_block_factors(p, &s->band);
+    form_block_factors(p, &s->panels);
     pipeline_release(p, room);
 }
 
@@ -102,7 +83,8 @@ bool two_stage_values(pipeline *p, view a, double largest, int64_t vectors, void
     double shift = shift_for(column.type, values, n);
     add_to_diagonal(p, -shift, a);
     s->most_vectors = vectors;
-    s->band = reduce_to_band(p, a, vectors);
+    s->a = a;
+    s->panels = reduce_to_band(p, a, vectors);
     view tridiagonal = new_doubles(p, a, n, TRIDIAGONAL_COLUMNS);
     s->phases = new_tile(p, (view){TYPE_Z, .is_elsewhere = a.is_elsewhere}, n, 1);
     s->z = new_matrix_like(p, a, n, vectors ? larger(vectors, stedc_least_columns(a)) : 0);
@@ -115,50 +97,12 @@ bool two_stage_values(pipeline *p, view a, double largest, int64_t vectors, void
     return pipeline_fetch(p, column, values) && (!is_distributed(a) || teams_agree(p, column, values));
 }
 
-/* For those groups of sweeps. */
-static view bulge_reflectors(const two_stages *s, range groups)
-{
-    int n = (int)view_rows(s->z), first = (int)larger(groups.start * SWEEP_GROUP, 1),
-        end = (int)smaller(range_end(groups) * SWEEP_GROUP, n);
-    return view_block(above_diagonal(s), (range){0, sweep_column(n, first)},
-                      (range){sweep_column(n, end - 1), end - first});
-}
-
-static view band_vectors(pipeline *p, const two_stages *s, range wanted)
+view two_stage_vectors(pipeline *p, const two_stages *s, range wanted, vector_destination to)
 {
     view z = view_col_panel(s->z, (range){0, wanted.length});
-    int64_t n = view_rows(z), together = groups_together(z);
     form_tridiagonal_vectors(p, &s->tridiagonal, wanted, s->phases, z);
     pipeline_release(p, s->room);
-    view scratch = new_column(p, z, together * sweep_group_bytes(z.type, n)),
-         copies = new_tile(p, z, n, is_distributed(z) ? smaller(together * SWEEP_GROUP, n) : 0);
-    for (int64_t end = divided_up(n, SWEEP_GROUP), first; end > 0 && !is_trial(p); end = first) {
-        first = rounded_down(end - 1, together);
-        view stored = bulge_reflectors(s, (range){first, end - first});
-        pipeline_run(p, (task){TASK_APPLY_BULGES,
-                               .a = gather_columns(p, stored,
-                                                   tile_in(copies, z, view_rows(stored), view_cols(stored))),
-                               .c = own_part(z), .scratch = scratch, .first = (int)first * SWEEP_GROUP,
-                               .groups = (int)(end - first)});
-    }
-    pipeline_release(p, s->room);
-    return z;
-}
-
-view two_stage_vectors(pipeline *p, const two_stages *s, range wanted, vector_receiver *receive,
-                       const void *state)
-{
-    int64_t most = s->most_vectors;
-    view z = band_vectors(p, s, wanted);
-    block_scratch scratch = new_block_scratch(p, &s->band, most);
-    for (range cols = {0, finished_together(z, most)}; cols.start < wanted.length;
-         cols.start += cols.length) {
-        view part = view_col_panel(z, cols);
-        apply_blocks(p, &s->band, &scratch, part);
-        /* The receiver may need that room for panels of its own. */
-        panel_pool_close(&scratch.panels);
-        if (receive)
-            receive(p, state, part, cols.start);
-    }
+    apply_bulges(p, s->a, z);
+    apply_panels(p, &s->panels, z, s->most_vectors, to);
     return z;
 }

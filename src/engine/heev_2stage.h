@@ -7,7 +7,8 @@
 #include "engine/stedc.h"
 
 typedef struct {
-    band_reduction band;
+    view a;
+    panel_reflectors panels;
     tridiagonal_solution tridiagonal;
     view phases, z;
     int64_t most_vectors;
@@ -19,12 +20,7 @@ typedef struct {
  * many. Returns false after a fault. */
 bool two_stage_values(pipeline *p, view a, double largest, int64_t vectors, void *values, two_stages *s);
 
-/* Gets some finished vectors, of which the first has that number among the wanted. */
-typedef void vector_receiver(pipeline *p, const void *state, view vectors, int64_t first);
-
-/* Returns the wanted vectors. They are finished a part at a time, and given to `receive` unless that is NULL.
- */
-view two_stage_vectors(pipeline *p, const two_stages *s, range wanted, vector_receiver *receive,
-                       const void *state);
+/* Returns the wanted vectors, which also go to that destination. */
+view two_stage_vectors(pipeline *p, const two_stages *s, range wanted, vector_destination to);
 
 #endif

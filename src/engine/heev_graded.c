@@ -57,7 +57,7 @@ static view solve_block(const refinement *r, view block, double largest)
     for (int64_t i = 0; i < order; i++)
         r->values[r->open.start + i] =
             scalar_load(real, (char *)r->scratch + i * element_size(real)).re / scale;
-    return two_stage_vectors(p, &stages, all_cols(block), NULL, NULL);
+    return two_stage_vectors(p, &stages, all_cols(block), (vector_destination){0});
 }
 
 /* open = open rotation, in place. */

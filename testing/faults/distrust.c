@@ -51,7 +51,7 @@ int64_t pipeline_solve_in_cusolvermp(pipeline *p, view a, view numbers)
     return REAL(pipeline_solve_in_cusolvermp)(p, a, numbers);
 }
 
-band_reduction reduce_to_band(pipeline *p, view a, bool wants_vectors)
+panel_reflectors reduce_to_band(pipeline *p, view a, bool wants_vectors)
 {
     if (is_faulty && suspect == BAND_REDUCTION && pipeline_team(p) == 2)
         scale_matrix(p, 1.001, a);

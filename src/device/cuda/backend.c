@@ -210,7 +210,7 @@ static bool eigen_stage(device *device, const task *work, fault *fault)
         return kernel_has_symmetric_product(&limits) ? CUDA(kernel_symmetric_product, &x, &limits, stream)
                                                      : cuda_symm(device, &x, fault);
     case TASK_CHASE:
-        return CUDA(kernel_chase, &x, stream);
+        return CUDA(kernel_chase, &x, &limits, stream);
     case TASK_APPLY_BULGES:
         return CUDA(kernel_apply_bulges, &x, &limits, stream);
     case TASK_MERGE:

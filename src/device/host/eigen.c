@@ -1,6 +1,7 @@
 /* Plain versions of the eigensolver's kernels. */
 #include "device/host/host.h"
 
+#include "device/chase.h"
 #include "device/merge.h"
 #include "support/arithmetic.h"
 
@@ -74,67 +75,99 @@ static void multiply_symmetric(const task *work)
     }
 }
 
-/* line = line - tau (line . conj(u)) u, for `count` elements of a row or a column. */
-static void reflect_line(scalar *line, int step, const scalar *u, int count, double tau)
+static strided chased_tile(const eigen_call *x, int tile)
 {
-    scalar sum = ZERO;
-    for (int64_t i = 0; i < count; i++)
-        sum = scalar_sum(sum, scalar_product(scalar_conjugate(u[i]), line[i * step]));
-    for (int64_t i = 0; i < count; i++)
-        line[i * step] = scalar_sum(line[i * step], scalar_product(scaled(-tau, sum), u[i]));
+    element_type type = chased_type(x->a.type);
+    return (strided){type, false, (char *)x->scratch + element_size(type) * TILE_ELEMENTS * tile, 1, BAND};
 }
 
-/* One step of a sweep: clears column `left` below row `top`, and applies that reflector from both sides. */
-static void chase_step(const eigen_call *x, const strided *band, int sweep, int top, int left)
+static scalar from_band(const eigen_call *x, int tile, int i, int j)
 {
-    enum { SIDE = 3 * BAND };
-    int count = (int)smaller(BAND, x->rows - top), end = (int)smaller(top + 2 * BAND, x->rows),
-        kept = kept_column(x, sweep);
-    reflector h = reflect_column(band, (range){top, count}, left, TYPE_D);
-    scalar v[BAND], conjugated[BAND];
-    for (int i = 0; i < count; i++) {
-        v[i] = host_load(band, top + i, left);
-        conjugated[i] = scalar_conjugate(v[i]);
-        host_store(band, top + i, left, i ? ZERO : h.beta);
-        if (kept >= 0)
-            host_store(&x->b, top + i - sweep, kept, v[i]);
-    }
-    /* The reflector's columns, as far as they are not zero. The rows to its left appear above it. */
-    scalar strip[SIDE][BAND];
-    for (int i = left + 1; i < end; i++)
-        for (int j = top; j < top + count; j++) {
-            scalar value = i < j ? scalar_conjugate(host_load(band, j, i)) : host_load(band, i, j);
-            strip[i - left][j - top] = (scalar){value.re, i == j ? 0 : value.im};
-        }
-    for (int i = left + 1; i < end; i++)
-        reflect_line(strip[i - left], 1, conjugated, count, h.tau);
-    for (int j = 0; j < count; j++)
-        reflect_line((scalar *)strip + (top - left) * (int64_t)BAND + j, BAND, v, count, h.tau);
-    for (int i = left + 1; i < end; i++)
-        for (int j = top; j < top + count; j++)
-            if (i < top)
-                host_store(band, j, i, scalar_conjugate(strip[i - left][j - top]));
-            else if (i >= j)
-                host_store(band, i, j, strip[i - left][j - top]);
+    band_place place = place_in_band(x, tile, i, j);
+    strided band = x->a;
+    band.is_conjugated = place.is_conjugated;
+    return place.is_in_band ? host_load(&band, place.row, place.col) : ZERO;
+}
+
+/* As the sweep before has left it. */
+static scalar from_first_row(const eigen_call *x, int tile, int sweep, int j)
+{
+    strided rows = chased_tile(x, tile);
+    return tile_top(tile, sweep - 1) < x->rows ? host_load(&rows, 0, j) : ZERO;
+}
+
+static scalar after_sliding(const eigen_call *x, const strided *own, int tile, int sweep, int i, int j)
+{
+    enum { LAST = BAND - 1 };
+    if (i < LAST)
+        return j < LAST ? host_load(own, i + 1, j + 1)
+                        : scalar_conjugate(from_first_row(x, tile + 1, sweep, i + 1));
+    if (j < LAST)
+        return is_hermitian_tile(x, tile) ? from_first_row(x, tile + 1, sweep, j + 1) : ZERO;
+    scalar corner = from_first_row(x, tile + 2, sweep, 0);
+    return (scalar){corner.re, is_hermitian_tile(x, tile) ? 0 : corner.im};
+}
+
+typedef struct {
+    scalar v[BAND];
+    double tau;
+} tile_reflector;
+
+/* Of a row or a column. */
+static void reflect_line(scalar *line, int64_t step, const tile_reflector *h, bool is_row)
+{
+    scalar sum = ZERO;
+    for (int i = 0; i < BAND; i++)
+        sum = scalar_sum(sum, scalar_product(is_row ? h->v[i] : scalar_conjugate(h->v[i]), line[i * step]));
+    sum = scaled(-h->tau, sum);
+    for (int i = 0; i < BAND; i++)
+        line[i * step] =
+            scalar_sum(line[i * step], scalar_product(sum, is_row ? scalar_conjugate(h->v[i]) : h->v[i]));
+}
+
+/* Returns what is left of the column. */
+static scalar make_tile_reflector(const eigen_call *x, int tile, int sweep, const scalar *column,
+                                  tile_reflector *h)
+{
+    memcpy(h->v, column, sizeof h->v);
+    reflector made = reflect_column(&(strided){TYPE_Z, false, (char *)h->v, 1}, (range){0, BAND}, 0, TYPE_D);
+    h->tau = made.tau;
+    for (int i = 0; i < BAND && kept_element(x, tile, sweep, i); i++)
+        scalar_store(x->b.type, h->v[i], kept_element(x, tile, sweep, i));
+    return made.beta;
+}
+
+/* `h` comes from the tile before, and goes on to the next. */
+static void chase_step(const eigen_call *x, int tile, int sweep, tile_reflector *h)
+{
+    strided own = chased_tile(x, tile);
+    scalar elements[BAND][BAND], beta = ZERO;
+    for (int j = 0; j < BAND; j++)
+        for (int i = 0; i < BAND; i++)
+            elements[j][i] =
+                sweep == 1 ? from_band(x, tile, i, j) : after_sliding(x, &own, tile, sweep, i, j);
+    for (int i = 0; tile && i < BAND; i++)
+        reflect_line((scalar *)elements + i, BAND, h, true);
+    if (!is_hermitian_tile(x, tile))
+        beta = make_tile_reflector(x, tile, sweep, elements[tile ? 0 : BAND - 1], h);
+    for (int j = 0; tile && j < BAND; j++)
+        reflect_line(elements[j], 1, h, false);
+    if (!is_hermitian_tile(x, tile))
+        elements[0][0] = beta;
+    for (int j = 0; j < BAND; j++)
+        for (int i = 0; i < BAND; i++)
+            host_store(&own, i, j, elements[j][i]);
+    if (tile < 2)
+        keep_final_element(x, tile, sweep, elements[0][0]);
 }
 
 static void chase(const eigen_call *x)
 {
-    int n = x->rows;
-    strided band = {is_complex(x->a.type) ? TYPE_Z : TYPE_D, false, x->scratch, 1, BAND_ROWS - 1};
-    for (int j = 0; j < n; j++)
-        for (int i = j; i < j + BAND_ROWS; i++)
-            host_store(&band, i, j, i < n && i - j <= BAND ? host_load(&x->a, i, j) : ZERO);
-    for (int sweep = 1; sweep < n; sweep++)
-        for (int top = sweep; top < n; top += BAND)
-            chase_step(x, &band, sweep, top, top == sweep ? top - 1 : top - BAND);
-    scalar *phases = x->d;
-    for (int i = 0; i < n; i++) {
-        host_store(&x->c, i, DIAGONAL, host_load(&band, i, i));
-        phases[(i + 1) % n] = polar_form(host_load(&band, i + 1, i), negligible_square(TYPE_D),
-                                         (double *)strided_element(&x->c, i, SUBDIAGONAL));
-    }
-    accumulate_phases(phases, n);
+    tile_reflector h = {0};
+    for (int sweep = 1; sweep < x->rows; sweep++)
+        for (int tile = 0; tile_top(tile, sweep) < x->rows; tile++)
+            chase_step(x, tile, sweep, &h);
+    finish_chase(x, scalar_load(x->a.type, x->a.data));
 }
 
 static void apply_bulges(const task *work, const eigen_call *x)
@@ -145,10 +178,11 @@ static void apply_bulges(const task *work, const eigen_call *x)
          sweep--)
         for (int top = sweep; top < n; top += BAND) {
             view rows = view_row_panel(work->c, (range){top, BAND});
-            view v = view_dense(x->a.type, IN_DEVICE,
-                                strided_element(&x->a, top - sweep, applied_column(x, sweep)),
-                                view_rows(rows), 1, BAND);
+            scalar copy[BAND];
+            view v = view_dense(x->a.type, IN_DEVICE, copy, view_rows(rows), 1, BAND);
             strided elements = strided_of(&v);
+            for (int i = 0; i < view_rows(v); i++)
+                host_store(&elements, i, 0, host_load(&x->a, top - sweep + i, applied_column(x, sweep)));
             scalar negated_tau = {-2 / dot(&elements, all_rows(v), 0, 0).re, 0};
             host_blas(&(task){TASK_GEMM, ONE, ZERO, view_adjoint(v), rows, product});
             host_blas(&(task){TASK_GEMM, negated_tau, ONE, v, product, rows});
