@@ -8,6 +8,7 @@
 #include "support/arithmetic.h"
 #include "support/clock.h"
 #include "support/crew.h"
+#include "support/integers.h"
 #include "support/processor.h"
 #include "support/settings.h"
 
@@ -84,7 +85,7 @@ typedef void copy_routine(const void *n, const void *x, const void *incx, void *
 
 static int64_t integer_in(library_kind kind, const void *address)
 {
-    return kind == WIDE_INTEGERS ? *(const int64_t *)address : *(const int *)address;
+    return get_integer(kind == WIDE_INTEGERS, address, 0);
 }
 
 static void copy_long_vector(copy_routine *next, library_kind kind, int64_t size, const void *n,

@@ -5,6 +5,7 @@
 #include "interpose/stub.h"
 #include "shim/entry.h"
 #include "support/arithmetic.h"
+#include "support/integers.h"
 #include "support/logger.h"
 
 #include <inttypes.h>
@@ -36,18 +37,13 @@ typedef struct {
 
 int64_t integer_given(const lapack_call *l, parameter which)
 {
-    const void *address = l->given[which];
-    return !address                           ? 0
-           : l->call.origin.has_wide_integers ? *(const int64_t *)address
-                                              : *(const int *)address;
+    return l->given[which] ? get_integer(l->call.origin.has_wide_integers, l->given[which], 0) : 0;
 }
 
 void store_integer(const lapack_call *l, parameter which, int64_t index, int64_t value)
 {
-    if (l->given[which] && l->call.origin.has_wide_integers)
-        ((int64_t *)l->given[which])[index] = value;
-    else if (l->given[which])
-        ((int *)l->given[which])[index] = (int)value;
+    if (l->given[which])
+        set_integer(l->call.origin.has_wide_integers, l->given[which], index, value);
 }
 
 static bool is_real_scalar(const lapack_request *r, parameter which)
