@@ -36,6 +36,7 @@ libscalift_host_la_SOURCES = \
 	src/device/host/cusolvermp.c \
 	src/device/host/eigen.c \
 	src/device/host/host.h \
+	src/device/host/pivoting.c \
 	src/device/host/products.c \
 	src/device/host/solver.c \
 	src/device/host/transform.c \
@@ -68,6 +69,7 @@ KERNELS = \
 	kernels/merge.cu \
 	kernels/panel_qr.cu \
 	kernels/permute.cu \
+	kernels/pivoted_panel.cu \
 	kernels/pivots.cu \
 	kernels/reflector.cu \
 	kernels/substitute.cu \

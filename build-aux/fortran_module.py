@@ -32,7 +32,7 @@ DEFAULTS = {r"matrix\.(?!grid).*": "0", r"operand\.[ij]|batch\.count": "1", r"ba
 # The role and the least length of each array that is no operand. The first pattern that matches counts.
 LISTS = {r"getrf\.ipiv": ("as_pivots", "min(m, n)"),
          r".*\.ipiv": ("as_pivots", "n"),
-         r"(geqrf|gelqf)\.tau|gesvd\.s": ("as_whole_list", "min(m, n)"),
+         r"(geqrf|geqpf|gelqf)\.tau|gesvd\.s": ("as_whole_list", "min(m, n)"),
          r"or[mg](qr|lq)\.tau": ("as_whole_list", "k"),
          r"syevd\.w": ("as_whole_list", "n"),
          r"sy[eg]vx\.w": ("as_whole_list", 'merge(min(iu - il + 1, n), n, scan(range, "Ii") > 0)'),

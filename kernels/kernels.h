@@ -5,6 +5,7 @@
 #include "device/copy_call.h"
 #include "device/eigen_call.h"
 #include "device/map_call.h"
+#include "device/pivoting_call.h"
 #include "device/transform_call.h"
 #include "layout/strided.h"
 
@@ -75,6 +76,8 @@ typedef struct {
     int multiprocessors;
     int shared_bytes; /* the most that a thread block can ask for */
 } kernel_limits;
+
+cudaError_t kernel_pivoted_panel(const pivoting_call *call, const kernel_limits *limits, cudaStream_t stream);
 
 /* Whether the device has the shared memory for that kernel. */
 bool kernel_has_symmetric_product(const kernel_limits *limits);

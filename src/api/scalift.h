@@ -413,6 +413,12 @@ scalift_status scalift_geqrf(scalift_handle *handle, int64_t m, int64_t n, void 
 scalift_status scalift_gelqf(scalift_handle *handle, int64_t m, int64_t n, void *a, int64_t ia, int64_t ja,
                              const scalift_matrix *desca, void *tau);
 
+/* As scalift_geqrf, for A P = Q R. Each step takes the column of which most is left, and the first of those
+ * that tie. Every rank gets all n pivots: column j of A P was column ipiv[j - 1] of the submatrix. If m is 0,
+ * they are not written. A must fit one GPU. */
+scalift_status scalift_geqpf(scalift_handle *handle, int64_t m, int64_t n, void *a, int64_t ia, int64_t ja,
+                             const scalift_matrix *desca, int64_t *ipiv, void *tau);
+
 /* The m x n C = op(Q) C for side L, or C op(Q) for R. Q is the product of the first k reflectors that
  * scalift_geqrf left in A. A complex Q takes trans N or C. */
 scalift_status scalift_ormqr(scalift_handle *handle, char side, char trans, int64_t m, int64_t n, int64_t k,

@@ -25,6 +25,7 @@ NATIVE(getrs, serve_getrs)
 NATIVE(getri, serve_getri)
 
 NATIVE(geqrf, serve_geqrf)
+NATIVE(geqpf, serve_geqpf)
 NATIVE(gelqf, serve_gelqf)
 NATIVE(ormqr, serve_ormqr)
 NATIVE(ormlq, serve_ormlq)

@@ -20,6 +20,7 @@ const task_traits TASK_TRAITS[TASK_KINDS] = {
     [TASK_ASUM] = {"asum", FAMILY_VECTORS},
     [TASK_IAMAX] = {"iamax", FAMILY_VECTORS},
     [TASK_AXPY] = {"axpy", FAMILY_VECTORS},
+    [TASK_PIVOTED_PANEL] = {"pivoted panel", FAMILY_MATRICES, IS_WRITTEN, IS_WRITTEN, IS_WRITTEN},
     [TASK_PANEL_QR] = {"panel QR", FAMILY_EIGEN_STAGES, .b = IS_WRITTEN, .d = IS_WRITTEN},
     [TASK_SYMMETRIC_PRODUCT] = {"symmetric product", FAMILY_EIGEN_STAGES},
     [TASK_CHASE] = {"chase", FAMILY_EIGEN_STAGES, .b = IS_WRITTEN, .d = IS_WRITTEN},
@@ -215,6 +216,15 @@ eigen_call task_as_eigen(const task *work)
                         work->share,
                         operand_data(&work->scratch),
                         operand_data(&work->d)};
+}
+
+pivoting_call task_as_pivoting(const task *work)
+{
+    view below = view_row_panel(work->c, from_index(work->first));
+    return (pivoting_call){strided_of(&below),          strided_of(&work->a),   strided_of(&work->d),
+                           (int)view_rows(below),       (int)view_cols(below),  work->first,
+                           (int)view_rows(work->b),     operand_data(&work->b), operand_data(&work->info),
+                           operand_data(&work->scratch)};
 }
 
 task batch_member(const task *work, int64_t index)

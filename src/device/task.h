@@ -7,6 +7,7 @@
 
 #include "device/copy_call.h"
 #include "device/eigen_call.h"
+#include "device/pivoting_call.h"
 #include "device/products.h"
 #include "device/transform_call.h"
 
@@ -36,6 +37,10 @@ typedef enum {
     TASK_ASUM,  /* of a */
     TASK_IAMAX, /* of a: 64 bits, counted from 1 */
     TASK_AXPY,  /* c = alpha a + c */
+
+    /* A step of pivoted QR for each tau in b, on the whole columns c, whose diagonal starts in row `first`.
+     * The weights go to a and the pivots to `info`, and d has the norms (see pivoting_call.h). */
+    TASK_PIVOTED_PANEL,
 
     /* The stages of our eigensolver, on column-major tiles. */
     TASK_PANEL_QR,          /* factors the BAND columns of c, as LAPACK does. b = [V T, V], and d = 1 / tau */
@@ -235,6 +240,7 @@ bool blas_can_express(const task *work);
 transform_call task_as_transform(const task *work);
 map_call task_as_map(const task *work);
 eigen_call task_as_eigen(const task *work);
+pivoting_call task_as_pivoting(const task *work);
 
 /* The task for one product of a batch. Any lists must be in host memory. */
 task batch_member(const task *work, int64_t index);

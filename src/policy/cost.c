@@ -34,6 +34,7 @@ static const struct {
               [LIKE_EIGENSOLVER] = {1, 53e-9, 2.6e-6},
               [LIKE_BISECTION] = {5.7, 143e-9, 4.9e-6},
               [LIKE_QR] = {1.1, 25e-9, 2e-6},
+              [LIKE_PIVOTED_QR] = {5, 25e-9, 4e-6},
               [LIKE_REFLECTION] = {1, 4.5e-9, 0.3e-6},
               [LIKE_SVD] = {10, 12e-9, 10e-6},
               [LIKE_SINGULAR_VALUES] = {5.7, 143e-9, 4.9e-6}};
@@ -53,6 +54,7 @@ static const device_costs in_two_stages = {0.6e-3, 15e-6, 25e12, true},
                                          [LIKE_EIGENSOLVER] = {0.65e-3, 9.3e-6, 4e12, true},
                                          [LIKE_BISECTION] = {0.65e-3, 9.3e-6, 4e12, true},
                                          [LIKE_QR] = {0.25e-3, 4.5e-6, 30e12, true},
+                                         [LIKE_PIVOTED_QR] = {0.6e-3, 17e-6, 1.2e12, true},
                                          [LIKE_REFLECTION] = {0.15e-3, 0.85e-6, 30e12, true},
                                          [LIKE_SVD] = {1.9e-3, 18e-6, 10e12, true},
                                          [LIKE_SINGULAR_VALUES] = {0.65e-3, 70e-6, 0.8e12, true}};

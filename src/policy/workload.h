@@ -14,6 +14,7 @@ typedef enum {
     LIKE_EIGENSOLVER,
     LIKE_BISECTION, /* an eigenproblem without all of its vectors */
     LIKE_QR,
+    LIKE_PIVOTED_QR, /* which reads the rest of the matrix for each column */
     LIKE_REFLECTION,
     LIKE_SVD,
     LIKE_SINGULAR_VALUES, /* without vectors */

@@ -18,6 +18,7 @@ routine serve_trtri, serve_trtrs, serve_potri, serve_lauum;
 routine serve_getrf, serve_getrs, serve_getri;
 routine serve_sygst, serve_syevx;
 routine serve_geqrf, serve_gelqf, serve_ormqr, serve_ormlq, serve_orgqr, serve_orglq, serve_gels, serve_gesvd;
+routine serve_geqpf;
 
 /* One end of a redistribution. Outside the operand's grid, only `place` and the operand's name mean anything.
  */

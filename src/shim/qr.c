@@ -1,4 +1,4 @@
-/* p?geqrf and p?gelqf, the routines that apply and form their Q, and p?gels. */
+/* p?geqrf, p?geqpf and p?gelqf, the routines that apply and form their Q, and p?gels. */
 #include "shim/driver.h"
 
 #include "support/arithmetic.h"
@@ -19,6 +19,21 @@ static work_lengths check_factors(call *c, const scalapack_arguments *x)
         return (work_lengths){0};
     span rows = row_span(c, y->a, y->m), cols = column_span(c, y->a, y->n);
     return just_work(x->variant == IN_COLUMNS ? qr_work_length(rows, cols) : qr_work_length(cols, rows));
+}
+
+/* The norms are in the real work array, where there is one. */
+static work_lengths check_pivoted(call *c, const scalapack_arguments *x)
+{
+    const arguments *y = &x->common;
+    operand whole = y->a;
+    if (!driver_check_descriptor(c, y->a))
+        return (work_lengths){0};
+    whole.j = 1;
+    int64_t cols = span_share(column_span(c, y->a, y->n)),
+            reflecting = larger(3, span_share(row_span(c, y->a, y->m)) + cols),
+            norms = span_share(column_span(c, whole, y->a.j - 1 + y->n)) + cols;
+    return is_complex(c->type) ? (work_lengths){{reflecting, reflecting}, {norms, norms}}
+                               : just_work(reflecting + norms);
 }
 
 static work_lengths check_reflection(call *c, const scalapack_arguments *x)
@@ -68,11 +83,14 @@ static void hide_rank(const call *c, const scalapack_arguments *x)
     set_integer(x->is_wide, x->info, 0, 0);
 }
 
-static const scalapack_rules of_factors = {check_factors}, of_reflection = {check_reflection},
+static const scalapack_rules of_factors = {check_factors}, of_pivoted = {check_pivoted},
+                             of_reflection = {check_reflection},
                              of_least_squares = {check_least_squares, hide_rank};
 
 ROUTINE(geqrf, serve_geqrf, &of_factors, .variant = IN_COLUMNS)
 ROUTINE(gelqf, serve_gelqf, &of_factors, .variant = IN_ROWS)
+ROUTINE(geqpf, serve_geqpf, &of_pivoted)
+ROUTINE(complex_geqpf, serve_geqpf, &of_pivoted)
 ROUTINE(ormqr, serve_ormqr, &of_reflection, .variant = IN_COLUMNS)
 ROUTINE(unmqr, serve_ormqr, &of_reflection, .variant = IN_COLUMNS)
 ROUTINE(ormlq, serve_ormlq, &of_reflection, .variant = IN_ROWS)

@@ -157,8 +157,10 @@ int main(int argc, char **argv)
     test_settings.offload = test_settings.backend == BACKEND_CUDA ? OFFLOAD_AUTO : OFFLOAD_ALWAYS;
     watch_paths();
     bool is_orthogonal = strcmp(argv[3], "orthogonal") == 0;
+    bool compares_pivots = real_type(type) == TYPE_D; /* in single precision some columns would tie */
     for (int i = 0; is_orthogonal && i < QR_ROUTINE_COUNT; i++)
-        check_orthogonal(qr_routines[i]);
+        if (compares_pivots || strcmp(qr_routines[i], "geqpf") != 0)
+            check_orthogonal(qr_routines[i]);
     for (int i = 0; !is_orthogonal && i < driver_routine_count; i++)
         if ((strchr(driver_routines[i], 'v') && driver_routines[i][0] == 's') ==
             (strcmp(argv[3], "eigensolvers") == 0))

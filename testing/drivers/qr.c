@@ -24,6 +24,8 @@ static void run_case(dice *d, const char *routine, const char *replay)
         test_settings.device_memory =
             larger(test_settings.device_memory,
                    300 * KIB + order * order * 4 * qr_is(&c, "gesvd") * element_size(c.type));
+    if (qr_is(&c, "geqpf")) /* it must fit whole */
+        test_settings.device_memory = larger(test_settings.device_memory, 2 * MIB);
     bool is_native = !roll(d, 0, 2), is_moved = !roll(d, 0, 2);
     for (int i = 0; i < QR_OPERANDS; i++)
         operand_places[i] = is_moved ? (place)roll(d, 0, PLACES - 1) : IN_MALLOC;

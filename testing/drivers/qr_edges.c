@@ -22,13 +22,14 @@ static qr_case tall_or_wide(const char *routine, element_type type, int longer, 
     return qr_plain(routine, type, is_wide ? shorter : longer, is_wide ? longer : shorter, shorter);
 }
 
-/* The matrix is more than twice the budget. */
+/* The matrix is more than twice the budget. Pivoting has no passes. */
 static void passes(void)
 {
     test_grid grid = grid_of_world();
     test_settings.device_memory = 700 * KIB;
     for (int i = 0; i < QR_ROUTINE_COUNT; i++)
-        expect_from_engine(tall_or_wide(qr_routines[i], TYPE_D, 1900, 100), grid);
+        if (strcmp(qr_routines[i], "geqpf") != 0)
+            expect_from_engine(tall_or_wide(qr_routines[i], TYPE_D, 1900, 100), grid);
 }
 
 static void one_block(void)
@@ -217,6 +218,8 @@ static void native_errors(void)
     MUST_SUCCEED(scalift_ormqr(test_handle(), 'L', 'N', 8, 8, 0, A, NULL, A));
     MUST_SUCCEED(scalift_gesvd(test_handle(), 'N', 'N', 8, 0, A, NULL, NONE, NONE));
     EXPECT_INVALID("tau is null", scalift_geqrf(test_handle(), 8, 8, A, NULL));
+    MUST_SUCCEED(scalift_geqpf(test_handle(), 0, 8, A, NULL, NULL));
+    EXPECT_INVALID("ipiv is null", scalift_geqpf(test_handle(), 8, 8, A, NULL, s));
     EXPECT_INVALID("k is 7, and must be from 0 to 6", scalift_orgqr(test_handle(), 8, 6, 7, A, s));
     EXPECT_INVALID("m is 8, and must be at most n, which is 6", scalift_orglq(test_handle(), 8, 6, 2, A, s));
     EXPECT_INVALID("jobvt", scalift_gesvd(test_handle(), 'N', 'A', 8, 8, A, s, NONE, NONE));

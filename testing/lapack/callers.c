@@ -1,6 +1,7 @@
 /* Who may call, and which calls are left alone. Netlib's testers check each routine's results. */
 #include "serial.h"
 
+#include "api/scalift.h"
 #include "support/arithmetic.h"
 
 #include <errno.h>
@@ -22,6 +23,8 @@ void dgesdd_(const char *jobz, const int *m, const int *n, double *a, const int 
 void dpotri_(const char *uplo, const int *n, double *a, const int *lda, int *info);
 void dgels_(const char *trans, const int *m, const int *n, const int *nrhs, double *a, const int *lda,
             double *b, const int *ldb, double *work, const int *lwork, int *info);
+void dgeqp3_(const int *m, const int *n, double *a, const int *lda, int *pivots, double *taus, double *work,
+             const int *lwork, int *info);
 
 enum { ORDER = 150, THREADS = 6 };
 
@@ -192,6 +195,38 @@ static void rank_deficient(void)
     free(a), free(b);
 }
 
+/* Every `period`th column is fixed. The results must be LAPACK's own. */
+static void compare_pivoted(int m, int n, int period, bool is_served)
+{
+    const int lwork = 3 * n + 1, before = served_calls;
+    int info, pivots[2][ORDER];
+    double *a[2], taus[2][ORDER], work[3 * ORDER + 1];
+    for (int ours = 0; ours < 2; ours++) {
+        a[ours] = random_matrix(m, n, 1, 0);
+        for (int j = 0; j < n; j++)
+            pivots[ours][j] = j % period == period - 1 ? j - 1000 : 0;
+        REQUIRE(!scalift_set_setting("offload", ours ? "always" : "never"), "no setting");
+        dgeqp3_(&m, &n, a[ours], &m, pivots[ours], taus[ours], work, &lwork, &info);
+        REQUIRE(!info && served_calls == before + (ours && is_served), "%d x %d went the wrong way", m, n);
+    }
+    REQUIRE(!memcmp(pivots[0], pivots[1], (size_t)n * sizeof(int)), "%d x %d has other pivots", m, n);
+    for (int i = 0; i < m * n; i++)
+        REQUIRE(fabs(a[0][i] - a[1][i]) < 1e-11, "%d x %d has other factors", m, n);
+    for (int i = 0; i < smaller(m, n); i++)
+        REQUIRE(fabs(taus[0][i] - taus[1][i]) < 1e-11, "%d x %d has other taus", m, n);
+    free(a[0]), free(a[1]);
+}
+
+static void fixed_columns(void)
+{
+    compare_pivoted(ORDER, 100, ORDER, true);
+    compare_pivoted(ORDER, 100, 2, true);
+    compare_pivoted(ORDER, 100, 1, true);
+    compare_pivoted(70, ORDER, 4, true);
+    compare_pivoted(50, ORDER, 3, true);
+    compare_pivoted(49, ORDER, 3, false);
+}
+
 /* A program may keep the other triangle of A, and give Z and ISUPPZ no more room than the result takes. */
 static void few_vectors(void)
 {
@@ -232,6 +267,7 @@ int main(int argc, char **argv)
                                           {"inner-calls", inner_calls},
                                           {"bad-data", bad_data},
                                           {"rank-deficient", rank_deficient},
+                                          {"fixed-columns", fixed_columns},
                                           {"few-vectors", few_vectors}};
     count_calls();
     return run_named(argc, argv, all, COUNT_OF(all));

@@ -21,7 +21,7 @@ typedef const void *word;
 #define EIGHT(x) x, x, x, x, x, x, x, x
 typedef void routine(EIGHT(word), EIGHT(word), EIGHT(word));
 routine dgemm_, zgemm_, dsyrk_, dtrsm_, dpotrf_, dpotrs_, dpotri_, dgetrf_, dgetrs_, dgetri_, dgeqrf_,
-    dorgqr_, dormqr_, dsygst_, dsyevd_, zheevd_, dsyevr_, dgesdd_;
+    dgeqp3_, dorgqr_, dormqr_, dsygst_, dsyevd_, zheevd_, dsyevr_, dgesdd_;
 
 enum { LARGEST = 4096, THIN = 32, REPEATS = 2 };
 
@@ -49,6 +49,7 @@ static const struct {
     {"dgetri", dgetri_, {&n, &a, &n, &pivots, &work, &length, &info}},
     {"dgeqrf", dgeqrf_, {&n, &n, &b, &n, &w, &work, &length, &info}},
     {"dgeqrf-tall", dgeqrf_, {&tall, &tenth, &b, &tall, &w, &work, &length, &info}},
+    {"dgeqp3", dgeqp3_, {&n, &n, &b, &n, &integers, &w, &work, &length, &info}},
     {"dorgqr", dorgqr_, {&n, &n, &n, &b, &n, &w, &work, &length, &info}},
     {"dormqr", dormqr_, {"L", "T", &n, &n, &n, &b, &n, &w, &c, &n, &work, &length, &info}},
     {"dsygst", dsygst_, {&one, "L", &n, &b, &n, &a, &n, &info}},
@@ -72,7 +73,7 @@ static void fill(bool is_complex)
         a[i] = b[i] = c[i] = (double)(int64_t)state * 0x1p-63;
     }
     for (int i = 0; i < n; i++)
-        a[(int64_t)i * n + i] = n, w[i] = 1.0 / n, pivots[i] = i + 1;
+        a[(int64_t)i * n + i] = n, w[i] = 1.0 / n, pivots[i] = i + 1, integers[i] = 0;
 }
 
 static double time_case(int which, const char *offload)

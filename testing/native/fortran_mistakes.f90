@@ -167,6 +167,7 @@ contains
             case ("gesv"); s = scalift_gesv(h, n, n, a, 1, 1, q, pivots, b, 1, 1, q, info)
             case ("getri"); s = scalift_getri(h, n, a, 1, 1, q, pivots, info)
             case ("geqrf"); s = scalift_geqrf(h, n, n, a, 1, 1, q, w)
+            case ("geqpf"); s = scalift_geqpf(h, n, n, a, 1, 1, q, pivots, w)
             case ("gelqf"); s = scalift_gelqf(h, n, n, a, 1, 1, q, w)
             case ("ormqr"); s = scalift_ormqr(h, "L", "N", n, n, n, a, 1, 1, q, w, c, 1, 1, q)
             case ("ormlq"); s = scalift_ormlq(h, "L", "N", n, n, n, a, 1, 1, q, w, c, 1, 1, q)
@@ -193,7 +194,7 @@ contains
             "getrf a:a p:ipiv", "getrs a:a b:b p:ipiv", "gesv a:a b:b p:ipiv", "getri a:a p:ipiv", "geqrf a:a w:tau", &
             "gelqf a:a w:tau", "ormqr a:a c:c w:tau", "ormlq a:a c:c w:tau", "orgqr a:a w:tau", "orglq a:a w:tau", &
             "gels a:a b:b", "gesvd a:a b:u c:vt w:s", "sygst a:a b:b", "syevd a:a c:z w:w", "syevx a:a c:z w:w", &
-            "sygvx a:a b:b c:z w:w", "trtrs a:a b:b"]
+            "sygvx a:a b:b c:z w:w", "trtrs a:a b:b", "geqpf a:a p:ipiv w:tau"]
         character(:), allocatable :: routine
         integer :: i
         do i = 1, size(cases)

@@ -211,6 +211,7 @@ engine_tests() {
     check "$1/qr/4-ranks" sweep 4 "$programs/drivers/qr" 10000 300
     check "$1/qr/6-ranks" sweep 6 "$programs/drivers/qr" 20000 100
     scenarios "$1" 4 drivers/qr_edges
+    scenarios "$1" 4 drivers/pivoted_qr
     local two_stages=SCALIFT_EIGENSOLVER=two-stage
     check "$1/two-stage/standard" launch 4 "$two_stages" "$programs/drivers/drivers" 30000 100 syevx
     check "$1/two-stage/generalized" launch 6 "$two_stages" SCALIFT_RANKS_PER_DEVICE=3 "$programs/drivers/drivers" 40000 50 sygvx

@@ -56,9 +56,9 @@ linear_equations() {
     {
         echo Linear equations
         values "$sizes" && values "$sizes" && values 2 && values 3 && echo 0 && values 50
-        printf '%s\n' 30.0 T T T "${1^^}"{GE,PO,TR,QR,LS}
+        printf '%s\n' 30.0 T T T "${1^^}"{GE,PO,TR,QR,QP,LS}
     } >input
-    lapack_tester "xlintst$1" 7 potrf potrs posv potri trtri getrf getrs gesv getri geqrf 'orgqr|ungqr' 'ormqr|unmqr' gels
+    lapack_tester "xlintst$1" 7 potrf potrs posv potri trtri getrf getrs gesv getri geqrf geqp3 'orgqr|ungqr' 'ormqr|unmqr' gels
 }
 
 # eigenvalues TYPE PATH ERROR_EXITS ROUTINE...

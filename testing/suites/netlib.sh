@@ -73,14 +73,14 @@ on_four_devices() {
 netlib_tests() {
     # Stock's own condition estimator hangs at random in the Cholesky tester.
     local type kind solver no_estimates='s/^T( |\t)/F\1/'
-    local shorter='' qr_and_lq="5s/^6/2/; s/^'QR' 'QL'/'QR' 'LQ'/"
+    local shorter='' served_qr="5s/^6/3/; s/^'QR' 'QL' 'LQ'/'QR' 'LQ' 'QP'/"
     [[ $1 = cuda ]] || shorter='s/^500 /140 /' # the host back end's kernels are plain loops
     for type in s d c z; do
         check "$1/netlib/${type}-level-3" level_3_all_options "$type"
         check "$1/netlib/${type}-lu" driver "x${type}lu" LU.dat "$no_estimates" getrf getrs
         check "$1/netlib/${type}-cholesky" driver "x${type}llt" LLT.dat "$no_estimates" potrf potrs
         check "$1/netlib/${type}-inverse" driver "x${type}inv" INV.dat '' getrf getri potrf trtri potri
-        check "$1/netlib/${type}-qr" driver "x${type}qr" QR.dat "$qr_and_lq" geqrf gelqf
+        check "$1/netlib/${type}-qr" driver "x${type}qr" QR.dat "$served_qr" geqrf gelqf geqpf
         check "$1/netlib/${type}-least-squares" driver "x${type}ls" LS.dat '' gels
         [[ $type = [cz] ]] || check "$1/netlib/${type}-svd" singular_values "$type"
         [[ $type = [sd] ]] && kind=sy || kind=he

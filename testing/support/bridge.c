@@ -43,6 +43,7 @@ static const struct bridge {
                {"getri", "getri", "nMp----I"},
                {"lauum", "lauum", "cnM"},
                {"geqrf", "geqrf", "nnMx--i"},
+               {"geqpf", "geqpf", "nnMxx--ri"},
                {"gelqf", "gelqf", "nnMx--i"},
                {"ormqr", "ormqr", "ccnnnMxM--i"},
                {"ormlq", "ormlq", "ccnnnMxM--i"},

@@ -6,7 +6,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-const char *const qr_routines[] = {"geqrf", "gelqf", "ormqr", "ormlq", "orgqr", "orglq", "gels", "gesvd"};
+const char *const qr_routines[] = {"geqrf", "gelqf", "ormqr", "ormlq", "orgqr",
+                                   "orglq", "gels",  "gesvd", "geqpf"};
 
 bool qr_stores_rows(const qr_case *c)
 {
@@ -57,11 +58,27 @@ qr_case qr_draw(dice *d, const char *routine)
     return c;
 }
 
+/* All columns tie at each step, unless they shrink by `decay`. */
+static double kahan(int i, int j, double decay)
+{
+    const double cosine = 0.3;
+    return (i == j ? 1 : i < j ? -cosine : 0) * pow(1 - cosine * cosine, i / 2.0) * pow(1 - decay, j);
+}
+
+static double complex of_low_rank(const qr_case *c, int i, int j)
+{
+    double complex sum = 0;
+    for (int l = 0; l < c->k; l++)
+        sum += noise(c->type, c->seed, i, l) * noise(c->type, c->seed + 1, l, j);
+    return sum;
+}
+
 /* Graded columns are mixed with the first, so that scaling them would not help. */
 static double complex input(const qr_case *c, window part, int i, int j)
 {
     int count = (int)smaller(part.m, part.n), along = part.m < part.n ? j : i, across = i + j - along;
     double least = real_type(c->type) == TYPE_S ? 1e-5 : 1e-13;
+    double tiny = real_type(c->type) == TYPE_S ? 1e-28 : 1e-280;
     switch (c->input) {
     case WELL_CONDITIONED:
         return noise(c->type, c->seed, i, j) / sqrt((double)larger(part.m, part.n)) + 4 * (i == j);
@@ -76,6 +93,15 @@ static double complex input(const qr_case *c, window part, int i, int j)
                (along < across || across >= count / 2 || (along == across && across % 3 != 1) ? 1
                 : real_type(c->type) == TYPE_S                                                ? 1e-22
                                                                                               : 1e-161);
+    case KAHAN:
+    case TIED_KAHAN:
+        return kahan(i, j, c->input == KAHAN ? 10 * sqrt(epsilon_of(c->type)) : 0);
+    case LOW_RANK:
+        return of_low_rank(c, i, j);
+    case TINY_ROWS:
+        return noise(c->type, c->seed, i, j) * pow(tiny, (double)i / part.m);
+    case TINY_COLUMNS: /* in no order */
+        return noise(c->type, c->seed, i, j) * pow(tiny, cabs(noise(TYPE_D, c->seed + 1, 0, j)));
     default:
         return c->input == ALL_ONES;
     }
@@ -144,12 +170,14 @@ static char *filled(int64_t count)
     return memset(malloc(bytes), 0xFF, bytes);
 }
 
-static void query_work(qr_call *x)
+void qr_query_work(qr_call *x)
 {
-    x->lwork = -1;
+    x->lwork = x->lrwork = -1;
     qr_run(STOCK, x);
     EXPECT(x->info == 0, "stock's %s refuses the query with %d", x->is.routine, x->info);
     x->lwork = (int)creal(element_get(x->is.type, x->work));
+    if (qr_is(&x->is, "geqpf") && is_complex(x->is.type))
+        x->lrwork = (int)creal(element_get(real_type(x->is.type), x->rwork));
     free(x->work);
     /* Stock's inner steps can overrun the length that it asks for. */
     x->work = filled(2 * x->lwork + 4096);
@@ -161,7 +189,7 @@ static void factor_with_stock(qr_call *x)
     bool in_rows = qr_stores_rows(&given);
     x->is.routine = in_rows ? "gelqf" : "geqrf";
     x->is.m = in_rows ? given.k : x->parts[QR_A].m, x->is.n = in_rows ? x->parts[QR_A].n : given.k;
-    query_work(x);
+    qr_query_work(x);
     qr_run(STOCK, x);
     x->is = given;
     test_matrix *a = &x->operands[QR_A];
@@ -176,12 +204,13 @@ static void factor_with_stock(qr_call *x)
 qr_call qr_prepare(const qr_case *c, test_grid grid)
 {
     qr_call x = {*c, grid, .s = filled(c->n), .work = filled(0),
-                 .rwork = filled(6 * larger(c->m, c->n) + 4 * smaller(c->m, c->n))};
+                 .rwork = filled(6 * larger(c->m, c->n) + 4 * smaller(c->m, c->n) + c->col_offset)};
     create_operands(&x);
     x.tau = filled(larger(x.operands[QR_A].rows.length, x.operands[QR_A].cols.length));
+    x.ipiv = (int *)filled(x.operands[QR_A].cols.local_count);
     if (qr_is(c, "or"))
         factor_with_stock(&x);
-    query_work(&x);
+    qr_query_work(&x);
     x.info = -99;
     return x;
 }
@@ -190,7 +219,7 @@ void qr_free(qr_call *x)
 {
     for (int i = 0; i < QR_OPERANDS; i++)
         matrix_free(&x->operands[i]);
-    free(x->tau), free(x->s), free(x->work), free(x->rwork);
+    free(x->tau), free(x->s), free(x->work), free(x->rwork), free(x->ipiv);
 }
 
 /* The native interface has all taus on every rank. */
@@ -212,13 +241,45 @@ static void exchange_taus(qr_call *x, char *all, bool is_input)
         MPI_Allreduce(MPI_IN_PLACE, all, count * (int)size, MPI_BYTE, MPI_BOR, MPI_COMM_WORLD);
 }
 
-static void call_with_arguments(library which, qr_call *x, const char *name, void *tau)
+static void keep_own_pivots(qr_call *x, const int64_t *all)
+{
+    const test_axis *cols = &x->operands[QR_A].cols;
+    int first = x->parts[QR_A].j;
+    for (int local = 0; local < cols->local_count; local++)
+        if (cols->global[local] >= first && cols->global[local] < first + x->is.n)
+            x->ipiv[local] = (int)all[cols->global[local] - first] + first;
+}
+
+int *qr_pivots(const qr_call *x)
+{
+    const test_axis *cols = &x->operands[QR_A].cols;
+    int n = x->is.n, first = x->parts[QR_A].j, *all = calloc(2 * (size_t)n, sizeof *all), *uses = all + n;
+    for (int local = 0; local < cols->local_count; local++)
+        if (cols->global[local] >= first && cols->global[local] < first + n)
+            all[cols->global[local] - first] = x->ipiv[local] - 1 - first;
+    MPI_Allreduce(MPI_IN_PLACE, all, n, MPI_INT, MPI_MAX, MPI_COMM_WORLD);
+    bool is_well = x->ipiv[cols->local_count] == -1;
+    for (int local = 0; local < cols->local_count; local++) {
+        int j = cols->global[local] - first;
+        is_well &= x->ipiv[local] == (j >= 0 && j < n ? all[j] + 1 + first : -1);
+    }
+    for (int j = 0; j < n; j++)
+        is_well &= all[j] < n && !uses[all[j]]++;
+    if (on_all_ranks(is_well))
+        return all;
+    free(all);
+    return NULL;
+}
+
+/* Only a native call has `all_pivots`. */
+static void call_with_arguments(library which, qr_call *x, const char *name, void *tau, int64_t *all_pivots)
 {
     qr_case *c = &x->is;
     const char *signature = qr_is(c, "orm")     ? "StmnkATB"
                             : qr_is(c, "org")   ? "mnkAT"
                             : qr_is(c, "gels")  ? "tmnkAB"
                             : qr_is(c, "gesvd") ? "uvmnAsBC"
+                            : qr_is(c, "geqpf") ? "mnApT"
                                                 : "mnAT";
     static const char by_address[] = "StuvTs";
     void *addresses[] = {&c->side, &c->trans, &c->jobu, &c->jobvt, tau, x->s};
@@ -227,6 +288,10 @@ static void call_with_arguments(library which, qr_call *x, const char *name, voi
         int number = *letter - 'A';
         if (number < QR_OPERANDS)
             pass_submatrix(&list, &x->operands[number], x->parts[number].i, x->parts[number].j);
+        else if (*letter == 'p' && all_pivots)
+            pass_address(&list, all_pivots);
+        else if (*letter == 'p')
+            pass_integers(&list, x->ipiv, x->operands[QR_A].cols.local_count + 1);
         else if (strchr(by_address, *letter))
             pass_address(&list, addresses[strchr(by_address, *letter) - by_address]);
         else
@@ -234,8 +299,10 @@ static void call_with_arguments(library which, qr_call *x, const char *name, voi
     }
     pass_address(&list, x->work);
     pass_integer(&list, x->lwork);
-    if (qr_is(c, "gesvd") && is_complex(c->type))
+    if ((qr_is(c, "gesvd") || qr_is(c, "geqpf")) && is_complex(c->type))
         pass_address(&list, x->rwork);
+    if (qr_is(c, "geqpf") && is_complex(c->type))
+        pass_integer(&list, x->lrwork);
     pass_integers(&list, &x->info, 1);
     call_with_list(&list, c->type, name);
 }
@@ -249,13 +316,17 @@ call_counts qr_run(library which, qr_call *x)
     char *all = calloc((size_t)larger(x->is.m, x->is.n) + 1, (size_t)element_size(x->is.type));
     if (is_native && qr_is(&x->is, "or"))
         exchange_taus(x, all, true);
+    int64_t *all_pivots =
+        is_native && qr_is(&x->is, "geqpf") ? calloc((size_t)x->is.n + 1, sizeof(int64_t)) : NULL;
     int64_t offload = test_settings.offload;
     call_counts before = counts_of(x->is.type, name);
     test_settings.offload = which == STOCK ? OFFLOAD_NEVER : offload;
-    call_with_arguments(which, x, name, is_native ? all : x->tau);
+    call_with_arguments(which, x, name, is_native ? all : x->tau, all_pivots);
     test_settings.offload = offload;
-    if (is_native && (qr_is(&x->is, "geqrf") || qr_is(&x->is, "gelqf")))
+    if (is_native && (qr_is(&x->is, "geq") || qr_is(&x->is, "gelqf")))
         exchange_taus(x, all, false);
-    free(all);
+    if (all_pivots)
+        keep_own_pivots(x, all_pivots);
+    free(all), free(all_pivots);
     return counts_since(before, x->is.type, name);
 }

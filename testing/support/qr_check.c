@@ -125,7 +125,7 @@ static dense triangle_of(const qr_call *x)
 }
 
 /* Stock makes Q of our reflectors, with the taus where each rank got them. */
-static const char *factors_error(const qr_call *ours, dense a)
+static dense formed_q(const qr_call *ours)
 {
     const qr_case *c = &ours->is;
     bool in_rows = qr_stores_rows(c);
@@ -135,14 +135,94 @@ static const char *factors_error(const qr_call *ours, dense a)
         formed.operands[QR_A].bytes ? formed.operands[QR_A].data : realloc(formed.operands[QR_A].data, 16);
     formed.is.routine = in_rows ? "orglq" : "orgqr";
     *(in_rows ? &formed.is.m : &formed.is.n) = formed.is.k = (int)smaller(c->m, c->n);
+    formed.work = calloc(1, (size_t)element_size(c->type));
+    qr_query_work(&formed);
     qr_run(STOCK, &formed);
+    free(formed.work);
     dense q = leading(gathered(&formed, QR_A, 1), formed.is.m, formed.is.n);
     matrix_free(&formed.operands[QR_A]);
-    q = in_rows ? adjoint(q) : q;
+    return in_rows ? adjoint(q) : q;
+}
+
+static const char *factors_error(const qr_call *ours, dense a)
+{
+    const qr_case *c = &ours->is;
+    bool in_rows = qr_stores_rows(c);
+    dense q = formed_q(ours);
     return !is_orthonormal(c, q) ? "Q is not orthonormal"
            : !are_close(c, product(q, triangle_of(ours)), in_rows ? adjoint(a) : a)
                ? "the factors' residual is large"
                : NULL;
+}
+
+/* From that row down. No square underflows in it. */
+static double column_norm(dense a, int row, int col)
+{
+    double size = 0;
+    for (; row < a.m; row++)
+        size = hypot(size, cabs(at(a, row, col)));
+    return size;
+}
+
+/* Downdated norms keep half of their digits, so columns that close count as tied. */
+static double tie_margin(const qr_case *c)
+{
+    return 8 * sqrt(epsilon_of(c->type));
+}
+
+static bool takes_largest_columns(const qr_case *c, dense r)
+{
+    bool is_well = true;
+    for (int j = 0; j < r.n; j++) {
+        double left = 0;
+        for (int i = (int)smaller(j, r.m - 1); i >= 0; i--) {
+            left = hypot(left, cabs(at(r, i, j)));
+            is_well &= left <= cabs(at(r, i, i)) * (1 + tie_margin(c)) + least_normal_of(c->type) / c->scale;
+        }
+    }
+    return is_well;
+}
+
+/* The pivots may part only where two columns tie, or where rounding errors decide. */
+static bool parts_only_at_a_tie(const qr_case *c, dense r, const int *ours, const int *stocks)
+{
+    int step = 0, other = 0;
+    while (step < r.n && ours[step] == stocks[step])
+        step++;
+    if (step >= r.m)
+        return step == r.n;
+    while (ours[other] != stocks[step])
+        other++;
+    double errors =
+        8 * sqrt(c->m) * epsilon_of(c->type) * (column_norm(r, 0, step) + column_norm(r, 0, other));
+    return column_norm(r, step, step) <= column_norm(r, step, other) * (1 + tie_margin(c)) + errors;
+}
+
+/* Each column's residual is measured against that column. */
+static bool reproduces_columns(const qr_case *c, dense factors, dense a, const int *pivots)
+{
+    bool is_well = true;
+    for (int j = 0; j < a.n; j++) {
+        double size = column_norm(a, 0, pivots[j]);
+        for (int i = 0; i < a.m; i++)
+            factors.data[i] = (at(factors, i, j) - at(a, i, pivots[j])) / (size ? size : 1);
+        is_well &= is_small(c, leading(factors, a.m, 1), size != 0);
+    }
+    return is_well;
+}
+
+static const char *pivoted_error(const qr_call *ours, const qr_call *stock, dense a)
+{
+    const qr_case *c = &ours->is;
+    int *pivots = kept[kept_count++] = qr_pivots(ours), *stocks = kept[kept_count++] = qr_pivots(stock);
+    if (!pivots || !stocks)
+        return pivots ? "stock's pivots are no permutation" : "the pivots are no permutation";
+    dense q = formed_q(ours), r = triangle_of(ours);
+    return !is_orthonormal(c, q)                              ? "Q is not orthonormal"
+           : !reproduces_columns(c, product(q, r), a, pivots) ? "a column's residual is large"
+           : !takes_largest_columns(c, r)                     ? "a pivot is not the largest column"
+           : !parts_only_at_a_tie(c, r, pivots, stocks)       ? "the pivots are not stock's"
+                                                              : NULL;
 }
 
 /* The residual is orthogonal to the columns, and negligible unless there are more equations than unknowns. */
@@ -211,6 +291,8 @@ static const char *results_error(const qr_call *ours, qr_call *stock)
     qr_run(STOCK, stock);
     if (is_svd)
         return svd_error(ours, stock, a);
+    if (qr_is(c, "geqpf"))
+        return pivoted_error(ours, stock, a);
     int result = qr_is(c, "orm") || is_gels ? QR_B : QR_A;
     dense x = gathered(ours, result, 1), expected = gathered(stock, result, 1);
     if (qr_is(c, "or"))

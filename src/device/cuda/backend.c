@@ -193,15 +193,27 @@ static bool permute(const task *work, cudaStream_t stream, fault *fault)
     return CUDA(kernel_permute, &arguments, stream);
 }
 
+static bool read_limits(const device *device, kernel_limits *limits, fault *fault)
+{
+    return CUDA(cudaDeviceGetAttribute, &limits->multiprocessors, cudaDevAttrMultiProcessorCount,
+                device->door.ordinal) &&
+           CUDA(cudaDeviceGetAttribute, &limits->shared_bytes, cudaDevAttrMaxSharedMemoryPerBlockOptin,
+                device->door.ordinal);
+}
+
+static bool pivoted_panel(const device *device, const task *work, cudaStream_t stream, fault *fault)
+{
+    pivoting_call x = task_as_pivoting(work);
+    kernel_limits limits;
+    return read_limits(device, &limits, fault) && CUDA(kernel_pivoted_panel, &x, &limits, stream);
+}
+
 static bool eigen_stage(device *device, const task *work, fault *fault)
 {
     eigen_call x = task_as_eigen(work);
     cudaStream_t stream = compute_stream(device);
     kernel_limits limits;
-    if (!CUDA(cudaDeviceGetAttribute, &limits.multiprocessors, cudaDevAttrMultiProcessorCount,
-              device->door.ordinal) ||
-        !CUDA(cudaDeviceGetAttribute, &limits.shared_bytes, cudaDevAttrMaxSharedMemoryPerBlockOptin,
-              device->door.ordinal))
+    if (!read_limits(device, &limits, fault))
         return false;
     switch (work->kind) {
     case TASK_PANEL_QR:
@@ -248,6 +260,8 @@ static bool launch(device *device, cudaStream_t stream, const task *work, fault 
         return cuda_matmul(device, work, fault);
     case TASK_BATCH:
         return cuda_batch(device, work, fault);
+    case TASK_PIVOTED_PANEL:
+        return pivoted_panel(device, work, stream, fault);
     default:
         return (is_solver(work)                                         ? cuda_solve
                 : TASK_TRAITS[work->kind].family == FAMILY_EIGEN_STAGES ? eigen_stage

@@ -159,6 +159,8 @@ static bool run(const task *work, fault *fault)
                                       : run_confined(host_map, *work, fault);
     case TASK_PERMUTE:
         return run_confined(host_permute, *work, fault);
+    case TASK_PIVOTED_PANEL:
+        return run_confined(host_pivoted_panel, *work, fault);
     case TASK_MATMUL:
     case TASK_BATCH:
         return host_products(work, fault);

@@ -22,7 +22,8 @@ bool host_lapack_is_wide(void);
         FC_FUNC(z##name, Z##NAME)
 
 typedef void host_kernel(const task *work);
-host_kernel host_transform, host_permute, host_vector, host_blas, host_eigen_stage, host_solve;
+host_kernel host_transform, host_permute, host_vector, host_blas, host_pivoted_panel, host_eigen_stage,
+    host_solve;
 
 /* Runs the kernel on private copies of the operands. Fails if it writes anything that the task does not
  * declare as written. If it reads anything that is not declared, it gets NaN. */

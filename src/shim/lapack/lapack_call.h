@@ -25,8 +25,8 @@ typedef struct {
 } lapack_rules;
 
 /* The first two are for routines without work arrays, and for those that need one element for each column. */
-extern const lapack_rules lapack_none, lapack_columns, lapack_ormqr, lapack_gels, lapack_gesvd, lapack_gesdd,
-    lapack_syev, lapack_syevd, lapack_syevx, lapack_syevr;
+extern const lapack_rules lapack_none, lapack_columns, lapack_geqp3, lapack_ormqr, lapack_gels, lapack_gesvd,
+    lapack_gesdd, lapack_syev, lapack_syevd, lapack_syevx, lapack_syevr;
 
 /* Where the letters and the scalar of a CBLAS call are kept, since it has none to point to. */
 typedef struct {

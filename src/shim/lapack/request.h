@@ -92,6 +92,8 @@ typedef enum {
     row(SDCZ, gesv, GESV, FACTORED, N, N, NRHS, serve_getrf, none, N, NRHS, A, LDA, IPIV, B, LDB, INFO) \
     row(SDCZ, getri, GETRI, PRODUCT, N, N, N, serve_getri, columns, N, A, LDA, IPIV, WORK, LWORK, INFO) \
     row(SDCZ, geqrf, GEQRF, LESSER, M, N, N, serve_geqrf, columns, M, N, A, LDA, TAU, WORK, LWORK, INFO) \
+    row(SD, geqp3, GEQP3, LESSER, M, N, N, serve_geqpf, geqp3, M, N, A, LDA, IPIV, TAU, WORK, LWORK, INFO) \
+    row(CZ, geqp3, GEQP3, LESSER, M, N, N, serve_geqpf, geqp3, M, N, A, LDA, IPIV, TAU, WORK, LWORK, RWORK, INFO) \
     row(SD, orgqr, ORGQR, LESSER, M, N, N, serve_orgqr, columns, M, N, K, A, LDA, TAU, WORK, LWORK, INFO) \
     row(CZ, ungqr, UNGQR, LESSER, M, N, N, serve_orgqr, columns, M, N, K, A, LDA, TAU, WORK, LWORK, INFO) \
     row(SD, ormqr, ORMQR, PRODUCT, M, N, K, serve_ormqr, ormqr, SIDE, TRANS, M, N, K, A, LDA, TAU, C, LDC, WORK, LWORK, INFO) \

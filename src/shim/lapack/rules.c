@@ -30,6 +30,13 @@ static void prepare_columns(lapack_call *l)
 
 const lapack_rules lapack_columns = {prepare_columns};
 
+static void prepare_pivoted(lapack_call *l)
+{
+    require_work(l, LWORK, by_field(l, 3, 1) * (double)l->x.n + 1);
+}
+
+const lapack_rules lapack_geqp3 = {prepare_pivoted};
+
 static void prepare_reflection(lapack_call *l)
 {
     require_work(l, LWORK, (double)(ascii_upper(l->x.side) == 'L' ? l->x.n : l->x.m));

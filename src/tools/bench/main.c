@@ -23,7 +23,7 @@ static const char usage[] =
     "Routines: gemm symm hemm trsm trmm syrk herk syr2k her2k geadd tran tranu tranc gemr2d,\n"
     "          potrf gesv syevd heevd; and without a check of the result, tradd trmr2d posv potrs potri\n"
     "          trtri lauum getrf getrs getri sygst syevx sygvx (the lowest fifth),\n"
-    "          geqrf gelqf orgqr ormqr gels gesvd, sytrd gehrd.\n"
+    "          geqrf geqpf gelqf orgqr ormqr gels gesvd, sytrd gehrd.\n"
     "These run on the first rank's GPU, against cuBLAS or the card's copy bandwidth:\n"
     "          matmul:bf16|e4m3[:amax+bias+scaled]:N, and axpy, dot or enqueue with :fp32|fp64:N.\n"
     "Options apply to the cases after them:\n"

@@ -214,6 +214,8 @@ static const struct routine {
     {"sygvx", "sd", "oVI0nABzzofzpqvzCrRtTsuui", {"LU"}, prepare_unchecked},
     {"geqrf", "sdcz", "mnCvrRi", {NULL}, prepare_orthogonal},
     {"gelqf", "sdcz", "mnCvrRi", {NULL}, prepare_orthogonal},
+    {"geqpf", "sd", "mnCuvrRi", {NULL}, prepare_orthogonal},
+    {"geqpf", "cz", "mnCuvrRsSi", {NULL}, prepare_orthogonal},
     {"orgqr", "sd", "mnnCvrRi", {NULL}, prepare_orthogonal},
     {"ormqr", "sd", "01mnkAvCrRi", {"L", "NT"}, prepare_orthogonal},
     {"gels", "sdcz", "NmnkCBrRi", {NULL}, prepare_orthogonal},

@@ -16,14 +16,14 @@ enum { LEAST_ORDER = 64, ROUNDS = 3 };
 /* n is the order, t is 32 for a thin side, and d is 64 times the order. The last two are not intercepted,
  * but their inner calls are. */
 static const char *const shapes[] = {
-    "dgemm:n",    "zgemm:n",    "sgemm:n",   "dgemm:NN:nxnxt", "dgemm:NN:nxtxn", "dgemm:TN:txtxd",
-    "dsymm:n",    "zhemm:n",    "dtrsm:n",   "dtrsm:nxt",      "dtrmm:n",        "dsyrk:n",
-    "dsyrk:nxt",  "zherk:n",    "dsyr2k:n",  "zher2k:nxt",     "dgeadd:n",       "dtradd:n",
-    "dtran:n",    "dtran:nxt",  "dgemr2d:n", "dgemr2d:nxt",    "dtrmr2d:n",      "dpotrf:n",
-    "dposv:nxt",  "dpotrs:nxt", "dpotri:n",  "dtrtri:n",       "dgetrf:n",       "dgesv:nxt",
-    "dgetrs:nxt", "dsygst:n",   "dsyevd:n",  "zheevd:n",       "dsyevx:n",       "dsygvx:n",
-    "dgetri:n",   "dlauum:n",   "dgeqrf:n",  "dorgqr:n",       "dormqr:n",       "dgels:nxnxt",
-    "dgesvd:n",   "dsytrd:n",   "dgehrd:n"};
+    "dgemm:n",     "zgemm:n",    "sgemm:n",   "dgemm:NN:nxnxt", "dgemm:NN:nxtxn", "dgemm:TN:txtxd",
+    "dsymm:n",     "zhemm:n",    "dtrsm:n",   "dtrsm:nxt",      "dtrmm:n",        "dsyrk:n",
+    "dsyrk:nxt",   "zherk:n",    "dsyr2k:n",  "zher2k:nxt",     "dgeadd:n",       "dtradd:n",
+    "dtran:n",     "dtran:nxt",  "dgemr2d:n", "dgemr2d:nxt",    "dtrmr2d:n",      "dpotrf:n",
+    "dposv:nxt",   "dpotrs:nxt", "dpotri:n",  "dtrtri:n",       "dgetrf:n",       "dgesv:nxt",
+    "dgetrs:nxt",  "dsygst:n",   "dsyevd:n",  "zheevd:n",       "dsyevx:n",       "dsygvx:n",
+    "dgetri:n",    "dlauum:n",   "dgeqrf:n",  "dgeqpf:n",       "dorgqr:n",       "dormqr:n",
+    "dgels:nxnxt", "dgesvd:n",   "dsytrd:n",  "dgehrd:n"};
 
 static void write_case(char *text, size_t size, const char *shape, int order)
 {
