@@ -24,12 +24,18 @@ static const struct {
     double handicap; /* how many times slower than its gemm one core does this arithmetic */
     double scaling;
     double seconds_per_surface;
-} on_cpu[] = {[LIKE_GEMM] = {1, 0.9, 0},           [LIKE_TRIANGLE] = {1.2, 0.9, 5e-9},
-              [LIKE_SOLVES] = {1.2, 0.9, 5e-9},    [LIKE_CHOLESKY] = {1.3, 0.7, 12e-9},
-              [LIKE_LU] = {1.3, 0.7, 18e-9},       [LIKE_EIGENSOLVER] = {1.8, 0.5, 35e-9},
-              [LIKE_BISECTION] = {3, 0.5, 30e-9},  [LIKE_QR] = {1.5, 0.5, 12e-9},
-              [LIKE_PIVOTED_QR] = {2.5, 0.5, 12e-9}, [LIKE_REFLECTION] = {1.3, 0.5, 8e-9},
-              [LIKE_SVD] = {1.3, 0.5, 20e-9},      [LIKE_SINGULAR_VALUES] = {3, 0.5, 35e-9}};
+} on_cpu[] = {[LIKE_GEMM] = {1, 0.9, 0},
+              [LIKE_TRIANGLE] = {1.2, 0.9, 5e-9},
+              [LIKE_SOLVES] = {1.2, 0.9, 5e-9},
+              [LIKE_CHOLESKY] = {1.3, 0.7, 12e-9},
+              [LIKE_LU] = {1.3, 0.7, 18e-9},
+              [LIKE_EIGENSOLVER] = {1.8, 0.5, 35e-9},
+              [LIKE_BISECTION] = {3, 0.5, 30e-9},
+              [LIKE_QR] = {1.5, 0.5, 12e-9},
+              [LIKE_PIVOTED_QR] = {2.5, 0.5, 12e-9},
+              [LIKE_REFLECTION] = {1.3, 0.5, 8e-9},
+              [LIKE_SVD] = {1.3, 0.5, 20e-9},
+              [LIKE_SINGULAR_VALUES] = {3, 0.5, 35e-9}};
 
 double serial_cost_forwarded(element_type type, workload work, const serial_machine *m)
 {
