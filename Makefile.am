@@ -63,6 +63,7 @@ libscalift_cuda_la_SOURCES = \
 	$(KERNELS) $(KERNEL_INCLUDES)
 KERNELS = \
 	kernels/apply_bulges.cu \
+	kernels/bisection.cu \
 	kernels/chase.cu \
 	kernels/copy_band.cu \
 	kernels/map.cu \

@@ -47,10 +47,6 @@ cudaError_t kernel_copy_band(const rectangle_copy *copy, cudaStream_t stream);
 cudaError_t kernel_find_bad_pivot(const strided *factor, int count, bool must_be_positive, int *info,
                                   cudaStream_t stream);
 
-/* As LAPACK's geqrf of one column. */
-cudaError_t kernel_make_reflector(element_type type, void *column, int64_t length, void *tau,
-                                  cudaStream_t stream);
-
 /* Fails if the kernels were not built for the current device. Launches nothing. */
 cudaError_t kernel_check_architecture(void);
 
@@ -82,12 +78,14 @@ cudaError_t kernel_pivoted_panel(const pivoting_call *call, const kernel_limits 
 /* Whether the device has the shared memory for that kernel. */
 bool kernel_has_symmetric_product(const kernel_limits *limits);
 
-/* The eigensolver's tasks of the same names. */
+/* The tasks of the same names. */
 cudaError_t kernel_panel_qr(const eigen_call *call, const kernel_limits *limits, cudaStream_t stream);
+cudaError_t kernel_reflector(const eigen_call *call, cudaStream_t stream);
 cudaError_t kernel_symmetric_product(const eigen_call *call, const kernel_limits *limits,
                                      cudaStream_t stream);
 cudaError_t kernel_chase(const eigen_call *call, const kernel_limits *limits, cudaStream_t stream);
 cudaError_t kernel_apply_bulges(const eigen_call *call, const kernel_limits *limits, cudaStream_t stream);
+cudaError_t kernel_bisect(const eigen_call *call, cudaStream_t stream);
 cudaError_t kernel_merge(const eigen_call *call, cudaStream_t stream);
 cudaError_t kernel_merge_vectors(const eigen_call *call, cudaStream_t stream);
 cudaError_t kernel_merge_product(const eigen_call *call, cudaStream_t stream);

@@ -21,8 +21,8 @@ template <merge_step Step> __global__ void __launch_bounds__(THREADS) merge(merg
         make_leaf(&m, index);
     if (Step == SORT_ROW)
         sort_row(&m, index, lane);
-    if (Step == DEFLATE && !lane)
-        deflate(&m, index);
+    if (Step == DEFLATE)
+        deflate(&m, index, lane);
     if (Step == FIND_ROOT)
         find_root(&m, index, lane);
     if (Step == CORRECT_POLE)

@@ -36,11 +36,16 @@ __device__ inline double warp_product(double x)
     return x;
 }
 
+template <typename Number> __device__ Number from_lane(Number x, int lane)
+{
+    return __shfl_sync(~0U, x, lane);
+}
+
 template <typename Real, int Parts>
 __device__ element<Real, Parts> from_lane(element<Real, Parts> x, int lane)
 {
     for (Real &part : x.part)
-        part = __shfl_sync(~0U, part, lane);
+        part = from_lane(part, lane);
     return x;
 }
 

@@ -33,7 +33,7 @@ SHARED_FUNCTION int tile_top(int tile, int sweep)
 
 SHARED_FUNCTION bool is_hermitian_tile(const eigen_call *x, int tile)
 {
-    return tile % 2 && !x->is_bidiagonal;
+    return tile % 2 && x->vectors == EIGENVECTORS;
 }
 
 /* Where an element of a tile comes from before the first sweep. It is zero unless it is in the band. */
@@ -45,7 +45,7 @@ typedef struct {
 SHARED_FUNCTION band_place place_in_band(const eigen_call *x, int tile, int i, int j)
 {
     int top = tile_top(tile, 1);
-    bool is_mirrored = tile % 2 && (j >= i || x->is_bidiagonal);
+    bool is_mirrored = tile % 2 && (j >= i || !is_hermitian_tile(x, tile));
     band_place place = {top + (is_mirrored ? j : i), top + (is_mirrored ? i : j) - (tile % 2 ? 0 : BAND),
                         false, is_mirrored != x->a.is_conjugated};
     place.is_in_band =
@@ -65,7 +65,7 @@ SHARED_FUNCTION void *kept_element(const eigen_call *x, int tile, int sweep, int
 /* A bidiagonal matrix has two phases for each index: that of its row, and that of its column. */
 SHARED_FUNCTION int phases_per_index(const eigen_call *x)
 {
-    return x->is_bidiagonal ? 2 : 1;
+    return x->vectors == EIGENVECTORS ? 1 : 2;
 }
 
 /* After a sweep, the first elements of the first two tiles are final. */

@@ -1,4 +1,4 @@
-/* The two-stage eigensolver's tasks in terms of storage. Shared with the CUDA kernels. */
+/* The tasks of the two-stage eigensolver and SVD, in terms of storage. Shared with the CUDA kernels. */
 #ifndef SCALIFT_EIGEN_CALL_H
 #define SCALIFT_EIGEN_CALL_H
 
@@ -13,18 +13,22 @@ enum {
     MOST_PANEL_SLABS = 128
 };
 
-/* The columns of a real tridiagonal matrix. Merging turns the diagonal into eigenvalues, and keeps the first
- * and last rows of each block's eigenvectors. */
-enum { DIAGONAL, SUBDIAGONAL, FIRST_ROW, LAST_ROW, TRIDIAGONAL_COLUMNS };
+/* The columns of a real tridiagonal or lower bidiagonal matrix. Merging turns the diagonal into the values,
+ * and keeps the first and last rows of each block's vectors. */
+enum { DIAGONAL, SUBDIAGONAL, FIRST_ROW, LAST_ROW, GIVEN_DIAGONAL, TRIDIAGONAL_COLUMNS };
 
-/* The operands are column-major. Without elements they have no data. */
+/* What the tasks work towards. The last two say that the matrix is bidiagonal. */
+typedef enum { EIGENVECTORS, LEFT_VECTORS, RIGHT_VECTORS } vector_kind;
+
+/* The operands are column-major, but for a band and the reflectors of its bulges. Without elements they have
+ * no data. */
 typedef struct {
     strided a, b, c;
     int rows, cols; /* of c */
     int first, groups, depth;
     index_side share;
     void *scratch, *d;
-    bool is_bidiagonal;
+    vector_kind vectors;
 } eigen_call;
 
 /* H = I - tau v v' takes x to (beta, 0, ...), where v is 1 and then the rest of x times `scale`. Unlike

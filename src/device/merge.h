@@ -3,7 +3,13 @@
  *
  * A merge finds the eigenpairs of D + rho z z', where D has the eigenvalues of a block's halves. Each step
  * below is for one index of the whole matrix, so that all blocks of a depth go together. On a GPU the lanes
- * of a warp share an index. */
+ * of a warp share an index.
+ *
+ * A lower bidiagonal matrix L takes the same steps for L L', whose eigenvectors are its left vectors. Values
+ * are kept as singular values, and only their differences are squared. The column that couples a block to the
+ * next is left out of it, so each block but the last has a null vector. That comes first, as its value is -0.
+ * The halves' null vectors make the pole at 0, and rotating them leaves the block's own. On the right, a null
+ * vector stands for the column that was left out. */
 #ifndef SCALIFT_MERGE_H
 #define SCALIFT_MERGE_H
 
@@ -21,9 +27,14 @@
 #define MERGE_LANES 1
 #define warp_sum(x) (x)
 #define warp_product(x) (x)
+#define from_lane(x, lane) (x)
 #endif
 
 enum { NO_POLE = -1, IS_ROOT = -1 };
+
+/* Singular values deflate by their own size, down to this one. That keeps the vectors of a graded matrix, and
+ * every square in range. */
+#define LEAST_RESOLVED_VALUE 1e-30
 
 /* The rows of D, in ascending order. */
 typedef struct {
@@ -47,7 +58,8 @@ typedef struct {
 
 typedef struct {
     int n, depth;
-    double *values, *subdiagonal, *first_row, *last_row;
+    vector_kind vectors;
+    double *values, *subdiagonal, *first_row, *last_row, *given_diagonal;
     merge_row *rows;
     merge_pole *poles;
     merge_column *columns;
@@ -68,11 +80,13 @@ SHARED_FUNCTION merge_state merge_state_of(const eigen_call *x, const strided *t
     memset(&m, 0, sizeof m);
     m.n = x->rows;
     m.depth = x->depth;
+    m.vectors = x->vectors;
     if (tridiagonal) {
         m.values = (double *)strided_element(tridiagonal, 0, DIAGONAL);
         m.subdiagonal = (double *)strided_element(tridiagonal, 0, SUBDIAGONAL);
         m.first_row = (double *)strided_element(tridiagonal, 0, FIRST_ROW);
         m.last_row = (double *)strided_element(tridiagonal, 0, LAST_ROW);
+        m.given_diagonal = (double *)strided_element(tridiagonal, 0, GIVEN_DIAGONAL);
     }
     m.rows = (merge_row *)x->d;
     m.poles = (merge_pole *)(m.rows + m.n);
@@ -109,10 +123,29 @@ SHARED_FUNCTION merge_block block_around(int n, int depth, int index)
     return b;
 }
 
-/* For a z of length 1. A block of one row has an empty half. */
+MERGE_STEP bool is_singular(const merge_state *m)
+{
+    return m->vectors != EIGENVECTORS;
+}
+
+/* A tridiagonal matrix has a z of length 1. A block of one row has an empty half. */
 MERGE_STEP double coupling(const merge_state *m, merge_block b)
 {
-    return b.end - b.start > 1 ? 2 * m->subdiagonal[b.middle - 1] : 0;
+    return b.end - b.start == 1 ? 0 : is_singular(m) ? 1 : 2 * m->subdiagonal[b.middle - 1];
+}
+
+/* z is the rows of the halves' vectors that meet, times this. */
+MERGE_STEP double factor_of_half(const merge_state *m, merge_block b, bool is_upper)
+{
+    if (!is_singular(m))
+        return sqrt(0.5);
+    return b.end - b.start == 1 ? 0 : (is_upper ? m->given_diagonal : m->subdiagonal)[b.middle - 1];
+}
+
+/* From `origin` to `value`, in the variable of the secular equation. */
+MERGE_STEP double distance_to(const merge_state *m, double value, double origin)
+{
+    return is_singular(m) ? (value - origin) * (value + origin) : value - origin;
 }
 
 /* A total order, so that ranks are a permutation even among NaNs. */
@@ -131,7 +164,11 @@ MERGE_STEP int precedes(double a, int index_of_a, double b, int index_of_b)
 /* Takes the rank-one couplings off the diagonal. */
 MERGE_STEP void make_leaf(const merge_state *m, int i)
 {
-    m->values[i] -= (i ? m->subdiagonal[i - 1] : 0) + m->subdiagonal[i];
+    m->given_diagonal[i] = m->values[i];
+    if (!is_singular(m))
+        m->values[i] -= (i ? m->subdiagonal[i - 1] : 0) + m->subdiagonal[i];
+    else
+        m->values[i] = i < m->n - 1 ? -0.0 : fabs(m->values[i]);
     m->first_row[i] = m->last_row[i] = 1;
 }
 
@@ -143,7 +180,8 @@ MERGE_STEP void sort_row(const merge_state *m, int i, int lane)
         rank += precedes(m->values[j], j, m->values[i], i);
     rank = b.start + warp_sum(rank);
     bool is_upper = i < b.middle;
-    merge_row row = {m->values[i], (is_upper ? m->last_row[i] : m->first_row[i]) * sqrt(0.5),
+    merge_row row = {m->values[i],
+                     (is_upper ? m->last_row[i] : m->first_row[i]) * factor_of_half(m, b, is_upper),
                      is_upper || b.start == b.middle ? m->first_row[i] : 0,
                      !is_upper || b.middle == b.end ? m->last_row[i] : 0, NO_POLE};
     if (!lane) {
@@ -153,48 +191,89 @@ MERGE_STEP void sort_row(const merge_state *m, int i, int lane)
 }
 
 /* Adds a row to a pole's chain by a plane rotation, and returns the eigenpair that this splits off. */
-MERGE_STEP merge_column join_chain(merge_pole *pole, int pole_index, merge_row row, int row_index)
+MERGE_STEP merge_column join_chain(merge_pole *pole, int pole_index, double value, double z, int row_index)
 {
-    double weight = pole->weight + row.z * row.z, before = sqrt(pole->weight), after = sqrt(weight);
-    double shift = (row.value - pole->value) * (row.z * row.z / weight);
-    merge_column split = {row.value - shift,        1,         0,         0, -before / after,
-                          row.z / (before * after), row_index, pole_index};
+    double weight = pole->weight + z * z, before = sqrt(pole->weight), after = sqrt(weight);
+    double shift = (value - pole->value) * (z * z / weight);
+    merge_column split = {value - shift,        1,         0,         0, -before / after,
+                          z / (before * after), row_index, pole_index};
     pole->value += shift;
     pole->weight = weight;
     return split;
 }
 
-/* For one lane, at a block's start. The roots will take the block's first columns, and the rest its last. */
-MERGE_STEP void deflate(const merge_state *m, int start)
+/* The first pole of a bidiagonal block, which must not deflate. */
+MERGE_STEP void make_null_pole(const merge_state *m, merge_block b)
+{
+    merge_row *upper = &m->rows[b.start], *lower = upper + 1;
+    upper->z = copysign(fmax(fabs(upper->z), DBL_EPSILON * LEAST_RESOLVED_VALUE), upper->z);
+    upper->pole = b.start;
+    merge_pole pole = {0, upper->z * upper->z, 0};
+    if (b.end < m->n) {
+        m->columns[b.end - 1] = join_chain(&pole, b.start, 0, lower->z, b.start + 1);
+        m->columns[b.end - 1].value = -0.0;
+        lower->pole = b.start;
+    }
+    m->poles[b.start] = pole;
+}
+
+/* What may be neglected beside that value. The floor keeps every later square in range, since the whole
+ * matrix is scaled to about 1. */
+MERGE_STEP double tolerance_beside(const merge_state *m, double value, double block_norm)
+{
+    return DBL_EPSILON * (is_singular(m) ? fmax(value, LEAST_RESOLVED_VALUE) : fmax(block_norm, 1e-20));
+}
+
+/* At a block's start. The roots will take the block's first columns, and the rest its last. The lanes load
+ * rows together, and then all take the same steps, of which the first keeps the results. */
+MERGE_STEP void deflate(const merge_state *m, int start, int lane)
 {
     merge_block b = block_around(m->n, m->depth, start);
     if (start != b.start)
         return;
-    /* The floor keeps every later square in range. The whole matrix is scaled to about 1. */
-    double rho = coupling(m, b), largest = fmax(fabs(m->rows[b.start].value), fabs(m->rows[b.end - 1].value)),
-           tolerance = DBL_EPSILON * fmax(fmax(largest, rho), 1e-20);
-    int poles_end = b.start, deflated = b.end;
+    double rho = coupling(m, b),
+           norm = fmax(fmax(fabs(m->rows[b.start].value), fabs(m->rows[b.end - 1].value)), rho);
+    int null_rows = !is_singular(m) || b.end - b.start == 1 ? 0
+                    : b.end < m->n                          ? 2
+                                                            : 1,
+        first_pole = b.start + (null_rows > 0), poles_end = first_pole, deflated = b.end - (null_rows > 1);
     merge_pole pole = {0, 0, 0};
-    for (int i = b.start; i < b.end; i++) {
-        merge_row row = m->rows[i];
-        double square = row.z * row.z, gap = row.value - pole.value,
-               bound = tolerance * (square + pole.weight);
-        if (!(rho * fabs(row.z) > tolerance)) {
-            merge_column unchanged = {row.value, 1, 0, 0, 1, 0, i, NO_POLE};
-            m->columns[--deflated] = unchanged;
+    merge_row loaded = {0, 0, 0, 0, NO_POLE};
+    for (int first = b.start + null_rows, i = first; i < b.end; i++) {
+        int holder = (i - first) % MERGE_LANES;
+        if (!holder && i + lane < b.end)
+            loaded = m->rows[i + lane];
+        double value = from_lane(loaded.value, holder), z = from_lane(loaded.z, holder);
+        if (!(rho * fabs(z) > tolerance_beside(m, value, norm))) {
+            merge_column unchanged = {value, 1, 0, 0, 1, 0, i, NO_POLE};
+            deflated--;
+            if (!lane)
+                m->columns[deflated] = unchanged;
             continue;
         }
-        if (poles_end > b.start && gap * gap * square * pole.weight <= bound * bound) {
-            m->columns[--deflated] = join_chain(&pole, poles_end - 1, row, i);
+        if (is_singular(m)) /* to keep clear of the pole at 0 */
+            value = fmax(value, tolerance_beside(m, 0, norm));
+        double gap = value - pole.value,
+               bound = tolerance_beside(m, pole.value, norm) * (z * z + pole.weight);
+        if (poles_end > first_pole && gap * gap * (z * z) * pole.weight <= bound * bound) {
+            merge_column split = join_chain(&pole, poles_end - 1, value, z, i);
+            deflated--;
+            if (!lane)
+                m->columns[deflated] = split;
         } else {
-            pole.value = row.value;
-            pole.weight = square;
+            pole.value = value;
+            pole.weight = z * z;
             poles_end++;
         }
-        m->poles[poles_end - 1] = pole;
-        m->rows[i].pole = poles_end - 1;
+        if (!lane)
+            m->poles[poles_end - 1] = pole;
+        if (lane == holder)
+            m->rows[i].pole = poles_end - 1;
     }
-    m->pole_counts[b.start] = poles_end - b.start;
+    if (!lane && null_rows)
+        make_null_pole(m, b);
+    if (!lane)
+        m->pole_counts[b.start] = poles_end - b.start;
 }
 
 /* The secular function at a point, and its model constant + below / (pole k - x) + above / (pole k+1 - x),
@@ -203,25 +282,26 @@ typedef struct {
     double value, sum_of_sizes, constant, below, above;
 } secular_model;
 
-MERGE_STEP secular_model evaluate_secular(const merge_pole *poles, int count, int k, double rho,
-                                          double origin, double offset, int lane)
+MERGE_STEP secular_model evaluate_secular(const merge_state *m, const merge_pole *poles, int count, int k,
+                                          double rho, double origin, double offset, int lane)
 {
     secular_model f = {0, 0, 0, 0, 0};
     double low = poles[k].value, high = poles[k + 1 < count ? k + 1 : k].value;
     for (int i = lane; i < count; i += MERGE_LANES) {
-        double inverse = 1 / (poles[i].value - origin - offset), term = poles[i].weight * inverse,
-               slope = term * inverse;
+        double inverse = 1 / (distance_to(m, poles[i].value, origin) - offset),
+               term = poles[i].weight * inverse, slope = term * inverse;
         f.value += term;
         f.sum_of_sizes += fabs(term);
-        f.constant += slope * (poles[i].value - (i <= k ? low : high));
+        f.constant += slope * distance_to(m, poles[i].value, i <= k ? low : high);
         f.below += i <= k ? slope : 0;
         f.above += i <= k ? 0 : slope;
     }
     f.value = 1 / rho + warp_sum(f.value);
     f.sum_of_sizes = 1 / rho + warp_sum(f.sum_of_sizes);
     f.constant = 1 / rho + warp_sum(f.constant);
-    f.below = warp_sum(f.below) * (low - origin - offset) * (low - origin - offset);
-    f.above = warp_sum(f.above) * (high - origin - offset) * (high - origin - offset);
+    double to_low = distance_to(m, low, origin) - offset, to_high = distance_to(m, high, origin) - offset;
+    f.below = warp_sum(f.below) * to_low * to_low;
+    f.above = warp_sum(f.above) * to_high * to_high;
     return f;
 }
 
@@ -231,6 +311,14 @@ MERGE_STEP double model_root(double constant, double near, double far, double ga
     double sum = constant * gap + near + far, difference = constant * gap - near + far,
            root = sqrt(difference * difference + 4 * near * far);
     return sum > 0 ? 2 * near * gap / (sum + root) : (sum - root) / (2 * constant);
+}
+
+MERGE_STEP double total_weight(const merge_pole *poles, int count, int lane)
+{
+    double sum = 0;
+    for (int i = lane; i < count; i += MERGE_LANES)
+        sum += poles[i].weight;
+    return warp_sum(sum);
 }
 
 /* Li's middle way, solved for the distance from the nearer pole. If that is slow, bisection joins in. */
@@ -244,10 +332,11 @@ MERGE_STEP void find_root(const merge_state *m, int index, int lane)
         return;
     bool is_last = k == count - 1;
     double rho = coupling(m, b), origin = poles[k].value,
-           gap = is_last ? 2 * rho : poles[k + 1].value - origin;
-    double sign = 1, distance = gap / 2, low = 1e-120, high = gap;
+           gap = is_last ? 2 * rho * total_weight(poles, count, lane)
+                         : distance_to(m, poles[k + 1].value, origin);
+    double sign = 1, distance = gap / 2, low = 1e-200, high = gap;
     for (int step = 0; step < MOST_STEPS && high - low > 2 * DBL_EPSILON * high; step++) {
-        secular_model f = evaluate_secular(poles, count, k, rho, origin, sign * distance, lane);
+        secular_model f = evaluate_secular(m, poles, count, k, rho, origin, sign * distance, lane);
         if (!step && !is_last && f.value < 0) {
             origin = poles[k + 1].value;
             sign = -1;
@@ -265,9 +354,17 @@ MERGE_STEP void find_root(const merge_state *m, int index, int lane)
             distance = is_inside ? next : distance;
             break;
         }
-        distance = is_inside && (step < STEPS_BEFORE_BISECTION || step % 2) ? next : sqrt(low * high);
+        distance = is_inside && (step < STEPS_BEFORE_BISECTION || step % 2) ? next : sqrt(low) * sqrt(high);
     }
-    merge_column root = {origin + sign * distance, 1, origin, sign * distance, 0, 0, IS_ROOT, NO_POLE};
+    double offset = sign * distance;
+    merge_column root = {is_singular(m) ? sqrt(origin * origin + offset) : origin + offset,
+                         1,
+                         origin,
+                         offset,
+                         0,
+                         0,
+                         IS_ROOT,
+                         NO_POLE};
     if (!lane)
         m->columns[index] = root;
 }
@@ -281,8 +378,8 @@ MERGE_STEP void correct_pole(const merge_state *m, int index, int lane)
         return;
     double value = m->poles[index].value, product = 1;
     for (int k = b.start + lane; k < end; k += MERGE_LANES)
-        product *= (m->columns[k].origin - value + m->columns[k].offset) /
-                   (k == index ? m->poles[index].weight : m->poles[k].value - value);
+        product *= (distance_to(m, m->columns[k].origin, value) + m->columns[k].offset) /
+                   (k == index ? m->poles[index].weight : distance_to(m, m->poles[k].value, value));
     product = warp_product(product);
     if (!lane)
         m->poles[index].factor = sqrt(product);
@@ -299,7 +396,18 @@ MERGE_STEP double vector_element(const merge_state *m, int row_index, const merg
     if (column->row != IS_ROOT)
         return row->pole == column->pole && row_index < column->row ? row->z * column->earlier : 0;
     const merge_pole *pole = &m->poles[row->pole];
-    return row->z * pole->factor / (pole->value - column->origin - column->offset);
+    return row->z * pole->factor / (distance_to(m, pole->value, column->origin) - column->offset);
+}
+
+/* That of the wanted kind of vector, from that of an eigenvector or a left vector. */
+MERGE_STEP double wanted_element(const merge_state *m, int row_index, const merge_column *column, double left)
+{
+    int pole = m->rows[row_index].pole;
+    if (m->vectors != RIGHT_VECTORS || pole == NO_POLE)
+        return left;
+    if (m->poles[pole].value > 0)
+        return column->row == IS_ROOT ? left * m->poles[pole].value : left;
+    return column->row == IS_ROOT ? -(row_index == pole) : row_index == column->row;
 }
 
 /* Normalizes a column, and hands its value and end rows to the next merge. */
@@ -307,21 +415,24 @@ MERGE_STEP void finish_column(const merge_state *m, int index, int lane)
 {
     merge_block b = block_around(m->n, m->depth, index);
     const merge_column *column = &m->columns[index];
-    double squares = 0, first = 0, last = 0;
+    double squares = 0, wanted_squares = 0, first = 0, last = 0;
     int rank = 0;
     for (int i = b.start + lane; i < b.end; i += MERGE_LANES) {
-        double element = vector_element(m, i, column);
+        double element = vector_element(m, i, column), wanted = wanted_element(m, i, column, element);
         squares += element * element;
+        wanted_squares += wanted * wanted;
         first += element * m->rows[i].first;
         last += element * m->rows[i].last;
         rank += precedes(m->columns[i].value, i, column->value, index);
     }
-    double scale = 1 / sqrt(warp_sum(squares));
+    double scale = 1 / sqrt(warp_sum(squares)), wanted_scale = 1 / sqrt(warp_sum(wanted_squares));
     first = warp_sum(first);
     last = warp_sum(last);
     rank = b.start + warp_sum(rank);
+    if (is_singular(m) && !m->depth) /* they descend in the end */
+        rank = m->n - 1 - rank;
     if (!lane) {
-        m->columns[index].scale = scale;
+        m->columns[index].scale = wanted_scale;
         m->values[rank] = column->value;
         m->first_row[rank] = first * scale;
         m->last_row[rank] = last * scale;
@@ -329,15 +440,14 @@ MERGE_STEP void finish_column(const merge_state *m, int index, int lane)
     }
 }
 
-/* Row i of the matrix lies in block b. Gives its element of that block's vector j, counted in ascending
- * order.
- */
+/* Row i of the matrix lies in block b. Gives its element of that block's vector j, in the values' order. */
 MERGE_STEP double merged_vector(const merge_state *m, merge_block b, int i, int j)
 {
     if (b.start + j >= b.end)
         return 0;
     const merge_column *column = &m->columns[m->ranked_column[b.start + j]];
-    return vector_element(m, m->sorted_row[i], column) * column->scale;
+    int row = m->sorted_row[i];
+    return wanted_element(m, row, column, vector_element(m, row, column)) * column->scale;
 }
 
 #endif

@@ -22,20 +22,19 @@ const task_traits TASK_TRAITS[TASK_KINDS] = {
     [TASK_AXPY] = {"axpy", FAMILY_VECTORS},
     [TASK_PIVOTED_PANEL] = {"pivoted panel", FAMILY_MATRICES, IS_WRITTEN, IS_WRITTEN, IS_WRITTEN},
     [TASK_PANEL_QR] = {"panel QR", FAMILY_EIGEN_STAGES, .b = IS_WRITTEN, .d = IS_WRITTEN},
+    [TASK_REFLECTOR] = {"reflector", FAMILY_EIGEN_STAGES, .b = IS_WRITTEN, .d = IS_WRITTEN},
     [TASK_SYMMETRIC_PRODUCT] = {"symmetric product", FAMILY_EIGEN_STAGES},
     [TASK_CHASE] = {"chase", FAMILY_EIGEN_STAGES, .b = IS_WRITTEN, .d = IS_WRITTEN},
     [TASK_APPLY_BULGES] = {"apply bulges", FAMILY_EIGEN_STAGES},
     [TASK_MERGE] = {"merge", FAMILY_EIGEN_STAGES, .d = IS_WRITTEN},
     [TASK_MERGE_VECTORS] = {"merge vectors", FAMILY_EIGEN_STAGES},
     [TASK_MERGE_PRODUCT] = {"merge product", FAMILY_EIGEN_STAGES},
+    [TASK_BISECT] = {"bisect", FAMILY_EIGEN_STAGES},
     [TASK_POTRF] = {"potrf", FAMILY_SOLVERS},
     [TASK_GETRF] = {"getrf", FAMILY_SOLVERS, .b = IS_WRITTEN},
     [TASK_EIGENVALUES] = {"eigenvalues", FAMILY_SOLVERS, .b = IS_WRITTEN},
     [TASK_EIGENVECTORS] = {"eigenvectors", FAMILY_SOLVERS, .b = IS_WRITTEN},
-    [TASK_GEQRF] = {"geqrf", FAMILY_SOLVERS, .b = IS_WRITTEN},
-    [TASK_SINGULAR_VALUES] = {"singular values", FAMILY_SOLVERS, .b = IS_WRITTEN},
-    [TASK_SVD] = {"SVD", FAMILY_SOLVERS, IS_WRITTEN, IS_WRITTEN, IS_WRITTEN},
-    [TASK_POLAR_SVD] = {"polar SVD", FAMILY_SOLVERS, IS_WRITTEN, IS_WRITTEN, IS_WRITTEN}};
+    [TASK_GEQRF] = {"geqrf", FAMILY_SOLVERS, .b = IS_WRITTEN}};
 
 int task_operands(const task *work, task_operand list[MAX_TASK_OPERANDS])
 {
@@ -215,7 +214,8 @@ eigen_call task_as_eigen(const task *work)
                         work->depth,
                         work->share,
                         operand_data(&work->scratch),
-                        operand_data(&work->d)};
+                        operand_data(&work->d),
+                        work->vectors};
 }
 
 pivoting_call task_as_pivoting(const task *work)

@@ -42,30 +42,28 @@ typedef enum {
      * The weights go to a and the pivots to `info`, and d has the norms (see pivoting_call.h). */
     TASK_PIVOTED_PANEL,
 
-    /* The stages of our eigensolver, on column-major tiles. */
-    TASK_PANEL_QR,          /* factors the BAND columns of c, as LAPACK does. b = [V T, V], and d = 1 / tau */
+    /* The stages of our eigensolver and SVD. See eigen_call.h. */
+    TASK_PANEL_QR,  /* factors the BAND columns of c, as LAPACK does. b = [V T, V], and d = 1 / tau */
+    TASK_REFLECTOR, /* as larfg, for the column c, whose elements may have any size. b = [v tau, v], and d =
+                       tau */
     TASK_SYMMETRIC_PRODUCT, /* c = a b in double precision, for a symmetric lower triangle a and BAND columns
                                of b */
-    TASK_CHASE, /* reduces the band a to the tridiagonal c. The phases that make c real go to d. Unless b is
-                       empty, it is the `share` of a matrix whose columns get the reflectors (see
-                   sweep_column) */
-    TASK_APPLY_BULGES, /* multiplies c by the reflectors of `groups` groups of sweeps from sweep `first`,
-                          whose columns are a. It moves rows in pairs, so an odd c needs a spare row */
-    TASK_MERGE, /* merges the blocks of the tridiagonal c at `depth`, and leaves their secular equations in d
-                 */
-    TASK_MERGE_VECTORS, /* c = each block's vectors from `first` on, in terms of those of its halves, from d
-                         */
+    /* Reduces the lower band a to the tridiagonal or bidiagonal c. The phases that make c real go to d.
+     * Unless b is empty, it is the `share` of a matrix that gets the reflectors (see chase.h). */
+    TASK_CHASE,
+    TASK_APPLY_BULGES,  /* multiplies c by the reflectors of `groups` groups of sweeps from sweep `first`,
+                           whose columns are a. It moves rows in pairs, so an odd c needs a spare row */
+    TASK_MERGE,         /* merges the blocks of c at `depth`, and leaves their secular equations in d */
+    TASK_MERGE_VECTORS, /* c = each block's vectors from `first` on, in terms of its halves', from d */
     TASK_MERGE_PRODUCT, /* c = each half's rows of a, times its rows of b */
+    TASK_BISECT,        /* c = the singular values of the bidiagonal a, in descending order */
 
     /* The solvers work in place on c, as in LAPACK, and set `info`. `c` is not transposed. */
-    TASK_POTRF,           /* of the lower triangle */
-    TASK_GETRF,           /* writes 64-bit pivots, counted from 1, to b */
-    TASK_EIGENVALUES,     /* of the lower triangle, to b in ascending order. Destroys all of c */
-    TASK_EIGENVECTORS,    /* likewise, and writes the vectors to c */
-    TASK_GEQRF,           /* writes the taus to b. A lone column may have elements of any size */
-    TASK_SINGULAR_VALUES, /* of the square c, to b in descending order. Destroys c */
-    TASK_SVD,             /* likewise, and writes U to a and the adjoint of V to d. Both are stored as c is */
-    TASK_POLAR_SVD,       /* likewise, but with V in d. INFO is positive if it has perturbed the matrix */
+    TASK_POTRF,        /* of the lower triangle */
+    TASK_GETRF,        /* writes 64-bit pivots, counted from 1, to b */
+    TASK_EIGENVALUES,  /* of the lower triangle, to b in ascending order. Destroys all of c */
+    TASK_EIGENVECTORS, /* likewise, and writes the vectors to c */
+    TASK_GEQRF,        /* writes the taus to b */
     TASK_KINDS
 } task_kind;
 
@@ -152,6 +150,7 @@ typedef struct {
     int rows_per_scale;       /* if not 0, so many rows of the result share a row of b. A power of two */
     int first, groups, depth; /* of the eigensolver's stages */
     index_side share;         /* likewise */
+    vector_kind vectors;      /* likewise */
     bool may_be_subnormal;    /* the diagonal of TASK_TRSM, whose reciprocals would then overflow */
 } task;
 

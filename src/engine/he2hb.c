@@ -13,7 +13,7 @@ enum { PANEL_DEPTH = 2 * BAND };
 device_layout eigen_layout(int64_t n, int teams)
 {
     enum { TILES_PER_TEAM = 8, WIDEST = FAST_DEPTH / 2 };
-    return teams == 1 ? FIRST_TEAM
+    return teams <= 1 ? FIRST_TEAM
                       : (device_layout){
                             1, teams, clamped(rounded_down(n / teams / TILES_PER_TEAM, BAND), BAND, WIDEST)};
 }

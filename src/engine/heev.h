@@ -28,7 +28,7 @@ typedef struct {
     bool spares_vectors; /* none is wanted if all values exceed `spared_above` */
     double spared_above;
     double tolerance;      /* the error that a value may have; 0 for the least */
-    int teams;             /* whose devices share the work. Several take two stages, and no levels */
+    int teams;             /* if several share the work. They take two stages, and no levels */
     bool takes_two_stages; /* and not cuSOLVER */
     bool needs_levels;     /* the slower method, which keeps the digits of small values */
 } eigenproblem;

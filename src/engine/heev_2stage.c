@@ -92,7 +92,7 @@ bool two_stage_values(pipeline *p, view a, double largest, int64_t vectors, void
     s->room = pipeline_room(p);
     view found = view_col_panel(tridiagonal, (range){DIAGONAL, 1});
     add_to_all(p, shift, found); /* so that what is negligible beside it deflates */
-    s->tridiagonal = find_tridiagonal_values(p, tridiagonal, s->z);
+    s->tridiagonal = find_tridiagonal_values(p, tridiagonal, EIGENVECTORS, s->z);
     pipeline_run(p, scaled_copy((scalar){1 / scale, 0}, found, column));
     return pipeline_fetch(p, column, values) && (!is_distributed(a) || teams_agree(p, column, values));
 }

@@ -29,12 +29,11 @@ void apply_block(pipeline *p, view v, view t, view products, view c)
 
 void reflect_column(pipeline *p, view column, view tau, view rest, view buffer, view products)
 {
-    view v = tile_for(column, buffer);
-    copy_tile(p, column, v);
-    pipeline_run(p, (task){TASK_GEQRF, .b = tau, .c = v});
-    copy_tile(p, v, column);
-    pipeline_run(p, scaled_copy(ONE, NO_VIEW, view_row_panel(v, (range){0, 1})));
-    apply_block(p, v, view_adjoint(tau), products, rest);
+    view both = view_block(buffer, all_rows(column), (range){0, 2}),
+         along = view_block(products, (range){0, 1}, all_cols(rest));
+    pipeline_run(p, (task){TASK_REFLECTOR, .b = both, .c = column, .d = tau});
+    multiply_tiles(p, ONE, view_adjoint(view_col_panel(both, (range){0, 1})), rest, ZERO, along);
+    multiply_tiles(p, MINUS_ONE, view_col_panel(both, (range){1, 1}), along, ONE, rest);
 }
 
 reflectors reflectors_from_host(pipeline *p, view vectors, void *taus)

@@ -12,8 +12,8 @@ view copy_reflectors(pipeline *p, view stored, view buffer);
 void apply_block(pipeline *p, view v, view t, view products, view c);
 
 /* On tiles. Makes the reflector that clears `column` below its head, stores it as QR does, and applies its
- * adjoint to `rest`. The elements may have any size. `buffer` is a column at least as long, and `products` is
- * as for apply_block. */
+ * adjoint to `rest`. The elements may have any size. `buffer` has two columns at least as long, and
+ * `products` a row as long as those of `rest`. */
 void reflect_column(pipeline *p, view column, view tau, view rest, view buffer, view products);
 
 typedef struct {

@@ -61,8 +61,8 @@ static view real_like(view z)
 static view merged_vectors(pipeline *p, const tridiagonal_solution *s, int depth, range cols)
 {
     view merged = view_col_panel(s->merged, (range){0, cols.length});
-    pipeline_run(
-        p, (task){TASK_MERGE_VECTORS, .c = merged, .d = s->merge, .first = (int)cols.start, .depth = depth});
+    pipeline_run(p, (task){TASK_MERGE_VECTORS, .c = merged, .d = s->merge, .first = (int)cols.start,
+                           .depth = depth, .vectors = s->vectors});
     return merged;
 }
 
@@ -108,11 +108,11 @@ static void merge_small_blocks(pipeline *p, const tridiagonal_solution *s, int d
         copy_tile(p, view_row_panel(all, s->rows), to);
 }
 
-tridiagonal_solution find_tridiagonal_values(pipeline *p, view tridiagonal, view z)
+tridiagonal_solution find_tridiagonal_values(pipeline *p, view tridiagonal, vector_kind vectors, view z)
 {
     int64_t n = view_rows(tridiagonal);
     view real = real_like(z);
-    tridiagonal_solution s = {tridiagonal, new_column(p, z, merge_state_bytes(n)),
+    tridiagonal_solution s = {tridiagonal, new_column(p, z, merge_state_bytes(n)), vectors,
                               rows_of_team(z, z.cols.coordinate)};
     if (view_cols(z)) {
         s.halves = new_tile(p, real, stretch_of(z), largest_block(n, 1));
@@ -124,7 +124,8 @@ tridiagonal_solution find_tridiagonal_values(pipeline *p, view tridiagonal, view
     }
     const view by_parity[] = {tile_in(z, real, stretch_of(z), largest_block(n, 2)), s.halves};
     for (int depth = leaf_depth(n); depth >= 0 && !is_trial(p); depth--) {
-        pipeline_run(p, (task){TASK_MERGE, .c = tridiagonal, .d = s.merge, .depth = depth});
+        pipeline_run(p,
+                     (task){TASK_MERGE, .c = tridiagonal, .d = s.merge, .depth = depth, .vectors = vectors});
         if (!view_cols(z) || !depth)
             continue;
         view to =
@@ -141,7 +142,7 @@ tridiagonal_solution find_tridiagonal_values(pipeline *p, view tridiagonal, view
 void form_tridiagonal_vectors(pipeline *p, const tridiagonal_solution *s, range wanted, view phases, view z)
 {
     if (view_rows(z) == 1) {
-        pipeline_run(p, scaled_copy(ONE, NO_VIEW, z));
+        pipeline_run(p, scaled_copy(ONE, phases, z));
         return;
     }
     int64_t teams = column_holders(z).size, width = panel_of(z);

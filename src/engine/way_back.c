@@ -73,7 +73,8 @@ void form_block_factors(pipeline *p, const panel_reflectors *r)
 static int64_t groups_together(view z)
 {
     int64_t share = divided_up(view_rows(z), divided_up(column_holders(z).size, 2));
-    return clamped(share * element_size(real_type(z.type)) / 4096, 2, 32);
+    return smaller(clamped(share * element_size(real_type(z.type)) / 4096, 2, 32),
+                   divided_up(view_rows(z), SWEEP_GROUP));
 }
 
 static view reflectors_of_groups(view stored, range groups)

@@ -5,6 +5,8 @@
 
 #include <stdlib.h>
 
+#include <stdlib.h>
+
 /* All three are magnitudes or their reciprocals, so that the largest of each part's stands for the whole. */
 enum { LARGEST, ROW_INVERSE, COLUMN_INVERSE, MEASURES };
 
@@ -95,6 +97,11 @@ double factor_towards(int exponent, double largest)
     return largest == 0 ? 1 : ldexp(1, (int)clamped(exponent - (int64_t)ilogb(largest), -1000, 1000));
 }
 
+double factor_for_squares(element_type type, double largest)
+{
+    return factor_towards(real_type(type) == TYPE_S ? 40 : 450, largest);
+}
+
 double balancing_factor(element_type type, double largest)
 {
     int representable = real_type(type) == TYPE_S ? 120 : 1000;
@@ -115,6 +122,13 @@ double edge_factor(element_type type, double largest)
 
 static void scale_tile(pipeline *p, double factor, view tile)
 {
+    /* The task rounds its factor to the tile's type. */
+    enum { MOST_SINGLE_EXPONENT = 120 };
+    while (real_type(tile.type) == TYPE_S && isnormal(factor) && abs(ilogb(factor)) > MOST_SINGLE_EXPONENT) {
+        double part = ldexp(1, ilogb(factor) > 0 ? MOST_SINGLE_EXPONENT : -MOST_SINGLE_EXPONENT);
+        pipeline_run(p, (task){TASK_TRANSFORM, {part, 0}, .a = tile, .c = view_general(tile)});
+        factor /= part;
+    }
     pipeline_run(p, factor == 0 ? scaled_copy(ZERO, NO_VIEW, tile)
                                 : (task){TASK_TRANSFORM, {factor, 0}, .a = tile, .c = view_general(tile)});
 }

@@ -24,6 +24,10 @@ bool endangers_squares(element_type type, extent x);
 /* A power of 2 that brings `largest` near 2^exponent, as far as a double can. */
 double factor_towards(int exponent, double largest);
 
+/* One that takes it as high as squares can still be added up. That leaves the most room for small elements.
+ */
+double factor_for_squares(element_type type, double largest);
+
 /* The next two are 1 where there is no need, and NaN unless `largest` is finite. The first is a power of 4
  * that brings it near 1. */
 double balancing_factor(element_type type, double largest);

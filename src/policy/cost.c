@@ -56,8 +56,8 @@ static const device_costs in_two_stages = {0.6e-3, 15e-6, 25e12, true},
                                          [LIKE_QR] = {0.25e-3, 4.5e-6, 30e12, true},
                                          [LIKE_PIVOTED_QR] = {0.6e-3, 17e-6, 1.2e12, true},
                                          [LIKE_REFLECTION] = {0.15e-3, 0.85e-6, 30e12, true},
-                                         [LIKE_SVD] = {1.9e-3, 18e-6, 10e12, true},
-                                         [LIKE_SINGULAR_VALUES] = {0.65e-3, 70e-6, 0.8e12, true}};
+                                         [LIKE_SVD] = {1.5e-3, 20e-6, 30e12, true},
+                                         [LIKE_SINGULAR_VALUES] = {0.65e-3, 20e-6, 5e12, true}};
 
 machine nominal_machine(int ranks)
 {

@@ -77,7 +77,6 @@ static void choose_method(call *c, eigenproblem *problem)
                 c->terms.math == MATH_TF32 && real_type(c->type) == TYPE_S, problem->tolerance};
     grid_broadcast(c->grid, &chosen, sizeof chosen, 0);
     problem->takes_two_stages = chosen.takes_two_stages;
-    problem->teams = 1;
     /* Products in TF32 would lose more digits than the slower method could keep. */
     problem->tolerance = chosen.is_rounded_coarsely ? INFINITY : chosen.tolerance;
 }

@@ -31,40 +31,49 @@ static int count_that_pays(const call *c, int most)
     return best;
 }
 
-/* Collective. The counts of teams to try, from the first on. */
-static range plan_counts(call *c, const eigenproblem *problem)
+/* The counts of teams to try. */
+typedef struct {
+    int first, most;
+} team_counts;
+
+/* Collective. */
+static team_counts plan_counts(call *c, const eigenproblem *problem)
 {
     int64_t asked = settings_get()->eigensolver_devices;
     if (c->grid->teams->count == 1 || call_only_measures(c) ||
         grid_vote(c->grid, c->fault.status, &asked, 1).status != STATUS_OK)
-        return (range){1, 1};
+        return (team_counts){1, 1};
     int most = (int)smaller(c->grid->teams->count, divided_up(view_rows(problem->a), BAND));
-    if (c->origin.is_proof || asked != SETTING_AUTO)
-        return (range){c->origin.is_proof ? most : smaller(asked, most), 1};
-    int first = problem->takes_two_stages ? count_that_pays(c, most) : 1;
-    return (range){first, most - first + 1};
+    if (c->origin.is_proof)
+        return (team_counts){most, most};
+    if (asked != SETTING_AUTO)
+        return (team_counts){(int)smaller(asked, most), (int)smaller(asked, most)};
+    return (team_counts){problem->takes_two_stages ? count_that_pays(c, most) : 1, most};
+}
+
+static bool can_use(call *c, int teams)
+{
+    return teams == 1 || !c->grid->teams->spans_devices || call_trusts(c, SHARED_STAGES);
 }
 
 bool run_on_enough_devices(call *c, algorithm *solve, void *job, eigenproblem *problem)
 {
     const eigenproblem given = *problem;
     pipeline_request request = on_first_device(solve, job);
-    range counts = plan_counts(c, problem);
-    int most = (int)range_end(counts) - 1;
+    team_counts counts = plan_counts(c, problem);
     attempt result = TRY_ANOTHER;
-    for (int teams = (int)counts.start, tried = 0; result == TRY_ANOTHER && teams > tried;
-         teams = next_count(teams, most)) {
-        if (teams > 1 && c->grid->teams->spans_devices && !call_trusts(c, SHARED_STAGES))
-            break;
-        problem->teams = request.busy_teams = tried = teams;
+    for (int teams = counts.first; can_use(c, teams); teams = next_count(teams, counts.most)) {
+        problem->teams = request.busy_teams = teams;
         problem->takes_two_stages |= teams > 1;
         request.wants_connection = teams > 1;
         result = try_request(c, request);
+        if (result != TRY_ANOTHER || teams == counts.most)
+            break;
     }
     if (result != TRY_ANOTHER)
         return result == SERVED;
     /* One device may still do where several could not. Otherwise the last try gives the reason. */
-    if (counts.start > 1) {
+    if (counts.first > 1) {
         *problem = given;
         request = on_first_device(solve, job);
     }

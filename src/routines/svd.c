@@ -14,7 +14,7 @@ static bool wants(char job)
     return ascii_upper(job) != 'N';
 }
 
-/* With vectors, the polar method's count. */
+/* With vectors, the count is a little above that of the two stages. */
 static workload work_of_svd(const arguments *x)
 {
     double length = (double)larger(x->m, x->n), order = (double)smaller(x->m, x->n), square = order * order;
@@ -79,11 +79,7 @@ bool serve_gesvd(call *c, const arguments *x)
         return call_close(c);
     if (!call_find_devices(c))
         return false;
-    /* The first rank decides, since its device does the work. */
-    int tries_polar = !c->grid->rank && polar_method_pays(&job.problem, call_device_traits(c).bytes);
-    grid_broadcast(c->grid, &tries_polar, sizeof tries_polar, 0);
-    /* QR iteration finds even the least value of a bidiagonal matrix to all its digits. */
-    job.problem.tries_polar = tries_polar && !call_is_tridiagonal(c, job.problem.a);
+    job.problem.is_tridiagonal = call_is_tridiagonal(c, job.problem.a);
     job.values = allocate(count, size, &c->fault);
     bool is_served = call_run(c, (pipeline_request){decompose, &job, .busy_teams = 1});
     if (is_served)

@@ -21,9 +21,9 @@ static void run_case(dice *d, const char *routine, const char *replay)
     qr_call x = qr_prepare(&c, whole_world_at_random(d));
     int64_t order = smaller(c.m, c.n) + 8;
     if (qr_is(&c, "gels") || qr_is(&c, "gesvd"))
-        test_settings.device_memory =
-            larger(test_settings.device_memory,
-                   300 * KIB + order * order * 4 * qr_is(&c, "gesvd") * element_size(c.type));
+        test_settings.device_memory = larger(
+            test_settings.device_memory,
+            300 * KIB + qr_is(&c, "gesvd") * (order * (5 * order + 1000) + 20000) * element_size(c.type));
     if (qr_is(&c, "geqpf")) /* it must fit whole */
         test_settings.device_memory = larger(test_settings.device_memory, 2 * MIB);
     bool is_native = !roll(d, 0, 2), is_moved = !roll(d, 0, 2);

@@ -26,10 +26,11 @@ static qr_case tall_or_wide(const char *routine, element_type type, int longer, 
 static void passes(void)
 {
     test_grid grid = grid_of_world();
-    test_settings.device_memory = 700 * KIB;
-    for (int i = 0; i < QR_ROUTINE_COUNT; i++)
+    for (int i = 0; i < QR_ROUTINE_COUNT; i++) {
+        test_settings.device_memory = (strcmp(qr_routines[i], "gesvd") == 0 ? 1200 : 700) * KIB;
         if (strcmp(qr_routines[i], "geqpf") != 0)
             expect_from_engine(tall_or_wide(qr_routines[i], TYPE_D, 1900, 100), grid);
+    }
 }
 
 static void one_block(void)

@@ -16,8 +16,7 @@
 #include <time.h>
 
 static bool is_faulty, pretends_untried_hardware;
-static int proof_warnings, bad_value_countdown, native_products;
-static double bad_value;
+static int proof_warnings, native_products;
 static _Atomic int *open_solvers; /* of all ranks */
 
 void log_line(const char *format, ...)
@@ -35,7 +34,7 @@ verdict teams_form(grid *grid, int64_t backend, const device_id *wanted, int64_t
     return outcome;
 }
 
-static enum { PRODUCTS, DISTRIBUTED_SOLVER, BAND_REDUCTION, ROUNDING, MICRO_SCALES, SINGULAR_VALUES } suspect;
+static enum { PRODUCTS, DISTRIBUTED_SOLVER, BAND_REDUCTION, ROUNDING, MICRO_SCALES } suspect;
 
 void engine_gemm(pipeline *p, product x)
 {
@@ -58,11 +57,11 @@ panel_reflectors reduce_to_band(pipeline *p, view a, bool wants_vectors)
     return REAL(reduce_to_band)(p, a, wants_vectors);
 }
 
-tridiagonal_solution find_tridiagonal_values(pipeline *p, view tridiagonal, view z)
+tridiagonal_solution find_tridiagonal_values(pipeline *p, view tridiagonal, vector_kind vectors, view z)
 {
     if (suspect == ROUNDING && pipeline_team(p) == 1)
         scale_matrix(p, 1 + 0x1p-52, view_col_panel(tridiagonal, (range){SUBDIAGONAL, 1}));
-    return REAL(find_tridiagonal_values)(p, tridiagonal, z);
+    return REAL(find_tridiagonal_values)(p, tridiagonal, vectors, z);
 }
 
 double engine_matmul(pipeline *p, const matmul *x)
@@ -71,14 +70,6 @@ double engine_matmul(pipeline *p, const matmul *x)
     native_products += !x->converts_factors && !is_trial(p);
     own.alpha.re *= 1 + (is_faulty && suspect == MICRO_SCALES && !x->converts_factors);
     return REAL(engine_matmul)(p, &own);
-}
-
-bool pipeline_fetch(pipeline *p, view column, void *copy)
-{
-    bool is_fetched = REAL(pipeline_fetch)(p, column, copy);
-    if (suspect == SINGULAR_VALUES && !is_trial(p) && bad_value_countdown-- > 0)
-        ((double *)copy)[7] = bad_value;
-    return is_fetched;
 }
 
 verdict solver_session_open(solver_session *s, const grid *grid, fault *fault)
@@ -294,30 +285,12 @@ static void micro_scales(void)
            "a split product is wrong");
 }
 
-/* After one bad answer the other method runs, and after two ScaLAPACK. */
-static void singular_values(void)
-{
-    suspect = SINGULAR_VALUES;
-    test_grid grid = grid_of_world();
-    for (int i = 0; i < 4; i++) {
-        qr_case c = qr_plain("gesvd", TYPE_D, 40, 40, 40);
-        qr_call x = qr_prepare(&c, grid);
-        bad_value = i % 2 ? -0.5 : 9;
-        bad_value_countdown = 1 + i / 2;
-        EXPECT(qr_run(OURS, &x).device_calls == (i < 2) && bad_value_countdown <= 0,
-               "case %d went the wrong way", i);
-        const char *error = qr_error(&x);
-        EXPECT(!error, "case %d: %s", i, error);
-        qr_free(&x);
-    }
-}
-
 int main(int argc, char **argv)
 {
     static const scenario all[] = {
         {"several-gpus", several_gpus},           {"solver-proves-itself", distributed_solver_proves_itself},
         {"solver-takes-turns", grids_take_turns}, {"micro-scales", micro_scales},
         {"refused-order", refused_order},         {"shared-stages", shared_stages_prove_themselves},
-        {"devices-disagree", devices_disagree},   {"singular-values", singular_values}};
+        {"devices-disagree", devices_disagree}};
     return run_scenario(argc, argv, all, COUNT_OF(all), MPI_THREAD_SINGLE);
 }

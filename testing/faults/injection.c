@@ -49,13 +49,13 @@ static trial_result run_driver(const char *routine, test_grid grid)
     return result;
 }
 
-/* With 500 rows it takes passes. */
+/* With 500 rows it takes passes. The SVD needs more room, and more rows for that. */
 static trial_result run_qr(const trial *t, test_grid grid)
 {
-    bool is_wide = strstr(t->routine, "lq");
-    qr_case c = qr_plain(t->routine, TYPE_D, is_wide ? 30 : t->m, is_wide ? t->m : 30, 20);
+    bool is_wide = strstr(t->routine, "lq"), is_svd = strstr(t->routine, "svd");
+    qr_case c = qr_plain(t->routine, TYPE_D, is_wide ? 30 : t->m * (is_svd ? 3 : 1), is_wide ? t->m : 30, 20);
     qr_call x = qr_prepare(&c, grid);
-    test_settings.device_memory = 300 * KIB;
+    test_settings.device_memory = (is_svd ? 500 : 300) * KIB;
     arm(NULL);
     trial_result result = {.took_part = true, .counted = qr_run(OURS, &x)};
     disarm(NULL);

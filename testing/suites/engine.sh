@@ -86,6 +86,11 @@ beyond_one_budget() {
         "$build/scalift-bench" --repeats 0 --no-stock dsyevd:1100 && expect_line ' ok$' && grep -q 'on several GPUs' paths
 }
 
+# In complex types an H100 cannot run a warp for each tile of this band at once.
+swaps_chased_tiles() {
+    record launch 4 SCALIFT_OFFLOAD=always "$build/scalift-bench" --repeats 0 --no-stock cheevd:17500 && expect_line ' ok$'
+}
+
 shared_stage_tests() {
     local name=$1/shared-stages drivers=$programs/drivers
     check "$name/2-of-3" on_devices 2 3 "$drivers/drivers" 70000 24
@@ -224,6 +229,9 @@ engine_tests() {
     check "$1/spectra/small" launch 1 "$programs/drivers/spectra" 1 2 3 31 32 33 63 64 65
     check "$1/spectra/blocks" launch 1 "$programs/drivers/spectra" 161
     [[ $1 = host ]] || check cuda/spectra/large launch 1 "$programs/drivers/spectra" 127 129 450 2100d:equal
+    check "$1/singular-spectra/small" launch 1 "$programs/drivers/singular_spectra" 1 2 3 32 33 34 65dc
+    check "$1/singular-spectra/blocks" launch 2 "$programs/drivers/singular_spectra" 131d 161c:equal
+    [[ $1 = host ]] || check cuda/singular-spectra/large launch 1 "$programs/drivers/singular_spectra" 64 129 300 1900d:ones 1300z:random
     digit_tests "$1"
     scenarios "$1" 4 drivers/driver_edges
     check "$1/native/1-rank" sweep 1 "$programs/native/native" 0 400
@@ -272,6 +280,7 @@ engine_tests() {
     scenarios "$1" 4 faults/resources
     if [[ $1 = cuda && -x $programs/process/cuda_program ]]; then
         scenarios "$1" 16 process/cuda_program
+        check cuda/swapped-tiles swaps_chased_tiles
         check cuda/missing-symbol refuses_a_library_with_a_missing_symbol
         check cuda/nccl-refused falls_back_to_mpi
         check cuda/nccl-slower-than-mpi avoids_slow_nccl

@@ -74,6 +74,7 @@ netlib_tests() {
     # Stock's own condition estimator hangs at random in the Cholesky tester.
     local type kind solver no_estimates='s/^T( |\t)/F\1/'
     local shorter='' served_qr="5s/^6/3/; s/^'QR' 'QL' 'LQ'/'QR' 'LQ' 'QP'/"
+    local all_types_at_100="s/^5 *\$/100/; s/^1 2 *\t.*NPCOL./1 4/; s/^1 2 *\t.*values of NB/16 7/"
     [[ $1 = cuda ]] || shorter='s/^500 /140 /' # the host back end's kernels are plain loops
     for type in s d c z; do
         check "$1/netlib/${type}-level-3" level_3_all_options "$type"
@@ -85,6 +86,8 @@ netlib_tests() {
         [[ $type = [cz] ]] || check "$1/netlib/${type}-svd" singular_values "$type"
         [[ $type = [sd] ]] && kind=sy || kind=he
         [[ $type = [sc] ]] || check "$1/slow/netlib/${type}-eigen-mrrr/shared" on_four_devices "x${type}${kind}evr" SEPR.dat 's/^500 /140 /' "${kind}evr"
+        check "$1/slow/netlib/${type}-eigen/shared" on_four_devices "x${type}sep" SEP.dat "$all_types_at_100" "${kind}evx" "${kind}evd"
+        check "$1/slow/netlib/${type}-eigen-generalized/shared" on_four_devices "x${type}gsep" SEP.dat "$all_types_at_100" "${kind}gvx"
         for solver in cusolver two-stage; do
             local -x SCALIFT_EIGENSOLVER=$solver
             check "$1/netlib/${type}-eigen/$solver" driver "x${type}sep" SEP.dat '' "${kind}evx" "${kind}evd"

@@ -1,6 +1,7 @@
 #include "suites.h"
 
 #include "engine/gemm_jobs.h"
+#include "engine/gesvd.h"
 #include "engine/heev.h"
 #include "grid/assignment.h"
 #include "matrix/tiling.h"
@@ -152,10 +153,30 @@ START_TEST(two_stages_take_less_than_three_matrices)
 {
     for (int64_t n = LEAST_TWO_STAGE_ORDER; n < 100000; n += n / 7) {
         view a = view_dense((element_type)_i, IN_HOST, NULL, n, n, n);
-        eigenproblem x = {.a = a, .z = a, .indices = {0, n}, .teams = 1, .takes_two_stages = true};
+        eigenproblem x = {.a = a, .z = a, .indices = {0, n}, .takes_two_stages = true};
         x.a = view_with_form(view_lower(a, 0), FORM_HERMITIAN);
         int64_t bytes = bytes_of(diagonalize, &x, 1, INT64_C(1) << 60), matrix = n * n * element_size(a.type);
         ck_assert(bytes > 2 * matrix && bytes <= 3 * matrix);
+    }
+}
+END_TEST
+
+static void decompose(pipeline *p, void *problem)
+{
+    double *values = calloc((size_t)view_cols(((svd_problem *)problem)->a), sizeof *values);
+    engine_gesvd(p, problem, values);
+    free(values);
+}
+
+START_TEST(the_svd_takes_at_most_five_matrices)
+{
+    for (int64_t n = 2048; n < 100000; n += n / 7) {
+        view a = view_dense((element_type)_i, IN_HOST, NULL, n, n, n);
+        int64_t matrix = n * n * element_size(a.type),
+                with_vectors = bytes_of(decompose, &(svd_problem){a, a, a}, 1, INT64_C(1) << 60),
+                without = bytes_of(decompose, &(svd_problem){a}, 1, INT64_C(1) << 60);
+        ck_assert(with_vectors > 3 * matrix && with_vectors <= 4 * matrix + matrix / 2);
+        ck_assert(without > matrix && without <= matrix + matrix / 4);
     }
 }
 END_TEST
@@ -169,5 +190,6 @@ void add_planning_tests(TCase *tests)
     tcase_add_test(tests, a_conjugated_result_keeps_a_plain_zero_beta);
     tcase_add_test(tests, two_stages_are_for_large_orders_on_fast_or_full_devices);
     tcase_add_loop_test(tests, two_stages_take_less_than_three_matrices, TYPE_S, TYPE_Z + 1);
+    tcase_add_loop_test(tests, the_svd_takes_at_most_five_matrices, TYPE_S, TYPE_Z + 1);
     tcase_add_test(tests, the_formulas_follow_the_machine);
 }

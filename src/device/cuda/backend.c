@@ -218,6 +218,8 @@ static bool eigen_stage(device *device, const task *work, fault *fault)
     switch (work->kind) {
     case TASK_PANEL_QR:
         return CUDA(kernel_panel_qr, &x, &limits, stream);
+    case TASK_REFLECTOR:
+        return CUDA(kernel_reflector, &x, stream);
     case TASK_SYMMETRIC_PRODUCT:
         return kernel_has_symmetric_product(&limits) ? CUDA(kernel_symmetric_product, &x, &limits, stream)
                                                      : cuda_symm(device, &x, fault);
@@ -225,6 +227,8 @@ static bool eigen_stage(device *device, const task *work, fault *fault)
         return CUDA(kernel_chase, &x, &limits, stream);
     case TASK_APPLY_BULGES:
         return CUDA(kernel_apply_bulges, &x, &limits, stream);
+    case TASK_BISECT:
+        return CUDA(kernel_bisect, &x, stream);
     case TASK_MERGE:
         return CUDA(kernel_merge, &x, stream);
     case TASK_MERGE_VECTORS:

@@ -16,7 +16,7 @@
 #define FOR_EACH_FUNCTION(apply)                                                           \
     apply(Create) apply(Destroy) apply(SetStream) apply(CreateParams) apply(DestroyParams) \
         WITH_QUERY(apply, Xpotrf) WITH_QUERY(apply, Xgetrf) WITH_QUERY(apply, Xsyevd)      \
-            WITH_QUERY(apply, Xgeqrf) WITH_QUERY(apply, Xgesvd) WITH_QUERY(apply, Xgesvdp)
+            WITH_QUERY(apply, Xgeqrf)
 #define MEMBER(name) __typeof__(cusolverDn##name) *name;
 #define FIND(name) (*(void **)&s->name = dlsym(library, "cusolverDn" #name)) &&
 
@@ -82,13 +82,6 @@ static bool open_solver(device *device, fault *fault)
         cuda_type(real_type((work)->c.type)), view_corner(&(work)->b), cuda_type((work)->c.type)
 #define GEQRF(work) \
     GETRF((work)->c), cuda_type((work)->c.type), view_corner(&(work)->b), cuda_type((work)->c.type)
-#define SQUARE(work, operand) cuda_type((work)->c.type), operand_data(&(work)->operand), (work)->c.ld
-#define SVD_OPERANDS(work)                                                                             \
-    view_rows((work)->c), view_rows((work)->c), SQUARE(work, c), cuda_type(real_type((work)->c.type)), \
-        view_corner(&(work)->b), SQUARE(work, a), SQUARE(work, d), cuda_type((work)->c.type)
-#define SVD_JOB(work) ((work)->kind == TASK_SVD ? 'S' : 'N')
-#define GESVD(work) s->handle, s->params, SVD_JOB(work), SVD_JOB(work), SVD_OPERANDS(work)
-#define GESVDP(work) s->handle, s->params, CUSOLVER_EIG_MODE_VECTOR, true, SVD_OPERANDS(work)
 
 static bool query(const cuda_solver *s, const task *work, size_t *on_device, size_t *on_host, fault *fault)
 {
@@ -99,11 +92,6 @@ static bool query(const cuda_solver *s, const task *work, size_t *on_device, siz
         return SOLVER(Xgetrf_bufferSize, GETRF(work->c), cuda_type(work->c.type), on_device, on_host);
     case TASK_GEQRF:
         return SOLVER(Xgeqrf_bufferSize, GEQRF(work), on_device, on_host);
-    case TASK_SINGULAR_VALUES:
-    case TASK_SVD:
-        return SOLVER(Xgesvd_bufferSize, GESVD(work), on_device, on_host);
-    case TASK_POLAR_SVD:
-        return SOLVER(Xgesvdp_bufferSize, GESVDP(work), on_device, on_host);
     default:
         return SOLVER(Xsyevd_bufferSize, SYEVD(work), on_device, on_host);
     }
@@ -138,18 +126,6 @@ bool cuda_measure_workspace(device *device, const task *work, int64_t *bytes, fa
 #define WORKSPACES \
     work->scratch.data, s->asked_on_device, s->host_memory, s->asked_on_host, operand_data(&work->info)
 
-static bool decompose_by_polar(device *device, const task *work, fault *fault)
-{
-    const cuda_solver *s = device->solver;
-    double perturbation = 0;
-    if (!SOLVER(Xgesvdp, GESVDP(work), WORKSPACES, &perturbation) ||
-        !cuda_ok(cudaStreamSynchronize(compute_stream(device)), "cudaStreamSynchronize", fault))
-        return false;
-    return perturbation == 0 ||
-           cuda_ok(cudaMemsetAsync(operand_data(&work->info), 1, sizeof(int), compute_stream(device)),
-                   "cudaMemsetAsync", fault);
-}
-
 static bool check_pivots(device *device, const task *work, fault *fault)
 {
     strided factor = strided_of(&work->c);
@@ -160,9 +136,6 @@ static bool check_pivots(device *device, const task *work, fault *fault)
 bool cuda_solve(device *device, const task *work, fault *fault)
 {
     const cuda_solver *s = device->solver;
-    if (work->kind == TASK_GEQRF && view_cols(work->c) == 1)
-        return CUDA(kernel_make_reflector, work->c.type, view_corner(&work->c), view_rows(work->c),
-                    view_corner(&work->b), compute_stream(device));
     if (!SOLVER(SetStream, s->handle, compute_stream(device)) || !prepare(device, work, fault))
         return false;
     size_t needed = s->asked_on_device, given = (size_t)view_rows(work->scratch);
@@ -177,11 +150,6 @@ bool cuda_solve(device *device, const task *work, fault *fault)
                check_pivots(device, work, fault);
     case TASK_GEQRF:
         return SOLVER(Xgeqrf, GEQRF(work), WORKSPACES);
-    case TASK_SINGULAR_VALUES:
-    case TASK_SVD:
-        return SOLVER(Xgesvd, GESVD(work), WORKSPACES);
-    case TASK_POLAR_SVD:
-        return decompose_by_polar(device, work, fault);
     default:
         return SOLVER(Xsyevd, SYEVD(work), WORKSPACES);
     }

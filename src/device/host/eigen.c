@@ -1,7 +1,9 @@
-/* Plain versions of the eigensolver's kernels. */
+/* Plain versions of the kernels of the eigensolver and the SVD. */
 #include "device/host/host.h"
 
+#include "device/bisection.h"
 #include "device/chase.h"
+#include "device/householder.h"
 #include "device/merge.h"
 #include "support/arithmetic.h"
 
@@ -62,6 +64,21 @@ static void factor_panel(const eigen_call *x)
     }
 }
 
+static void reflect_safely(const eigen_call *x)
+{
+    square_sums tail = {0};
+    for (int i = 1; i < x->rows; i++)
+        tail = plus_square(tail, host_load(&x->c, i, 0));
+    householder h = householder_for(host_load(&x->c, 0, 0), tail);
+    for (int i = 0; i < x->rows; i++) {
+        scalar v = i ? reflector_element(&h, host_load(&x->c, i, 0)) : ONE;
+        host_store(&x->c, i, 0, i ? v : h.beta);
+        host_store(&x->b, i, 0, scalar_product(v, h.tau));
+        host_store(&x->b, i, 1, v);
+    }
+    scalar_store(x->c.type, h.tau, x->d);
+}
+
 /* Each column gives its own row of c, and adds to the rows below. */
 static void multiply_symmetric(const task *work)
 {
@@ -75,10 +92,16 @@ static void multiply_symmetric(const task *work)
     }
 }
 
-static strided chased_tile(const eigen_call *x, int tile)
+/* The real part of a tile's element, in the scratch. Any imaginary part follows it. */
+static double *tile_element(const eigen_call *x, int tile, int i, int j)
 {
-    element_type type = chased_type(x->a.type);
-    return (strided){type, false, (char *)x->scratch + element_size(type) * TILE_ELEMENTS * tile, 1, BAND};
+    return (double *)x->scratch + (((int64_t)tile * BAND + j) * BAND + i) * (is_complex(x->a.type) ? 2 : 1);
+}
+
+static scalar from_tile(const eigen_call *x, int tile, int i, int j)
+{
+    const double *parts = tile_element(x, tile, i, j);
+    return (scalar){parts[0], is_complex(x->a.type) ? parts[1] : 0};
 }
 
 static scalar from_band(const eigen_call *x, int tile, int i, int j)
@@ -92,15 +115,14 @@ static scalar from_band(const eigen_call *x, int tile, int i, int j)
 /* As the sweep before has left it. */
 static scalar from_first_row(const eigen_call *x, int tile, int sweep, int j)
 {
-    strided rows = chased_tile(x, tile);
-    return tile_top(tile, sweep - 1) < x->rows ? host_load(&rows, 0, j) : ZERO;
+    return tile_top(tile, sweep - 1) < x->rows ? from_tile(x, tile, 0, j) : ZERO;
 }
 
-static scalar after_sliding(const eigen_call *x, const strided *own, int tile, int sweep, int i, int j)
+static scalar after_sliding(const eigen_call *x, int tile, int sweep, int i, int j)
 {
     enum { LAST = BAND - 1 };
     if (i < LAST)
-        return j < LAST ? host_load(own, i + 1, j + 1)
+        return j < LAST ? from_tile(x, tile, i + 1, j + 1)
                         : scalar_conjugate(from_first_row(x, tile + 1, sweep, i + 1));
     if (j < LAST)
         return is_hermitian_tile(x, tile) ? from_first_row(x, tile + 1, sweep, j + 1) : ZERO;
@@ -140,12 +162,10 @@ static scalar make_tile_reflector(const eigen_call *x, int tile, int sweep, cons
 /* `h` comes from the tile before, and goes on to the next. */
 static void chase_step(const eigen_call *x, int tile, int sweep, tile_reflector *h)
 {
-    strided own = chased_tile(x, tile);
     scalar elements[BAND][BAND], beta = ZERO;
     for (int j = 0; j < BAND; j++)
         for (int i = 0; i < BAND; i++)
-            elements[j][i] =
-                sweep == 1 ? from_band(x, tile, i, j) : after_sliding(x, &own, tile, sweep, i, j);
+            elements[j][i] = sweep == 1 ? from_band(x, tile, i, j) : after_sliding(x, tile, sweep, i, j);
     for (int i = 0; tile && i < BAND; i++)
         reflect_line((scalar *)elements + i, BAND, h, true);
     if (!is_hermitian_tile(x, tile))
@@ -155,8 +175,11 @@ static void chase_step(const eigen_call *x, int tile, int sweep, tile_reflector 
     if (!is_hermitian_tile(x, tile))
         elements[0][0] = beta;
     for (int j = 0; j < BAND; j++)
-        for (int i = 0; i < BAND; i++)
-            host_store(&own, i, j, elements[j][i]);
+        for (int i = 0; i < BAND; i++) {
+            double *parts = tile_element(x, tile, i, j);
+            parts[is_complex(x->a.type)] = elements[j][i].im;
+            parts[0] = elements[j][i].re;
+        }
     if (tile < 2)
         keep_final_element(x, tile, sweep, elements[0][0]);
 }
@@ -200,7 +223,7 @@ static void merge(const eigen_call *x)
     for (int i = 0; i < m.n; i++)
         sort_row(&m, i, 0);
     for (int i = 0; i < m.n; i++)
-        deflate(&m, i);
+        deflate(&m, i, 0);
     for (int i = 0; i < m.n; i++)
         find_root(&m, i, 0);
     for (int i = 0; i < m.n; i++)
@@ -231,17 +254,27 @@ static void multiply_halves(const task *work)
     }
 }
 
+static void bisect(const eigen_call *x)
+{
+    for (int i = 0; i < x->rows; i++)
+        host_store(&x->c, i, 0, (scalar){singular_value(x, i), 0});
+}
+
 void host_eigen_stage(const task *work)
 {
     eigen_call x = task_as_eigen(work);
     if (work->kind == TASK_PANEL_QR)
         factor_panel(&x);
+    else if (work->kind == TASK_REFLECTOR)
+        reflect_safely(&x);
     else if (work->kind == TASK_SYMMETRIC_PRODUCT)
         multiply_symmetric(work);
     else if (work->kind == TASK_CHASE)
         chase(&x);
     else if (work->kind == TASK_APPLY_BULGES)
         apply_bulges(work, &x);
+    else if (work->kind == TASK_BISECT)
+        bisect(&x);
     else if (work->kind == TASK_MERGE)
         merge(&x);
     else if (work->kind == TASK_MERGE_VECTORS)

@@ -21,20 +21,12 @@ typedef void heevd_routine(const char *job, const char *uplo, const blas_int *n,
                            void *iwork, const blas_int *liwork, blas_int *info, size_t, size_t);
 typedef void geqrf_routine(const blas_int *m, const blas_int *n, void *a, const blas_int *lda, void *taus,
                            void *work, const blas_int *lwork, blas_int *info);
-#define GESVD_PARAMETERS                                                                                     \
-    const char *jobu, const char *jobvt, const blas_int *m, const blas_int *n, void *a, const blas_int *lda, \
-        void *s, void *u, const blas_int *ldu, void *vt, const blas_int *ldvt, void *work,                   \
-        const blas_int *lwork
-typedef void real_gesvd_routine(GESVD_PARAMETERS, blas_int *info, size_t, size_t);
-typedef void complex_gesvd_routine(GESVD_PARAMETERS, void *rwork, blas_int *info, size_t, size_t);
 
 DECLARE_TYPED(geqrf_routine, geqrf, GEQRF);
 DECLARE_TYPED(potrf_routine, potrf, POTRF);
 DECLARE_TYPED(getrf_routine, getrf, GETRF);
 syevd_routine FC_FUNC(ssyevd, SSYEVD), FC_FUNC(dsyevd, DSYEVD);
 heevd_routine FC_FUNC(cheevd, CHEEVD), FC_FUNC(zheevd, ZHEEVD);
-real_gesvd_routine FC_FUNC(sgesvd, SGESVD), FC_FUNC(dgesvd, DGESVD);
-complex_gesvd_routine FC_FUNC(cgesvd, CGESVD), FC_FUNC(zgesvd, ZGESVD);
 void FC_FUNC(ilaver, ILAVER)(blas_int *major, blas_int *minor, blas_int *patch);
 
 bool host_lapack_is_wide(void)
@@ -133,44 +125,6 @@ static void factor_qr(const task *work, blas_int m, blas_int n, blas_int ld, bla
           work->scratch.data, &length, info);
 }
 
-/* Like cuSOLVER's polar method, this gives V, and is of no use for a matrix that is nearly singular. */
-static void imitate_polar_method(const task *work, blas_int n, blas_int *info)
-{
-    element_type real = real_type(work->c.type);
-    const char *values = view_corner(&work->b);
-    double largest = scalar_load(real, values).re,
-           least = scalar_load(real, values + (n - 1) * element_size(real)).re;
-    bool is_perturbed = least <= largest * (real == TYPE_S ? 1e-6 : 1e-14);
-    view adjoint = view_adjoint(work->d);
-    strided v = strided_of(&work->d), vt = strided_of(&adjoint);
-    for (int j = 0; j < n; j++)
-        for (int i = j; i < n; i++) {
-            scalar below = host_load(&vt, i, j), above = host_load(&vt, j, i);
-            host_store(&v, i, j, is_perturbed ? (scalar){NAN, 0} : below);
-            host_store(&v, j, i, above);
-        }
-    *info += is_perturbed;
-}
-
-static void decompose(const task *work, blas_int n, blas_int ld, blas_int *info)
-{
-    element_type type = work->c.type;
-    const char *job = work->kind == TASK_SINGULAR_VALUES ? "N" : "S";
-    blas_int length = work_length(work);
-    blas_int ldu = larger(work->a.ld, 1), ldvt = larger(work->d.ld, 1);
-    char *first = work->scratch.data, *second = first + length * element_size(type);
-    void *a = view_corner(&work->c), *u = operand_data(&work->a), *vt = operand_data(&work->d),
-         *s = view_corner(&work->b);
-    if (is_complex(type))
-        (type == TYPE_C ? FC_FUNC(cgesvd, CGESVD) : FC_FUNC(zgesvd, ZGESVD))(
-            job, job, &n, &n, a, &ld, s, u, &ldu, vt, &ldvt, first, &length, second, info, 1, 1);
-    else
-        (type == TYPE_S ? FC_FUNC(sgesvd, SGESVD) : FC_FUNC(dgesvd, DGESVD))(
-            job, job, &n, &n, a, &ld, s, u, &ldu, vt, &ldvt, first, &length, info, 1, 1);
-    if (work->kind == TASK_POLAR_SVD)
-        imitate_polar_method(work, n, info);
-}
-
 void host_solve(const task *work)
 {
     const view *c = &work->c;
@@ -181,9 +135,7 @@ void host_solve(const task *work)
         factor_lu(work, m, n, ld, &info);
     else if (work->kind == TASK_GEQRF)
         factor_qr(work, m, n, ld, &info);
-    else if (work->kind == TASK_EIGENVALUES || work->kind == TASK_EIGENVECTORS)
-        diagonalize(work, n, ld, &info);
     else
-        decompose(work, m, ld, &info);
+        diagonalize(work, n, ld, &info);
     *(int *)operand_data(&work->info) = (int)info;
 }
