@@ -30,6 +30,7 @@ MODULE_LDFLAGS = -module -avoid-version -export-symbols-regex '^scalift_' $(ANY_
 lib_LTLIBRARIES += libscalift-host.la
 libscalift_host_la_SOURCES = \
 	src/device/host/backend.c \
+	src/device/host/bidiagonal.c \
 	src/device/host/blas.c \
 	src/device/host/confinement.c \
 	src/device/host/device_comm.c \
@@ -63,6 +64,7 @@ libscalift_cuda_la_SOURCES = \
 	$(KERNELS) $(KERNEL_INCLUDES)
 KERNELS = \
 	kernels/apply_bulges.cu \
+	kernels/bidiagonal_panel.cu \
 	kernels/bisection.cu \
 	kernels/chase.cu \
 	kernels/copy_band.cu \
@@ -76,7 +78,7 @@ KERNELS = \
 	kernels/substitute.cu \
 	kernels/symmetric_product.cu \
 	kernels/transform.cu
-KERNEL_INCLUDES = kernels/instructions.cuh kernels/kernels.h kernels/number.cuh kernels/warp.cuh
+KERNEL_INCLUDES = kernels/grid.cuh kernels/instructions.cuh kernels/kernels.h kernels/number.cuh kernels/warp.cuh
 if HAVE_NCCL
 libscalift_cuda_la_SOURCES += src/device/cuda/nccl.c
 endif

@@ -81,6 +81,7 @@ bool kernel_has_symmetric_product(const kernel_limits *limits);
 /* The tasks of the same names. */
 cudaError_t kernel_panel_qr(const eigen_call *call, const kernel_limits *limits, cudaStream_t stream);
 cudaError_t kernel_reflector(const eigen_call *call, cudaStream_t stream);
+cudaError_t kernel_bidiagonal_panel(const eigen_call *call, const kernel_limits *limits, cudaStream_t stream);
 cudaError_t kernel_symmetric_product(const eigen_call *call, const kernel_limits *limits,
                                      cudaStream_t stream);
 cudaError_t kernel_chase(const eigen_call *call, const kernel_limits *limits, cudaStream_t stream);

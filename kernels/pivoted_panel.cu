@@ -2,57 +2,18 @@
 // four times in it. All sums have a fixed order.
 #include "kernels.h"
 
-#include "warp.cuh"
+#include "grid.cuh"
 
 #include <climits>
-#include <cooperative_groups.h>
-#include <type_traits>
-
-namespace
-{
-
-constexpr int THREADS = 512, WARPS = THREADS / WARP;
-constexpr int BATCH_BYTES = 64; // that a lane loads from each column of a patch before it waits
-static_assert(MOST_PIVOTING_BLOCKS <= THREADS, "a thread reads what one block has told");
-static_assert(sizeof(pivoting_exchange) % sizeof(double2) == 0, "elements follow it in the scratch");
-
-__device__ void meet()
-{
-    cooperative_groups::this_grid().sync();
-}
-
-// Consecutive warps lie in different blocks, so that a little work reaches all multiprocessors.
-__device__ int warp_in_grid()
-{
-    return threadIdx.x / WARP * gridDim.x + blockIdx.x;
-}
-
-// A thread always gets the same indices, so it need not wait for what it has written to them.
-template <typename Visit> __device__ void for_own_indices(int start, int end, Visit visit)
-{
-    for (int i = warp_in_grid() * WARP + threadIdx.x % WARP; i < end; i += gridDim.x * THREADS)
-        if (i >= start)
-            visit(i);
-}
-
-__device__ square_sums operator+(square_sums a, square_sums b)
-{
-    return {a.raised + b.raised, a.plain + b.plain, a.lowered + b.lowered};
-}
-
-__device__ square_sums across_warp(square_sums x)
-{
-    return {warp_sum(x.raised), warp_sum(x.plain), warp_sum(x.lowered)};
-}
 
 // Norms are compared by their bits, which puts a stale one first and gives even a NaN its place.
-__device__ pivot_candidate better(pivot_candidate a, pivot_candidate b)
+__device__ static pivot_candidate better(pivot_candidate a, pivot_candidate b)
 {
     const uint64_t of_a = __double_as_longlong(a.norm), of_b = __double_as_longlong(b.norm);
     return of_a > of_b || (of_a == of_b && a.column < b.column) ? a : b;
 }
 
-__device__ pivot_candidate across_warp(pivot_candidate x)
+__device__ static pivot_candidate across_warp(pivot_candidate x)
 {
 #pragma unroll
     for (int distance = WARP / 2; distance; distance /= 2)
@@ -60,37 +21,19 @@ __device__ pivot_candidate across_warp(pivot_candidate x)
     return x;
 }
 
-template <typename Part> __device__ Part across_block(Part x, Part nothing)
+namespace
 {
-    __shared__ Part of_warps[WARPS];
-    x = across_warp(x);
-    __syncthreads();
-    if (threadIdx.x % WARP == 0)
-        of_warps[threadIdx.x / WARP] = x;
-    __syncthreads();
-    return across_warp(threadIdx.x % WARP < WARPS ? of_warps[threadIdx.x % WARP] : nothing);
-}
 
-// The blocks meet in it, and must meet again before `of_blocks` is used anew. All threads get the same bits.
-template <typename Part> __device__ Part across_grid(Part x, Part nothing, Part *of_blocks)
-{
-    x = across_block(x, nothing);
-    if (!threadIdx.x)
-        of_blocks[blockIdx.x] = x;
-    meet();
-    return across_block(threadIdx.x < gridDim.x ? of_blocks[threadIdx.x] : nothing, nothing);
-}
+constexpr int BATCH_BYTES = 64; // that a lane loads from each column of a patch before it waits
+static_assert(MOST_PIVOTING_BLOCKS <= GRID_THREADS, "a thread reads what one block has told");
+static_assert(sizeof(pivoting_exchange) % sizeof(double2) == 0, "elements follow it in the scratch");
 
-// The matrix passes the multiprocessor's cache by, which keeps the reflector there.
-template <typename Real, int Parts> __device__ element<Real, Parts> load_once(const element<Real, Parts> *x)
+// A thread always gets the same indices, so it need not wait for what it has written to them.
+template <typename Visit> __device__ void for_own_indices(int start, int end, Visit visit)
 {
-    if constexpr (Parts == 1) {
-        return {{__ldcg(x->part)}};
-    } else {
-        using pair = std::conditional_t<sizeof(Real) == sizeof(float), float2, double2>;
-        const pair both = __ldcg(reinterpret_cast<const pair *>(x));
-        return {{both.x, both.y}};
-    }
+    for (int i = warp_in_grid() * WARP + threadIdx.x % WARP; i < end; i += gridDim.x * GRID_THREADS)
+        if (i >= start)
+            visit(i);
 }
 
 struct slabs {
@@ -143,7 +86,7 @@ template <typename T> struct panel {
     template <typename Visit> __device__ void for_own_patches(int step, Visit visit) const
     {
         const int count = (x.cols + PATCH_COLUMNS - 1) / PATCH_COLUMNS * cut.count;
-        for (int turn = warp_in_grid(); turn < count; turn += gridDim.x * WARPS) {
+        for (int turn = warp_in_grid(); turn < count; turn += gridDim.x * GRID_WARPS) {
             const int number = step % 2 ? count - 1 - turn : turn, slab = number % cut.count;
             visit(patch{slab, slab * cut.rows, min((slab + 1) * cut.rows, x.rows),
                         number / cut.count * PATCH_COLUMNS});
@@ -296,7 +239,7 @@ template <typename T> struct panel {
 };
 
 template <typename Real, int Parts>
-__global__ void __launch_bounds__(THREADS) pivoted_panel(pivoting_call x, slabs cut)
+__global__ void __launch_bounds__(GRID_THREADS) pivoted_panel(pivoting_call x, slabs cut)
 {
     const panel<element<Real, Parts>> p = {x, cut};
     for (int step = 0; step < x.steps; step++) {
@@ -327,5 +270,5 @@ cudaError_t kernel_pivoted_panel(const pivoting_call *call, const kernel_limits 
               blocks = min(patches, min(limits->multiprocessors, int(MOST_PIVOTING_BLOCKS)));
     void *arguments[] = {&x, &cut};
     return cudaLaunchCooperativeKernel(reinterpret_cast<const void *>(FOR_TYPE(x.matrix.type, pivoted_panel)),
-                                       blocks, THREADS, arguments, 0, stream);
+                                       blocks, GRID_THREADS, arguments, 0, stream);
 }

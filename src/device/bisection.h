@@ -29,19 +29,35 @@ SHARED_FUNCTION int count_values_from(const eigen_call *x, double bound)
     return count;
 }
 
-/* Counted from the largest. Positive numbers are in the order of their bits, so these are found one by one.
- */
-SHARED_FUNCTION double singular_value(const eigen_call *x, int number)
+/* On a GPU several lanes try the values of a digit at once. */
+#ifdef __CUDACC__
+#include "warp.cuh"
+enum { DIGIT_BITS = 3 };
+#define BISECTION_STEP __device__ static inline
+#define over_trials lanes_sum<1, 1 << DIGIT_BITS>
+#else
+enum { DIGIT_BITS = 1 };
+#define BISECTION_STEP static inline
+#define over_trials(x) (x)
+#endif
+
+SHARED_FUNCTION double from_bits(uint64_t bits)
 {
-    double value = 0;
-    for (uint64_t bit = UINT64_C(1) << 62, found = 0; bit; bit /= 2) {
-        uint64_t bits = found | bit;
-        double bound;
-        memcpy(&bound, &bits, sizeof bound);
-        if (count_values_from(x, bound) > number)
-            found = bits, value = bound;
+    double number;
+    memcpy(&number, &bits, sizeof number);
+    return number;
+}
+
+/* Counted from the largest. Positive numbers are in the order of their bits, so these are found digit by
+ * digit. `trial` is the digit that this lane tries. */
+BISECTION_STEP double singular_value(const eigen_call *x, int number, int trial)
+{
+    uint64_t found = 0;
+    for (int shift = 63 - DIGIT_BITS; shift >= 0; shift -= DIGIT_BITS) {
+        int is_reached = trial && count_values_from(x, from_bits(found | (uint64_t)trial << shift)) > number;
+        found |= (uint64_t)over_trials(is_reached) << shift;
     }
-    return value;
+    return from_bits(found);
 }
 
 #endif

@@ -46,6 +46,8 @@ typedef enum {
     TASK_PANEL_QR,  /* factors the BAND columns of c, as LAPACK does. b = [V T, V], and d = 1 / tau */
     TASK_REFLECTOR, /* as larfg, for the column c, whose elements may have any size. b = [v tau, v], and d =
                        tau */
+    TASK_BIDIAGONAL_PANEL,  /* `depth` steps of gebrd on c. The factors go to a and b, and the taus in turn to
+                               d */
     TASK_SYMMETRIC_PRODUCT, /* c = a b in double precision, for a symmetric lower triangle a and BAND columns
                                of b */
     /* Reduces the lower band a to the tridiagonal or bidiagonal c. The phases that make c real go to d.

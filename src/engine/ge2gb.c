@@ -11,39 +11,25 @@
 /* The matrix or its adjoint is a - own other', in the gathered columns of those two. */
 typedef struct {
     view a, own, other;
-    view taus;         /* a row; their inverses for panels of BAND */
+    view inverse_taus;
     int64_t first_row; /* of the first panel */
 } reduced_side;
 
 typedef struct {
-    int64_t width; /* of a panel: BAND or 1 */
-    int64_t depth; /* the most columns that gather */
     range gathered;
     view along, panel, exchange;
 } reduction_scratch;
 
-/* The changes of single reflectors are made in two turns, first those from the left, as in ScaLAPACK. A large
- * element of a graded matrix can then cancel before it swallows a small one. */
-static int turns_of(const reduction_scratch *s)
+static view gathered_rows(const reduction_scratch *s, view factor, range rows)
 {
-    return s->width == 1 ? SIDES : 1;
-}
-
-static view gathered_rows(const reduction_scratch *s, view factor, range rows, int turn)
-{
-    int turns = turns_of(s);
-    view rest = view_col_panel(view_block(factor, rows, s->gathered),
-                               from_index((s->gathered.start + s->depth + turn) % turns));
-    return reshaped(rest, rest.type, view_rows(rest), divided_up(view_cols(rest), turns), turns * rest.ld);
+    return view_block(factor, rows, s->gathered);
 }
 
 static void make_changes(pipeline *p, const reduced_side *x, const reduction_scratch *s, range rows,
                          range cols)
 {
-    for (int turn = 0; turn < turns_of(s); turn++)
-        multiply_tiles(p, MINUS_ONE, gathered_rows(s, x->own, rows, turn),
-                       view_adjoint(gathered_rows(s, x->other, cols, turn)), ONE,
-                       view_block(x->a, rows, cols));
+    multiply_tiles(p, MINUS_ONE, gathered_rows(s, x->own, rows),
+                   view_adjoint(gathered_rows(s, x->other, cols)), ONE, view_block(x->a, rows, cols));
 }
 
 /* The task takes only BAND columns that lie as columns. */
@@ -60,73 +46,42 @@ static void factor_panel(pipeline *p, const reduction_scratch *s, view home, vie
         copy_tile(p, tile_for(home, panel), home);
 }
 
-/* Changing such a matrix at once takes less time than the further tasks for gathered changes. */
-static bool is_small(const pipeline *p, view rest)
-{
-    return view_rows(rest) * view_cols(rest) * element_size(rest.type) <= 12 * pipeline_chunk_bytes(p);
-}
-
 static void reduce_panel(pipeline *p, const reduced_side *x, reduction_scratch *s, int64_t start)
 {
-    range cols = {start, s->width}, rows = from_index(start + x->first_row),
-          beyond = from_index(range_end(cols)), next = {s->gathered.start - s->width, s->width};
+    range cols = {start, BAND}, rows = from_index(start + x->first_row), beyond = from_index(start + BAND),
+          next = {s->gathered.start - BAND, BAND};
     if (rows.start >= view_rows(x->a))
         return;
-    view panel = view_block(x->a, rows, cols), taus = view_col_panel(x->taus, cols),
-         both = view_block(x->own, rows, (range){next.start - s->width, 2 * s->width}),
-         y = view_col_panel(both, (range){0, s->width}), product = view_block(x->other, beyond, next);
+    view both = view_block(x->own, rows, (range){next.start - BAND, INT64_C(2) * BAND}),
+         y = view_col_panel(both, (range){0, BAND}), product = view_block(x->other, beyond, next),
+         along = view_row_panel(s->along, (range){0, s->gathered.length});
     make_changes(p, x, s, rows, cols);
-    if (s->width == BAND)
-        factor_panel(p, s, panel, both, taus);
-    else
-        pipeline_run(p, (task){TASK_REFLECTOR, .b = both, .c = panel, .d = taus});
+    factor_panel(p, s, view_block(x->a, rows, cols), both, view_col_panel(x->inverse_taus, cols));
     multiply_tiles(p, ONE, view_adjoint(view_block(x->a, rows, beyond)), y, ZERO, product);
-    for (int turn = 0; turn < turns_of(s); turn++) {
-        view own = gathered_rows(s, x->own, rows, turn), along = view_row_panel(s->along, all_cols(own));
-        multiply_tiles(p, ONE, view_adjoint(own), y, ZERO, along);
-        multiply_tiles(p, MINUS_ONE, gathered_rows(s, x->other, beyond, turn), along, ONE, product);
-    }
-    s->gathered = (range){next.start, s->gathered.length + s->width};
-    if (s->gathered.length == s->depth || (s->width == 1 && is_small(p, view_block(x->a, rows, beyond)))) {
+    multiply_tiles(p, ONE, view_adjoint(gathered_rows(s, x->own, rows)), y, ZERO, along);
+    multiply_tiles(p, MINUS_ONE, gathered_rows(s, x->other, beyond), along, ONE, product);
+    s->gathered = (range){next.start, s->gathered.length + BAND};
+    if (s->gathered.start == BAND) {
         make_changes(p, x, s, rows, beyond);
         s->gathered = (range){range_end(s->gathered), 0};
     }
 }
 
-static void reduce(pipeline *p, view a, int64_t width, int64_t depth, view left_taus, view right_taus)
+void reduce_to_upper_band(pipeline *p, view a, const bool wants_vectors[SIDES], panel_reflectors made[SIDES])
 {
+    int64_t n = view_rows(a), depth = reflector_block_width(a) / 2;
+    made[LEFT_SIDE] = new_panel_reflectors(p, a, 0, wants_vectors[LEFT_SIDE]);
+    made[RIGHT_SIDE] = new_panel_reflectors(p, view_adjoint(a), BAND, wants_vectors[RIGHT_SIDE]);
     int64_t room = pipeline_room(p);
-    view left = new_tile(p, a, view_rows(a), width + depth),
-         right = new_tile(p, a, view_cols(a), width + depth);
-    const reduced_side columns = {a, left, right, left_taus, 0},
-                       rows = {view_adjoint(a), right, left, right_taus, width};
-    reduction_scratch s = {width, depth, {width + depth, 0}, new_tile(p, a, depth, width)};
-    if (width == BAND) {
-        s.panel = new_tile(p, a, view_rows(a), BAND);
-        s.exchange = new_column(p, a, panel_scratch_bytes(a.type));
-    }
-    for (int64_t start = 0; start < turns_below(p, view_cols(a)); start += width) {
+    view left = new_tile(p, a, n, BAND + depth), right = new_tile(p, a, n, BAND + depth);
+    const reduced_side columns = {a, left, right, made[LEFT_SIDE].inverse_taus, 0},
+                       rows = {view_adjoint(a), right, left, made[RIGHT_SIDE].inverse_taus, BAND};
+    reduction_scratch s = {{BAND + depth, 0}, new_tile(p, a, depth, BAND)};
+    s.panel = new_tile(p, a, n, BAND);
+    s.exchange = new_column(p, a, panel_scratch_bytes(a.type));
+    for (int64_t start = 0; start < turns_below(p, n); start += BAND) {
         reduce_panel(p, &columns, &s, start);
         reduce_panel(p, &rows, &s, start);
     }
     pipeline_release(p, room);
-}
-
-void reduce_to_upper_band(pipeline *p, view a, const bool wants_vectors[SIDES], panel_reflectors made[SIDES])
-{
-    made[LEFT_SIDE] = new_panel_reflectors(p, a, 0, wants_vectors[LEFT_SIDE]);
-    made[RIGHT_SIDE] = new_panel_reflectors(p, view_adjoint(a), BAND, wants_vectors[RIGHT_SIDE]);
-    reduce(p, a, BAND, reflector_block_width(a) / 2, made[LEFT_SIDE].inverse_taus,
-           made[RIGHT_SIDE].inverse_taus);
-}
-
-void reduce_to_bidiagonal(pipeline *p, view a, bool gathers, reflectors made[SIDES])
-{
-    int64_t n = view_cols(a);
-    made[LEFT_SIDE] = (reflectors){a, new_tile(p, a, n, 1)};
-    made[RIGHT_SIDE] =
-        (reflectors){view_adjoint(view_block(a, (range){0, n - 1}, from_index(1))), new_tile(p, a, n, 1)};
-    /* The factors stay small beside a thin matrix. */
-    reduce(p, a, 1, gathers ? SIDES * clamped(n / 16, 1, BAND) : 1, view_transposed(made[LEFT_SIDE].taus),
-           view_transposed(made[RIGHT_SIDE].taus));
 }

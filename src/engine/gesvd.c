@@ -1,5 +1,6 @@
 #include "engine/gesvd.h"
 
+#include "engine/gebrd.h"
 #include "engine/geqrf.h"
 #include "engine/gesvd_2stage.h"
 #include "matrix/grading.h"
@@ -68,10 +69,9 @@ static bool decompose_in_two_stages(pipeline *p, const svd_problem *x, view a, d
 /* These are ScaLAPACK's own reflectors, so small values keep the digits that they keep there. */
 static bool decompose_in_one_stage(pipeline *p, const svd_problem *x, view a, double largest, void *values)
 {
-    reflectors made[SIDES];
     /* A chain's large elements often cancel exactly. In a sum of changes they would first swallow small ones.
      */
-    reduce_to_bidiagonal(p, a, !x->is_tridiagonal, made);
+    bidiagonal_reflectors made = reduce_to_bidiagonal(p, a, !x->is_tridiagonal);
     bidiagonal_problem b =
         new_bidiagonal_problem(p, a, view_cols(a), !view_is_empty(x->u) || !view_is_empty(x->v));
     read_bidiagonal(p, &b, a);
@@ -81,12 +81,12 @@ static bool decompose_in_one_stage(pipeline *p, const svd_problem *x, view a, do
     if (!view_is_empty(x->v)) {
         form_bidiagonal_vectors(p, &b, RIGHT_SIDE);
         if (view_cols(a) > 1)
-            engine_ormqr(p, made[RIGHT_SIDE], false, view_row_panel(b.z, from_index(1)));
+            engine_ormqr(p, made.right, false, view_row_panel(b.z, from_index(1)));
         move_out(p, b.z, x->v);
     }
     if (!view_is_empty(x->u)) {
         form_bidiagonal_vectors(p, &b, LEFT_SIDE);
-        engine_orgqr(p, made[LEFT_SIDE], b.z, x->u);
+        engine_orgqr(p, made.left, b.z, x->u);
     }
     return true;
 }

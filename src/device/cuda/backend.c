@@ -220,6 +220,8 @@ static bool eigen_stage(device *device, const task *work, fault *fault)
         return CUDA(kernel_panel_qr, &x, &limits, stream);
     case TASK_REFLECTOR:
         return CUDA(kernel_reflector, &x, stream);
+    case TASK_BIDIAGONAL_PANEL:
+        return CUDA(kernel_bidiagonal_panel, &x, &limits, stream);
     case TASK_SYMMETRIC_PRODUCT:
         return kernel_has_symmetric_product(&limits) ? CUDA(kernel_symmetric_product, &x, &limits, stream)
                                                      : cuda_symm(device, &x, fault);

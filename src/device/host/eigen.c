@@ -3,7 +3,6 @@
 
 #include "device/bisection.h"
 #include "device/chase.h"
-#include "device/householder.h"
 #include "device/merge.h"
 #include "support/arithmetic.h"
 
@@ -62,21 +61,6 @@ static void factor_panel(const eigen_call *x)
         for (int k = 0; k < j; k++)
             add_column(&x->b, all, scaled(-h.tau, dot(&x->b, all, BAND + k, BAND + j)), k, j);
     }
-}
-
-static void reflect_safely(const eigen_call *x)
-{
-    square_sums tail = {0};
-    for (int i = 1; i < x->rows; i++)
-        tail = plus_square(tail, host_load(&x->c, i, 0));
-    householder h = householder_for(host_load(&x->c, 0, 0), tail);
-    for (int i = 0; i < x->rows; i++) {
-        scalar v = i ? reflector_element(&h, host_load(&x->c, i, 0)) : ONE;
-        host_store(&x->c, i, 0, i ? v : h.beta);
-        host_store(&x->b, i, 0, scalar_product(v, h.tau));
-        host_store(&x->b, i, 1, v);
-    }
-    scalar_store(x->c.type, h.tau, x->d);
 }
 
 /* Each column gives its own row of c, and adds to the rows below. */
@@ -257,7 +241,7 @@ static void multiply_halves(const task *work)
 static void bisect(const eigen_call *x)
 {
     for (int i = 0; i < x->rows; i++)
-        host_store(&x->c, i, 0, (scalar){singular_value(x, i), 0});
+        host_store(&x->c, i, 0, (scalar){singular_value(x, i, 1), 0});
 }
 
 void host_eigen_stage(const task *work)
@@ -266,7 +250,9 @@ void host_eigen_stage(const task *work)
     if (work->kind == TASK_PANEL_QR)
         factor_panel(&x);
     else if (work->kind == TASK_REFLECTOR)
-        reflect_safely(&x);
+        host_reflector(&x);
+    else if (work->kind == TASK_BIDIAGONAL_PANEL)
+        host_bidiagonal_panel(&x);
     else if (work->kind == TASK_SYMMETRIC_PRODUCT)
         multiply_symmetric(work);
     else if (work->kind == TASK_CHASE)

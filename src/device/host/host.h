@@ -25,6 +25,9 @@ typedef void host_kernel(const task *work);
 host_kernel host_transform, host_permute, host_vector, host_blas, host_pivoted_panel, host_eigen_stage,
     host_solve;
 
+void host_reflector(const eigen_call *x);
+void host_bidiagonal_panel(const eigen_call *x);
+
 /* Runs the kernel on private copies of the operands. Fails if it writes anything that the task does not
  * declare as written. If it reads anything that is not declared, it gets NaN. */
 bool run_confined(host_kernel *kernel, task work, fault *fault);
