@@ -132,7 +132,11 @@ scalift_info_LDFLAGS = $(TOOL_LINKING)
 scalift_info_LDADD = libscalift.la $(SCALAPACK_LIBS) -lm
 
 dist_man_MANS = man/scalift-bench.1 man/scalift-info.1 man/scalift-run.1
-dist_doc_DATA = docs/elpa.md docs/fortran.md docs/lapack.md docs/matmul.md docs/native.md docs/routines.md docs/settings.md docs/troubleshooting.md docs/using.md
+
+# The manual's files keep their paths, so that its links work where it is installed. The list of distributed files tells the
+# examples from what a build leaves beside them.
+MANUAL = README.md COPYING ChangeLog docs packaging/spack/package.py src/api/scalift.h $(filter examples/%,$(DISTFILES))
+nobase_doc_DATA = $(sort $(shell cd $(srcdir) && find $(MANUAL) -type f))
 
 CLEANFILES =
 EXTRA_DIST = README README.md docs .clang-format .clang-tidy build-aux/build build-aux/install-packages build-aux/lint \
