@@ -1,8 +1,8 @@
 /* A merge changes each row of the vectors by itself. So each team takes a stretch of rows through all merges,
  * and only the result travels, to the teams that hold its columns.
  *
- * The products ignore deflation. It would save little on a GPU, and their shapes would have to come from it.
- */
+ * Vectors that deflate lie mostly at the ends of a spectrum, and leave rows of zeros at the ends of a merge's
+ * factor. Large products leave those out, which saves about a third of the work on a random matrix. */
 #include "engine/stedc.h"
 
 #include "device/merge.h"
@@ -11,6 +11,14 @@
 
 /* Blocks up to this order are too many for a gemm each. Every team merges all of them. */
 enum { SMALL_BLOCK = 128 };
+
+/* Zeros are looked for in so many runs of rows. */
+enum { ZERO_RUNS = 256 };
+
+static int64_t run_of(int64_t n)
+{
+    return rounded_up(divided_up(n, ZERO_RUNS), CUT);
+}
 
 static int64_t largest_block(int64_t n, int depth)
 {
@@ -66,20 +74,60 @@ static view merged_vectors(pipeline *p, const tridiagonal_solution *s, int depth
     return merged;
 }
 
+/* For each run of rows of a tile, a number that is zero only if they all are. */
+typedef struct {
+    int64_t run;
+    double sizes[ZERO_RUNS];
+} zero_pattern;
+
+/* It is a fence, which would stall the gathers between several teams, and which only a long product repays.
+ */
+static bool find_zeros(pipeline *p, const tridiagonal_solution *s, int depth, view tile, zero_pattern *found)
+{
+    int64_t n = view_rows(tile);
+    if (s->rows.length < n ||
+        tile_bytes(tile.type, n, largest_block(n, depth + 1)) <= 128 * pipeline_chunk_bytes(p))
+        return false;
+    found->run = run_of(n);
+    view of_rows = view_row_panel(s->sizes, (range){0, found->run * ZERO_RUNS}),
+         of_runs = view_row_panel(s->sizes, from_index(view_rows(of_rows)));
+    pipeline_run(p, scaled_copy(ZERO, NO_VIEW, of_rows));
+    fold_rows_of(p, FOLD_LARGEST, tile, view_row_panel(of_rows, all_rows(tile)));
+    fold_rows_of(p, FOLD_LARGEST,
+                 view_transposed(reshaped(of_rows, TYPE_D, found->run, ZERO_RUNS, found->run)), of_runs);
+    return pipeline_add_up(p, of_runs, of_runs.rows, found->sizes);
+}
+
+/* It keeps at least one row, so that a product still clears its result. */
+static range without_zero_ends(const zero_pattern *zeros, range rows)
+{
+    int64_t first = rows.start / zeros->run, last = (range_end(rows) - 1) / zeros->run;
+    while (first < last && zeros->sizes[first] == 0)
+        first++;
+    while (first < last && zeros->sizes[last] == 0)
+        last--;
+    int64_t start = larger(rows.start, first * zeros->run);
+    return (range){start, smaller(range_end(rows), (last + 1) * zeros->run) - start};
+}
+
 /* to = this team's rows of those columns, from its rows of the halves' vectors. */
 static void merge_own_rows(pipeline *p, const tridiagonal_solution *s, int depth, int64_t first, view halves,
                            view to)
 {
     int64_t n = view_rows(s->tridiagonal);
     view merged = merged_vectors(p, s, depth, (range){first, view_cols(to)});
+    zero_pattern zeros;
+    bool knows_zeros = find_zeros(p, s, depth, merged, &zeros);
     for (int64_t half = 0; half < INT64_C(2) << depth; half++) {
         int64_t start = block_start(n, depth + 1, half), end = block_start(n, depth + 1, half + 1),
                 top = larger(start, s->rows.start);
-        range own = {top - s->rows.start, smaller(end, range_end(s->rows)) - top};
-        if (own.length > 0)
-            multiply_tiles(p, ONE, view_block(halves, own, (range){0, end - start}),
-                           view_row_panel(merged, (range){start, end - start}), ZERO,
-                           view_row_panel(to, own));
+        range own = {top - s->rows.start, smaller(end, range_end(s->rows)) - top},
+              inner = {start, end - start};
+        if (own.length <= 0)
+            continue;
+        inner = knows_zeros ? without_zero_ends(&zeros, inner) : inner;
+        multiply_tiles(p, ONE, view_block(halves, own, (range){inner.start - start, inner.length}),
+                       view_row_panel(merged, inner), ZERO, view_row_panel(to, own));
     }
 }
 
@@ -117,6 +165,7 @@ tridiagonal_solution find_tridiagonal_values(pipeline *p, view tridiagonal, vect
     if (view_cols(z)) {
         s.halves = new_tile(p, real, stretch_of(z), largest_block(n, 1));
         s.merged = new_tile(p, real, n, larger(merged_together(n), panel_of(z)));
+        s.sizes = new_doubles(p, real, (run_of(n) + 1) * ZERO_RUNS, 1);
         s.products =
             pipeline_take(p, larger(tile_bytes(real.type, n, 2 * small_width(n)),
                                     tile_bytes(real.type, stretch_of(z),

@@ -15,6 +15,7 @@ typedef struct {
      * are for the odd depths. */
     view halves;
     view merged;   /* a panel */
+    view sizes;    /* a column, for finding its zeros */
     view products; /* memory for the small blocks' vectors, and at the end for panels of the result */
 } tridiagonal_solution;
 
