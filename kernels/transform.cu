@@ -20,13 +20,13 @@ __device__ packed_index locate(const kernel_matrix &matrix, bool is_row, int64_t
 
 template <typename Real, int Parts>
 __device__ void store(element<Real, Parts> x, element<Real, Parts> *target, const transform_call &how,
-                      bool on_diagonal)
+                      scalar alpha, scalar beta, bool on_diagonal)
 {
     if constexpr (Parts == 2)
-        x.part[1] = how.real_diagonal && on_diagonal ? 0 : how.conjugate ? -x.part[1] : x.part[1];
-    x = times(how.alpha, x);
-    if (how.beta.re != 0 || how.beta.im != 0) {
-        element<Real, Parts> kept = times(how.beta, *target);
+        x.part[1] = how.conjugate ? -x.part[1] : x.part[1];
+    x = times(alpha, x);
+    if (beta.re != 0 || beta.im != 0) {
+        element<Real, Parts> kept = times(beta, *target);
         for (int i = 0; i < Parts; i++)
             x.part[i] += kept.part[i];
     }
@@ -67,13 +67,15 @@ __global__ void __launch_bounds__(TILE *SWEEP) transform(kernel_transform_argume
                 static_cast<const T *>(t.from.data)[packed_offset(at[FROM_ROW][x], at[FROM_COL][y], t.rows)];
     __syncthreads();
 
+    const scalar alpha = t.how.factors ? t.how.factors[0] : t.how.alpha,
+                 beta = t.how.factors ? t.how.factors[1] : t.how.beta;
     for (int y = threadIdx.y; y < TILE; y += SWEEP) {
         int i = flip ? y : x, j = flip ? x : y;
         if (is_kept(t, i0 + i, j0 + j))
             store(tile[j][i],
                   static_cast<T *>(t.to.data) +
                       packed_offset(at[TO_ROW][x], at[TO_COL][y], flip ? t.cols : t.rows),
-                  t.how, i0 + i - j0 - j == t.how.diagonal);
+                  t.how, alpha, beta, i0 + i - j0 - j == t.how.diagonal);
     }
 }
 

@@ -16,7 +16,7 @@ static view matrix_of(call *c, operand a, usage usage, int64_t m, int64_t n)
 /* A rank whose arrays are all in host memory needs no device for this. */
 static bool open_for(call *c, venue_kind on_device)
 {
-    bool is_on_host = true;
+    bool is_on_host = !c->is_enqueued;
     for (int i = 0; i < c->terms.array_count; i++)
         is_on_host &= !c->terms.arrays[i].where.is_on_device && !c->terms.arrays[i].is_overwritten;
     return call_open(c, is_on_host ? IN_QUEUE_ON_HOST : on_device, NULL);
@@ -24,12 +24,12 @@ static bool open_for(call *c, venue_kind on_device)
 
 static bool serve_laset(call *c, const arguments *x)
 {
-    scalar alpha = call_scalar(c, "alpha", c->type, x->alpha),
-           beta = call_scalar(c, "beta", c->type, x->beta);
+    scalar alpha = call_scalar(c, "alpha", widened(c->type), x->alpha),
+           beta = call_scalar(c, "beta", widened(c->type), x->beta);
     char part = call_option(c, "uplo", x->uplo, "ULA");
     band kept = {part == 'L' ? 1 : -AXIS_UNBOUNDED, part == 'U' ? -1 : AXIS_UNBOUNDED};
     view a = matrix_of(c, x->a, WRITTEN, x->m, x->n);
-    if (!open_for(c, IN_QUEUE_ON_STREAM))
+    if (!call_offer_own_parts(c, true) || !open_for(c, IN_QUEUE_ON_STREAM))
         return false;
     engine_laset(c->grid, &c->venue.queue, kept, alpha, beta, a);
     return call_close(c);
@@ -37,9 +37,9 @@ static bool serve_laset(call *c, const arguments *x)
 
 static bool serve_shift(call *c, const arguments *x)
 {
-    scalar alpha = call_scalar(c, "alpha", c->type, x->alpha);
+    scalar alpha = call_scalar(c, "alpha", widened(c->type), x->alpha);
     view a = matrix_of(c, x->a, WRITTEN, x->n, x->n);
-    if (!open_for(c, IN_QUEUE_ON_STREAM))
+    if (!call_offer_own_parts(c, true) || !open_for(c, IN_QUEUE_ON_STREAM))
         return false;
     engine_shift(c->grid, &c->venue.queue, alpha, a);
     return call_close(c);
@@ -47,18 +47,17 @@ static bool serve_shift(call *c, const arguments *x)
 
 static bool close_with_result(call *c, element_type type, scalar value, void *result)
 {
-    bool is_served = call_close(c);
-    if (is_served)
-        scalar_store(type, value, result);
-    return is_served;
+    scalar stored;
+    scalar_store(type, value, &stored);
+    return call_close(c) && store_result(c, result, &stored, element_size(type));
 }
 
 static bool serve_trace(call *c, const arguments *x)
 {
     view a = matrix_of(c, x->a, READ, x->n, x->n);
-    require_result(c, "result", x->result);
+    require_number(c, widened(c->type), x->result);
     return open_for(c, IN_QUEUE) &&
-           close_with_result(c, c->type, engine_trace(c->grid, &c->venue.queue, a), x->result);
+           close_with_result(c, widened(c->type), engine_trace(c->grid, &c->venue.queue, a), x->result);
 }
 
 /* A symmetric or Hermitian matrix is read from the triangle `uplo`. */
@@ -72,11 +71,11 @@ static bool measure(call *c, const arguments *x, matrix_form form)
                      : letter == 'I'                  ? NORM_INFINITY
                      : letter == 'F' || letter == 'E' ? NORM_FROBENIUS
                                                       : NORM_ONE;
-    require_result(c, "result", x->result);
+    require_number(c, real_type(widened(c->type)), x->result);
     if (!open_for(c, IN_QUEUE))
         return false;
     scalar value = {engine_norm(c->grid, &c->venue.queue, kind, a), 0};
-    return close_with_result(c, real_type(c->type), value, x->result);
+    return close_with_result(c, real_type(widened(c->type)), value, x->result);
 }
 
 static bool serve_lange(call *c, const arguments *x)
@@ -116,11 +115,11 @@ static bool serve_set_diagonal(call *c, const arguments *x)
     return call_close(c);
 }
 
-NATIVE(laset, serve_laset)
-NATIVE(shift, serve_shift)
-NATIVE(trace, serve_trace)
-NATIVE(lange, serve_lange)
-NATIVE(lansy, serve_lansy)
-NATIVE(lanhe, serve_lanhe)
+NATIVE(laset, serve_laset, .takes_half = true)
+NATIVE(shift, serve_shift, .takes_half = true)
+NATIVE(trace, serve_trace, .takes_half = true)
+NATIVE(lange, serve_lange, .takes_half = true)
+NATIVE(lansy, serve_lansy, .takes_half = true)
+NATIVE(lanhe, serve_lanhe, .takes_half = true)
 NATIVE(get_diagonal, serve_get_diagonal)
 NATIVE(set_diagonal, serve_set_diagonal)

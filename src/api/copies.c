@@ -1,12 +1,37 @@
 /* Redistribution, upload and download. */
 #include "api/operation.h"
 
+#include "api/communicator.h"
+
 static copy_end end_of(operand x)
 {
     const scalift_matrix *matrix = x.matrix;
     descriptor d = layout_of(matrix);
     return (copy_end){
         x, {d.rows, d.cols, d.ld}, matrix->grid ? matrix->grid->place : (blacs_place){-1, -1, -1, -1}};
+}
+
+static bool is_alone(const scalift_matrix *matrix)
+{
+    return !matrix->grid || matrix->grid->grid->size == 1;
+}
+
+static bool needs_mpi(const scalift_matrix *matrix)
+{
+    return matrix->grid && matrix->grid->comm != MPI_COMM_NULL;
+}
+
+/* Between two matrices of this rank's own. */
+static scalift_status copy_alone(tally *routine, scalift_handle *handle, const char *uplo, const char *diag,
+                                 int64_t m, int64_t n, operand a, operand b)
+{
+    call self;
+    scalift_matrix on_first = *(const scalift_matrix *)b.matrix;
+    const scalift_matrix *desca = a.matrix;
+    if (desca->grid && on_first.grid) /* The two grids may be for different devices. */
+        on_first.grid = desca->grid, b.matrix = &on_first;
+    operation_begin(&self, routine, handle, (descriptors){{a.matrix, b.matrix}}, "a", true);
+    return operation_end(&self, handle, serve_copy_on_grid(&self, uplo, diag, m, n, a, b));
 }
 
 static scalift_status copy(tally *routine, scalift_handle *handle, const char *uplo, const char *diag,
@@ -18,21 +43,18 @@ static scalift_status copy(tally *routine, scalift_handle *handle, const char *u
                          (descb && descb->grid && !is_alive(descb->grid)),
          is_complete = is_alive(handle) && desca && descb && !has_dead_grid;
     /* Without MPI there are only local grids, and any cover will do. */
-    if (is_complete && desca->grid && descb->grid && !mpi_is_running()) {
-        if (desca->grid->comm != MPI_COMM_NULL || descb->grid->comm != MPI_COMM_NULL)
-            return refuse(SCALIFT_INVALID_VALUE, routine->name, "MPI has been finalized");
-        scalift_matrix on_first = *descb;
-        on_first.grid = desca->grid, b.matrix = &on_first;
-        operation_begin_on(&self, routine, handle, desca->grid->grid, "a", desca->type);
-        return operation_end(&self, handle, serve_copy_on_grid(&self, uplo, diag, m, n, a, b));
-    }
-    cover = mpi_adopt(cover);
-    if (cover == MPI_COMM_NULL || !mpi_is_running())
-        return refuse(SCALIFT_INVALID_VALUE, routine->name, "%s",
-                      mpi_is_running() ? "cover is null"
-                                       : "handle, a descriptor or its grid is null, or has been destroyed");
-    if (is_intercommunicator(cover))
-        return refuse(SCALIFT_INVALID_VALUE, routine->name, "cover is an intercommunicator");
+    if (!mpi_is_running())
+        return !is_complete ? refuse(SCALIFT_INVALID_VALUE, routine->name,
+                                     "handle or a descriptor is null, or it or a grid has been destroyed")
+               : needs_mpi(desca) || needs_mpi(descb)
+                   ? refuse(SCALIFT_INVALID_VALUE, routine->name, "MPI has been finalized")
+                   : copy_alone(routine, handle, uplo, diag, m, n, a, b);
+    if (!adopt_communicator(routine->name, "cover", &cover))
+        return SCALIFT_INVALID_VALUE;
+    /* The cover holds both grids, so a lone rank is outside neither, and a null grid means its own matrix. */
+    if (is_complete && is_alone(desca) && is_alone(descb) && !(desca->grid && descb->grid) &&
+        ranks_of(cover).size == 1)
+        return copy_alone(routine, handle, uplo, diag, m, n, a, b);
     verdict outcome;
     fault fault = {0};
     grid *all = cover_of(cover, &outcome, &fault);

@@ -1,7 +1,7 @@
 /* The installation and the machine, for people to read. */
 #include "config.h"
 
-#include "api/objects.h"
+#include "api/communicator.h"
 
 #include "grid/assignment.h"
 #include "grid/teams.h"
@@ -65,9 +65,7 @@ static void print_seating(FILE *file, int rank, seating *s, bool has_teams)
 
 scalift_status scalift_print_info(MPI_Comm comm, FILE *file)
 {
-    comm = mpi_adopt(comm);
-    if (!REQUIRE(mpi_is_running(), "MPI is not running") || !REQUIRE(comm != MPI_COMM_NULL, "comm is null") ||
-        !REQUIRE(!is_intercommunicator(comm), "comm is an intercommunicator"))
+    if (!adopt_communicator(__func__, "comm", &comm))
         return SCALIFT_INVALID_VALUE;
     seating own = {0};
     grid all = {.cols = 1};

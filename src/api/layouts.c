@@ -1,5 +1,5 @@
 /* Grids and matrix descriptors. */
-#include "api/objects.h"
+#include "api/communicator.h"
 
 #include "grid/teams.h"
 #include "interpose/next.h"
@@ -83,10 +83,7 @@ static scalift_status make_grid(const char *function, const scalift_handle *hand
 scalift_status scalift_grid_create(scalift_handle *handle, MPI_Comm comm, int rows, int cols,
                                    scalift_order order, scalift_grid **grid)
 {
-    comm = mpi_adopt(comm);
-    if (!REQUIRE(mpi_is_running(), "MPI is not running; scalift_grid_create_local needs none") ||
-        !REQUIRE(comm != MPI_COMM_NULL, "comm is null") ||
-        !REQUIRE(!is_intercommunicator(comm), "comm is an intercommunicator"))
+    if (!adopt_communicator(__func__, "comm", &comm))
         return SCALIFT_INVALID_VALUE;
     int rank = ranks_of(comm).rank, size = ranks_of(comm).size;
     fault fault = {0};

@@ -54,7 +54,7 @@ void operation_begin_on(call *c, tally *routine, scalift_handle *handle, grid *g
     c->origin.scalar_type_of_16f = handle->scalar_type;
     handle->on_stream.stream = handle->stream;
     /* Waiting for the default stream would make a context on a rank that may need none. */
-    if (handle->is_asynchronous && grid->size == 1 && grid->teams && !handle->is_querying) {
+    if (handle->is_asynchronous && grid->teams && !handle->is_querying) {
         c->terms.asynchronous = &handle->on_stream;
     } else if (handle->backend == BACKEND_CUDA && (handle->stream || handle->device_workspace.data)) {
         c->origin.awaited_device = &handle->device;
@@ -74,30 +74,40 @@ void operation_begin_on(call *c, tally *routine, scalift_handle *handle, grid *g
                  "handle has another device than the one that made the grid");
 }
 
+/* The descriptor whose grid a call takes, or NULL. A grid of several ranks goes first, so that a rank with
+ * one wrong descriptor can still tell the others. */
+static const scalift_matrix *leading_descriptor(descriptors given)
+{
+    const scalift_matrix *found = NULL;
+    for (int i = 0; i < COUNT_OF(given.all); i++) {
+        const scalift_matrix *x = given.all[i];
+        if (x && is_alive(x->grid) && (!found || (found->grid->grid->size == 1 && x->grid->grid->size > 1)))
+            found = x;
+    }
+    return found ? found : given.all[0];
+}
+
 void operation_begin(call *c, tally *routine, scalift_handle *handle, descriptors given,
                      const char *first_name, bool may_be_local)
 {
+    (void)may_be_local;
     static _Thread_local grid no_grid = {.size = 1, .cols = 1};
     no_grid.comm = MPI_COMM_NULL;
-    const scalift_matrix *first = given.all[0];
-    for (int i = 1;
-         i < COUNT_OF(given.all) && !(first && (first->grid ? is_alive(first->grid) : may_be_local)); i++)
-        first = given.all[i] && is_alive(given.all[i]->grid) ? given.all[i] : first;
+    const scalift_matrix *leading = leading_descriptor(given);
     fault lack = {0};
     grid *grid = NULL;
-    if (!is_alive(handle) && !(first && first->grid))
+    if (!is_alive(handle) && !(leading && leading->grid))
         fail(&lack, STATUS_INVALID, "handle %s", fate_of(handle));
-    else if (!first)
+    else if (!leading)
         fail(&lack, STATUS_INVALID, "desc%s is null", first_name);
-    else if (first->grid ? !is_alive(first->grid) : !may_be_local)
-        fail(&lack, STATUS_INVALID, "desc%s's grid %s", first_name, fate_of(first->grid));
-    else if (first->grid && first->grid->comm != MPI_COMM_NULL && !mpi_is_running())
+    else if (leading->grid && !is_alive(leading->grid))
+        fail(&lack, STATUS_INVALID, "desc%s's grid has been destroyed", first_name);
+    else if (leading->grid && leading->grid->comm != MPI_COMM_NULL && !mpi_is_running())
         fail(&lack, STATUS_INVALID, "MPI has been finalized");
     else
-        grid = first->grid ? first->grid->grid : own_grid(handle, &lack);
+        grid = leading->grid ? leading->grid->grid : own_grid(handle, &lack);
     operation_begin_on(c, routine, handle, grid ? grid : &no_grid, first_name,
-                       grid ? first->type : SCALIFT_FLOAT);
-    c->origin.is_local = grid && !first->grid;
+                       grid ? (given.all[0] ? given.all[0] : leading)->type : SCALIFT_FLOAT);
     if (!grid) {
         c->fault = lack;
         c->review.is_invalid = true;
@@ -110,8 +120,9 @@ scalift_status operate(tally *counts, scalift_handle *handle, routine *serve, co
     bool has_vector = x->common.x.name;
     operation_begin(&c, counts, handle, x->given, x->first_name, has_vector);
     if (!has_vector && !x->takes_any_type) {
-        call_require(&c, is_standard(c.type), "desca's type is %s, and must be FP32 or FP64, real or complex",
-                     type_name(c.type));
+        call_require(&c, is_standard(c.type) || (x->takes_half && is_fp16(c.type)),
+                     "desca's type is %s, and must be %sFP32 or FP64, real or complex", type_name(c.type),
+                     x->takes_half ? "FP16, BF16, or " : "");
         follow_compute_type(&c);
     }
     if (x->takes_count)
@@ -157,15 +168,19 @@ descriptor layout_on_grid(call *c, const char *name, const scalift_matrix *matri
         return (descriptor){0};
     if (!call_require(c, !matrix->grid || is_alive(matrix->grid), "desc%s's grid has been destroyed", name))
         return (descriptor){0};
-    if (c->origin.is_local == !matrix->grid)
-        call_require(c, !matrix->grid || matrix->grid->grid == c->grid, "desc%s's grid is not desc%s's", name,
-                     c->origin.first_name);
-    else
-        call_require(c, false,
-                     "desc%s's grid is null, as for a rank's own vector, and another operand has one; all or "
-                     "none must have a grid",
-                     c->origin.is_local ? c->origin.first_name : name);
-    return c->origin.is_local ? replicated(layout_of(matrix)) : layout_of(matrix);
+    const grid *own = matrix->grid ? matrix->grid->grid : NULL;
+    if (!own)
+        call_require(
+            c, c->grid->size == 1,
+            "desc%s's grid is null, as for a rank's own array, and another operand lies on %d ranks; "
+            "for a copy on each of them, use their grid and sources of -1",
+            name, c->grid->size);
+    else if (own != c->grid)
+        call_require(c,
+                     own->size == 1 && c->grid->size == 1 && c->grid->teams &&
+                         same_device(own->teams->device, c->grid->teams->device),
+                     "desc%s's grid is not that of the other operands", name);
+    return own ? layout_of(matrix) : replicated(layout_of(matrix));
 }
 
 void require_same_type(call *c, const char *name, scalift_type type)
@@ -193,27 +208,6 @@ descriptor checked_layout(call *c, const char *name, const scalift_matrix *matri
     return d;
 }
 
-void copy_bytes(call *c, void *to, const void *from, int64_t bytes)
-{
-    whereabouts where = find_whereabouts(to, true);
-    where = where.is_on_device ? where : find_whereabouts(from, true);
-    rectangle_copy copy = contiguous_copy(to, from, bytes);
-    if (!where.is_on_device || where.segment.token)
-        copy_on_host(&copy);
-    else if (device_memory_operations()->wait(where.device, c->origin.stream, &c->fault))
-        device_memory_operations()->copy(where.device, &copy, &c->fault);
-}
-
-scalar fetch_scalar(call *c, const char *name, element_type type, const void *address)
-{
-    scalar stored = ZERO;
-    if (call_require(c, address, "%s is null", name) && require_actual_scalar(c, name, type, address))
-        copy_bytes(c, &stored, address, element_size(type));
-    scalar value = scalar_load(type, &stored);
-    call_note_scalar(c, name, value);
-    return value;
-}
-
 /* A float whose low bits are not zero might be a half with anything after it. */
 scalar fetch_factor(call *c, const char *name, element_type type, compute_type compute, const void *address)
 {
@@ -233,4 +227,10 @@ void require_result(call *c, const char *name, const void *address)
 {
     if (!call_only_measures(c))
         call_require_on_host(c, name, address);
+}
+
+void require_number(call *c, element_type type, const void *result)
+{
+    call_require(c, result || call_only_measures(c), "result is null");
+    require_actual_scalar(c, "result", type, result);
 }

@@ -14,8 +14,8 @@ typedef struct {
     const scalift_matrix *all[5];
 } descriptors;
 
-/* Begins a call on the grid of the first descriptor that has one. If it `may_be_local`, a null grid stands
- * for this rank alone. Where no grid can be found, the call is invalid, and on a grid of this rank alone. */
+/* Begins a call on the grid of the first descriptor that has one. If none has, the call is this
+ * rank's alone. Where no grid can be found, the call is invalid, and on a grid of this rank alone. */
 void operation_begin(call *c, tally *routine, scalift_handle *handle, descriptors given,
                      const char *first_name, bool may_be_local);
 
@@ -25,6 +25,7 @@ typedef struct {
     const char *first_name;
     descriptors given;
     bool takes_any_type; /* so the routine checks the types. One with a vector always does. */
+    bool takes_half;     /* FP16 and BF16, beside the standard types */
     bool takes_info, takes_count;
     int64_t *info, *count;
 } native_arguments;
@@ -71,7 +72,8 @@ void require_same_type(call *c, const char *name, scalift_type type);
 /* Collective if the call was not served. */
 scalift_status operation_end(call *c, scalift_handle *handle, bool is_served);
 
-/* Invalid unless the matrix has the call's grid. On a rank's own grid it has none, and all of it is there. */
+/* Invalid unless the matrix has the call's grid. If that is one rank, any grid of one rank will do, or none.
+ */
 descriptor layout_on_grid(call *c, const char *name, const scalift_matrix *matrix);
 
 /* These also demand the call's type, and the second demands column-major order. */
@@ -79,10 +81,6 @@ descriptor layout_in_any_order(call *c, const char *name, const scalift_matrix *
 descriptor checked_layout(call *c, const char *name, const scalift_matrix *matrix);
 
 stepped_vector vector_of(call *c, operand x, usage usage, int64_t n);
-
-/* These two take host or device memory. */
-scalar fetch_scalar(call *c, const char *name, element_type type, const void *address);
-void copy_bytes(call *c, void *to, const void *from, int64_t bytes);
 
 /* For alpha or beta of a product, which have that type unless the compute type is 16F. */
 scalar fetch_factor(call *c, const char *name, element_type type, compute_type compute, const void *address);
@@ -92,5 +90,8 @@ bool store_result(call *c, void *result, const void *value, int64_t bytes);
 
 /* Refuses an address that is not in host memory, unless the call is a query, which has no results. */
 void require_result(call *c, const char *name, const void *address);
+
+/* For the argument `result`, which store_result writes in host or device memory. */
+void require_number(call *c, element_type type, const void *result);
 
 #endif

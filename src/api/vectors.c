@@ -1,6 +1,8 @@
 /* Levels 1 and 2. */
 #include "api/operation.h"
 
+#include "engine/own_parts.h"
+
 #include <inttypes.h>
 
 static scalift_status describe(const char *function, scalift_vector *vector, const scalift_matrix *matrix,
@@ -44,7 +46,7 @@ stepped_vector vector_of(call *c, operand x, usage usage, int64_t n)
     follow_compute_type(c);
     call_note_part(c, name, "'s is_row", v && v->is_row);
     bool has_step =
-        v && c->origin.is_local && v->is_row && v->matrix.rows == 1 && d.ld <= 0 && d.ld >= -INT32_MAX;
+        v && !v->matrix.grid && v->is_row && v->matrix.rows == 1 && d.ld <= 0 && d.ld >= -INT32_MAX;
     int direction = !has_step || n <= 1 ? 1 : d.ld ? -1 : 0;
     call_require(c, direction || usage == READ, "%s's increment is 0, which only an input's may be", name);
     d.ld = !has_step ? d.ld : d.ld ? -d.ld : 1;
@@ -68,7 +70,7 @@ static void judge_level_2(call *c, int64_t m, int64_t n)
 
 static scalar factor_at(call *c, const char *name, const void *address)
 {
-    return fetch_scalar(c, name, widened(c->type), address);
+    return call_scalar(c, name, widened(c->type), address);
 }
 
 /* A call's two vectors, and once its queue is open, their elements as columns. */
@@ -97,6 +99,13 @@ static bool open_for(call *c, venue_kind kind, vector_pair *v)
     return true;
 }
 
+/* For an element-wise operation, in which no data travels if the vectors lie alike. */
+static bool open_for_elements(call *c, vector_pair *v)
+{
+    view x = v->given[0].stored, y = v->given[1].stored;
+    return call_offer_own_parts(c, !y.operand || views_lie_alike(x, y)) && open_for(c, IN_QUEUE_ON_STREAM, v);
+}
+
 /* Closes the queue if it is open, and says whether the call has been served. */
 static bool finish_writing(call *c, const vector_pair *v)
 {
@@ -111,9 +120,8 @@ static bool finish_writing(call *c, const vector_pair *v)
 static bool sum(call *c, const arguments *x, task_kind kind)
 {
     vector_pair v = read_pair(c, x, READ, x->n, READ, x->n);
-    call_require(c, x->result || call_only_measures(c), "result is null");
     element_type type = kind == TASK_DOT ? widened(c->type) : real_type(widened(c->type));
-    require_actual_scalar(c, "result", type, x->result);
+    require_number(c, type, x->result);
     if (!open_for(c, IN_QUEUE, &v))
         return false;
     scalar value =
@@ -151,7 +159,7 @@ static bool serve_axpy(call *c, const arguments *x)
 {
     scalar factor = factor_at(c, "alpha", x->alpha);
     vector_pair v = read_pair(c, x, READ, x->n, WRITTEN, x->n);
-    if (open_for(c, IN_QUEUE_ON_STREAM, &v))
+    if (open_for_elements(c, &v))
         engine_vector_update(c->grid, v.queue, factor, v.x, ONE, v.y);
     return finish_writing(c, &v);
 }
@@ -160,7 +168,7 @@ static bool serve_scal(call *c, const arguments *x)
 {
     scalar factor = factor_at(c, "alpha", x->alpha);
     vector_pair v = read_pair(c, x, WRITTEN, x->n, READ, 0);
-    if (open_for(c, IN_QUEUE_ON_STREAM, &v))
+    if (open_for_elements(c, &v))
         engine_vector_update(c->grid, v.queue, ZERO, NO_VIEW, factor, v.x);
     return finish_writing(c, &v);
 }
@@ -168,7 +176,7 @@ static bool serve_scal(call *c, const arguments *x)
 static bool serve_vector_copy(call *c, const arguments *x)
 {
     vector_pair v = read_pair(c, x, READ, x->n, REPLACED, x->n);
-    if (open_for(c, IN_QUEUE_ON_STREAM, &v))
+    if (open_for_elements(c, &v))
         engine_vector_update(c->grid, v.queue, ONE, v.x, ZERO, v.y);
     return finish_writing(c, &v);
 }
@@ -177,7 +185,7 @@ static bool serve_swap(call *c, const arguments *x)
 {
     vector_pair v = read_pair(c, x, WRITTEN, x->n, WRITTEN, x->n);
     call_allow_in_place(c, v.given[0].stored, v.given[1].stored);
-    if (open_for(c, IN_QUEUE_ON_STREAM, &v))
+    if (open_for_elements(c, &v))
         engine_vector_swap(c->grid, v.queue, v.x, v.y);
     return finish_writing(c, &v);
 }

@@ -77,6 +77,14 @@ void call_wait_for_program(call *c)
         }
 }
 
+/* Collective. The ranks that had hoped to return at once must wait, because another cannot. */
+static verdict wait_after_all(call *c)
+{
+    if (c->review.offers_own_parts)
+        call_wait_for_program(c);
+    return grid_vote(c->grid, c->fault.status, NULL, 0);
+}
+
 /* Comes before anything that depends on the arguments, so that all ranks go on to take the same steps. A rank
  * that owns nothing may pass no array, and learns here that the others' are on the device. A rank that is
  * told not to offload still votes, because the others may have other settings. */
@@ -90,10 +98,14 @@ static bool agree_on_call(call *c)
         LEAST_DIGEST,
         NEGATED_GREATEST_DIGEST,
         LEAST_ROUTINE,
-        NEGATED_GREATEST_ROUTINE
+        NEGATED_GREATEST_ROUTINE,
+        ALL_OFFER_OWN_PARTS,
+        NONE_OFFERS_OWN_PARTS
     };
     int64_t routine = (uint32_t)hash_text(EMPTY_HASH, c->tally->name);
-    call_wait_for_program(c);
+    bool offers = c->review.offers_own_parts;
+    if (!offers)
+        call_wait_for_program(c);
     call_check_lengths(c);
     int64_t minima[] = {[ALL_ON_HOST] = !own_device_array(c),
                         !call_find_overlaps(c),
@@ -102,7 +114,9 @@ static bool agree_on_call(call *c)
                         c->terms.digest,
                         -(int64_t)c->terms.digest,
                         routine,
-                        -routine};
+                        -routine,
+                        offers,
+                        !offers};
     if (!c->origin.is_native)
         choice_fill_ballot(c, minima);
     verdict outcome = (c->origin.is_native ? grid_first_vote : grid_vote)(c->grid, c->fault.status, minima,
@@ -120,6 +134,9 @@ static bool agree_on_call(call *c)
         outcome.status = STATUS_MISMATCH;
         call_explain_mismatch(c);
     }
+    c->is_enqueued = outcome.status == STATUS_OK && minima[ALL_OFFER_OWN_PARTS];
+    if (outcome.status == STATUS_OK && !c->is_enqueued && !minima[NONE_OFFERS_OWN_PARTS])
+        outcome = wait_after_all(c);
     c->review.has_bad_data = !minima[ALL_PASS_SCREENS];
     if (!call_passes(c, outcome) || (c->choice.prospect == CANNOT_GAIN && !c->review.has_bad_data))
         return false;
@@ -162,6 +179,15 @@ bool call_enqueues(call *c)
         c->is_enqueued = c->terms.has_device_array = true;
     }
     return c->is_enqueued;
+}
+
+bool call_offer_own_parts(call *c, bool can_stay_apart)
+{
+    if (!can_stay_apart || !c->terms.asynchronous || c->grid->size == 1 || c->stage != STAGE_ALONE)
+        return true;
+    call_find_overlaps(c);
+    c->review.offers_own_parts = call_is_sound(c) && has_parts_on_device(c->grid->teams, &c->terms);
+    return call_join_grid(c);
 }
 
 bool call_passes_with_device(call *c, verdict outcome)

@@ -13,16 +13,6 @@ bool call_require_on_host(call *c, const char *name, const void *address)
                                                  "%s must be in host memory", name));
 }
 
-scalar call_scalar(call *c, const char *name, element_type type, const void *address)
-{
-    if (!c->origin.is_native)
-        return scalar_load(type, address);
-    bool is_valid = call_require_on_host(c, name, address) && require_actual_scalar(c, name, type, address);
-    scalar value = is_valid ? scalar_load(type, address) : ONE;
-    call_note_scalar(c, name, value);
-    return value;
-}
-
 void call_require_list(call *c, const char *name, const void *address, int64_t count, int64_t size)
 {
     if (!c->origin.is_native || count <= 0 || !call_is_sound(c) || call_only_measures(c) ||
@@ -83,6 +73,8 @@ static bool has_whole_lists(const call *c, const step_list *list)
 bool call_read_list(call *c, const step_list *list, void *all)
 {
     size_t bytes = (size_t)(list->count * size_in(list));
+    if (c->terms.asynchronous) /* a copy on the stream may still be writing the list */
+        call_wait_for_program(c);
     if (has_whole_lists(c, list) && all && bytes && !call_only_measures(c)) {
         memcpy(all, list->data, bytes);
         call_note(c, list->are_pivots ? "the checksum of ipiv" : "the checksum of tau",

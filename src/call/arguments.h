@@ -3,6 +3,7 @@
 #define SCALIFT_ARGUMENTS_H
 
 #include "call/descriptor.h"
+#include "call/scalars.h"
 
 /* They have LAPACK's names. What a routine does not take is zero, and such a matrix has no name. */
 typedef struct {
@@ -18,9 +19,8 @@ typedef struct {
 /* Checks the arguments of a call that has started, decides whether to serve it, and says whether it has. */
 typedef bool routine(call *c, const arguments *x);
 
-/* Under ScaLAPACK's names, the next three find no fault. The first says whether the address may be used. */
+/* Under ScaLAPACK's names, the next two find no fault. The first says whether the address may be used. */
 bool call_require_on_host(call *c, const char *name, const void *address);
-scalar call_scalar(call *c, const char *name, element_type type, const void *address);
 
 /* For so many results or inputs of that size, which every rank has. A workspace query needs none. */
 void call_require_list(call *c, const char *name, const void *address, int64_t count, int64_t size);

@@ -25,7 +25,6 @@ typedef struct {
     bool has_wide_integers; /* its pivots have 64 bits, though it is not native */
     bool is_proof;          /* it is the library's own, and tries a path out */
     bool ranks_compute;     /* its handle is for the CPU, where each rank plays a device */
-    bool is_local;          /* its operands are this rank's own, and have no grid */
     bool is_collective;     /* all ranks are sure to call, so even an invalid call can go to the vote */
     bool may_be_on_device;  /* its arrays */
     void *const *stream;    /* of the work that it must follow; NULL for all of the device's */
@@ -59,7 +58,8 @@ typedef struct {
     int sole_owner;        /* the one rank that holds all operands so far, or -1 */
     screen screens[3];
     int screen_count;
-    bool has_bad_data; /* it has failed a screen on some rank */
+    bool has_bad_data;     /* it has failed a screen on some rank */
+    bool offers_own_parts; /* this rank could put its share of the work on its stream */
 } call_review;
 
 typedef enum {
@@ -85,6 +85,14 @@ typedef struct {
     int64_t count; /* of the eigenvalues */
 } call_answer;
 
+typedef enum { FACTOR_ALPHA, FACTOR_BETA, FACTOR_COUNT } factor_id;
+
+/* A factor that stays in device memory. */
+typedef struct {
+    const void *address; /* NULL if the factor has been read */
+    element_type type;
+} unread_factor;
+
 struct call {
     element_type type;
     tally *tally;
@@ -98,6 +106,7 @@ struct call {
 
     enum { STAGE_ALONE, STAGE_JOINED, STAGE_OUTPUT_LOST } stage;
     bool is_enqueued; /* on the stream, for which it has not waited */
+    unread_factor unread_factors[FACTOR_COUNT];
     bool holds_exceptions;
     fenv_t programs_exceptions;
     grid *grid;
@@ -208,6 +217,18 @@ bool call_is_tridiagonal(call *c, view a);
 /* Local. Takes the place of call_join_grid, and says so, if the call is asynchronous and all its arrays lie
  * on the device. It waits after all if it is then opened for work that cannot go to the stream. */
 bool call_enqueues(call *c);
+
+/* For a call on several ranks in which no rank needs another's data; `can_stay_apart` says whether this is
+ * one. An asynchronous rank joins the grid here, and any other joins it later as usual, so nothing may be
+ * noted afterwards. If all ranks are asynchronous and have their arrays on their devices, none waits for its
+ * stream. Returns false if the call is not served. */
+bool call_offer_own_parts(call *c, bool can_stay_apart);
+
+/* Whether all ranks have made that offer. Each then works on its own parts, as a lone rank would. */
+static inline bool call_works_on_own_parts(const call *c)
+{
+    return c->is_enqueued && c->grid->size > 1;
+}
 
 /* Local. Until the program's earlier work on the call's device arrays has finished. */
 void call_wait_for_program(call *c);

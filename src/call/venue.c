@@ -131,7 +131,9 @@ static ending close_queue(call *c)
 {
     local_queue *w = &c->venue.queue;
     local_queue_close(w);
-    return (ending){grid_vote(c->grid, c->fault.status, NULL, 0), w->has_written, w->moved};
+    int64_t none_has_written = !w->has_written;
+    verdict outcome = grid_vote(c->grid, c->fault.status, &none_has_written, 1);
+    return (ending){outcome, !none_has_written, w->moved};
 }
 
 bool call_close(call *c)

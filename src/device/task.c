@@ -153,7 +153,8 @@ transform_call task_as_transform(const task *work)
                             .real_diagonal = a->form == FORM_HERMITIAN,
                             .diagonal = a->stored.low != -AXIS_UNBOUNDED ? kept.low : kept.high,
                             .alpha = factor_for(work->alpha, *c),
-                            .beta = factor_for(work->beta, *c)};
+                            .beta = factor_for(work->beta, *c),
+                            .factors = operand_data(&work->b)};
 }
 
 static strided repeated(const view *v, bool is_read)

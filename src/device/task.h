@@ -19,7 +19,7 @@ enum { CUT = 8 };
 typedef enum {
     TASK_COPY,      /* makes the task's `copies`, and nothing else */
     TASK_TRANSFORM, /* makes the copies. Then c = alpha a + beta c where a is stored. A Hermitian diagonal
-                       becomes real */
+                       becomes real. If there is a b, its two complex FP64 elements are alpha and beta */
     TASK_GEMM,      /* c = alpha a b + beta c */
     TASK_TRSM,      /* c = alpha inv(a) c, for triangular a */
     TASK_TRMM,      /* c = alpha a c, for triangular a */

@@ -10,6 +10,7 @@ typedef struct {
     bool transpose, conjugate, real_diagonal;
     int64_t diagonal; /* i - j on it */
     scalar alpha, beta;
+    const scalar *factors; /* in device memory, in place of those two; or NULL */
 } transform_call;
 
 #endif

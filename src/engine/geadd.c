@@ -38,7 +38,6 @@ static void take_buffers(pipeline *p, void *state, int64_t side)
 void engine_geadd(pipeline *p, scalar alpha, view from, scalar beta, view to)
 {
     if (to.space == IN_DEVICE) {
-        from.space = IN_DEVICE;
         pipeline_run(p, (task){TASK_TRANSFORM, alpha, beta, .a = view_shaped_like(from, to), .c = to});
         return;
     }

@@ -15,6 +15,9 @@ product_shape shape_of(const product *x);
 
 void multiply_resident(pipeline *p, const product *x);
 
+/* The whole of a symmetric or Hermitian matrix, in a new tile. The caller's other triangle is no scratch. */
+view completed_copy(pipeline *p, view triangle);
+
 typedef struct {
     product whole;
     product_shape shape;

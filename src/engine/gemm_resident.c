@@ -13,8 +13,7 @@ static void multiply_block(pipeline *p, const product *x, range rows, range cols
                        view_col_panel(x->terms[t].b, cols), t ? ONE : beta, target);
 }
 
-/* The caller's other triangle is no scratch. */
-static view completed_copy(pipeline *p, view triangle)
+view completed_copy(pipeline *p, view triangle)
 {
     view lower = view_is_lower(triangle) ? triangle : view_mirrored(triangle),
          whole = new_tile(p, view_plain(lower.type), view_rows(lower), view_cols(lower));

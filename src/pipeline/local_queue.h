@@ -23,7 +23,7 @@ struct local_queue {
     char *buffers[MAX_SCRATCH_BUFFERS];
     int used_buffers;
     int64_t used_bytes;
-    bool has_written; /* to the program's arrays, on some rank. Whoever runs the tasks sets this */
+    bool has_written; /* to the program's arrays. Whoever runs the tasks sets this */
     traffic moved;
 };
 

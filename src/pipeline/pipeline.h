@@ -117,7 +117,9 @@ pipeline *pipeline_open(const grid *grid, call_terms *terms, const pipeline_requ
 /* Local. The device workspace with which that call would have all that it wants; 0 unless this rank leads. */
 int64_t pipeline_measure(const grid *grid, call_terms *terms, const pipeline_request *request, fault *fault);
 
-/* Whether the grid is one rank, with all its arrays on its device and within the reach of BLAS's integers. */
+/* Whether all that this rank holds of the arrays is on its device, and within the reach of BLAS's integers.
+ * The second also demands a grid of one rank. */
+bool has_parts_on_device(const teams *teams, const call_terms *terms);
 bool can_work_in_place(const teams *teams, const call_terms *terms);
 
 /* The operand as a tile, if the call works in place; else unchanged. */

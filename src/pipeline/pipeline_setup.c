@@ -156,13 +156,19 @@ static bool has_only_plain_arrays(const call_terms *terms)
     return are_plain;
 }
 
+bool has_parts_on_device(const teams *teams, const call_terms *terms)
+{
+    bool has = true;
+    for (const user_array *a = terms->arrays; a < terms->arrays + terms->array_count; a++)
+        has &= (view_is_empty(a->window) || !local_bytes(&a->window) ||
+                is_on_this_device(&a->where, teams->backend, teams->device)) &&
+               !a->is_overwritten && a->window.ld <= INT_MAX && a->window.cols.window.length <= INT_MAX;
+    return has;
+}
+
 bool can_work_in_place(const teams *teams, const call_terms *terms)
 {
-    bool can = teams->count == 1 && teams->largest == 1;
-    for (const user_array *a = terms->arrays; a < terms->arrays + terms->array_count; a++)
-        can &= (view_is_empty(a->window) || is_on_this_device(&a->where, teams->backend, teams->device)) &&
-               !a->is_overwritten && a->window.ld <= INT_MAX && a->window.cols.window.length <= INT_MAX;
-    return can;
+    return teams->count == 1 && teams->largest == 1 && has_parts_on_device(teams, terms);
 }
 
 static needs needs_of(const grid *grid, call_terms *terms, const pipeline_request *request,

@@ -4,6 +4,7 @@
 
 #include "call/choice.h"
 #include "engine/geadd.h"
+#include "engine/own_parts.h"
 #include "grid/teams.h"
 #include "policy/cost.h"
 #include "staging/redistribute.h"
@@ -13,18 +14,25 @@
 typedef struct {
     scalar alpha, beta;
     view from, to;
+    device_factors factors;
 } addition;
 
 static void add(pipeline *p, void *problem)
 {
     const addition *x = problem;
-    engine_geadd(p, x->alpha, x->from, x->beta, pipeline_in_place(p, x->to));
+    view from = pipeline_in_place(p, x->from), to = pipeline_in_place(p, x->to);
+    if (has_device_factors(&x->factors))
+        add_with_factors(p, x->alpha, from, x->beta, to, &x->factors);
+    else
+        engine_geadd(p, x->alpha, from, x->beta, to);
 }
 
 static bool sum_on_device(call *c, scalar alpha, view from, scalar beta, view to)
 {
-    return call_run(c,
-                    (pipeline_request){add, &(addition){alpha, beta, from, to}, .can_work_in_place = true});
+    addition problem = {alpha, beta, from, to, call_device_factors(c)};
+    if (call_works_on_own_parts(c))
+        problem.from = part_held(from), problem.to = part_held(to);
+    return call_run(c, (pipeline_request){add, &problem, .can_work_in_place = true});
 }
 
 static bool lies_on_own_device(const call *c, view v)
@@ -65,9 +73,12 @@ bool serve_sum(call *c, scalar alpha, view from, scalar beta, view to)
     call_limit_result(c, to);
     if (from.operand != to.operand)
         call_allow_in_place(c, from, to);
-    bool does_nothing = view_is_empty(to) || (scalar_is(alpha, 0) && scalar_is(beta, 1));
+    bool does_nothing = view_is_empty(to) || (scalar_is(alpha, 0) && scalar_is(beta, 1) &&
+                                              !c->unread_factors[FACTOR_BETA].address);
     bool is_local = does_nothing || scalar_is(alpha, 0) || views_are_aligned(from, to);
     call_note_consequence(c, does_nothing + is_local);
+    if (!call_offer_own_parts(c, is_local && !view_is_lower(to) && !view_is_upper(to)))
+        return false;
     if (call_enqueues(c))
         return does_nothing ? call_open(c, IN_QUEUE_ON_STREAM, NULL) && call_close(c)
                             : sum_on_device(c, alpha, from, beta, to);
@@ -98,8 +109,8 @@ bool serve_sum(call *c, scalar alpha, view from, scalar beta, view to)
 
 static bool serve_addition(call *c, const arguments *x, bool is_trapezoid)
 {
-    scalar alpha = call_scalar(c, "alpha", c->type, x->alpha),
-           beta = call_scalar(c, "beta", c->type, x->beta);
+    scalar alpha = call_factor(c, FACTOR_ALPHA, c->type, x->alpha),
+           beta = call_factor(c, FACTOR_BETA, c->type, x->beta);
     double side = (double)smaller(x->m, x->n);
     bool is_clipped = is_trapezoid && (ascii_upper(x->uplo) == 'L' ? x->m < x->n : x->n < x->m);
     if (!call_may_gain(c, work_of_copy((is_clipped ? side * side : (double)x->m * (double)x->n) -
@@ -109,6 +120,8 @@ static bool serve_addition(call *c, const arguments *x, bool is_trapezoid)
     view target = call_operand(c, x->c, WRITTEN, 'N', x->m, x->n);
     if (is_trapezoid)
         target = view_triangle(target, call_option(c, "uplo", x->uplo, "UL"));
+    call_allow_in_place(c, source, target);
+    call_settle_factors(c, &alpha, &beta);
     return serve_sum(c, alpha, source, beta, target);
 }
 
@@ -133,6 +146,13 @@ bool serve_conversion(call *c, conversion x)
 {
     call_allow_in_place(c, x.a, x.c);
     call_allow_in_place(c, x.b, x.c);
-    return (call_enqueues(c) || call_join_grid(c)) &&
-           (view_is_empty(x.c) || call_run(c, (pipeline_request){convert, &x, .can_work_in_place = true}));
+    bool can_stay_apart = (view_is_empty(x.a) || views_lie_alike(x.a, x.c)) &&
+                          (view_is_empty(x.b) || views_lie_alike(x.b, x.c));
+    if (!call_offer_own_parts(c, can_stay_apart) || !(call_enqueues(c) || call_join_grid(c)))
+        return false;
+    if (view_is_empty(x.c))
+        return true;
+    if (call_works_on_own_parts(c))
+        x.a = part_held(x.a), x.b = part_held(x.b), x.c = part_held(x.c);
+    return call_run(c, (pipeline_request){convert, &x, .can_work_in_place = true});
 }

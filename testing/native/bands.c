@@ -5,7 +5,7 @@
 #include <float.h>
 #include <math.h>
 
-static element_type type;
+static element_type type, wide; /* of the matrix, and of the scalars and results */
 
 #define EXPECT_SUCCESS(call) EXPECT(!(call), "%s: %s", h->replay, scalift_last_error())
 
@@ -18,8 +18,8 @@ static void run_laset(const habitat *h)
 {
     int m = draw_length(h), n = draw_length(h);
     char uplo = roll_letter(h->dice, "ULA");
-    double complex alpha = draw_factor(h->dice, type), beta = draw_factor(h->dice, type), stored[2];
-    encode(type, alpha, &stored[0]), encode(type, beta, &stored[1]);
+    double complex alpha = draw_factor(h->dice, wide), beta = draw_factor(h->dice, wide), stored[2];
+    encode(wide, alpha, &stored[0]), encode(wide, beta, &stored[1]);
     specimen a = specimen_draw(h, type, m, n, uplo == 'A' ? POISON : RANDOM, false);
     EXPECT_SUCCESS(scalift_laset(test_handle(), uplo, m, n, &stored[0], &stored[1], PASS(a)));
     for (int e = 0; e < m * n; e++) {
@@ -32,8 +32,8 @@ static void run_laset(const habitat *h)
 static void run_shift(const habitat *h)
 {
     int n = draw_length(h);
-    double complex alpha = draw_factor(h->dice, type), stored;
-    encode(type, alpha, &stored);
+    double complex alpha = draw_factor(h->dice, wide), stored;
+    encode(wide, alpha, &stored);
     specimen a = specimen_draw(h, type, n, n, RANDOM, false);
     EXPECT_SUCCESS(scalift_shift(test_handle(), n, &stored, PASS(a)));
     for (int i = 0; i < n; i++)
@@ -49,7 +49,7 @@ static void run_trace(const habitat *h)
     EXPECT_SUCCESS(scalift_trace(test_handle(), n, PASS(a), &stored));
     for (int i = 0; i < n; i++)
         sum += a.values[i + i * n];
-    EXPECT(is_rounding_of(type, decode(type, &stored), sum, h->is_exact ? 0 : 4 * n * DBL_EPSILON),
+    EXPECT(is_rounding_of(wide, decode(wide, &stored), sum, h->is_exact ? 0 : 4 * n * DBL_EPSILON),
            "%s: trace", h->replay);
     specimen_check(h, &a, "a");
 }
@@ -76,13 +76,15 @@ static double norm_of(const specimen *a, char form, char uplo, char norm)
     return norm == 'F' || norm == 'E' ? sqrt(squares) : largest;
 }
 
-static scalift_status measure(const specimen *a, char form, char uplo, char norm, double *result)
+static scalift_status measure(const habitat *h, const specimen *a, char form, char uplo, char norm,
+                              double *result)
 {
-    double stored = -1;
-    scalift_status status = form == 'G' ? scalift_lange(test_handle(), norm, a->m, a->n, PASS(*a), &stored)
-                                        : (form == 'S' ? scalift_lansy : scalift_lanhe)(
-                                              test_handle(), norm, uplo, a->n, PASS(*a), &stored);
-    *result = creal(decode(real_type(type), &stored));
+    number stored = number_draw(h, real_type(wide), -1);
+    scalift_status status =
+        form == 'G' ? scalift_lange(test_handle(), norm, a->m, a->n, PASS(*a), stored.cell.data)
+                    : (form == 'S' ? scalift_lansy : scalift_lanhe)(test_handle(), norm, uplo, a->n, PASS(*a),
+                                                                    stored.cell.data);
+    *result = creal(number_free(&stored));
     return status;
 }
 
@@ -93,8 +95,8 @@ static void run_norm(const habitat *h)
     int m = draw_length(h), n = form == 'G' ? draw_length(h) : m;
     specimen a = specimen_draw(h, type, m, n, RANDOM, false);
     double got, wanted = norm_of(&a, form, uplo, norm);
-    EXPECT_SUCCESS(measure(&a, form, uplo, norm, &got));
-    EXPECT(fabs(got - wanted) <= (epsilon_of(type) + (m + n) * DBL_EPSILON) * wanted,
+    EXPECT_SUCCESS(measure(h, &a, form, uplo, norm, &got));
+    EXPECT(fabs(got - wanted) <= (epsilon_of(wide) + (m + n) * DBL_EPSILON) * wanted,
            "%s: norm %c of form %c is %.17g, not %.17g", h->replay, norm, form, got, wanted);
     specimen_check(h, &a, "a");
 }
@@ -103,19 +105,21 @@ static void run_norm(const habitat *h)
 static void run_extreme_norm(const habitat *h)
 {
     int n = roll(h->dice, 1, 60), place = roll(h->dice, 0, n - 1),
-        exponent = real_type(type) == TYPE_S ? 110 : 1000;
+        exponent = type == TYPE_HALF           ? 14
+                   : real_type(wide) == TYPE_S ? 110
+                                               : 1000;
     char form = roll_letter(h->dice, "GSH"), norm = roll_letter(h->dice, "M1IF");
     double size = ldexp(1, roll(h->dice, 0, 1) ? exponent : -exponent),
            odd = (double[]){size, NAN, INFINITY}[roll(h->dice, 0, 2)], got,
            wanted = isfinite(odd) ? size * (norm == 'M' ? 1 : n) : odd;
     double complex stored[2];
-    encode(type, size, &stored[0]), encode(type, odd, &stored[1]);
+    encode(wide, size, &stored[0]), encode(wide, odd, &stored[1]);
     specimen a = specimen_draw(h, type, n, n, POISON, false);
     EXPECT_SUCCESS(scalift_laset(test_handle(), 'A', n, n, stored, stored, PASS(a)));
     EXPECT_SUCCESS(scalift_laset(test_handle(), 'A', 1, 1, stored, &stored[1], a.local.data, a.i + place, a.j,
                                  &a.layout));
-    EXPECT_SUCCESS(measure(&a, form, 'L', norm, &got));
-    EXPECT(isnan(odd) ? isnan(got) : got == wanted || fabs(got / wanted - 1) <= 4 * epsilon_of(type),
+    EXPECT_SUCCESS(measure(h, &a, form, 'L', norm, &got));
+    EXPECT(isnan(odd) ? isnan(got) : got == wanted || fabs(got / wanted - 1) <= 4 * epsilon_of(wide),
            "%s: norm %c is %g, not %g", h->replay, norm, got, wanted);
     EXPECT_SUCCESS(scalift_laset(test_handle(), 'A', n, n, stored, stored, PASS(a)));
     for (int e = 0; e < n * n; e++)
@@ -162,7 +166,8 @@ static void run_case(dice *d, const char *routine, const char *replay)
                                                    run_norm,  run_extreme_norm, run_indices};
     habitat h;
     if (habitat_draw(&h, d, replay)) {
-        type = (element_type)roll(d, TYPE_S, TYPE_Z);
+        type = (element_type[]){TYPE_S, TYPE_D, TYPE_C, TYPE_Z, TYPE_HALF, TYPE_BFLOAT}[roll(d, 0, 5)];
+        wide = type == TYPE_HALF || type == TYPE_BFLOAT ? TYPE_S : type;
         all[roll(d, 0, COUNT_OF(all) - 1)](&h);
     }
     habitat_free(&h);

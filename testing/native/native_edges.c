@@ -70,8 +70,6 @@ static void bad_arguments(void)
     EXPECT_INVALID("-1 rows", scalift_geadd(h, 'N', -1, N, &one, WHOLE(s, 0), &zero, WHOLE(s, 2)));
     EXPECT_INVALID("alpha is null",
                    scalift_geadd(h, 'N', N, N, my_rank == 2 ? NULL : &one, WHOLE(s, 0), &zero, WHOLE(s, 2)));
-    EXPECT_INVALID("alpha must be in host memory",
-                   scalift_geadd(h, 'N', N, N, s.x[0].data, WHOLE(s, 0), &zero, WHOLE(s, 2)));
     EXPECT_INVALID("different arguments",
                    scalift_syrk(h, 'L', 'N', N - (my_rank == 1), N, &one, WHOLE(s, 0), &zero, WHOLE(s, 2)));
     EXPECT_INVALID("descc is null",

@@ -248,6 +248,9 @@ engine_tests() {
     check "$1/bands/1-rank" sweep 1 "$programs/native/bands" 0 600
     check "$1/bands/4-ranks" sweep 4 "$programs/native/bands" 10000 600
     scenarios "$1" 1 native/asynchronous
+    check "$1/asynchronous/own-parts/3-ranks" launch 3 "$programs/native/asynchronous" own-parts
+    check "$1/streamed/1-rank" sweep 1 "$programs/native/streamed" 0 1000
+    check "$1/streamed/4-ranks" sweep 4 "$programs/native/streamed" 10000 400
     check "$1/without-mpi" timeout 60 "$programs/process/without_mpi"
     [[ $1 = cuda ]] || check host/without-mpi/outlive launch 1 "$programs/process/without_mpi" outlive
     check "$1/overlaps/1-rank" sweep 1 "$programs/native/overlaps" 0 300

@@ -193,6 +193,7 @@ static void keep_path(int level, const char *routine, const char *message)
 
 void watch_paths(void)
 {
+    last_path[0] = 0;
     logger_set_callback(keep_path);
     logger_set_mask(1 << (LOG_PATH - 1));
 }

@@ -17,7 +17,9 @@ void host_transform(const task *work)
 {
     const view *from = &work->a, *to = &work->c;
     transform_call call = task_as_transform(work);
-    blend how = {.alpha = call.alpha, .beta = call.beta, .conjugate = call.conjugate};
+    blend how = {.alpha = call.factors ? call.factors[0] : call.alpha,
+                 .beta = call.factors ? call.factors[1] : call.beta,
+                 .conjugate = call.conjugate};
     for (int64_t j = 0; j < from->cols.window.length; j++) {
         int64_t end = smaller(from->rows.window.length, j + call.kept.high + 1);
         for (int64_t i = larger(0, j + call.kept.low), run; i < end; i += run) {

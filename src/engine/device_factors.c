@@ -1,0 +1,71 @@
+#include "engine/device_factors.h"
+
+#include "engine/gemm_jobs.h"
+#include "engine/trsm.h"
+#include "matrix/tiling.h"
+#include "support/arithmetic.h"
+
+/* Of the block of a product that is made aside. */
+enum { BLOCK_SIDE = 4096, BLOCK_AREA = BLOCK_SIDE * BLOCK_SIDE };
+
+static void place_factor(pipeline *p, scalar named, view element, view place)
+{
+    pipeline_run(p, scaled_copy(element.data && !scalar_is(named, 0) ? ONE : named, element, place));
+}
+
+/* The column that TASK_TRANSFORM takes. It is a copy, since a factor may be an element of the result. */
+static view placed_factors(pipeline *p, scalar alpha, scalar beta, const device_factors *f)
+{
+    view column = new_tile(p, view_plain(TYPE_Z), 2, 1);
+    place_factor(p, alpha, f->alpha, view_row_panel(column, (range){0, 1}));
+    place_factor(p, beta, f->beta, view_row_panel(column, (range){1, 1}));
+    return column;
+}
+
+static void add_in(pipeline *p, view factors, view from, view to)
+{
+    pipeline_run(p, (task){TASK_TRANSFORM, .a = view_shaped_like(from, to), .b = factors, .c = to});
+}
+
+void add_with_factors(pipeline *p, scalar alpha, view from, scalar beta, view to, const device_factors *f)
+{
+    add_in(p, placed_factors(p, alpha, beta, f), from, to);
+}
+
+/* Scaling last gives zeros for a zero alpha, whatever the triangle holds. */
+void apply_triangle_with_factors(pipeline *p, task_kind kind, view a, view b, const device_factors *f)
+{
+    view factors = placed_factors(p, ONE, ZERO, f);
+    engine_triangular(p, kind, ONE, a, b);
+    add_in(p, factors, b, b);
+}
+
+static void add_term(pipeline *p, const term *t, view factors, view aside, view c)
+{
+    view a = is_symmetric(t->a) ? completed_copy(p, t->a) : t->a;
+    for (range cols = {0, view_cols(aside)}; cols.start < view_cols(c); cols.start += cols.length) {
+        range stored = view_stored_rows(view_col_panel(c, cols));
+        for (int64_t start = stored.start; start < range_end(stored); start += view_rows(aside)) {
+            range rows = {start, smaller(view_rows(aside), range_end(stored) - start)};
+            view block = view_block(c, rows, cols), sum = tile_for(block, aside);
+            multiply_tiles(p, ONE, view_row_panel(a, rows), view_col_panel(t->b, cols), ZERO, sum);
+            add_in(p, factors, sum, block);
+        }
+    }
+}
+
+void multiply_with_factors(pipeline *p, product x, const device_factors *f)
+{
+    view factors[MAX_TERMS] = {placed_factors(p, x.terms[0].alpha, x.beta, f)};
+    if (x.count > 1) {
+        device_factors second = {x.c.form == FORM_HERMITIAN ? view_conjugated(f->alpha) : f->alpha};
+        factors[1] = placed_factors(p, x.terms[1].alpha, ONE, &second);
+    }
+    /* Half of a block on a triangle's diagonal is wasted, so a triangle goes by narrow panels. */
+    int64_t widest = is_triangle(x.c) ? FAST_DEPTH : larger(BLOCK_SIDE, BLOCK_AREA / view_rows(x.c)),
+            width = smaller(widest, view_cols(x.c));
+    view aside =
+        new_tile(p, x.c, smaller(rounded_down(larger(BLOCK_AREA / width, CUT), CUT), view_rows(x.c)), width);
+    for (int t = 0; t < x.count; t++)
+        add_term(p, &x.terms[t], factors[t], aside, x.c);
+}
