@@ -70,6 +70,7 @@ KERNELS = \
 	kernels/copy_band.cu \
 	kernels/map.cu \
 	kernels/merge.cu \
+	kernels/pack.cu \
 	kernels/panel_qr.cu \
 	kernels/permute.cu \
 	kernels/pivoted_panel.cu \
@@ -78,7 +79,8 @@ KERNELS = \
 	kernels/substitute.cu \
 	kernels/symmetric_product.cu \
 	kernels/transform.cu
-KERNEL_INCLUDES = kernels/grid.cuh kernels/instructions.cuh kernels/kernels.h kernels/number.cuh kernels/warp.cuh
+KERNEL_INCLUDES = kernels/elements.cuh kernels/grid.cuh kernels/instructions.cuh \
+	kernels/kernels.h kernels/number.cuh kernels/warp.cuh
 if HAVE_NCCL
 libscalift_cuda_la_SOURCES += src/device/cuda/nccl.c
 endif

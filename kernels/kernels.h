@@ -5,6 +5,7 @@
 #include "device/copy_call.h"
 #include "device/eigen_call.h"
 #include "device/map_call.h"
+#include "device/pack_call.h"
 #include "device/pivoting_call.h"
 #include "device/transform_call.h"
 #include "layout/strided.h"
@@ -52,6 +53,7 @@ cudaError_t kernel_check_architecture(void);
 
 cudaError_t kernel_map(const map_call *call, cudaStream_t stream);
 cudaError_t kernel_finish(const map_call *call, cudaStream_t stream);
+cudaError_t kernel_pack(const pack_call *call, cudaStream_t stream);
 
 /* The greatest order of a real triangle; half of it for a complex one. */
 enum { SUBSTITUTED_REALS = 64 };

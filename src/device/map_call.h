@@ -13,7 +13,7 @@ typedef enum {
     MAP_RELU,          /* c = max(a, 0) */
     MAP_STEP,          /* c = 1 where a > 0, else 0 */
     MAP_GELU,          /* c = gelu(a), by way of tanh */
-    MAP_RELU_GRADIENT, /* c = a where b > 0, else 0 */
+    MAP_RELU_GRADIENT, /* c = a where b > 0, else 0. With a b_shift, b is a mask of bits */
     MAP_GELU_GRADIENT, /* c = a gelu'(b) */
 
     /* These make one column. */
@@ -27,6 +27,9 @@ typedef enum {
 
 /* Block scales cover so many rows or columns. */
 enum { SCALE_BLOCK = 128 };
+
+/* A byte of a mask covers so many rows, of which the first is in its lowest bit. */
+enum { MASK_RUN = 8 };
 
 /* A rank's indices along one side of a distributed matrix. */
 typedef struct {
@@ -92,6 +95,14 @@ SHARED_FUNCTION double gelu_slope(double x)
 {
     double t = gelu_tanh(x);
     return (1 + t) * (1 + x * (1 - t) * 0.7978845608028654 * (1 + 3 * 0.044715 * x * x)) / 2;
+}
+
+/* What b's element means for row i of c. */
+SHARED_FUNCTION scalar b_for_row(const map_call *x, scalar element, int64_t i)
+{
+    if (x->how == MAP_RELU_GRADIENT && x->b_shift)
+        element.re = (unsigned)(int)element.re >> i % MASK_RUN & 1;
+    return element;
 }
 
 /* `kept` is the element that beta multiplies. */

@@ -13,6 +13,7 @@ const task_traits TASK_TRAITS[TASK_KINDS] = {
     [TASK_MAP] = {"map", FAMILY_MATRICES},
     [TASK_TILE_SCALES] = {"tile scales", FAMILY_MATRICES},
     [TASK_FINISH] = {"finish", FAMILY_MATRICES, .d = IS_WRITTEN},
+    [TASK_PACK] = {"pack", FAMILY_MATRICES, .d = IS_WRITTEN},
     [TASK_MATMUL] = {"matmul", FAMILY_MATRICES},
     [TASK_BATCH] = {"batch", FAMILY_MATRICES},
     [TASK_DOT] = {"dot", FAMILY_VECTORS},
@@ -202,6 +203,12 @@ map_call task_as_map(const task *work)
 static strided unless_empty(const view *v)
 {
     return view_rows(*v) ? strided_of(v) : (strided){0};
+}
+
+pack_call task_as_pack(const task *work)
+{
+    return (pack_call){view_rows(work->a),   view_cols(work->a),   work->rows_per_scale,  work->alpha.re,
+                       strided_of(&work->a), strided_of(&work->c), unless_empty(&work->d)};
 }
 
 eigen_call task_as_eigen(const task *work)

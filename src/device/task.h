@@ -7,6 +7,7 @@
 
 #include "device/copy_call.h"
 #include "device/eigen_call.h"
+#include "device/pack_call.h"
 #include "device/pivoting_call.h"
 #include "device/products.h"
 #include "device/transform_call.h"
@@ -28,6 +29,7 @@ typedef enum {
     TASK_TILE_SCALES, /* c = the scales in b, in cuBLASLt's order for runs of 16 and 32 (see tiled_offset) */
     TASK_FINISH, /* c = alpha how(a + b), where b is a column or empty. The FP64 element d, if there is one,
                     grows to the largest magnitude before alpha */
+    TASK_PACK, /* c = alpha a in few bits, with the scales d for runs of `rows_per_scale` (see pack_call.h) */
     TASK_MATMUL, /* gemm in mixed precision, with `matmul`, and a strided `batch` or none */
     TASK_BATCH,  /* many gemms, with `batch`. Sums of FP16 and BF16 are kept in FP32 */
 
@@ -240,6 +242,7 @@ bool blas_can_express(const task *work);
 
 transform_call task_as_transform(const task *work);
 map_call task_as_map(const task *work);
+pack_call task_as_pack(const task *work);
 eigen_call task_as_eigen(const task *work);
 pivoting_call task_as_pivoting(const task *work);
 

@@ -59,6 +59,15 @@ SHARED_FUNCTION double fp4_value(unsigned element, int64_t which)
     return code & 8 ? -size / 4 : size / 4;
 }
 
+/* Rounds to nearest even, and saturates. FP4 has no NaN, so that becomes 0. */
+SHARED_FUNCTION unsigned fp4_code(double value)
+{
+    double size = fabs(value);
+    int code = (size > 0.25) + (size >= 0.75) + (size > 1.25) + (size >= 1.75) + (size > 2.5) +
+               (size >= 3.5) + (size > 5);
+    return (unsigned)code | (value < 0 ? 8 : 0);
+}
+
 SHARED_FUNCTION double e8m0_value(unsigned code)
 {
     return code == 255 ? NAN : ldexp(1.0, (int)code - 127);

@@ -262,6 +262,8 @@ static bool launch(device *device, cudaStream_t stream, const task *work, fault 
         return CUDA(kernel_map, (map_call[]){task_as_map(work)}, stream);
     case TASK_FINISH:
         return CUDA(kernel_finish, (map_call[]){task_as_map(work)}, stream);
+    case TASK_PACK:
+        return CUDA(kernel_pack, (pack_call[]){task_as_pack(work)}, stream);
     case TASK_MATMUL:
         return cuda_matmul(device, work, fault);
     case TASK_BATCH:
