@@ -34,6 +34,7 @@ typedef struct {
     element_type type;              /* of a sum's terms: TYPE_S, TYPE_D, TYPE_I or TYPE_HALF */
     const device_message *messages; /* They must last until the collective has finished. */
     int message_count;
+    int most_multiprocessors; /* that NCCL may use, or 0. The same on all leaders */
 } collective;
 
 /* Whether a leader's data change, in any kind but ALL_TO_ALL. */

@@ -51,7 +51,9 @@ void record_collective(pipeline *p, const collective *c, team_group group, regio
     pipeline_await_lane(p, LANE_COMM, WINDOW - 1);
     bool is_direct =
         link->state == DEVICES_CONNECTED && (c->kind != REDUCE || pipeline_expects_connection(p));
-    comm_record(p->comm, &(exchange){*c, link, is_direct}, &touches);
+    exchange x = {*c, link, is_direct};
+    x.collective.most_multiprocessors = p->terms->communication_sms;
+    comm_record(p->comm, &x, &touches);
 }
 
 void pipeline_communicate(pipeline *p, collective_kind kind, team_group group, int root, view tile)

@@ -31,6 +31,7 @@ typedef struct {
     const char *routine;
     int64_t math;
     compute_type compute;
+    int communication_sms;             /* the most multiprocessors for a collective, or 0 */
     const stream_device *asynchronous; /* if the call need not wait for its tasks */
     bool insists;                      /* on a device */
     bool cannot_forward;               /* so the engine answers for singular matrices too */

@@ -3,6 +3,7 @@
 #include "device/cuda/cuda_device.h"
 
 #include "device/leaders.h"
+#include "support/log.h"
 #include "support/memory.h"
 
 #include <dlfcn.h>
@@ -25,6 +26,15 @@
 #define MEMBER(name) __typeof__(nccl##name) *name;
 #define FIND(name) (*(void **)&f->name = dlsym(library, "nccl" #name)) &&
 
+/* NCCL fixes a communicator's number of thread blocks when it is made, so each limit needs its own. Each
+ * takes device memory, so only the latest few are kept. */
+enum { KEPT_LIMITS = 4 };
+
+typedef struct {
+    int most_multiprocessors;
+    device_comm *comm; /* NULL if it could not be made */
+} limited_comm;
+
 struct device_comm {
     FOR_EACH_FUNCTION(MEMBER)
     cuda_door door; /* its own, since a grid may outlive a device */
@@ -41,6 +51,11 @@ struct device_comm {
     collective order;
     device_message messages[MAX_MESSAGES];
     fault fault;
+
+    MPI_Comm group;
+    limited_comm limited[KEPT_LIMITS];
+    int64_t limits_so_far;
+    device_comm *carrier; /* of the latest collective: this one, or one of those */
 };
 
 static bool nccl_ok(const device_comm *f, ncclResult_t result, const char *call, fault *fault)
@@ -176,6 +191,8 @@ static bool spawn(pthread_t *thread, void *(*function)(void *), device_comm *f)
 /* An abort that waits for the peers ends in the background, once they have come. */
 static void disconnect(device_comm *f)
 {
+    for (int i = 0; f && i < KEPT_LIMITS; i++)
+        disconnect(f->limited[i].comm);
     pthread_t ender;
     struct timespec deadline;
     clock_gettime(CLOCK_REALTIME, &deadline);
@@ -247,30 +264,49 @@ static bool keeps_up_with_mpi(device_comm *f, MPI_Comm group, fault *fault)
                  1e-9 * TIMED_BYTES / least[BY_NCCL], 1e-9 * TIMED_BYTES / least[BY_MPI]));
 }
 
+/* Collective. `f` is new, or NULL after a fault. Says whether it carries data on all leaders. */
+static bool join(device_comm *f, MPI_Comm group, int most_multiprocessors, bool is_timed, fault *fault)
+{
+    ncclUniqueId id = {0};
+    ncclConfig_t config = NCCL_CONFIG_INITIALIZER;
+    config.blocking = 0;
+#if NCCL_VERSION_CODE >= NCCL_VERSION(2, 17, 0)
+    config.maxCTAs = most_multiprocessors ? most_multiprocessors : config.maxCTAs;
+#else
+    if (most_multiprocessors)
+        fail(fault, STATUS_UNSUPPORTED, "a limit needs the header of NCCL 2.17");
+#endif
+    if (f && MPI_OK(MPI_Comm_rank, group, &f->rank) && MPI_OK(MPI_Comm_size, group, &f->size) &&
+        prepare(f, is_timed, fault) && f->rank == 0)
+        NCCL(GetUniqueId, &id);
+    if (!all_are_well(group, fault) || !f)
+        return false;
+    f->group = group;
+    if (MPI_OK(MPI_Bcast, &id, sizeof id, MPI_BYTE, 0, group) &&
+        NCCL(CommInitRankConfig, &f->comm, f->size, id, f->rank, &config))
+        wait_until(is_settled, f, fault);
+    if (all_are_well(group, fault))
+        carries_data(f, fault);
+    return all_are_well(group, fault);
+}
+
+static device_comm *new_comm(cuda_door door, fault *fault)
+{
+    device_comm *f = allocate(1, sizeof *f, fault);
+    if (f)
+        f->door = door;
+    return f;
+}
+
 static device_comm *connect(device *device, MPI_Comm group, bool is_optional, fault *fault)
 {
     /* A failure may take long, so it is not risked for each new grid. */
     static atomic_bool has_failed, has_been_slow;
-    ncclUniqueId id = {0};
-    ncclConfig_t config = NCCL_CONFIG_INITIALIZER;
-    config.blocking = 0;
-    device_comm *f = has_failed || (has_been_slow && is_optional) ? NULL : allocate(1, sizeof *f, fault);
-    if (f)
-        f->door = device->door;
+    device_comm *f = has_failed || (has_been_slow && is_optional) ? NULL : new_comm(device->door, fault);
     if (!f)
         fail(fault, STATUS_DECLINED, "NCCL has failed before");
-    else if (MPI_OK(MPI_Comm_rank, group, &f->rank) && MPI_OK(MPI_Comm_size, group, &f->size) &&
-             prepare(f, is_optional, fault) && f->rank == 0)
-        NCCL(GetUniqueId, &id);
-    if (all_are_well(group, fault) && f) {
-        if (MPI_OK(MPI_Bcast, &id, sizeof id, MPI_BYTE, 0, group) &&
-            NCCL(CommInitRankConfig, &f->comm, f->size, id, f->rank, &config))
-            wait_until(is_settled, f, fault);
-        if (all_are_well(group, fault))
-            carries_data(f, fault);
-        if (all_are_well(group, fault) && (!is_optional || keeps_up_with_mpi(f, group, fault)))
-            return f;
-    }
+    if (join(f, group, 0, is_optional, fault) && (!is_optional || keeps_up_with_mpi(f, group, fault)))
+        return f;
     if (fault->status > STATUS_DECLINED)
         has_failed = true;
     else if (f && fault->status == STATUS_DECLINED)
@@ -279,4 +315,39 @@ static device_comm *connect(device *device, MPI_Comm group, bool is_optional, fa
     return NULL;
 }
 
-const device_comm_operations cuda_device_comm = {connect, disconnect, start, has_finished};
+/* Collective, since all leaders have agreed to start a collective with this limit. The limit is only about
+ * speed, so the unlimited communicator stands in for one that cannot be made. */
+static device_comm *within_limit(device_comm *f, int most_multiprocessors)
+{
+    limited_comm *x = f->limited;
+    while (x < f->limited + KEPT_LIMITS && x->most_multiprocessors != most_multiprocessors)
+        x++;
+    if (x == f->limited + KEPT_LIMITS) {
+        x = &f->limited[f->limits_so_far++ % KEPT_LIMITS];
+        disconnect(x->comm);
+        fault own = {0};
+        *x = (limited_comm){most_multiprocessors, new_comm(f->door, &own)};
+        if (!join(x->comm, f->group, most_multiprocessors, false, &own)) {
+            if (own.status != STATUS_PEER_FAILED)
+                log_line("warning: NCCL is not kept to %d multiprocessors (%s)", most_multiprocessors,
+                         own.detail);
+            disconnect(x->comm);
+            x->comm = NULL;
+        }
+    }
+    return x->comm ? x->comm : f;
+}
+
+static bool start_within_limit(device_comm *f, const collective *c, fault *fault)
+{
+    f->carrier = c->most_multiprocessors ? within_limit(f, c->most_multiprocessors) : f;
+    return start(f->carrier, c, fault);
+}
+
+static bool carrier_has_finished(device_comm *f, fault *fault)
+{
+    return has_finished(f->carrier, fault);
+}
+
+const device_comm_operations cuda_device_comm = {connect, disconnect, start_within_limit,
+                                                 carrier_has_finished};
