@@ -81,6 +81,8 @@ def fortran_name(variable: CVariable) -> str:
 
 
 def component(header: Header, member: CVariable) -> Variable:
+    if is_address_list(member):
+        return Variable("type(c_ptr)", "", member.name, " = c_null_ptr")
     shape = f"({member.length})" if member.length else ""
     default = "".join(f" = {value}" for pattern, value in DEFAULTS.items() if member.among(pattern))
     return Variable(header.value_type(member, member.type), "", fortran_name(member), shape + default)

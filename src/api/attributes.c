@@ -10,12 +10,11 @@
 
 _Static_assert((int)SCALIFT_COMPUTE_32I_PEDANTIC == COMPUTE_32I_PEDANTIC &&
                    (int)SCALIFT_ALGORITHM_NO_OVERLAP == SPLIT_WITHOUT_OVERLAP &&
-                   (int)SCALIFT_EPILOGUE_ALLREDUCE == EPILOGUE_ALLREDUCE &&
-                   (int)SCALIFT_SCALE_VEC32 == PER_32,
+                   (int)SCALIFT_EPILOGUE_BIT_MASK == EPILOGUE_BIT_MASK && (int)SCALIFT_SCALE_VEC32 == PER_32,
                "the attributes have the engine's numbers");
 
-const scalift_matmul_desc default_matmul_desc = {ALIVE, 'N', 'N', .workspace_limit = 32 * MIB,
-                                                 .batch = {.count = 1}};
+const scalift_matmul_desc default_matmul_desc = {
+    ALIVE, 'N', 'N', 'N', .workspace_limit = 32 * MIB, .batch = {.count = 1}, .wishes = USUAL_WISHES};
 
 #define FIELD(name, type)                                        \
     {                                                            \
@@ -40,7 +39,19 @@ static const struct {
               FIELD(amax, void *),
               FIELD(workspace_limit, size_t),
               FIELD(candidate, scalift_candidate),
-              FIELD(batch, scalift_batch)};
+              FIELD(batch, scalift_batch),
+              FIELD(lists, scalift_batch_lists),
+              FIELD(transc, char),
+              FIELD(d_out_scale, scalift_scale),
+              FIELD(aux_scale, scalift_scale),
+              FIELD(aux_amax, void *),
+              FIELD(wishes.accumulates_fast, int),
+              FIELD(wishes.multiprocessors, int),
+              FIELD(communication_sms, int),
+              FIELD(wishes.reductions, int),
+              FIELD(wishes.implementations, uint64_t),
+              FIELD(wishes.most_waves, float),
+              FIELD(wishes.id, int)};
 
 scalift_status scalift_matmul_desc_create(scalift_matmul_desc **desc)
 {
@@ -70,22 +81,45 @@ static bool has_at_most_one(unsigned flags)
     return !(flags & (flags - 1));
 }
 
+static void check_wishes(call *c, const matmul_wishes *w)
+{
+    call_require(c, w->multiprocessors >= 0, "SM_COUNT is %d, and must not be negative", w->multiprocessors);
+    call_require(c, w->reductions >= 0 && w->reductions <= ALL_REDUCTIONS,
+                 "SEARCH_REDUCTIONS must be from 0 to %d, not %d", ALL_REDUCTIONS, w->reductions);
+    call_require(c, w->most_waves >= 0, "SEARCH_MAX_WAVES is %g, and must be 0 or more",
+                 (double)w->most_waves);
+    call_require(c, w->id >= ANY_ID, "SEARCH_ID is %d, and must be -1 or more", w->id);
+}
+
 static void check_attributes(call *c, const scalift_matmul_desc *d)
 {
     unsigned epilogue = (unsigned)d->epilogue;
     call_option(c, "transa", d->transa, "NTC");
     call_option(c, "transb", d->transb, "NTC");
+    call_option(c, "transc", d->transc, "NTC");
     call_require(c, (unsigned)d->compute < COMPUTE_COUNT, "value is %d, which is no scalift_compute",
                  d->compute);
     call_require(c, (unsigned)d->algorithm < SPLIT_COUNT, "value is %d, which is no scalift_algorithm",
                  d->algorithm);
-    call_require(c, epilogue < 2 * EPILOGUE_ALLREDUCE, "the epilogue %d has an unknown flag", d->epilogue);
+    call_require(c, epilogue < 2 * EPILOGUE_BIT_MASK, "the epilogue %d has an unknown flag", d->epilogue);
     call_require(c, has_at_most_one(epilogue & (ACTIVATIONS | DERIVATIVES)),
                  "the epilogue %d has more than one of RELU, GELU, DRELU and DGELU", d->epilogue);
     call_require(c, has_at_most_one(epilogue & (EPILOGUE_BIAS | BIAS_GRADIENTS)),
                  "the epilogue %d has more than one of BIAS, BGRAD, BGRADA and BGRADB", d->epilogue);
     call_require(c, !(epilogue & EPILOGUE_AUX) || epilogue & ACTIVATIONS,
                  "the epilogue %d has AUX without RELU or GELU", d->epilogue);
+    call_require(c,
+                 !(epilogue & EPILOGUE_BIT_MASK) || epilogue & EPILOGUE_DRELU ||
+                     (epilogue & EPILOGUE_RELU && epilogue & EPILOGUE_AUX),
+                 "the epilogue %d has BIT_MASK with neither DRELU, nor RELU and AUX", d->epilogue);
+    call_require(c, d->aux_scale.mode == SCALIFT_SCALE_TENSOR, "mode is %d, and for AUX_SCALE must be TENSOR",
+                 d->aux_scale.mode);
+    call_require(
+        c, d->d_out_scale.mode == SCALIFT_SCALE_TENSOR || is_for_runs((scale_mode)d->d_out_scale.mode),
+        "mode is %d, and for D_OUT_SCALE must be VEC16, VEC32 or VEC128, or 0 for none", d->d_out_scale.mode);
+    call_require(c, d->communication_sms >= 0, "COMMUNICATION_SM_COUNT is %d, and must not be negative",
+                 d->communication_sms);
+    check_wishes(c, &d->wishes);
     for (int i = 0; i < SCALED_OPERANDS; i++)
         call_require(c, (unsigned)d->scales[i].mode < SCALE_MODES,
                      "mode is %d, which is no scalift_scale_mode", d->scales[i].mode);

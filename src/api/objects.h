@@ -51,14 +51,17 @@ struct scalift_grid {
 
 struct scalift_matmul_desc {
     object_mark mark;
-    char transa, transb;
+    char transa, transb, transc;
     int compute, algorithm, epilogue;
     scalift_operand bias, aux;
-    scalift_scale scales[4];
-    void *amax;
+    scalift_scale scales[4], aux_scale, d_out_scale;
+    void *amax, *aux_amax;
     size_t workspace_limit;
     scalift_candidate candidate;
     scalift_batch batch;
+    scalift_batch_lists lists;
+    int communication_sms;
+    matmul_wishes wishes;
 };
 
 extern const scalift_matmul_desc default_matmul_desc;

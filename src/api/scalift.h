@@ -177,8 +177,8 @@ typedef enum {
     SCALIFT_FP8_E5M2 = 8,
     SCALIFT_INT8 = 9,
     SCALIFT_COMPLEX_INT8 = 10,
-    /* For gemr2d, and A and B of matmul. A byte holds two neighbours in the leading dimension, the first in
-     * its low bits. Sizes, offsets and blocks along it count values, and are even. */
+    /* For matmul, quantize, dequantize and gemr2d. A byte holds two neighbours in the leading dimension, the
+     * first in its low bits. Sizes, offsets and blocks along it count values, and are even. */
     SCALIFT_FP4_E2M1 = 11,
     SCALIFT_FP8_E8M0 = 12 /* a power of two, for scales; transform rounds a magnitude up to it */
 } scalift_type;
@@ -536,7 +536,10 @@ enum {
     SCALIFT_EPILOGUE_BGRADA = 128, /* the m row sums of op(A), without its scales */
     SCALIFT_EPILOGUE_BGRADB = 256, /* the n column sums of op(B), likewise */
     /* Every rank gets all of D, and has all of a C in D's array. Give their descriptors sources of -1. */
-    SCALIFT_EPILOGUE_ALLREDUCE = 512
+    SCALIFT_EPILOGUE_ALLREDUCE = 512,
+    /* With RELU and AUX, or with DRELU: aux has one bit for each element of D. It is an INT8 matrix of
+     * ceil(m / 8) x n, in which bit i % 8 of row i / 8 stands for row i of D, counted from 0. */
+    SCALIFT_EPILOGUE_BIT_MASK = 1024
 };
 
 /* A further operand, of any real type. If the layout's grid is null, every rank holds all of it. */
@@ -573,12 +576,30 @@ typedef struct {
     int32_t id, tile, stages, splits, reduction, swizzle, option, inner_shape, cluster_shape;
 } scalift_candidate;
 
-/* So many products, whose arrays on this rank lie so many elements apart. The scales serve all, and amax is
- * the largest of all. A stride may be negative, and for an input 0. */
+/* A batch of `count` products. On this rank, each product's array lies `stride` elements after the one
+ * before. A stride may be negative, and for an input 0. Scales without a list serve all products, and amax is
+ * the largest of all. */
 typedef struct {
     int64_t count;
     int64_t stride_a, stride_b, stride_c, stride_d, stride_bias, stride_aux;
 } scalift_batch;
+
+/* For a batch whose arrays lie anywhere. Each member is null, or a list in host or device memory with this
+ * rank's address for each product. A list takes the place of that operand's own address and stride. */
+typedef struct {
+    const void *const *a;
+    const void *const *b;
+    const void *const *c;
+    void *const *d;
+    void *const *bias;
+    void *const *aux;
+    const void *const *a_scale;
+    const void *const *b_scale;
+    const void *const *c_scale;
+    const void *const *d_scale;
+    const void *const *aux_scale;
+    void *const *d_out_scale;
+} scalift_batch_lists;
 
 /* With the type of each. Unless a default is given, it is zero. */
 typedef enum {
@@ -588,7 +609,7 @@ typedef enum {
     SCALIFT_MATMUL_ALGORITHM = 3, /* scalift_algorithm */
     SCALIFT_MATMUL_EPILOGUE = 4,  /* int */
     SCALIFT_MATMUL_BIAS = 5,      /* scalift_operand: a column */
-    SCALIFT_MATMUL_AUX = 6,       /* scalift_operand: m x n */
+    SCALIFT_MATMUL_AUX = 6,       /* scalift_operand: m x n, unless it is a bit mask */
     SCALIFT_MATMUL_A_SCALE = 7,   /* scalift_scale, as are the next three */
     SCALIFT_MATMUL_B_SCALE = 8,
     SCALIFT_MATMUL_C_SCALE = 9,
@@ -596,11 +617,36 @@ typedef enum {
     /* void *: where every rank gets the largest magnitude in D, before D's scales and rounding. A double for
      * FP64, and else a float. */
     SCALIFT_MATMUL_AMAX = 11,
-    SCALIFT_MATMUL_WORKSPACE_LIMIT =
-        12, /* size_t: 32 MiB for cuBLASLt on each GPU. It is given no more than 256 MiB */
-    SCALIFT_MATMUL_CANDIDATE =
-        13,                   /* scalift_candidate: pins it. All zero leaves the choice to the heuristic */
-    SCALIFT_MATMUL_BATCH = 14 /* scalift_batch: a count of 1 */
+    /* size_t: 32 MiB for cuBLASLt on each GPU. It is given no more than 256 MiB. */
+    SCALIFT_MATMUL_WORKSPACE_LIMIT = 12,
+    /* scalift_candidate: pins it. All zero leaves the choice to the heuristic. */
+    SCALIFT_MATMUL_CANDIDATE = 13,
+    SCALIFT_MATMUL_BATCH = 14,       /* scalift_batch: a count of 1 */
+    SCALIFT_MATMUL_BATCH_LISTS = 15, /* scalift_batch_lists */
+    SCALIFT_MATMUL_TRANSC = 16,      /* char: N */
+    /* scalift_scale: scales that the call writes. With the mode VEC16, VEC32 or VEC128, an FP4 or FP8 D is
+     * made as scalift_quantize makes C. D_SCALE is then one number, and takes the place of that alpha. */
+    SCALIFT_MATMUL_D_OUT_SCALE = 17,
+    /* scalift_scale: with GELU and AUX, one number by which aux is multiplied before it is rounded. */
+    SCALIFT_MATMUL_AUX_SCALE = 18,
+    /* void *: with GELU and AUX, as AMAX for aux. */
+    SCALIFT_MATMUL_AUX_AMAX = 19,
+    /* int: unless it is 0, cuBLASLt may add products of FP8 factors faster and with fewer bits. */
+    SCALIFT_MATMUL_FAST_ACCUMULATION = 20,
+    /* int: the number of a GPU's multiprocessors for which cuBLASLt chooses its algorithm. 0 means all. */
+    SCALIFT_MATMUL_SM_COUNT = 21,
+    /* int: the most multiprocessors that NCCL may use on each GPU. 0 leaves that to NCCL. */
+    SCALIFT_MATMUL_COMMUNICATION_SM_COUNT = 22,
+    /* The next four narrow cuBLASLt's search for an algorithm. They do not apply to a pinned candidate.
+     * int: the ways in which it may add up parts of k, as CUBLASLT_REDUCTION_SCHEME flags. The default is 2,
+     * which keeps the parts in the compute type. */
+    SCALIFT_MATMUL_SEARCH_REDUCTIONS = 23,
+    /* uint64_t: the CUBLASLT_NUMERICAL_IMPL_FLAGS that an algorithm may have. The default has all bits. */
+    SCALIFT_MATMUL_SEARCH_IMPLEMENTATIONS = 24,
+    /* float: the most `waves` that a candidate may have. 0 means any number. */
+    SCALIFT_MATMUL_SEARCH_MAX_WAVES = 25,
+    /* int: the one `id` that a candidate may have. The default is -1, for any. */
+    SCALIFT_MATMUL_SEARCH_ID = 26
 } scalift_matmul_attribute;
 
 /* Local. Null may be destroyed. */
@@ -614,10 +660,10 @@ scalift_status scalift_matmul_desc_set(scalift_matmul_desc *desc, scalift_matmul
 scalift_status scalift_matmul_desc_get(const scalift_matmul_desc *desc, scalift_matmul_attribute attribute,
                                        void *value, size_t bytes);
 
-/* The m x n D = epilogue(alpha op(A) op(B) + beta C), where A, B and C are first multiplied by their scales,
- * and D last by its own. D is rounded once; FP8 and integers saturate. C may be D, and is not looked at if
- * beta is 0. A null `desc` has the defaults. With m or n 0, nothing is written. The types are those that
- * cuBLASLt takes together; others give SCALIFT_NOT_SUPPORTED. */
+/* The m x n D = epilogue(alpha op(A) op(B) + beta op(C)), where A, B and C are first multiplied by their
+ * scales, and D last by its own. D is rounded once; FP8 and integers saturate. C may be D, and is not looked
+ * at if beta is 0. A null `desc` has the defaults. With m or n 0, nothing is written. The types are those
+ * that cuBLASLt takes together; others give SCALIFT_NOT_SUPPORTED. */
 scalift_status scalift_matmul(scalift_handle *handle, const scalift_matmul_desc *desc, int64_t m, int64_t n,
                               int64_t k, const void *alpha, const void *a, int64_t ia, int64_t ja,
                               const scalift_matrix *desca, const void *b, int64_t ib, int64_t jb,
@@ -675,6 +721,25 @@ scalift_status scalift_transform(scalift_handle *handle, char transa, char trans
                                  const scalift_matrix *desca, const void *beta, const void *b, int64_t ib,
                                  int64_t jb, const scalift_matrix *descb, void *c, int64_t ic, int64_t jc,
                                  const scalift_matrix *descc);
+
+/* Stores the m x n matrix alpha op(A) as an FP4 or FP8 C, and writes the scales that go with it. A is of any
+ * real type but FP4, and alpha is a float.
+ *
+ * Each column of C is cut into runs of 16, 32 or 128 values, as the mode VEC16, VEC32 or VEC128 says. A run's
+ * scale is its largest magnitude divided by the largest number of C's type, and C gets the values divided by
+ * that scale. The scales are E4M3 or E8M0; for VEC128, which needs an FP8 C, they are FP32 or E8M0. They
+ * form a matrix with a row for each column of C, and a column for each run. That is what matmul takes for B,
+ * and for a transposed A. If C is row-major, read "row of C" for "column of C". */
+scalift_status scalift_quantize(scalift_handle *handle, char transa, int64_t m, int64_t n, const void *alpha,
+                                const void *a, int64_t ia, int64_t ja, const scalift_matrix *desca, void *c,
+                                int64_t ic, int64_t jc, const scalift_matrix *descc,
+                                const scalift_scale *scales);
+
+/* The reverse: the m x n C = alpha times the FP4 or FP8 A times its scales. C is of any real type but FP4. */
+scalift_status scalift_dequantize(scalift_handle *handle, int64_t m, int64_t n, const void *alpha,
+                                  const void *a, int64_t ia, int64_t ja, const scalift_matrix *desca,
+                                  const scalift_scale *scales, void *c, int64_t ic, int64_t jc,
+                                  const scalift_matrix *descc);
 
 /* Vectors
  *

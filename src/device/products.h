@@ -60,6 +60,24 @@ typedef struct {
     int32_t id, tile, stages, splits, reduction, swizzle, option, inner_shape, cluster_shape;
 } matmul_choice;
 
+/* What a program asks of cuBLASLt. The masks have cuBLASLt's bits. */
+typedef struct {
+    int accumulates_fast;
+    int multiprocessors; /* 0 for all */
+    int reductions;
+    uint64_t implementations;
+    float most_waves; /* 0 for any number */
+    int id;
+} matmul_wishes;
+
+enum { REDUCTION_IN_COMPUTE_TYPE = 2, ALL_REDUCTIONS = 7, ANY_ID = -1 };
+
+/* Where an algorithm splits k, it must not round the parts to the result's type. */
+#define USUAL_WISHES                                                                         \
+    {                                                                                        \
+        .reductions = REDUCTION_IN_COMPUTE_TYPE, .implementations = UINT64_MAX, .id = ANY_ID \
+    }
+
 /* c = activation(alpha a b + beta addend + bias) */
 typedef struct {
     compute_type compute;
@@ -76,7 +94,14 @@ typedef struct {
     view d_scale, largest;
     bool is_pinned;
     matmul_choice choice;
+    const matmul_wishes *wishes; /* NULL for the usual ones */
 } matmul_options;
+
+static inline const matmul_wishes *wishes_of(const matmul_options *options)
+{
+    static const matmul_wishes usual = USUAL_WISHES;
+    return options->wishes ? options->wishes : &usual;
+}
 
 /* The views are of the first matrices. Where the matrices are listed, their data are the lists instead. */
 typedef struct {

@@ -4,6 +4,7 @@
 #include "engine/matmul/local.h"
 #include "grid/teams.h"
 #include "routines/proof.h"
+#include "routines/quantize.h"
 #include "support/arithmetic.h"
 
 #include <stdio.h>
@@ -75,9 +76,9 @@ static const char *objection_to(const matmul *x)
 {
     if (x->a.type == TYPE_E2M1 && x->epilogue & (EPILOGUE_BGRADA | EPILOGUE_BGRADB))
         return "BGRADA or BGRADB with";
-    if (!view_is_empty(x->c) && (is_fp8(x->d.type) ? !is_fp16(x->c.type) : x->c.type != x->d.type))
-        return is_fp8(x->d.type) ? "a C that is neither FP16 nor BF16 with"
-                                 : "a C whose type is not D's with";
+    bool is_narrow = is_fp8(x->d.type) || x->d.type == TYPE_E2M1;
+    if (!view_is_empty(x->c) && (is_narrow ? !is_fp16(x->c.type) : x->c.type != x->d.type))
+        return is_narrow ? "a C that is neither FP16 nor BF16 with" : "a C whose type is not D's with";
     if (is_complex(x->d.type) && (x->epilogue & ~(unsigned)EPILOGUE_ALLREDUCE || x->wants_largest))
         return "an epilogue or amax with";
     if (has_block_scales(x) && !is_fp8(x->a.type) && x->a.type != TYPE_E2M1)
@@ -137,7 +138,7 @@ static void multiply_in_steps(pipeline *p, void *problem)
     if (answers->algorithms)
         answers->count = engine_matmul_algorithms(p, x, answers->algorithms, answers->capacity);
     else
-        answers->largest = engine_matmul(p, x);
+        engine_matmul(p, x, answers);
 }
 
 static bool serve_in_steps(call *c, const matmul *x, matmul_answers *answers)
@@ -153,11 +154,22 @@ static bool serve_in_steps(call *c, const matmul *x, matmul_answers *answers)
     return true;
 }
 
+/* A quantized result is made from the sums in FP32, so any factors will do that can give those. */
+static element_type checked_result_type(call *c, const matmul *x)
+{
+    if (is_quantized(x))
+        require_packed_types(c, "d", x->d.type, x->d_out.values.type, scale_run(x->d_out.mode));
+    else if (x->d.type == TYPE_E2M1)
+        fail(&c->fault, STATUS_UNSUPPORTED, "d is E2M1, which needs a D_OUT_SCALE of mode VEC16 or VEC32");
+    return is_quantized(x) ? TYPE_S : x->d.type;
+}
+
 bool serve_matmul(call *c, matmul x, matmul_answers *answers)
 {
-    x.compute = x.compute ? x.compute : usual_compute(x.a.type, x.d.type);
+    element_type result = checked_result_type(c, &x);
+    x.compute = x.compute ? x.compute : usual_compute(x.a.type, result);
     x.workspace_limit = smaller(x.workspace_limit, MOST_WORKSPACE_BYTES);
-    algorithm_types types = {x.compute, x.a.type, x.b.type, x.d.type};
+    algorithm_types types = {x.compute, x.a.type, x.b.type, result};
     require_types(c, types);
     if (has_micro_scales(&x) || x.a.type == TYPE_E2M1)
         require_micro_scales(c, &x);
@@ -165,12 +177,11 @@ bool serve_matmul(call *c, matmul x, matmul_answers *answers)
     if (objection)
         fail(&c->fault, STATUS_UNSUPPORTED, "cuBLASLt does not take %s " TYPES_FORMAT "%s", objection,
              TYPES_NAMES(types), scaling);
-    c->work.multiply_adds = answers->algorithms ? 0
-                                                : (double)view_rows(x.d) * (double)view_cols(x.d) *
-                                                      (double)(view_cols(x.a) * values_per_element(x.a.type));
+    c->work.multiply_adds =
+        answers->algorithms ? 0 : (double)value_rows(x.d) * (double)value_cols(x.d) * (double)value_cols(x.a);
     call_allow_in_place(c, x.c, x.d);
-    bool must_wait =
-             answers->algorithms || has_micro_scales(&x) || (x.wants_largest && !x.largest_on_device.data),
+    bool must_wait = answers->algorithms || x.wants_aux_largest || has_micro_scales(&x) ||
+                     (x.wants_largest && !x.largest_on_device.data),
          is_served = (!must_wait && call_enqueues(c)) || call_join_grid(c);
     if (!is_served || view_is_empty(x.d) || try_locally(c, &x, answers, &is_served))
         return is_served;

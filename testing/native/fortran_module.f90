@@ -17,6 +17,7 @@ program fortran_module
     floats = layout_of(scalift_float)
     call mixed_precision()
     call narrow_types()
+    call fp4_products()
     call vectors("T")
     call batches()
     call orthogonal()
@@ -199,6 +200,40 @@ contains
         call check(scalift_gemr2d(h, two, two, halves, o, o, half, copy, o, o, half, mpi_comm_world))
         call check(scalift_gemm(h, "N", "N", two, two, two, 3.0, halves, o, o, half, copy, o, o, half, 0.0, c, o, o, floats))
         call expect("narrow types", [c], [-3, 0, 0, -3])
+    end subroutine
+
+    ! Each column's largest value is 6 times a power of two, so FP4 holds these exactly.
+    subroutine fp4_products()
+        real(c_float), parameter :: given(2, 2) = reshape([6, 1, -4, 12], [2, 2])
+        integer(c_int8_t) :: codes(2)
+        integer(c_int8_t), target :: exponents(2)
+        real(c_float), target :: first(2, 2), second(2, 2)
+        real(c_float) :: back(2, 2)
+        type(c_ptr), target :: results(2)
+        type(scalift_matrix) :: fp4
+        type(scalift_scale) :: scales
+        type(scalift_batch) :: batch
+        type(scalift_batch_lists) :: lists
+        type(scalift_matmul_desc) :: desc
+        fp4 = layout_of(scalift_fp4_e2m1)
+        scales = scalift_scale(scalift_scale_vec32, scalift_operand(c_loc(exponents), layout=layout_of(scalift_fp8_e8m0)))
+        scales%values%layout%cols = 1
+        call check(scalift_quantize(h, "N", 2, 2, 1.0, given, 1, 1, floats, codes, 1, 1, fp4, scales))
+        call check(scalift_dequantize(h, two, two, 2.0, codes, o, o, fp4, scales, back, o, o, floats))
+        call expect("quantize", [back, real(codes(1))], [12, 2, -8, 24, 39])
+        results = [c_loc(second), c_loc(first)]
+        batch = scalift_batch(count=2)
+        lists = scalift_batch_lists(d=c_loc(results))
+        call check(scalift_matmul_desc_create(desc))
+        call check(scalift_matmul_desc_set(desc, scalift_matmul_transa, "T", 1))
+        call check(scalift_matmul_desc_set(desc, scalift_matmul_a_scale, scales, c_sizeof(scales)))
+        call check(scalift_matmul_desc_set(desc, scalift_matmul_b_scale, scales, c_sizeof(scales)))
+        call check(scalift_matmul_desc_set(desc, scalift_matmul_batch, batch, c_sizeof(batch)))
+        call check(scalift_matmul_desc_set(desc, scalift_matmul_batch_lists, lists, c_sizeof(lists)))
+        call check(scalift_matmul(h, desc, two, two, two, 1.0, codes, o, o, fp4, codes, o, o, fp4, 0.0, &
+                                  ic=o, jc=o, d=back, id=o, jd=o, descd=floats))
+        call check(scalift_matmul_desc_destroy(desc))
+        call expect("listed batch", [first, second], [37, -12, -12, 160, 37, -12, -12, 160])
     end subroutine
 
     subroutine vectors(trans)

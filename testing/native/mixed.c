@@ -1,6 +1,6 @@
-/* matmul, transform and the copies in every type, against sums in double precision. */
-#include "../support/specimen.h"
+/* matmul, transform, quantize and the copies in every type, against sums in double precision. */
 #include "../support/sweep.h"
+#include "mixed_packed.h"
 
 #include "grid/assignment.h"
 #include "interpose/blacs.h"
@@ -49,13 +49,14 @@ enum { A, B, C, D };
 
 typedef struct {
     struct combination types;
-    char op[2];
+    char op[3];
     int m, n, k, epilogue;
     double complex alpha, beta;
     specimen x[4], bias, aux, scales[4];
     scalift_scale_mode modes[4];
     double tensor_scales[4];
-    double largest, largest_slack;
+    double largest, largest_slack, aux_scale, aux_largest;
+    packed_specimen packed; /* D, if that has a run length. x[D] then has only the values */
 } problem;
 
 static bool has_blackwell;
@@ -68,11 +69,6 @@ device_traits traits_of_device(int64_t backend, device_id id)
     device_traits traits = own(backend, id);
     traits.has_micro_scales |= has_blackwell && backend == BACKEND_HOST;
     return traits;
-}
-
-static int run_length(scalift_scale_mode mode)
-{
-    return mode == SCALIFT_SCALE_VEC16 ? 16 : mode == SCALIFT_SCALE_VEC32 ? 32 : 128;
 }
 
 static int draw_size(const habitat *h, int longest)
@@ -122,10 +118,17 @@ static double complex activated(problem *p, int i, int j, double complex x, doub
 {
     int e = i + j * p->m;
     double rounding = p->types.d == TYPE_D ? 0x1p-48 : 0x1p-22;
-    if (p->epilogue & SCALIFT_EPILOGUE_AUX) {
+    double complex *byte =
+        p->epilogue & SCALIFT_EPILOGUE_BIT_MASK ? &p->aux.values[i / 8 + j * p->aux.m] : NULL;
+    if (byte && p->epilogue & SCALIFT_EPILOGUE_DRELU)
+        return (uint8_t)(int8_t)creal(*byte) & 1 << i % 8 ? x : 0;
+    if (byte) {
+        *byte += creal(x) <= 0 ? 0 : i % 8 == 7 ? -128 : 1 << i % 8;
+    } else if (p->epilogue & SCALIFT_EPILOGUE_AUX) {
         bool is_mask = p->epilogue & SCALIFT_EPILOGUE_RELU;
-        p->aux.values[e] = is_mask ? creal(x) > 0 : x;
-        p->aux.slack[e] = is_mask ? fabs(creal(x)) <= *slack && *slack > 0 : *slack;
+        p->aux.values[e] = is_mask ? creal(x) > 0 : x * p->aux_scale;
+        p->aux.slack[e] = is_mask ? fabs(creal(x)) <= *slack && *slack > 0 : *slack * p->aux_scale;
+        p->aux_largest = fmax(p->aux_largest, cabs(x));
     }
     if (p->epilogue & SCALIFT_EPILOGUE_RELU)
         return fmax(creal(x), 0);
@@ -138,6 +141,11 @@ static double complex activated(problem *p, int i, int j, double complex x, doub
     return p->epilogue & SCALIFT_EPILOGUE_GELU    ? gelu_of(creal(x))
            : p->epilogue & SCALIFT_EPILOGUE_DGELU ? x * slope_of_gelu(creal(p->aux.values[e]))
                                                   : x;
+}
+
+static bool sums_in_half(const problem *p)
+{
+    return p->types.compute == SCALIFT_COMPUTE_16F || p->types.compute == SCALIFT_COMPUTE_16F_PEDANTIC;
 }
 
 static void expect_element(problem *p, bool is_exact, int i, int j)
@@ -155,12 +163,11 @@ static void expect_element(problem *p, bool is_exact, int i, int j)
         if (p->epilogue & SCALIFT_EPILOGUE_BGRADB && i == 0)
             add_to_bias(p, j, creal(b), 0x1p-44);
     }
-    double complex kept = p->beta == 0 ? 0 : p->beta * scale_at(p, C, i, j) * value_at(&p->x[C], 'N', i, j),
+    double complex kept =
+                       p->beta == 0 ? 0 : p->beta * scale_at(p, C, i, j) * value_at(&p->x[C], p->op[C], i, j),
                    bias = p->epilogue & SCALIFT_EPILOGUE_BIAS ? p->bias.values[i] : 0;
-    bool sums_in_half =
-        p->types.compute == SCALIFT_COMPUTE_16F || p->types.compute == SCALIFT_COMPUTE_16F_PEDANTIC;
     /* Exact sums leave one rounding, so any other shows. */
-    double slack = is_exact && !sums_in_half ? 0 : p->types.error * (size + cabs(kept) + cabs(bias));
+    double slack = is_exact && !sums_in_half(p) ? 0 : p->types.error * (size + cabs(kept) + cabs(bias));
     double complex value = activated(p, i, j, sum + kept + bias, &slack);
     if (p->epilogue & SCALIFT_EPILOGUE_BGRAD)
         add_to_bias(p, i, creal(value), slack);
@@ -200,7 +207,10 @@ static void draw_epilogue(const habitat *h, problem *p, scalift_matmul_desc *des
                                                                 is_simple                 ? 1
                                                                 : p->types.a == TYPE_E2M1 ? 2
                                                                                           : 4);
-    p->epilogue |= activations[activation] | biases[bias];
+    /* Bits have no slack, so they are tested where nothing is rounded before them. */
+    activation -= p->packed.run && activation && activation % 2 == 0;
+    bool has_bits = activation >= 3 && activation % 2 && h->is_exact && !sums_in_half(p) && roll(d, 0, 2);
+    p->epilogue |= activations[activation] | biases[bias] | (has_bits ? SCALIFT_EPILOGUE_BIT_MASK : 0);
     element_type type = is_simple || p->types.d == TYPE_D ? p->types.d : roll(d, 0, 1) ? TYPE_S : TYPE_BFLOAT;
     if (bias) {
         scalift_operand x =
@@ -208,8 +218,9 @@ static void draw_epilogue(const habitat *h, problem *p, scalift_matmul_desc *des
         SET(BIAS, x);
     }
     if (activation >= 3) {
-        scalift_operand x = draw_further(h, &p->aux, activation % 2 ? TYPE_I8 : type, p->m, p->n,
-                                         activation >= 5 ? RANDOM : POISON);
+        scalift_operand x =
+            draw_further(h, &p->aux, activation % 2 ? TYPE_I8 : type, has_bits ? (p->m + 7) / 8 : p->m, p->n,
+                         activation >= 5 ? RANDOM : POISON);
         SET(AUX, x);
     }
 }
@@ -268,10 +279,43 @@ static scalift_operand draw_matrix_factor(const habitat *h, problem *p, int whic
 
 #define OPERAND(x) (x).data, (x).i, (x).j, &(x).layout
 
+static void draw_packed_result(habitat *h, problem *p, scalift_matmul_desc *desc)
+{
+    h->is_exact = true;
+    p->packed = packed_draw(h, p->m, p->n, p->epilogue);
+    p->m = p->packed.m, p->n = p->packed.n;
+    size_t count = (size_t)p->m * (size_t)p->n;
+    p->x[D] =
+        (specimen){.values = calloc(count, sizeof(double complex)), .slack = calloc(count, sizeof(double))};
+    SET(D_OUT_SCALE, p->packed.scale);
+}
+
+static void check_result(const habitat *h, problem *p, const char *name)
+{
+    if (!p->packed.run) {
+        specimen_check(h, &p->x[D], name);
+        return;
+    }
+    packed_expect(&p->packed, p->x[D].values);
+    packed_check(h, &p->packed, name);
+    free(p->x[D].values), free(p->x[D].slack);
+}
+
+/* None of these may change a result by more than the slack. */
+static void draw_wishes(const habitat *h, scalift_matmul_desc *desc)
+{
+    int is_fast = h->is_exact && roll(h->dice, 0, 1),
+        multiprocessors = roll(h->dice, 0, 2) ? 0 : roll(h->dice, 1, 200);
+    SET(FAST_ACCUMULATION, is_fast), SET(SM_COUNT, multiprocessors);
+}
+
 static void run_matmul(habitat *h)
 {
     dice *d = h->dice;
-    problem p = {combinations[roll(d, 0, COUNT_OF(combinations) - 1)], .tensor_scales = {1, 1, 1, 1}};
+    problem p = {combinations[roll(d, 0, COUNT_OF(combinations) - 1)], .tensor_scales = {1, 1, 1, 1},
+                 .aux_scale = 1};
+    scalift_matmul_desc *desc = NULL;
+    MUST_SUCCEED(scalift_matmul_desc_create(&desc));
     int shape = roll(d, 0, 5), has_scales = roll(d, 0, 2), algorithm = roll(d, 0, 3);
     p.m = draw_size(h, shape == 0 ? 290 : 50), p.n = draw_size(h, shape == 1 ? 290 : 50);
     p.k = roll(d, 0, 30) ? draw_size(h, shape < 4 ? 150 : 300) : 0;
@@ -282,26 +326,37 @@ static void run_matmul(habitat *h)
     has_blackwell = roll(d, 0, 1);
     p.epilogue = roll(d, 0, 4) ? 0 : SCALIFT_EPILOGUE_ALLREDUCE;
     element_type factor_type = p.types.d == TYPE_I ? TYPE_I : widened(p.types.d);
-    element_type c_type = !is_fp8(p.types.d) ? p.types.d : roll(d, 0, 1) ? TYPE_HALF : TYPE_BFLOAT;
+    if (p.types.d == TYPE_S && roll(d, 0, 1))
+        draw_packed_result(h, &p, desc);
+    bool is_packed = p.packed.run;
+    element_type c_type = !is_fp8(p.types.d) && !is_packed ? p.types.d
+                          : roll(d, 0, 1)                  ? TYPE_HALF
+                                                           : TYPE_BFLOAT;
     p.alpha = draw_factor(d, factor_type), p.beta = roll(d, 0, 1) ? 0 : draw_factor(d, factor_type);
     bool c_is_d = p.beta != 0 && c_type == p.types.d && roll(d, 0, 1);
     scalift_operand a = draw_matrix_factor(h, &p, A, p.m, p.k), b = draw_matrix_factor(h, &p, B, p.k, p.n);
-    p.x[D] = specimen_draw(h, p.types.d, p.m, p.n, c_is_d ? RANDOM : POISON, p.epilogue);
+    p.op[C] = roll_letter(d, c_is_d ? "N" : "NNTC");
+    if (!is_packed)
+        p.x[D] = specimen_draw(h, p.types.d, p.m, p.n, c_is_d ? RANDOM : POISON, p.epilogue);
     if (p.beta != 0)
-        p.x[C] = c_is_d ? p.x[D] : specimen_draw(h, c_type, p.m, p.n, RANDOM, false);
+        p.x[C] = c_is_d ? p.x[D]
+                        : specimen_draw(h, c_type, p.op[C] == 'N' ? p.m : p.n, p.op[C] == 'N' ? p.n : p.m,
+                                        RANDOM, false);
     if (p.epilogue) /* along the leading dimension, which vouches for the room */
         *(p.x[D].layout.is_row_major ? &p.x[D].layout.col_source : &p.x[D].layout.row_source) = 0;
+    scalift_operand result = is_packed
+                                 ? p.packed.operand
+                                 : (scalift_operand){p.x[D].local.data, p.x[D].i, p.x[D].j, p.x[D].layout};
 
-    scalift_matmul_desc *desc = NULL;
-    MUST_SUCCEED(scalift_matmul_desc_create(&desc));
     number numbers[7] = {[4] = number_draw(h, factor_type, p.alpha)};
     numbers[5] = number_draw(h, factor_type, p.beta);
     numbers[6] = number_draw(h, p.types.d == TYPE_D ? TYPE_D : TYPE_S, -1);
     for (int i = A; has_scales && i <= D; i++)
-        numbers[i] = draw_scale(h, &p, i, has_scales == 2 && (i > B || !has_micro_scales), desc);
+        numbers[i] = draw_scale(h, &p, i,
+                                has_scales == 2 && (i == D ? !is_packed : i == C || !has_micro_scales), desc);
     if (has_micro_scales)
         draw_micro_scales(h, &p, desc);
-    if (has_micro_scales || (has_scales == 2 && is_fp8(p.types.a)))
+    if (has_micro_scales || p.packed.run == 128 || (has_scales == 2 && is_fp8(p.types.a)))
         test_settings.device_memory =
             larger(test_settings.device_memory, 2 * MIB); /* for a few blocks of 128 */
     bool is_real = !is_complex(p.types.d), wants_largest = is_real && !roll(d, 0, 3);
@@ -311,9 +366,18 @@ static void run_matmul(habitat *h)
         SET(EPILOGUE, p.epilogue);
     if (wants_largest)
         SET(AMAX, numbers[6].cell.data);
+    SET(TRANSC, p.op[C]);
+    draw_wishes(h, desc);
+    number aux_largest = number_draw(h, numbers[6].type, -1);
+    bool keeps_gelus_input = p.epilogue & SCALIFT_EPILOGUE_GELU && p.epilogue & SCALIFT_EPILOGUE_AUX;
+    if (keeps_gelus_input) {
+        p.aux_scale = ldexp(1, roll(d, -2, 2));
+        scalift_scale scale = {SCALIFT_SCALE_TENSOR, {&p.aux_scale, .layout.type = SCALIFT_DOUBLE}};
+        SET(AUX_SCALE, scale), SET(AUX_AMAX, aux_largest.cell.data);
+    }
 
     const void *alpha = numbers[4].cell.data, *beta = numbers[5].cell.data;
-    bool is_gemm = !has_micro_scales && !has_scales && !p.epilogue && !wants_largest &&
+    bool is_gemm = !is_packed && !has_micro_scales && !has_scales && !p.epilogue && !wants_largest &&
                    (c_is_d || p.beta == 0) && (p.types.compute || !is_standard(p.types.a));
     if (is_gemm)
         MUST_SUCCEED(scalift_set_next_compute(test_handle(), p.types.compute));
@@ -321,9 +385,9 @@ static void run_matmul(habitat *h)
                                                    PASS(p.x[A]), PASS(p.x[B]), beta, PASS(p.x[D]))
                                     : scalift_matmul(test_handle(), desc, p.m, p.n, p.k, alpha, OPERAND(a),
                                                      OPERAND(b), beta, p.x[C].local.data, p.x[C].i, p.x[C].j,
-                                                     p.beta == 0 ? NULL : &p.x[C].layout, PASS(p.x[D]));
+                                                     p.beta == 0 ? NULL : &p.x[C].layout, OPERAND(result));
     char name[100];
-    snprintf(name, sizeof name, "case %d, %.2s, k %d, epilogue %d, scales %d%d%d%d: D", (int)p.types.compute,
+    snprintf(name, sizeof name, "case %d, %.3s, k %d, epilogue %d, scales %d%d%d%d: D", (int)p.types.compute,
              p.op, p.k, p.epilogue, p.modes[A], p.modes[B], p.modes[C], p.modes[D]);
     EXPECT(!status, "%s: %s: %s", h->replay, name, scalift_last_error());
     for (int e = 0; e < p.m * p.n; e++)
@@ -331,9 +395,14 @@ static void run_matmul(habitat *h)
     double largest = creal(number_free(&numbers[6]));
     EXPECT(!wants_largest || is_rounding_of(numbers[6].type, largest, p.largest, p.largest_slack),
            "%s: amax is %g, not %g", h->replay, largest, p.largest);
+    largest = creal(number_free(&aux_largest));
+    EXPECT(!keeps_gelus_input || is_rounding_of(aux_largest.type, largest, p.aux_largest,
+                                                h->is_exact && !sums_in_half(&p) ? 0 : p.largest_slack),
+           "%s: aux's amax is %g, not %g", h->replay, largest, p.aux_largest);
+    check_result(h, &p, name);
     for (int i = A; i <= D; i++) {
-        if (i != C || !c_is_d)
-            specimen_check(h, &p.x[i], i == D ? name : "an input");
+        if (i < C || (i == C && !c_is_d))
+            specimen_check(h, &p.x[i], "an input");
         specimen_check(h, &p.scales[i], "a scale");
     }
     specimen_check(h, &p.bias, "the bias");
@@ -379,6 +448,30 @@ static void run_transform(habitat *h)
     specimen_check(h, &c, "the transform");
 }
 
+/* There and back. The larger factors saturate the scales, and the smaller take some to 0. */
+static void run_quantize(habitat *h)
+{
+    dice *d = h->dice;
+    int m = draw_size(h, 200), n = draw_size(h, 200);
+    packed_specimen c = packed_draw(h, m, n, false);
+    m = c.m, n = c.n;
+    char op = roll_letter(d, "NTC");
+    specimen a = specimen_draw(h, draw_type(d, false), op == 'N' ? m : n, op == 'N' ? n : m, RANDOM, false),
+             back = specimen_draw(h, roll(d, 0, 1) ? TYPE_D : TYPE_BFLOAT, m, n, POISON, false);
+    float alpha = ldexpf((float)roll(d, -3, 3), roll(d, 0, 2) ? 0 : roll(d, -12, 12)), half = 0.5F;
+    EXPECT(!scalift_quantize(test_handle(), op, m, n, &alpha, PASS(a), OPERAND(c.operand), &c.scale) &&
+               !scalift_dequantize(test_handle(), m, n, &half, OPERAND(c.operand), &c.scale, PASS(back)),
+           "%s: %s", h->replay, scalift_last_error());
+    for (int e = 0; e < m * n; e++)
+        back.values[e] = alpha * value_at(&a, op, e % m, e / m);
+    packed_expect(&c, back.values);
+    for (int e = 0; e < m * n; e++)
+        back.values[e] *= half;
+    specimen_check(h, &a, "the source");
+    packed_check(h, &c, "the quantized matrix");
+    specimen_check(h, &back, "the dequantized matrix");
+}
+
 static void run_copy(habitat *h)
 {
     h->may_be_row_major = false;
@@ -402,9 +495,9 @@ static void run_case(dice *d, const char *routine, const char *replay)
     (void)routine;
     habitat h;
     if (habitat_draw(&h, d, replay)) {
-        int which = roll(d, 0, 9);
+        int which = roll(d, 0, 10);
         h.may_be_row_major = !roll(d, 0, 2);
-        (which == 0 ? run_transform : which == 1 ? run_copy : run_matmul)(&h);
+        (which == 0 ? run_transform : which == 1 ? run_copy : which == 2 ? run_quantize : run_matmul)(&h);
     }
     habitat_free(&h);
 }

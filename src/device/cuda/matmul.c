@@ -58,6 +58,13 @@ static bool describe_scales(problem *x, const matmul_options *options, fault *fa
 #endif
 }
 
+/* cuBLASLt refuses it for other types, and with scales for runs. */
+static bool accumulates_fast(const task *work)
+{
+    return wishes_of(work->matmul)->accumulates_fast && is_fp8(work->a.type) &&
+           !view_rows(work->matmul->a_scales);
+}
+
 static bool describe(problem *x, const task *work, fault *fault)
 {
     const matmul_options *options = work->matmul;
@@ -83,6 +90,8 @@ static bool describe(problem *x, const task *work, fault *fault)
            SET(AMAX_D_POINTER, void *, operand_data(&options->largest)) &&
            SET(D_SCALE_POINTER, const void *, operand_data(&options->d_scale)) &&
            SET(BIAS_POINTER, const void *, operand_data(&options->bias)) &&
+           SET(FAST_ACCUM, int8_t, accumulates_fast(work)) &&
+           SET(SM_COUNT_TARGET, int32_t, wishes_of(options)->multiprocessors) &&
            describe_scales(x, options, fault) &&
            (!has_bias || all->count == 1 || SET(BIAS_BATCH_STRIDE, int64_t, all->bias_stride)) &&
            lay_out(&x->a, call->a, call->m, call->k, all->count,
@@ -103,13 +112,20 @@ static uint32_t alignment_of(blas_operand x)
 #define PREFER(name, type, value) \
     LT(MatmulPreferenceSetAttribute, wish, CUBLASLT_MATMUL_PREF_##name, &(type){value}, sizeof(type))
 
-/* Where an algorithm splits k, it must not round the parts to the result's type. */
-static bool state_wishes(cublasLtMatmulPreference_t wish, const problem *x, int64_t workspace_bytes,
-                         fault *fault)
+_Static_assert((int)CUBLASLT_REDUCTION_SCHEME_COMPUTE_TYPE == REDUCTION_IN_COMPUTE_TYPE &&
+                   (int)CUBLASLT_REDUCTION_SCHEME_MASK == ALL_REDUCTIONS,
+               "the mask has cuBLASLt's bits");
+
+static bool state_wishes(cublasLtMatmulPreference_t wish, const problem *x, const matmul_wishes *asked,
+                         int64_t workspace_bytes, fault *fault)
 {
     return LT(MatmulPreferenceInit, wish) &&
            PREFER(MAX_WORKSPACE_BYTES, uint64_t, (uint64_t)workspace_bytes) &&
-           PREFER(REDUCTION_SCHEME_MASK, uint32_t, CUBLASLT_REDUCTION_SCHEME_COMPUTE_TYPE) &&
+           PREFER(REDUCTION_SCHEME_MASK, uint32_t, (uint32_t)asked->reductions) &&
+           PREFER(IMPL_MASK, uint64_t, asked->implementations) &&
+           PREFER(MAX_WAVES_COUNT, float, asked->most_waves) &&
+           PREFER(SEARCH_MODE, uint32_t,
+                  asked->id == ANY_ID ? CUBLASLT_SEARCH_BEST_FIT : CUBLASLT_SEARCH_LIMITED_BY_ALGO_ID) &&
            PREFER(MIN_ALIGNMENT_A_BYTES, uint32_t, alignment_of(x->blas.a)) &&
            PREFER(MIN_ALIGNMENT_B_BYTES, uint32_t, alignment_of(x->blas.b)) &&
            PREFER(MIN_ALIGNMENT_C_BYTES, uint32_t, alignment_of(x->addend)) &&
@@ -164,21 +180,39 @@ static bool is_aligned_for(const cublasLtMatmulAlgo_t *algorithm, const problem 
     return true;
 }
 
+/* A search within one id takes that id from the results that it is given. */
+static cublasStatus_t search(device *device, problem *x, cublasLtMatmulPreference_t wish,
+                             const matmul_options *options, int capacity,
+                             cublasLtMatmulHeuristicResult_t *results, int *count)
+{
+    const blas_call *call = &x->blas;
+    int id = wishes_of(options)->id;
+    cublasStatus_t outcome = CUBLAS_STATUS_SUCCESS;
+    for (int i = 0; id != ANY_ID && i < capacity && outcome == CUBLAS_STATUS_SUCCESS; i++)
+        outcome = cublasLtMatmulAlgoInit(handle_of(device), cuda_compute(options->compute),
+                                         cuda_type(call->factor_type), cuda_type(call->a.type),
+                                         cuda_type(call->b.type), cuda_type(x->addend.type),
+                                         cuda_type(call->c.type), id, &results[i].algo);
+    return outcome != CUBLAS_STATUS_SUCCESS
+               ? outcome
+               : cublasLtMatmulAlgoGetHeuristic(handle_of(device), &x->product, LAYOUTS(*x), wish, capacity,
+                                                results, count);
+}
+
 static int list(device *device, const task *work, matmul_choice *found, int capacity, fault *fault)
 {
     problem x;
     cublasLtMatmulPreferenceOpaque_t wish;
     int64_t room = view_rows(work->scratch);
-    if (!describe(&x, work, fault) || !state_wishes(&wish, &x, room, fault))
+    if (!describe(&x, work, fault) || !state_wishes(&wish, &x, wishes_of(work->matmul), room, fault))
         return 0;
-    cublasLtMatmulHeuristicResult_t results[MAX_ALGORITHMS];
+    cublasLtMatmulHeuristicResult_t results[MAX_ALGORITHMS] = {0};
     cublasLtMatmulAlgo_t pinned = algorithm_of(&work->matmul->choice);
     int count = 1;
     cublasStatus_t outcome =
         work->matmul->is_pinned
             ? cublasLtMatmulAlgoCheck(handle_of(device), &x.product, LAYOUTS(x), &pinned, results)
-            : cublasLtMatmulAlgoGetHeuristic(handle_of(device), &x.product, LAYOUTS(x), &wish, capacity,
-                                             results, &count);
+            : search(device, &x, &wish, work->matmul, capacity, results, &count);
     if (means_none(outcome) || !cublas_ok(outcome, "cuBLASLt's heuristic", fault))
         return 0;
     if (work->matmul->is_pinned) {

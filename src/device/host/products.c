@@ -75,6 +75,13 @@ bool host_products(const task *work, fault *fault)
 /* It has one algorithm, with one tile. The second word of the opaque part is the tile that has been set. */
 static const matmul_choice only = {{1}, .waves = 1, .splits = 1};
 
+/* It splits nothing, and counts as any kind of implementation. */
+static bool is_wished_for(const matmul_wishes *w)
+{
+    return w->implementations && (w->most_waves == 0 || w->most_waves >= only.waves) &&
+           (w->id == ANY_ID || w->id == only.id);
+}
+
 /* Like cuBLASLt, it wants 8-bit real factors aligned, and contiguous along k. */
 static int list(device *device, const task *work, matmul_choice *found, int capacity, fault *fault)
 {
@@ -82,7 +89,8 @@ static int list(device *device, const task *work, matmul_choice *found, int capa
     blas_call x = task_as_blas(work);
     if (element_size(x.a.type) == 1 && (x.a.op == 'N' || x.b.op != 'N' || (x.a.ld | x.b.ld | x.k | x.m) % 16))
         return 0;
-    if (work->matmul->is_pinned && memcmp(work->matmul->choice.opaque, only.opaque, sizeof only.opaque) != 0)
+    if (work->matmul->is_pinned ? memcmp(work->matmul->choice.opaque, only.opaque, sizeof only.opaque) != 0
+                                : !is_wished_for(wishes_of(work->matmul)))
         return 0;
     *found = only;
     return 1;

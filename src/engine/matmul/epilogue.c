@@ -12,19 +12,42 @@ static view part_for(const matmul_job *j, view v)
                       view_cols(v) == 1 ? all_cols(v) : j->cols);
 }
 
+/* The job's part of a matrix like d, but whose stored columns have one element for each run. */
+static view runs_for(const matmul *x, const matmul_job *j, view stored, int run)
+{
+    return view_block(stored, coarsened(x->d.transposed ? j->cols : j->rows, run),
+                      x->d.transposed ? j->rows : j->cols);
+}
+
+static view d_for(const matmul *x, const matmul_job *j)
+{
+    return is_quantized(x) ? runs_for(x, j, along_runs(x, x->d), values_per_element(x->d.type))
+                           : view_block(x->d, j->rows, j->cols);
+}
+
+static view d_out_for(const matmul *x, const matmul_job *j)
+{
+    return runs_for(x, j, x->d_out.values, scale_run(x->d_out.mode));
+}
+
+static view aux_for(const matmul *x, const matmul_job *j)
+{
+    return view_block(x->aux, coarsened(j->rows, x->epilogue & EPILOGUE_BIT_MASK ? MASK_RUN : 1), j->cols);
+}
+
 /* The inputs of an epilogue, of which most are usually empty. */
 enum { INPUT_C = SCALED_OPERANDS, INPUT_BIAS, INPUT_AUX, INPUTS };
 
 static view input_for(const matmul_run *r, const matmul_job *j, int input)
 {
     const matmul *x = r->x;
-    if (view_is_empty(view_block(x->d, j->rows, j->cols)))
+    if (view_is_empty(d_for(x, j)))
         return NO_VIEW;
     if (input < SCALED_OPERANDS)
         return x->scales[input].mode >= PER_RUN ? NO_VIEW : part_for(j, x->scales[input].values);
     return input == INPUT_C                                     ? part_for(j, x->c)
            : input == INPUT_BIAS && x->epilogue & EPILOGUE_BIAS ? part_for(j, x->bias)
-           : input == INPUT_AUX && x->epilogue & DERIVATIVES    ? part_for(j, x->aux)
+           : input == INPUT_AUX && x->epilogue & DERIVATIVES    ? aux_for(x, j)
                                                                 : NO_VIEW;
 }
 
@@ -54,6 +77,7 @@ void begin_epilogue(const matmul_run *r)
 {
     pipeline_run(r->pipeline, scaled_copy(ZERO, NO_VIEW, r->tiles->gradient));
     pipeline_run(r->pipeline, scaled_copy(ZERO, NO_VIEW, r->tiles->largest));
+    pipeline_run(r->pipeline, scaled_copy(ZERO, NO_VIEW, r->tiles->aux_largest));
 }
 
 static void apply(const matmul_run *r, formula how, scalar beta, view input, view work)
@@ -73,6 +97,16 @@ static void apply_linear_part(const matmul_run *r, const matmul_job *j, view wor
         pipeline_run(r->pipeline, map_task(MAP_PRODUCT, r->x->beta, c, ONE, input_tile(r, j, OF_C), work));
 }
 
+static task aux_task(const matmul_run *r, const matmul_job *j, view work)
+{
+    const matmul *x = r->x;
+    view aux = tile_for(aux_for(x, j), r->tiles->aux);
+    return x->epilogue & EPILOGUE_BIT_MASK ? pack_task(ONE, work, MASK_RUN, aux, NO_VIEW)
+           : x->epilogue & EPILOGUE_RELU
+               ? map_task(MAP_STEP, ONE, work, ZERO, NO_VIEW, aux)
+               : finish_task(MAP_SUM, x->aux_factor, work, NO_VIEW, r->tiles->aux_largest, aux);
+}
+
 /* What cannot wait for the last pass. */
 static void apply_by_passes(const matmul_run *r, const matmul_job *j, view work)
 {
@@ -80,12 +114,13 @@ static void apply_by_passes(const matmul_run *r, const matmul_job *j, view work)
     unsigned epilogue = r->x->epilogue;
     apply(r, MAP_SUM, ONE, input_tile(r, j, INPUT_BIAS), work);
     if (epilogue & EPILOGUE_AUX)
-        pipeline_run(p, map_task(epilogue & EPILOGUE_RELU ? MAP_STEP : MAP_SUM, ONE, work, ZERO, NO_VIEW,
-                                 tile_for(work, r->tiles->aux)));
+        pipeline_run(p, aux_task(r, j, work));
     if (epilogue & ACTIVATIONS)
         pipeline_run(p, map_task(activation_of(r->x), ONE, work, ZERO, NO_VIEW, work));
-    apply(r, epilogue & EPILOGUE_DRELU ? MAP_RELU_GRADIENT : MAP_GELU_GRADIENT, ZERO,
-          input_tile(r, j, INPUT_AUX), work);
+    if (epilogue & DERIVATIVES)
+        pipeline_run(p, coarse_map(epilogue & EPILOGUE_DRELU ? MAP_RELU_GRADIENT : MAP_GELU_GRADIENT, ONE,
+                                   work, input_tile(r, j, INPUT_AUX),
+                                   epilogue & EPILOGUE_BIT_MASK ? MASK_RUN : 0, work));
     if (epilogue & EPILOGUE_BGRAD)
         add_to_gradient(r, work, j->rows.start);
 }
@@ -93,12 +128,14 @@ static void apply_by_passes(const matmul_run *r, const matmul_job *j, view work)
 static void apply_epilogue(const matmul_run *r, const matmul_job *j)
 {
     const matmul *x = r->x;
-    view d = tile_for(view_block(x->d, j->rows, j->cols), r->tiles->d), d_scales = input_tile(r, j, OF_D);
-    view work = tile_for(d, is_alpha_in_sums(x) ? sums_for(r, j->team) : r->tiles->work);
+    view d = tile_for(d_for(x, j), r->tiles->d), d_scales = input_tile(r, j, OF_D);
     if (view_is_empty(d))
         return;
+    view work = view_block(is_alpha_in_sums(x) ? sums_for(r, j->team) : r->tiles->work,
+                           (range){0, smaller(j->rows.length, value_rows(x->d) - j->rows.start)},
+                           (range){0, smaller(j->cols.length, value_cols(x->d) - j->cols.start)});
     bool takes_passes = x->epilogue & (EPILOGUE_AUX | DERIVATIVES | EPILOGUE_BGRAD),
-         is_scaled = !view_is_empty(d_scales);
+         is_scaled = is_quantized(x) || !view_is_empty(d_scales);
     apply_linear_part(r, j, work);
     if (takes_passes)
         apply_by_passes(r, j, work);
@@ -106,18 +143,26 @@ static void apply_epilogue(const matmul_run *r, const matmul_job *j)
                  finish_task(takes_passes ? MAP_SUM : activation_of(x), is_scaled ? ONE : x->d_factor, work,
                              takes_passes ? NO_VIEW : input_tile(r, j, INPUT_BIAS), r->tiles->largest,
                              is_scaled ? work : d));
-    if (is_scaled)
+    if (is_quantized(x))
+        pipeline_run(r->pipeline, pack_task(x->d_factor, along_runs(x, work), scale_run(x->d_out.mode), d,
+                                            tile_for(d_out_for(x, j), r->tiles->d_out)));
+    else if (is_scaled)
         pipeline_run(r->pipeline, map_task(MAP_PRODUCT, x->d_factor, work, ZERO, d_scales, d));
 }
 
 static transfer d_part(const matmul_run *r, const matmul_job *j)
 {
-    return (transfer){view_block(r->x->d, j->rows, j->cols), r->tiles->d};
+    return (transfer){d_for(r->x, j), r->tiles->d};
+}
+
+static transfer d_out_part(const matmul_run *r, const matmul_job *j)
+{
+    return (transfer){d_out_for(r->x, j), r->tiles->d_out};
 }
 
 static transfer aux_part(const matmul_run *r, const matmul_job *j)
 {
-    return (transfer){view_block(r->x->aux, j->rows, j->cols), r->tiles->aux};
+    return (transfer){aux_for(r->x, j), r->tiles->aux};
 }
 
 void finish_blocks(matmul_run *r)
@@ -126,6 +171,8 @@ void finish_blocks(matmul_run *r)
         upload_matmul_parts(r, input_part, NO_SHARERS);
     take_matmul_step(r, apply_epilogue);
     download_matmul_parts(r, d_part);
+    if (is_quantized(r->x))
+        download_matmul_parts(r, d_out_part);
     if (r->x->epilogue & EPILOGUE_AUX)
         download_matmul_parts(r, aux_part);
 }
@@ -144,12 +191,13 @@ static void store_gradient(const matmul_run *r)
     pipeline_download(p, TRANSFERS(gradient_of_team, *r));
 }
 
-double end_epilogue(const matmul_run *r)
+void end_epilogue(const matmul_run *r, matmul_answers *answers)
 {
     if (r->x->epilogue & BIAS_GRADIENTS)
         store_gradient(r);
-    double largest = 0;
     if (r->x->wants_largest)
-        pipeline_largest(r->pipeline, view_row_panel(r->tiles->largest, (range){0, 1}), &largest);
-    return largest;
+        pipeline_largest(r->pipeline, view_row_panel(r->tiles->largest, (range){0, 1}), &answers->largest);
+    if (r->x->wants_aux_largest)
+        pipeline_largest(r->pipeline, view_row_panel(r->tiles->aux_largest, (range){0, 1}),
+                         &answers->aux_largest);
 }

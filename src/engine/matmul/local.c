@@ -15,7 +15,8 @@ bool can_multiply_locally(const matmul *x)
     for (int i = 0; i < SCALED_OPERANDS; i++)
         if (x->scales[i].mode != PER_TENSOR)
             return false;
-    return !(x->epilogue & ~(unsigned)(ACTIVATIONS | EPILOGUE_BIAS | EPILOGUE_ALLREDUCE)) &&
+    return !is_quantized(x) &&
+           !(x->epilogue & ~(unsigned)(ACTIVATIONS | EPILOGUE_BIAS | EPILOGUE_ALLREDUCE)) &&
            view_cols(x->a) && !scalar_is(x->alpha, 0) &&
            blas_can_express(&(task){.a = x->a, .b = x->b, .c = x->d});
 }
@@ -39,7 +40,7 @@ static bool may_fuse(const matmul *x, const task *product)
     return (!x->wants_largest || is_fp8(x->d.type)) && has_fusable_epilogue(x) &&
            scalar_survives_in(factor_type, product->alpha) &&
            scalar_survives_in(factor_type, product->beta) &&
-           (view_is_empty(x->c) || x->c.transposed == x->d.transposed);
+           (view_is_empty(x->c) || (x->c.transposed == x->d.transposed && !x->c.conjugated));
 }
 
 /* Every member must be aligned as the first is. */
@@ -57,7 +58,7 @@ static bool may_fuse_batch(const matmul *x)
 
 static matmul_options options_of(const matmul *x)
 {
-    return (matmul_options){x->compute, .is_pinned = x->is_pinned, .choice = x->pinned};
+    return (matmul_options){x->compute, .is_pinned = x->is_pinned, .choice = x->pinned, .wishes = x->wishes};
 }
 
 /* Lists them for the caller, or takes the best. */

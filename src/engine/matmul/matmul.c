@@ -172,7 +172,8 @@ static matmul_run prepare(pipeline *p, const matmul *x, matmul_setup *s)
                                   .b_scales = s->tiles.expanded[OF_B],
                                   .scale_run = scale_run(x->scales[OF_A].mode),
                                   .is_pinned = x->is_pinned,
-                                  .choice = x->pinned};
+                                  .choice = x->pinned,
+                                  .wishes = x->wishes};
     return (matmul_run){p, x, &s->plan, &s->tiles, &s->options};
 }
 
@@ -191,13 +192,13 @@ int engine_matmul_algorithms(pipeline *p, const matmul *x, matmul_choice *found,
     return list_algorithms(&r, found, capacity);
 }
 
-double engine_matmul(pipeline *p, const matmul *x)
+void engine_matmul(pipeline *p, const matmul *x, matmul_answers *answers)
 {
     matmul_setup setup;
     matmul_run r = prepare(p, x, &setup);
     list_algorithms(&r, &setup.options.choice, 1);
     if (is_trial(p) || pipeline_has_failed(p))
-        return 0;
+        return;
     begin_epilogue(&r);
     int64_t panels = divided_up(setup.plan.cut.layer_depth, setup.plan.cut.depth);
     for (; r.round < plan_rounds(&setup.plan.shape, &setup.plan.cut, pipeline_teams(p)); r.round++) {
@@ -205,7 +206,6 @@ double engine_matmul(pipeline *p, const matmul *x)
             add_panel(&r, r.panel == panels - 1);
         finish_blocks(&r);
     }
-    double largest = end_epilogue(&r);
+    end_epilogue(&r, answers);
     pipeline_fence(p); /* the tasks and transfers point into `setup` */
-    return largest;
 }

@@ -21,10 +21,11 @@ typedef struct {
     view sums;       /* in the compute type, with a block for each layer */
     view work;       /* in which the epilogue is applied; may be `sums` */
     view c, d, bias, aux;
+    view d_out;                   /* With these scales, both they and d have their runs down the columns. */
     view scales[SCALED_OPERANDS]; /* as they arrive */
     view expanded[2];             /* block scales, as cuBLASLt takes them */
     view converted[2];            /* or the factors times them, as factor_tile has them */
-    view gradient, largest;       /* a team's running results */
+    view gradient, largest, aux_largest; /* a team's running results */
     view workspace;
 } matmul_tiles;
 
@@ -83,7 +84,7 @@ void expand_scales(const matmul_run *r, const matmul_job *j, int which, range pa
 
 void begin_epilogue(const matmul_run *r);
 void finish_blocks(matmul_run *r);
-double end_epilogue(const matmul_run *r);
+void end_epilogue(const matmul_run *r, matmul_answers *answers);
 
 /* Adds the rows of `terms` to the team's bias gradient, from this index on. */
 void add_to_gradient(const matmul_run *r, view terms, int64_t start);

@@ -5,11 +5,6 @@
 #include "matrix/tiling.h"
 #include "support/arithmetic.h"
 
-static range coarsened(range fine, int64_t run)
-{
-    return (range){fine.start / run, divided_up(larger(fine.length, 0), run)};
-}
-
 static range scale_rows(const scales *s, range rows)
 {
     return coarsened(rows, s->mode == PER_BLOCK ? SCALE_BLOCK : 1);
@@ -33,24 +28,16 @@ static view loaded_scales(const matmul_run *r, const matmul_job *j, int which)
     return tile_for(loaded.host, loaded.tile);
 }
 
-/* c = a b, where b has a row for each `run` rows of c. */
-static task coarse_product(view a, view b, int run, view c)
-{
-    task product = map_task(MAP_PRODUCT, ONE, a, ZERO, b, c);
-    product.rows_per_scale = run;
-    return product;
-}
-
 void convert_factor(const matmul_run *r, const matmul_job *j)
 {
     view panel = factor_panel(r, j, r->input), wide = r->tiles->converted[r->input];
     int64_t depth = view_cols(panel) * values_per_element(panel.type);
     pipeline_run(r->pipeline, scaled_copy(ZERO, NO_VIEW, view_col_panel(wide, from_index(depth))));
     pipeline_run(r->pipeline,
-                 coarse_product(view_transposed(tile_for(panel, factor_tile(r, r->input))),
-                                view_transposed(loaded_scales(r, j, r->input)),
-                                scale_run(r->x->scales[OF_A].mode),
-                                view_transposed(view_block(wide, all_rows(panel), (range){0, depth}))));
+                 coarse_map(MAP_PRODUCT, ONE, view_transposed(tile_for(panel, factor_tile(r, r->input))),
+                            view_transposed(loaded_scales(r, j, r->input)),
+                            scale_run(r->x->scales[OF_A].mode),
+                            view_transposed(view_block(wide, all_rows(panel), (range){0, depth}))));
 }
 
 void expand_scales(const matmul_run *r, const matmul_job *j, int which, range part)
@@ -60,8 +47,8 @@ void expand_scales(const matmul_run *r, const matmul_job *j, int which, range pa
          target = r->tiles->expanded[which];
     int repeats = s->mode == PER_BLOCK ? SCALE_BLOCK : 1;
     task expansion =
-        coarse_product(NO_VIEW, values, repeats,
-                       view_block(target, (range){0, view_rows(values) * repeats}, all_cols(values)));
+        coarse_map(MAP_PRODUCT, ONE, NO_VIEW, values, repeats,
+                   view_block(target, (range){0, view_rows(values) * repeats}, all_cols(values)));
     if (has_micro_scales(r->x))
         expansion.kind = TASK_TILE_SCALES, expansion.c = target;
     pipeline_run(r->pipeline, scaled_copy(ONE, NO_VIEW, target));

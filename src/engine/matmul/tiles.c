@@ -35,6 +35,15 @@ static view allot_scales(pipeline *p, const scales *s, int64_t rows, int64_t col
                                        : runs);
 }
 
+static void allot_result(pipeline *p, const matmul *x, int64_t rows, int64_t cols, matmul_tiles *t)
+{
+    bool is_turned = is_quantized(x) && x->d.transposed;
+    int64_t length = is_turned ? cols : rows, lines = is_turned ? rows : cols;
+    t->d = allot(p, true, view_plain(x->d.type), length / values_per_element(x->d.type), lines);
+    t->d_out =
+        allot(p, is_quantized(x), view_plain(x->d_out.values.type), length / scale_run(x->d_out.mode), lines);
+}
+
 matmul_tiles take_matmul_tiles(pipeline *p, const matmul *x, const matmul_plan *plan)
 {
     int teams = pipeline_teams(p);
@@ -58,9 +67,10 @@ matmul_tiles take_matmul_tiles(pipeline *p, const matmul *x, const matmul_plan *
     }
     t.sums = allot(p, true, view_plain(sum), rows, span);
     t.work = allot(p, !is_alpha_in_sums(x), view_plain(sum == TYPE_I ? TYPE_D : widened(sum)), rows, cols);
-    t.c = allot(p, !view_is_empty(x->c), view_plain(x->c.type), rows, cols);
-    t.d = allot(p, true, view_plain(x->d.type), rows, cols);
-    t.aux = allot(p, !view_is_empty(x->aux), view_plain(x->aux.type), rows, cols);
+    t.c = allot(p, !view_is_empty(x->c), (view){x->c.type, .conjugated = x->c.conjugated}, rows, cols);
+    allot_result(p, x, rows, cols, &t);
+    t.aux = allot(p, !view_is_empty(x->aux), view_plain(x->aux.type),
+                  x->epilogue & EPILOGUE_BIT_MASK ? rows / MASK_RUN : rows, cols);
     for (int i = 0; i < SCALED_OPERANDS; i++)
         t.scales[i] = allot_scales(p, &x->scales[i], i == OF_B ? span : rows, cols, runs);
     bool has_gradient = x->epilogue & BIAS_GRADIENTS;
@@ -68,6 +78,7 @@ matmul_tiles take_matmul_tiles(pipeline *p, const matmul *x, const matmul_plan *
                    has_gradient ? view_rows(x->bias) : rows, 1);
     t.gradient = allot(p, has_gradient, view_plain(TYPE_D), view_rows(x->bias), 1);
     t.largest = allot(p, x->wants_largest, view_plain(TYPE_D), 1, 1);
+    t.aux_largest = allot(p, x->wants_aux_largest, view_plain(TYPE_D), 1, 1);
     return t;
 }
 
@@ -116,8 +127,10 @@ static matmul_plan plan_in_room(const pipeline *p, const matmul *x)
     int64_t room = pipeline_room(p);
     sizing s = {p,
                 x,
-                {view_rows(x->d), view_cols(x->d), view_cols(x->a), 1,
-                 .grain = has_block_scales(x) ? SCALE_BLOCK : PADDED,
+                {value_rows(x->d), value_cols(x->d), view_cols(x->a), 1,
+                 .grain = has_block_scales(x) ? SCALE_BLOCK
+                          : is_quantized(x)   ? scale_run(x->d_out.mode)
+                                              : PADDED,
                  .layers = (x->split == SPLIT_DEPTH ? 0 : ONE_LAYER) |
                            (x->split == SPLIT_RESULT ? 0 : LAYER_FOR_EACH_TEAM),
                  .result_size = (double)element_size(sum_type(x->compute, x->a.type)) /
