@@ -61,6 +61,7 @@ libscalift_cuda_la_SOURCES = \
 	src/device/cuda/solver.c \
 	src/device/cuda/stream.c \
 	src/device/cuda/triangular.c \
+	src/device/cuda/versions.c \
 	$(KERNELS) $(KERNEL_INCLUDES)
 KERNELS = \
 	kernels/apply_bulges.cu \
@@ -77,6 +78,7 @@ KERNELS = \
 	kernels/pivots.cu \
 	kernels/reflector.cu \
 	kernels/substitute.cu \
+	kernels/sum_batch.cu \
 	kernels/symmetric_product.cu \
 	kernels/transform.cu
 KERNEL_INCLUDES = kernels/elements.cuh kernels/grid.cuh kernels/instructions.cuh \

@@ -2,7 +2,7 @@
 import re
 from typing import Iterator, NamedTuple, Optional
 
-ADDRESSES = r".*\.(stream|memory|device|host|data)"  # the void * that Fortran holds as type(c_ptr)
+ADDRESSES = r".*\.(stream|memory|device|host|data|nccl)"  # the void * that Fortran holds as type(c_ptr)
 NUMBERS = {"int": "integer(c_int)", "MPI_Fint": "integer(c_int)", "int32_t": "integer(c_int32_t)",
            "int64_t": "integer(scalift_int)", "uint64_t": "integer(c_int64_t)", "size_t": "integer(c_size_t)",
            "float": "real(c_float)", "double": "real(c_double)"}

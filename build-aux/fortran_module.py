@@ -19,12 +19,12 @@ SCALARS = r".*\.(alpha|beta|vl|vu|result|value|info|count|\w*_bytes)|(.*_)?get_(
     r"|(matrix_local_size|\w+_to_(local|global))\..*"
 ARRAYS = r".*\.(w|s|tau|ipiv|descriptor|candidates|ids|values)"
 REAL = r".*\.(vl|vu|w|s)|herk\.alpha|her2?k\.beta|lan(ge|sy|he)\.result"
-OPTIONAL = r"grid_info\.(rows?|cols?)|matmul(_candidates)?\.(c|descc)|transform\.(b|descb)" \
+OPTIONAL = r"grid_info\.(rows?|cols?)|matmul(_candidates)?\.(c|descc)|transform(_strided)?\.(b|descb)" \
     r"|matmul_check\.(c|descc)|matrix_local_size\.(rows|cols|bytes)|global_to_local\.(row|col)"
 INITIALIZED = r"matrix_(init|from_\w+)\.matrix|vector_(column|row|local)\.vector|.*\.candidates" \
     r"|candidate_init\.candidate"
 CALLED_ELEMENT = r"matrix(_init|_from_scalapack)?\.type"
-ANY_TYPE_IF_NARROW = r"gemm\.(alpha|beta|c)"
+ANY_TYPE_IF_NARROW = r"gemm\.c|.*\.(alpha|beta|result)"
 DEFAULTS = {r"matrix\.(?!grid).*": "0", r"operand\.[ij]|batch\.count": "1", r"batch\.stride.*": "0",
             r"operand\.data": "c_null_ptr",
             r"operand\.layout": "scalift_matrix(scalift_grid())"}
@@ -42,6 +42,7 @@ LISTS = {r"getrf\.ipiv": ("as_pivots", "min(m, n)"),
          r".*\.descriptor": ("as_descriptor", "")}
 
 TAKE_NARROW_TYPES = ("gemm", "gemr2d")
+TAKE_HALF_TYPES = ("laset", "shift", "trace", "lange", "lansy", "lanhe")
 ARE_NO_OPERATIONS = ("matrix_from_scalapack", "candidate_capability")  # though they take arrays
 WIDE_INTEGERS = {NUMBERS["int64_t"]: "scalift_int", NUMBERS["size_t"]: "c_size_t"}
 
@@ -278,7 +279,9 @@ def specifics(header: Header, function: Function) -> list[Procedure]:
     untyped = wrapper(header, function)
     found = [untyped]
     if function.is_generic:
-        suffixes = PRECISIONS | NARROW if function.name in TAKE_NARROW_TYPES else PRECISIONS
+        narrow = NARROW if function.name in TAKE_NARROW_TYPES else \
+            ["16"] if function.name in TAKE_HALF_TYPES else []
+        suffixes = [*PRECISIONS, *narrow]
         found = [typed_form(header, function, untyped, suffix) for suffix in suffixes]
     if has_wide_integers(function):
         found += [with_default_integers(wide, untyped.name) for wide in found]

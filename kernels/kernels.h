@@ -52,6 +52,15 @@ cudaError_t kernel_find_bad_pivot(const strided *factor, int count, bool must_be
 cudaError_t kernel_check_architecture(void);
 
 cudaError_t kernel_map(const map_call *call, cudaStream_t stream);
+
+/* `count` sums like the first, whose operands lie so many elements apart. */
+typedef struct {
+    map_call first;
+    int64_t count, a_stride, b_stride, c_stride;
+} kernel_sum_batch_arguments;
+
+cudaError_t kernel_sum_batch(const kernel_sum_batch_arguments *x, cudaStream_t stream);
+
 cudaError_t kernel_finish(const map_call *call, cudaStream_t stream);
 cudaError_t kernel_pack(const pack_call *call, cudaStream_t stream);
 

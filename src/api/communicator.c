@@ -3,7 +3,8 @@
 bool adopt_communicator(const char *function, const char *name, MPI_Comm *comm)
 {
     *comm = mpi_adopt(*comm);
-    const char *flaw = !mpi_is_running()             ? "cannot be used, because MPI is not running"
+    const char *flaw = !mpi_is_running()
+                           ? "is of no use while MPI is not running; scalift_grid_create_local needs none"
                        : *comm == MPI_COMM_NULL      ? "is null"
                        : is_intercommunicator(*comm) ? "is an intercommunicator"
                                                      : NULL;

@@ -10,22 +10,27 @@
 
 static _Thread_local char last_error[400];
 
-int scalift_version(void)
+#define STATUS(name, text) [name] = {#name, text}
+
+static const struct {
+    const char *name, *text;
+} status_words[] = {STATUS(SCALIFT_SUCCESS, "success"),
+                    STATUS(SCALIFT_INVALID_VALUE, "invalid value"),
+                    STATUS(SCALIFT_NO_DEVICE, "no usable GPU"),
+                    STATUS(SCALIFT_OUT_OF_MEMORY, "out of memory"),
+                    STATUS(SCALIFT_NOT_SUPPORTED, "not supported"),
+                    STATUS(SCALIFT_DEVICE_ERROR, "device error"),
+                    STATUS(SCALIFT_OUTPUT_LOST, "device error after the output had begun to change"),
+                    STATUS(SCALIFT_NO_CONVERGENCE, "no convergence")};
+
+const char *scalift_status_name(scalift_status status)
 {
-    return SCALIFT_VERSION;
+    return (unsigned)status < COUNT_OF(status_words) ? status_words[status].name : "unknown status";
 }
 
 const char *scalift_status_string(scalift_status status)
 {
-    static const char *const texts[] = {"success",
-                                        "invalid value",
-                                        "no usable GPU",
-                                        "out of memory",
-                                        "not supported",
-                                        "device error",
-                                        "device error after the output had begun to change",
-                                        "no convergence"};
-    return (unsigned)status < COUNT_OF(texts) ? texts[status] : "unknown status";
+    return (unsigned)status < COUNT_OF(status_words) ? status_words[status].text : "unknown status";
 }
 
 const char *scalift_last_error(void)

@@ -1,4 +1,4 @@
-/* The installation and the machine, for people to read. */
+/* The installation and the machine: versions, and a description for people to read. */
 #include "config.h"
 
 #include "api/communicator.h"
@@ -8,6 +8,26 @@
 #include "pipeline/solver_session.h"
 #include "support/log.h"
 #include "support/settings.h"
+
+int scalift_version(void)
+{
+    return SCALIFT_VERSION;
+}
+
+_Static_assert((int)SCALIFT_LIBRARY_NCCL == LIBRARY_NCCL, "the libraries have the back end's numbers");
+
+scalift_status scalift_get_library_version(scalift_library library, int *major, int *minor, int *patch)
+{
+    if (!REQUIRE((unsigned)library < LIBRARY_COUNT, "library is %d, which is no scalift_library", library) ||
+        !REQUIRE_POINTER(major) || !REQUIRE_POINTER(minor) || !REQUIRE_POINTER(patch))
+        return SCALIFT_INVALID_VALUE;
+    fault fault = {0};
+    library_version found;
+    const backend *cuda = backend_load(BACKEND_CUDA, &fault);
+    if (cuda && cuda->version_of((library_id)library, &found, &fault))
+        *major = found.major, *minor = found.minor, *patch = found.patch;
+    return outcome_of(__func__, &fault);
+}
 
 static void print_build(FILE *file)
 {

@@ -80,23 +80,27 @@ static scalift_status make_grid(const char *function, const scalift_handle *hand
     return status;
 }
 
+scalift_status grid_over(const char *function, const scalift_handle *handle, MPI_Comm comm, const char *name,
+                         blacs_place shape, scalift_order order, fault *fault, scalift_grid **made)
+{
+    int rank = ranks_of(comm).rank, size = ranks_of(comm).size, rows = shape.rows, cols = shape.cols;
+    if (rows < 1 || (int64_t)rows * cols != size)
+        fail(fault, STATUS_INVALID, "rows x cols is %d x %d, and %s has %d ranks", rows, cols, name, size);
+    else if (order == SCALIFT_ROW_MAJOR)
+        shape.row = rank / cols, shape.col = rank % cols;
+    else if (order == SCALIFT_COLUMN_MAJOR)
+        shape.row = rank % rows, shape.col = rank / rows;
+    else
+        fail(fault, STATUS_INVALID, "order is %d, which is no scalift_order", order);
+    return make_grid(function, handle, comm, shape, order, fault, made);
+}
+
 scalift_status scalift_grid_create(scalift_handle *handle, MPI_Comm comm, int rows, int cols,
                                    scalift_order order, scalift_grid **grid)
 {
     if (!adopt_communicator(__func__, "comm", &comm))
         return SCALIFT_INVALID_VALUE;
-    int rank = ranks_of(comm).rank, size = ranks_of(comm).size;
-    fault fault = {0};
-    blacs_place place = {rows, cols};
-    if (rows < 1 || (int64_t)rows * cols != size)
-        fail(&fault, STATUS_INVALID, "rows x cols is %d x %d, and comm has %d ranks", rows, cols, size);
-    else if (order == SCALIFT_ROW_MAJOR)
-        place.row = rank / cols, place.col = rank % cols;
-    else if (order == SCALIFT_COLUMN_MAJOR)
-        place.row = rank % rows, place.col = rank / rows;
-    else
-        fail(&fault, STATUS_INVALID, "order is %d, which is no scalift_order", order);
-    return make_grid(__func__, handle, comm, place, order, &fault, grid);
+    return grid_over(__func__, handle, comm, "comm", (blacs_place){rows, cols}, order, &(fault){0}, grid);
 }
 
 scalift_status scalift_grid_create_f(scalift_handle *handle, MPI_Fint comm, int rows, int cols,

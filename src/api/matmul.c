@@ -23,7 +23,7 @@ static scalar tensor_scale(call *c, const char *name, const scalift_operand *val
 {
     element_type type = type_of(c, name, &values->layout);
     require_real(c, name, type);
-    return values->data ? fetch_scalar(c, name, type, values->data) : ONE;
+    return values->data ? call_scalar(c, name, type, values->data) : ONE;
 }
 
 /* Returns the scale for the whole tensor. `m` and `n` are the operand's sizes, and `k` is the depth. */
@@ -180,7 +180,7 @@ scalift_status scalift_matmul(scalift_handle *handle, const scalift_matmul_desc 
     for (;; batch_advance(&batch)) {
         static tally counts = {__func__};
         call self;
-        operation_begin(&self, &counts, handle, (descriptors){{desca, descb, descd}}, "a", false);
+        operation_begin(&self, &counts, handle, (descriptors){{desca, descb, descd}}, "a");
         own->compute = self.terms.compute ? (int)self.terms.compute : own->compute;
         if (!batch.done)
             batch_open(&self, &batch);
@@ -232,7 +232,7 @@ scalift_status scalift_matmul_candidates(scalift_handle *handle, const scalift_m
 {
     static tally counts = {__func__};
     call self;
-    operation_begin(&self, &counts, handle, (descriptors){{desca, descb, descd}}, "a", false);
+    operation_begin(&self, &counts, handle, (descriptors){{desca, descb, descd}}, "a");
     call_require(&self, capacity >= 1 && capacity <= MAX_ALGORITHMS, "capacity must be from 1 to %d, not %d",
                  MAX_ALGORITHMS, capacity);
     call_require_on_host(&self, "candidates", candidates);
@@ -251,7 +251,7 @@ scalift_status scalift_matmul_check(scalift_handle *handle, const scalift_matmul
 {
     static tally counts = {__func__};
     call self;
-    operation_begin(&self, &counts, handle, (descriptors){{desca, descb, descd}}, "a", false);
+    operation_begin(&self, &counts, handle, (descriptors){{desca, descb, descd}}, "a");
     bool is_given = call_require_on_host(&self, "candidate", candidate);
     return operation_end(&self, handle,
                          list_candidates(&self, desc, m, n, k, alpha, beta, OPERANDS,

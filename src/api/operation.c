@@ -88,9 +88,8 @@ static const scalift_matrix *leading_descriptor(descriptors given)
 }
 
 void operation_begin(call *c, tally *routine, scalift_handle *handle, descriptors given,
-                     const char *first_name, bool may_be_local)
+                     const char *first_name)
 {
-    (void)may_be_local;
     static _Thread_local grid no_grid = {.size = 1, .cols = 1};
     no_grid.comm = MPI_COMM_NULL;
     const scalift_matrix *leading = leading_descriptor(given);
@@ -118,7 +117,7 @@ scalift_status operate(tally *counts, scalift_handle *handle, routine *serve, co
 {
     call c;
     bool has_vector = x->common.x.name;
-    operation_begin(&c, counts, handle, x->given, x->first_name, has_vector);
+    operation_begin(&c, counts, handle, x->given, x->first_name);
     if (!has_vector && !x->takes_any_type) {
         call_require(&c, is_standard(c.type) || (x->takes_half && is_fp16(c.type)),
                      "desca's type is %s, and must be %sFP32 or FP64, real or complex", type_name(c.type),
@@ -220,7 +219,7 @@ scalar fetch_factor(call *c, const char *name, element_type type, compute_type c
     if (!call_require(c, !low_bits, "%s may be a half or a float; say which with %s", name,
                       is_16f ? "scalift_set_16f_scalar_type" : "this call's compute type"))
         return ONE;
-    return fetch_scalar(c, name, is_16f && stated == SCALIFT_HALF ? TYPE_HALF : type, address);
+    return call_scalar(c, name, is_16f && stated == SCALIFT_HALF ? TYPE_HALF : type, address);
 }
 
 void require_result(call *c, const char *name, const void *address)

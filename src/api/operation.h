@@ -17,7 +17,7 @@ typedef struct {
 /* Begins a call on the grid of the first descriptor that has one. If none has, the call is this
  * rank's alone. Where no grid can be found, the call is invalid, and on a grid of this rank alone. */
 void operation_begin(call *c, tally *routine, scalift_handle *handle, descriptors given,
-                     const char *first_name, bool may_be_local);
+                     const char *first_name);
 
 /* What an operation was given. */
 typedef struct {

@@ -7,7 +7,7 @@
 static bool convert(call *c, bool is_reversed, const void *alpha, view plain, view packed,
                     const scalift_scale *scales)
 {
-    quantization x = {is_reversed, fetch_scalar(c, "alpha", TYPE_S, alpha),
+    quantization x = {is_reversed, call_scalar(c, "alpha", TYPE_S, alpha),
                       .plain = packed.transposed ? view_transposed(plain) : plain,
                       .packed = packed.transposed ? view_transposed(packed) : packed};
     x.plain.conjugated = false;
@@ -28,7 +28,7 @@ scalift_status scalift_quantize(scalift_handle *handle, char transa, int64_t m, 
 {
     static tally counts = {__func__};
     call self;
-    operation_begin(&self, &counts, handle, (descriptors){{desca, descc}}, "a", false);
+    operation_begin(&self, &counts, handle, (descriptors){{desca, descc}}, "a");
     view plain = view_of(&self, OPERAND(a), READ, call_option(&self, "transa", transa, "NTC"), m, n);
     view packed = view_of(&self, OPERAND(c), REPLACED, 'N', m, n);
     return operation_end(&self, handle, convert(&self, false, alpha, plain, packed, scales));
@@ -41,7 +41,7 @@ scalift_status scalift_dequantize(scalift_handle *handle, int64_t m, int64_t n, 
 {
     static tally counts = {__func__};
     call self;
-    operation_begin(&self, &counts, handle, (descriptors){{desca, descc}}, "a", false);
+    operation_begin(&self, &counts, handle, (descriptors){{desca, descc}}, "a");
     view packed = view_of(&self, OPERAND(a), READ, 'N', m, n);
     view plain = view_of(&self, OPERAND(c), REPLACED, 'N', m, n);
     return operation_end(&self, handle, convert(&self, true, alpha, plain, packed, scales));

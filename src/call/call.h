@@ -106,6 +106,7 @@ struct call {
 
     enum { STAGE_ALONE, STAGE_JOINED, STAGE_OUTPUT_LOST } stage;
     bool is_enqueued; /* on the stream, for which it has not waited */
+    bool has_waited;  /* for a scalar or a list in device memory, even if its work is then enqueued */
     unread_factor unread_factors[FACTOR_COUNT];
     bool holds_exceptions;
     fenv_t programs_exceptions;

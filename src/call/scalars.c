@@ -10,31 +10,23 @@ void copy_bytes(call *c, void *to, const void *from, int64_t bytes)
     whereabouts where = find_whereabouts(to, true);
     where = where.is_on_device ? where : find_whereabouts(from, true);
     rectangle_copy copy = contiguous_copy(to, from, bytes);
+    c->has_waited |= where.is_on_device;
     if (!where.is_on_device || where.segment.token)
         copy_on_host(&copy);
     else if (device_memory_operations()->wait(where.device, c->origin.stream, &c->fault))
         device_memory_operations()->copy(where.device, &copy, &c->fault);
 }
 
-scalar fetch_scalar(call *c, const char *name, element_type type, const void *address)
+scalar call_scalar(call *c, const char *name, element_type type, const void *address)
 {
+    if (!c->origin.is_native)
+        return scalar_load(type, address);
     scalar stored = ZERO;
     if (call_require(c, address, "%s is null", name) && require_actual_scalar(c, name, type, address))
         copy_bytes(c, &stored, address, element_size(type));
     scalar value = scalar_load(type, &stored);
     call_note_scalar(c, name, value);
     return value;
-}
-
-scalar call_scalar(call *c, const char *name, element_type type, const void *address)
-{
-    if (!c->origin.is_native)
-        return scalar_load(type, address);
-    if (c->terms.asynchronous && find_whereabouts(address, true).is_on_device) {
-        call_wait_for_program(c);
-        c->terms.asynchronous = NULL;
-    }
-    return fetch_scalar(c, name, type, address);
 }
 
 /* Several ranks must compare their factors, so only a lone rank can leave them unread. */

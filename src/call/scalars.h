@@ -7,9 +7,8 @@
 
 /* For a native call, between any kinds of memory. It waits for the stream if either side is on a device. */
 void copy_bytes(call *c, void *to, const void *from, int64_t bytes);
-scalar fetch_scalar(call *c, const char *name, element_type type, const void *address);
 
-/* For any face. A call that had to wait for a scalar no longer returns at once. */
+/* For any face. Under ScaLAPACK's names, it finds no fault. */
 scalar call_scalar(call *c, const char *name, element_type type, const void *address);
 
 /* As call_scalar, for a level-3 routine's alpha or beta. If the call may return at once, a factor on its

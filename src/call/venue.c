@@ -66,7 +66,7 @@ static bool open_queue(call *c, queue_mode mode)
             c, c->grid->teams->backend == BACKEND_CUDA || !a->where.is_on_device || a->where.segment.token,
             "an operand is in a GPU's memory, and the handle has no GPU");
     c->venue.queue = local_queue_open(c->grid->teams, &c->terms, mode, &c->fault);
-    c->terms.method = mode == QUEUE_ON_STREAM ? "without waiting" : NULL;
+    c->terms.method = mode == QUEUE_ON_STREAM && !c->has_waited ? "without waiting" : NULL;
     return true;
 }
 

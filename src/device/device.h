@@ -122,6 +122,21 @@ typedef struct {
     void (*release)(device *device, void *memory);
 } stream_operations;
 
+/* NVIDIA's libraries, in the order of scalift_library. */
+typedef enum {
+    LIBRARY_DRIVER,
+    LIBRARY_RUNTIME,
+    LIBRARY_CUBLAS,
+    LIBRARY_CUBLASLT,
+    LIBRARY_CUSOLVER,
+    LIBRARY_NCCL,
+    LIBRARY_COUNT
+} library_id;
+
+typedef struct {
+    int major, minor, patch;
+} library_version;
+
 /* Operations that can fail return false or NULL, and fill in the fault. */
 typedef struct {
     /* Finds at least one device, and opens none. */
@@ -159,6 +174,9 @@ typedef struct {
     bool (*collect)(device *device, queue_id queue, int64_t *finished, fault *fault);
     /* After a fault: returns once no task touches memory any more. */
     void (*quiesce)(device *device);
+
+    /* Loads the library if need be, and opens no device. NULL in a back end that uses none of them. */
+    bool (*version_of)(library_id library, library_version *found, fault *fault);
 
     const algorithm_operations *algorithms;
     const stream_operations *stream;

@@ -244,7 +244,9 @@ task batch_member(const task *work, int64_t index)
     one.batch = &ONE_PRODUCT;
     view *views[] = {&one.a, &one.b, &one.c};
     for (int i = 0; i < 3; i++)
-        views[i]->data = all->are_listed ? ((char **)views[i]->data)[index]
-                                         : views[i]->data + index * strides[i] * element_size(views[i]->type);
+        if (views[i]->data)
+            views[i]->data = all->are_listed
+                                 ? ((char **)views[i]->data)[index]
+                                 : views[i]->data + index * strides[i] * element_size(views[i]->type);
     return one;
 }

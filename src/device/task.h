@@ -25,7 +25,8 @@ typedef enum {
     TASK_TRSM,      /* c = alpha inv(a) c, for triangular a */
     TASK_TRMM,      /* c = alpha a c, for triangular a */
     TASK_PERMUTE,   /* row i of c = row b(i) of a, counted from 0 */
-    TASK_MAP, /* the formula `how`. An input with one row or column is repeated; an empty one is all ones */
+    TASK_MAP, /* the formula `how`. An input with one row or column is repeated; an empty one is all ones.
+    On a local queue, MAP_SUM takes a strided `batch` too */
     TASK_TILE_SCALES, /* c = the scales in b, in cuBLASLt's order for runs of 16 and 32 (see tiled_offset) */
     TASK_FINISH, /* c = alpha how(a + b), where b is a column or empty. The FP64 element d, if there is one,
                     grows to the largest magnitude before alpha */

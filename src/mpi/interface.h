@@ -63,6 +63,12 @@
           (THEIR(comm), THEIR(color), key, made)) \
     MAKES(MPI_Comm_split_type, (MPI_Comm comm, int kind, int key, MPI_Info info, MPI_Comm *made), \
           (THEIR(comm), THEIR(kind), key, THEIR(info), made)) \
+    MAKES(MPI_Comm_group, (MPI_Comm comm, MPI_Group *made), (THEIR(comm), made)) \
+    MAKES(MPI_Group_incl, (MPI_Group group, int count, const int *ranks, MPI_Group *made), \
+          (THEIR(group), count, ranks, made)) \
+    MAKES(MPI_Comm_create_group, (MPI_Comm comm, MPI_Group group, int tag, MPI_Comm *made), \
+          (THEIR(comm), THEIR(group), tag, made)) \
+    CHANGES(MPI_Group_free, (MPI_Group *changed), (changed)) \
     CHANGES(MPI_Comm_free, (MPI_Comm *changed), (changed)) \
     USES(MPI_Comm_set_errhandler, (MPI_Comm comm, MPI_Errhandler handler), (THEIR(comm), THEIR(handler))) \
     USES(MPI_Comm_create_keyval, \

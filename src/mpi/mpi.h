@@ -8,7 +8,7 @@
 #include "mpi/interface.h"
 #include "support/clock.h"
 
-typedef mpi_handle MPI_Comm, MPI_Datatype, MPI_Errhandler, MPI_Info, MPI_Op, MPI_Request;
+typedef mpi_handle MPI_Comm, MPI_Datatype, MPI_Errhandler, MPI_Group, MPI_Info, MPI_Op, MPI_Request;
 typedef intptr_t MPI_Aint;
 typedef int MPI_Fint;
 typedef struct MPI_Status MPI_Status; /* The families lay it out differently, so it must be ignored. */

@@ -54,7 +54,9 @@ bool serve_with_triangle(call *c, task_kind kind, scalar alpha, view a, view b);
 bool serve_triangular_product(call *c, view triangle, view b, view result);
 
 bool serve_sum(call *c, scalar alpha, view from, scalar beta, view to);
-bool serve_conversion(call *c, conversion x);
+
+/* Makes the first sum of a strided batch, or all of them if it can. Says whether none is left. */
+bool serve_conversion(call *c, conversion x, const batch_options *batch, bool *is_last);
 
 /* Solves for `b` too, unless that is empty. */
 bool serve_cholesky(call *c, view a, view b);

@@ -142,10 +142,26 @@ static void convert(pipeline *p, void *problem)
     engine_conversion(p, &x);
 }
 
-bool serve_conversion(call *c, conversion x)
+/* In one task, for a lone rank whose arrays are all on its device. */
+static bool convert_all(call *c, const conversion *x, const batch_options *batch)
+{
+    task sums = map_task(MAP_SUM, x->alpha, x->a, x->beta, x->b, x->c);
+    sums.batch = batch;
+    if (!call_open(c, IN_QUEUE_ON_STREAM, NULL))
+        return false;
+    c->venue.queue.has_written = local_queue_run(&c->venue.queue, sums);
+    return call_close(c);
+}
+
+bool serve_conversion(call *c, conversion x, const batch_options *batch, bool *is_last)
 {
     call_allow_in_place(c, x.a, x.c);
     call_allow_in_place(c, x.b, x.c);
+    bool takes_all = batch->count > 1 && !call_only_measures(c) && !call_find_overlaps(c) &&
+                     call_is_sound(c) && can_work_in_place(c->grid->teams, &c->terms);
+    *is_last = takes_all || batch->count <= 1 || view_is_empty(x.c);
+    if (takes_all)
+        return convert_all(c, &x, batch);
     bool can_stay_apart = (view_is_empty(x.a) || views_lie_alike(x.a, x.c)) &&
                           (view_is_empty(x.b) || views_lie_alike(x.b, x.c));
     if (!call_offer_own_parts(c, can_stay_apart) || !(call_enqueues(c) || call_join_grid(c)))

@@ -21,6 +21,8 @@ program fortran_module
     call vectors("T")
     call batches()
     call orthogonal()
+    call half_precision()
+    call names_and_versions()
     call default_integers()
     call sections(2)
     call procedure_pointers()
@@ -47,6 +49,41 @@ contains
         integer, intent(in) :: element
         call check(scalift_matrix_init(layout_of, grid, element, two, two, two, two, 0, 0, none))
     end function
+
+    ! Also a rank's own matrices, and a batch of transforms.
+    subroutine half_precision()
+        integer(c_int16_t) :: halves(2, 2, 2)
+        real(c_float) :: wide(2, 2, 2), trace, norms(3)
+        type(scalift_matrix) :: own_halves, own_floats
+        call check(scalift_matrix_init(own_halves, scalift_grid(), scalift_half, 2, 2, 2, 2, 0, 0, 0))
+        call check(scalift_matrix_init(own_floats, scalift_grid(), scalift_float, 2, 2, 2, 2, 0, 0, 0))
+        halves = 0
+        call check(scalift_laset(h, "L", 2, 2, 3.0, 1.0, halves(:, :, 1), 1, 1, own_halves))
+        call check(scalift_shift(h, 2, 5.0, halves(:, :, 2), 1, 1, own_halves))
+        call check(scalift_trace(h, 2, halves(:, :, 2), 1, 1, own_halves, trace))
+        call check(scalift_lange(h, "1", 2, 2, halves, 1, 1, own_halves, norms(1)))
+        call check(scalift_lansy(h, "M", "U", 2, halves, 1, 1, own_halves, norms(2)))
+        call check(scalift_lanhe(h, "M", "L", 2, halves, 1, 1, own_halves, norms(3)))
+        call expect("half precision", [trace, norms], [10, 4, 1, 3])
+        call check(scalift_transform_strided(h, "T", "N", 2, 2, 2.0, halves, 1, 1, own_halves, 4, 0.0, ib=1, jb=1, &
+                                             stride_b=0, c=wide, ic=1, jc=1, descc=own_floats, stride_c=4, count=2))
+        call expect("transform_strided", reshape(wide, [8]), [2, 0, 6, 2, 10, 0, 0, 10])
+        if (scalift_transform_strided(h, "T", "N", 2, 2, 2.0, halves, 1, 1, own_halves, 4, 0.0, ib=1, jb=1, stride_b=0, &
+                                      c=wide, ic=1, jc=1, descc=own_floats, stride_c=4, count=3) == scalift_success) &
+            error stop "a batch leaves its arrays"
+        if (scalift_laset(h, "A", 2, 2, 0d0, 1d0, halves, 1, 1, own_halves) == scalift_success) error stop "wide scalars"
+    end subroutine
+
+    subroutine names_and_versions()
+        integer :: major, minor, patch, status
+        type(scalift_grid) :: other
+        if (scalift_status_name(scalift_no_device) /= "SCALIFT_NO_DEVICE") error stop "status_name"
+        major = 0
+        status = scalift_get_library_version(scalift_library_cublas, major, minor, patch)
+        if (status /= scalift_no_device .and. major < 12) error stop "get_library_version"
+        status = scalift_grid_from_nccl(h, c_null_ptr, 1, 1, scalift_row_major, other)
+        if (index(scalift_last_error(), "nccl is null") == 0) error stop "grid_from_nccl"
+    end subroutine
 
     subroutine orthogonal()
         real(c_float), parameter :: given(2, 2) = reshape([3, 4, -8, 6], [2, 2])
@@ -207,7 +244,7 @@ contains
         real(c_float), parameter :: given(2, 2) = reshape([6, 1, -4, 12], [2, 2])
         integer(c_int8_t) :: codes(2)
         integer(c_int8_t), target :: exponents(2)
-        real(c_float), target :: first(2, 2), second(2, 2)
+        real(c_float), target, volatile :: first(2, 2), second(2, 2)
         real(c_float) :: back(2, 2)
         type(c_ptr), target :: results(2)
         type(scalift_matrix) :: fp4

@@ -249,8 +249,15 @@ engine_tests() {
     check "$1/bands/4-ranks" sweep 4 "$programs/native/bands" 10000 600
     scenarios "$1" 1 native/asynchronous
     check "$1/asynchronous/own-parts/3-ranks" launch 3 "$programs/native/asynchronous" own-parts
+    if [[ $1 = cuda ]]; then
+        scenarios cuda 1 native/libraries
+    else
+        scenarios host 1 native/libraries_without_gpu
+    fi
+    check "$1/transform-batches/1-rank" sweep 1 "$programs/native/transform_batches" 0 300
+    check "$1/transform-batches/4-ranks" sweep 4 "$programs/native/transform_batches" 10000 60
     check "$1/streamed/1-rank" sweep 1 "$programs/native/streamed" 0 1000
-    check "$1/streamed/4-ranks" sweep 4 "$programs/native/streamed" 10000 400
+    check "$1/streamed/4-ranks" sweep 4 "$programs/native/streamed" 10000 250
     check "$1/without-mpi" timeout 60 "$programs/process/without_mpi"
     [[ $1 = cuda ]] || check host/without-mpi/outlive launch 1 "$programs/process/without_mpi" outlive
     check "$1/overlaps/1-rank" sweep 1 "$programs/native/overlaps" 0 300

@@ -265,6 +265,7 @@ installed_tests() {
     done
     check installed/manual/native installed runs_from_the_page native.md c 4
     check installed/manual/fortran installed runs_from_the_page fortran.md fortran 4
+    check installed/manual/porting installed runs_from_the_page porting.md c 4
     check installed/manual/matmul installed runs_from_the_page matmul.md c 1
     mpi_tests
 }

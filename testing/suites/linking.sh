@@ -58,6 +58,7 @@ linking_tests() {
     [[ $1 = host ]] || check cuda/info launch 4 "$build/scalift-info" --require-gpu
     check "$1/bench" bench_checks_results
     [[ $1 = cuda ]] || check host/bench/multi-gpu bench_compares_ways
+    check "$1/examples/asynchronous_chain" chain_does_not_wait
     check "$1/examples/orthogonalize" native_example orthogonalize syrk 1 'orthonormal to'
     check "$1/examples/resident_solve" with_fortran native_example resident_solve syrk 1 'solution is right to'
     check "$1/examples/conjugate_gradient" with_fortran native_example conjugate_gradient gemv '[0-9]+' 'solution is right to'
@@ -70,6 +71,11 @@ linking_tests() {
 native_example() {
     record launch 3 SCALIFT_REPORT=1 "$build/examples/$1" || { cat out; return 1; }
     expect_line "$4" && expect_line "^scalift: scalift_$2 calls=($3) offloaded=\\1 backend=$SCALIFT_BACKEND"
+}
+
+chain_does_not_wait() {
+    record launch 1 SCALIFT_LOG_LEVEL=path "$build/examples/asynchronous_chain" || { cat out; return 1; }
+    expect_line 'x is orthogonal' && expect_count 17 'without waiting'
 }
 
 bench_checks_results() {

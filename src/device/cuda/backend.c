@@ -193,6 +193,14 @@ static bool permute(const task *work, cudaStream_t stream, fault *fault)
     return CUDA(kernel_permute, &arguments, stream);
 }
 
+static bool sum_batch(const task *work, cudaStream_t stream, fault *fault)
+{
+    const batch_options *all = work->batch;
+    kernel_sum_batch_arguments arguments = {task_as_map(work), all->count, all->a_stride, all->b_stride,
+                                            all->c_stride};
+    return CUDA(kernel_sum_batch, &arguments, stream);
+}
+
 static bool read_limits(const device *device, kernel_limits *limits, fault *fault)
 {
     return CUDA(cudaDeviceGetAttribute, &limits->multiprocessors, cudaDevAttrMultiProcessorCount,
@@ -259,7 +267,8 @@ static bool launch(device *device, cudaStream_t stream, const task *work, fault 
         return cuda_blas(device, work, fault);
     case TASK_MAP:
     case TASK_TILE_SCALES:
-        return CUDA(kernel_map, (map_call[]){task_as_map(work)}, stream);
+        return work->batch ? sum_batch(work, stream, fault)
+                           : CUDA(kernel_map, (map_call[]){task_as_map(work)}, stream);
     case TASK_FINISH:
         return CUDA(kernel_finish, (map_call[]){task_as_map(work)}, stream);
     case TASK_PACK:
@@ -328,6 +337,7 @@ const backend scalift_backend = {.list = list,
                                  .submit = submit,
                                  .collect = collect,
                                  .quiesce = quiesce,
+                                 .version_of = cuda_version_of,
                                  .stream = &cuda_stream,
 #ifdef HAVE_NCCL
                                  .device_comm = &cuda_device_comm,

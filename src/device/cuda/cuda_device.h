@@ -2,6 +2,7 @@
 #define SCALIFT_CUDA_DEVICE_H
 
 #include "device/device.h"
+#include "support/text.h"
 
 #include <cublas_v2.h>
 #include <cuda.h>
@@ -76,6 +77,7 @@ bool cusolver_ok(cusolverStatus_t result, const char *call, fault *fault);
 /* Clean-up fails only on a device that has died, which the call in progress or the next one reports. */
 void cuda_tolerate(cudaError_t result);
 
+bool cuda_version_of(library_id library, library_version *found, fault *fault);
 bool cuda_read_traits(int ordinal, const struct cudaDeviceProp *device, device_traits *traits, fault *fault);
 void cuda_find_near_processors(device_list *devices);
 
@@ -92,6 +94,7 @@ bool cuda_is_pinned(device *device, const void *memory, int64_t bytes);
 /* For dlopen. A library that lacks a symbol of another is then refused, and does not kill the process later.
  */
 #define BIND_AT_ONCE (RTLD_NOW | RTLD_LOCAL)
+#define CUSOLVER_LIBRARY "libcusolver.so." EXPANDED_TEXT(CUSOLVER_VER_MAJOR)
 
 /* A copy with a band must be between two places on the device. */
 bool cuda_copy(const rectangle_copy *copy, cudaStream_t stream, fault *fault);

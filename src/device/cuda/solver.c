@@ -4,13 +4,10 @@
 #include "kernels.h"
 #include "support/arithmetic.h"
 #include "support/memory.h"
-#include "support/text.h"
 
 #include <cusolverDn.h>
 #include <dlfcn.h>
 #include <stdlib.h>
-
-#define LIBRARY "libcusolver.so." EXPANDED_TEXT(CUSOLVER_VER_MAJOR)
 
 #define WITH_QUERY(apply, name) apply(name##_bufferSize) apply(name)
 #define FOR_EACH_FUNCTION(apply)                                                           \
@@ -62,7 +59,7 @@ void cuda_solver_close(device *device)
 static bool open_solver(device *device, fault *fault)
 {
     cuda_solver *s = device->solver = allocate(1, sizeof *s, fault);
-    void *library = s ? dlopen(LIBRARY, BIND_AT_ONCE) : NULL;
+    void *library = s ? dlopen(CUSOLVER_LIBRARY, BIND_AT_ONCE) : NULL;
     if (s && !(library && FOR_EACH_FUNCTION(FIND) true))
         fail(fault, STATUS_UNSUPPORTED, "%s", dlerror());
     else if (s && SOLVER(Create, &s->handle) && SOLVER(CreateParams, &s->params))

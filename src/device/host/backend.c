@@ -138,6 +138,14 @@ static bool submit(device *device, queue_id queue, const task *work, fault *faul
     return true;
 }
 
+static bool map_each(const task *work, fault *fault)
+{
+    for (int64_t i = 0; i < work->batch->count; i++)
+        if (!run_confined(host_map, batch_member(work, i), fault))
+            return false;
+    return true;
+}
+
 static bool run(const task *work, fault *fault)
 {
     static host_kernel *const by_family[] = {[FAMILY_MOVES] = host_transform,
@@ -157,6 +165,8 @@ static bool run(const task *work, fault *fault)
     case TASK_TILE_SCALES: /* CUDA refuses to launch a kernel for no elements. */
         return view_is_empty(work->b) ? fail(fault, STATUS_DEVICE_ERROR, "there are no scales to tile")
                                       : run_confined(host_map, *work, fault);
+    case TASK_MAP:
+        return work->batch ? map_each(work, fault) : run_confined(host_map, *work, fault);
     case TASK_PERMUTE:
         return run_confined(host_permute, *work, fault);
     case TASK_PIVOTED_PANEL:
