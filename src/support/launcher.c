@@ -17,9 +17,16 @@
 /* An MPI's own variables come before Slurm's, which under its mpirun describe only a daemon. */
 #define RANK_VARIABLES NAMES("OMPI_COMM_WORLD_RANK", "PMI_RANK", "PMIX_RANK", "SLURM_PROCID")
 
+/* A batch script has Slurm's variables for task 0 too, but it is no rank: only srun tells a size. */
+static bool is_set_by_launcher(const char *variable)
+{
+    bool is_of_slurm = strncmp(variable, "SLURM_", strlen("SLURM_")) == 0;
+    return getenv(variable) && (!is_of_slurm || getenv("SLURM_STEP_NUM_TASKS"));
+}
+
 static const char *first_set(const char *const *variables)
 {
-    while (*variables && !getenv(*variables))
+    while (*variables && !is_set_by_launcher(*variables))
         variables++;
     return *variables;
 }
@@ -81,13 +88,25 @@ bool launcher_is_parent(void)
     return launcher_rank() >= 0 && find_daemon() == getppid();
 }
 
-/* Two of Open MPI's jobs can have one namespace, but not one server. Without PMIx, the ranks of a node are
- * known by the daemon that started them. */
+/* A step of another size only surrounds the job, as that of an interactive shell does. */
+static bool is_slurm_step(void)
+{
+    return FIRST_NUMBER("SLURM_STEP_NUM_TASKS") == launcher_size();
+}
+
+/* Two of Open MPI's jobs can have one namespace, but not one server. The daemon that started a node's ranks
+ * is the last resort, since a container's runtime may stand between them and hide it. */
 uint64_t hash_job(uint64_t hash)
 {
     const char *name = getenv("PMIX_NAMESPACE");
-    return name ? hash_text(hash_text(hash, name), getenv("PMIX_SERVER_URI2"))
-                : hash_number(hash, launcher_rank() < 0 ? getpid() : find_daemon());
+    if (name)
+        return hash_text(hash_text(hash, name), getenv("PMIX_SERVER_URI2"));
+    if (launcher_rank() < 0)
+        return hash_number(hash, getpid());
+    if (!is_slurm_step())
+        return hash_number(hash, find_daemon());
+    hash = hash_number(hash_number(hash, FIRST_NUMBER("SLURM_JOB_ID")), FIRST_NUMBER("SLURM_STEP_ID"));
+    return hash_text(hash, getenv("SLURMD_NODENAME"));
 }
 
 struct sockaddr_un job_address(uint64_t topic)

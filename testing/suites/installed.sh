@@ -224,13 +224,15 @@ info_describes() {
         expect_line 'No GPU is usable: .' && expect_count 6 ' right, NOT on a GPU \(forwarded' && expect_line 'self-test FAILED'
 }
 
+# loads_as_a_module [PROGRAM]: from its own folder and through a link. Unloading undoes it.
 loads_as_a_module() {
-    command -v modulecmd >/dev/null || return "$SKIP"
+    local path program=${1:-modulecmd} before=${PATH#*:}
+    command -v "$program" >/dev/null || return "$SKIP"
     mkdir -p modules/scalift && ln -s "$home"/share/modulefiles/scalift/* modules/scalift/ || return 1
-    local path
     for path in "$home/share/modulefiles" "$PWD/modules"; do
-        (PATH=${PATH#*:} && unset PKG_CONFIG_PATH && eval "$(MODULEPATH=$path modulecmd bash load scalift)" &&
-            [[ $(command -v scalift-run) = "$home/bin/scalift-run" ]] && pkg-config --exists scalift) || return 1
+        MODULEPATH=$path PATH=$before bash -c 'unset PKG_CONFIG_PATH && eval "$("$1" bash load scalift)" &&
+            [[ $(command -v scalift-run) = "$2/bin/scalift-run" ]] && pkg-config --exists scalift &&
+            eval "$("$1" bash unload scalift)" && [[ $PATH != *"$2"* && ! $PKG_CONFIG_PATH ]]' - "$program" "$home" || return 1
     done
 }
 
@@ -252,6 +254,8 @@ header_suits_c_plus_plus() {
 
 # shellcheck source=testing/suites/mpi.sh
 . "$source_dir/testing/suites/mpi.sh"
+# shellcheck source=testing/suites/cluster.sh
+. "$source_dir/testing/suites/cluster.sh"
 
 installed_tests() {
     local name
@@ -268,4 +272,5 @@ installed_tests() {
     check installed/manual/porting installed runs_from_the_page porting.md c 4
     check installed/manual/matmul installed runs_from_the_page matmul.md c 1
     mpi_tests
+    cluster_tests
 }
