@@ -211,24 +211,28 @@ void image_replace_import(const image *x, const char *name, void *replacement)
     }
 }
 
+/* A landing pad, and a jump to the address that follows these bytes. */
+#if defined(__x86_64__)
+#define JUMP_CODE "\xf3\x0f\x1e\xfa" /* endbr64 */ "\xff\x25\0\0\0\0" /* jmp *0(%rip) */
+#elif defined(__aarch64__)
+#define JUMP_CODE \
+    "\x5f\x24\x03\xd5" /* bti c */ "\x50\0\0\x58" /* ldr x16, .+8 */ "\0\x02\x1f\xd6" /* br x16 */
+#else
+#define JUMP_CODE ""
+#endif
+
 /* The pages stay executable throughout, so a refusal at either step leaves code that runs. */
 bool image_replace_function(symbol function, void *replacement)
 {
-#ifdef __x86_64__
-    static const unsigned char jump[] = {0xf3, 0x0f, 0x1e, 0xfa, /* endbr64 */
-                                         0xff, 0x25, 0,    0,    0, 0 /* jmp *0(%rip) */};
-    size_t bytes = sizeof jump + sizeof replacement;
+    size_t code_bytes = sizeof JUMP_CODE - 1, bytes = code_bytes + sizeof replacement;
     char *start = function.address;
     size_t offset = (uintptr_t)start % (size_t)sysconf(_SC_PAGESIZE);
-    if (function.bytes < bytes ||
+    if (!code_bytes || function.bytes < bytes ||
         mprotect(start - offset, offset + bytes, PROT_READ | PROT_WRITE | PROT_EXEC))
         return false;
-    memcpy(start, jump, sizeof jump);
-    memcpy(start + sizeof jump, &replacement, sizeof replacement);
+    memcpy(start, JUMP_CODE, code_bytes);
+    memcpy(start + code_bytes, &replacement, sizeof replacement);
+    __builtin___clear_cache(start, start + bytes);
     (void)mprotect(start - offset, offset + bytes, PROT_READ | PROT_EXEC);
     return true;
-#else
-    (void)function, (void)replacement;
-    return false;
-#endif
 }
