@@ -3,8 +3,12 @@
 import os
 
 from spack.package import conflicts, depends_on, license, variant, version
-from spack_repo.builtin.build_systems.autotools import AutotoolsPackage
-from spack_repo.builtin.build_systems.cuda import CudaPackage
+
+try:
+    from spack_repo.builtin.build_systems.autotools import AutotoolsPackage
+    from spack_repo.builtin.build_systems.cuda import CudaPackage
+except ImportError:  # Before 1.0, the build systems are part of Spack itself.
+    from spack.package import AutotoolsPackage, CudaPackage
 
 
 class Scalift(AutotoolsPackage, CudaPackage):
