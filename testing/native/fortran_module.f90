@@ -22,6 +22,7 @@ program fortran_module
     call batches()
     call orthogonal()
     call half_precision()
+    call factor_on_device()
     call names_and_versions()
     call default_integers()
     call sections(2)
@@ -72,6 +73,21 @@ contains
                                       c=wide, ic=1, jc=1, descc=own_floats, stride_c=4, count=3) == scalift_success) &
             error stop "a batch leaves its arrays"
         if (scalift_laset(h, "A", 2, 2, 0d0, 1d0, halves, 1, 1, own_halves) == scalift_success) error stop "wide scalars"
+    end subroutine
+
+    subroutine factor_on_device()
+        type(c_ptr) :: memory
+        real(c_float), pointer, contiguous :: a(:, :)
+        real(c_float) :: trace
+        call check(scalift_matrix_malloc(h, scalift_memory_device, floats, memory))
+        call c_f_pointer(memory, a, [2, 2])
+        call check(scalift_set_asynchronous(h, 1))
+        call check(scalift_laset(h, "A", 2, 2, 3.0, 2.0, a, 1, 1, floats))
+        call check(scalift_geadd(h, "N", 2, 2, a(1, 2), a, 1, 1, floats, 1.0, a, 1, 1, floats))
+        call check(scalift_set_asynchronous(h, 0))
+        call check(scalift_trace(h, 2, a, 1, 1, floats, trace))
+        call expect("a factor on the device", [trace], [16])
+        call check(scalift_free(memory))
     end subroutine
 
     subroutine names_and_versions()

@@ -87,7 +87,7 @@ static void run_gemm(trial *t)
 
 static double complex symmetric_at(const specimen *a, char uplo, char mirror, int i, int j)
 {
-    double complex x = value_at(a, is_stored(uplo, i, j) ? 'N' : mirror, i, j);
+    double complex x = is_stored(uplo, i, j) ? value_at(a, 'N', i, j) : value_at(a, mirror, i, j);
     return i == j && mirror == 'C' ? creal(x) : x;
 }
 
