@@ -177,7 +177,6 @@ static void enqueue_on_own_parts(const scalift_matrix *everywhere)
 /* On a GPU the stream is held meanwhile, so a call that waited would hang. */
 static void own_parts(void)
 {
-    static _Atomic bool is_released;
     scalift_grid *grid = NULL;
     scalift_matrix everywhere;
     double trace = 0, norm = 0;
@@ -189,11 +188,14 @@ static void own_parts(void)
     ENQUEUE(scalift_laset(h, 'A', N, N, &zero, &one, WHOLE(c)));
     enqueue_on_own_parts(&everywhere);
 #if HAVE_CUDA
+    static _Atomic bool is_released;
     if (test_settings.backend == BACKEND_CUDA)
         EXPECT(!cudaLaunchHostFunc(NULL, hold_stream, &is_released), "cannot hold the stream");
 #endif
     enqueue_on_own_parts(&everywhere);
+#if HAVE_CUDA
     is_released = true;
+#endif
     EXPECT_INVALID("trans", scalift_geadd(h, my_rank ? 'N' : '?', N, N, &one, WHOLE(b), &one, WHOLE(c)));
     if (world_size > 1) {
         EXPECT_INVALID("different arguments", scalift_shift(h, N, my_rank ? &one : &two, WHOLE(c)));
