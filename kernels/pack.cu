@@ -31,12 +31,12 @@ __device__ double rounded(element_type type, double value)
     return load(s, 0, 0).re;
 }
 
-__device__ unsigned char positive_bits(const double (&values)[PER_THREAD])
+__device__ unsigned char mask_bits(const double (&values)[PER_THREAD], int64_t count)
 {
     unsigned bits = 0;
 #pragma unroll
     for (int u = 0; u < PER_THREAD; u++)
-        bits |= unsigned(values[u] > 0) << u;
+        bits |= unsigned(u < count && values[u] >= 0) << u;
     return bits;
 }
 
@@ -55,7 +55,8 @@ __global__ void __launch_bounds__(THREADS) pack(const __grid_constant__ pack_cal
             values[u] = u < count ? x.alpha * load(x.a, first + u, j).re : 0;
         if (Packed == TYPE_I8) {
             if (count > 0)
-                at<unsigned char>(c, first / MASK_RUN * c.row_step + j * c.col_step) = positive_bits(values);
+                at<unsigned char>(c, first / MASK_RUN * c.row_step + j * c.col_step) =
+                    mask_bits(values, count);
             continue;
         }
         const double scale = rounded(x.scales.type, exact_scale(Packed, largest_of_run(values, x.run)));

@@ -106,10 +106,11 @@ static bool multiply(call *c, const batch_cursor *batch, int64_t m, int64_t n, i
                 .wants_largest = desc->amax,
                 .wants_aux_largest = desc->aux_amax,
                 .workspace_limit = (int64_t)desc->workspace_limit,
-                .batch = batch_for_engine(batch),
+
                 .wishes = &desc->wishes};
     memcpy(&x.pinned, &desc->candidate, sizeof x.pinned);
     x.is_pinned = memcmp(x.pinned.opaque, (uint64_t[8]){0}, sizeof x.pinned.opaque) != 0;
+    batch_offer(batch, &x);
     note_attributes(c, desc, &x, answers->capacity);
     c->terms.communication_sms = desc->communication_sms;
 
@@ -176,7 +177,8 @@ scalift_status scalift_matmul(scalift_handle *handle, const scalift_matmul_desc 
     scalift_matmul_desc *own = &batch.desc;
     int64_t count = own->batch.count;
     scalar largest = ZERO, aux_largest = ZERO;
-    m = count ? m : 0;
+    if (!count) /* An empty list gives its operand no address. */
+        m = 0, n = smaller(n, 0), k = smaller(k, 0);
     for (;; batch_advance(&batch)) {
         static tally counts = {__func__};
         call self;

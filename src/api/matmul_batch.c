@@ -125,14 +125,21 @@ void batch_close(batch_cursor *b)
         free((void *)b->lists[slot]);
 }
 
-batch_options batch_for_engine(const batch_cursor *b)
+/* cuBLASLt takes lists only for A, B, C and D. Lists that it has refused once are not offered again. */
+void batch_offer(const batch_cursor *b, matmul *x)
 {
     const scalift_batch *s = &b->desc.batch;
-    for (int slot = 0; slot < SLOTS; slot++)
-        if (b->lists[slot])
-            return ONE_PRODUCT;
-    return (batch_options){s->count,    false,       s->stride_a,   s->stride_b,
-                           s->stride_d, s->stride_c, s->stride_bias};
+    x->batch = ONE_PRODUCT;
+    bool is_listed = false;
+    for (int slot = 0; slot < SLOTS; slot++) {
+        if (b->lists[slot] && (slot >= SCALED_OPERANDS || b->done || s->count == 1))
+            return;
+        is_listed |= b->lists[slot] != NULL;
+    }
+    x->batch = (batch_options){s->count,    is_listed,   s->stride_a,   s->stride_b,
+                               s->stride_d, s->stride_c, s->stride_bias};
+    for (int slot = 0; slot < SCALED_OPERANDS; slot++)
+        x->lists[slot] = b->lists[slot];
 }
 
 /* A number that the call reads or writes, or a list of them. */
@@ -169,6 +176,16 @@ static void follow_slot(call *c, const batch_cursor *b, int slot, array_series *
                  slot_names[slot]);
 }
 
+/* Whether each product's C is its D, whose checks then cover both. */
+static bool is_listed_in_place(call *c, const batch_cursor *b, const matmul *x)
+{
+    call_allow_in_place(c, x->c, x->d);
+    return x->c.operand && c->terms.arrays[x->c.operand - 1].may_overlap && b->lists[OF_C] &&
+           b->lists[OF_D] &&
+           memcmp((void *)b->lists[OF_C], (void *)b->lists[OF_D],
+                  (size_t)b->desc.batch.count * sizeof(void *)) == 0;
+}
+
 void batch_check_memory(call *c, const batch_cursor *b, const matmul *x, const void *alpha, const void *beta)
 {
     int64_t count = b->desc.batch.count;
@@ -191,10 +208,7 @@ void batch_check_memory(call *c, const batch_cursor *b, const matmul *x, const v
     for (int slot = 0; slot < SLOTS; slot++)
         if (views[slot] && views[slot]->operand)
             follow_slot(c, b, slot, &all[views[slot]->operand - 1]);
-    /* A product may update its C where it lies. D's own checks then cover that array. */
-    if (x->c.operand && b->lists[OF_C] && b->lists[OF_D] && views_share_array(&x->c, &x->d) &&
-        views_coincide(&x->c, &x->d) && x->c.type == x->d.type &&
-        memcmp((void *)b->lists[OF_C], (void *)b->lists[OF_D], (size_t)count * sizeof(void *)) == 0)
+    if (is_listed_in_place(c, b, x))
         all[x->c.operand - 1].first = view_col_panel(x->c, (range){0, 0});
     require_apart(c, all, c->terms.array_count, count, true);
     for (const array_series *s = all; s < all + c->terms.array_count; s++) {

@@ -30,8 +30,8 @@ void batch_open(call *c, batch_cursor *b);
 void batch_advance(batch_cursor *b);
 void batch_close(batch_cursor *b);
 
-/* For the engine, which can take a whole batch only if it has no lists. */
-batch_options batch_for_engine(const batch_cursor *b);
+/* Tells the engine of the later products, if it might make them all at once. */
+void batch_offer(const batch_cursor *b, matmul *x);
 
 /* Refuses arrays that are missing or too short, and results that overlap each other or an input. `x` is the
  * first product. */

@@ -63,7 +63,7 @@ static void mask_run(const pack_call *x, range rows, int64_t j)
 {
     unsigned bits = 0;
     for (int64_t i = 0; i < rows.length; i++)
-        bits |= (unsigned)(packed_value(x, rows.start + i, j) > 0) << i;
+        bits |= (unsigned)(packed_value(x, rows.start + i, j) >= 0) << i;
     *strided_element(&x->c, rows.start / MASK_RUN, j) = (char)bits;
 }
 

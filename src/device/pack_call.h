@@ -6,7 +6,7 @@
 
 /* Each column of alpha a is cut into runs, of which the last may be short. Each run gets a scale, and an FP4
  * or FP8 c gets the values divided by that. An INT8 c is a mask instead: it has no scales, and a run's byte
- * gets a bit for each positive value. */
+ * gets a bit for each value of 0 or more, as in cuBLASLt. */
 typedef struct {
     int64_t rows, cols; /* of a */
     int run;

@@ -164,6 +164,14 @@ static element_type checked_result_type(call *c, const matmul *x)
     return is_quantized(x) ? TYPE_S : x->d.type;
 }
 
+static bool narrows_search(const matmul *x)
+{
+    const matmul_wishes *w = x->wishes;
+    return w && !x->is_pinned &&
+           (!(w->reductions & REDUCTION_IN_COMPUTE_TYPE) || w->implementations != UINT64_MAX ||
+            w->most_waves > 0 || w->id != ANY_ID);
+}
+
 bool serve_matmul(call *c, matmul x, matmul_answers *answers)
 {
     element_type result = checked_result_type(c, &x);
@@ -180,13 +188,14 @@ bool serve_matmul(call *c, matmul x, matmul_answers *answers)
     c->work.multiply_adds =
         answers->algorithms ? 0 : (double)value_rows(x.d) * (double)value_cols(x.d) * (double)value_cols(x.a);
     call_allow_in_place(c, x.c, x.d);
-    bool must_wait = answers->algorithms || x.wants_aux_largest || has_micro_scales(&x) ||
-                     (x.wants_largest && !x.largest_on_device.data),
+    bool must_wait = answers->algorithms || x.wants_aux_largest || x.batch.are_listed ||
+                     has_micro_scales(&x) || (x.wants_largest && !x.largest_on_device.data),
          is_served = (!must_wait && call_enqueues(c)) || call_join_grid(c);
     if (!is_served || view_is_empty(x.d) || try_locally(c, &x, answers, &is_served))
         return is_served;
-    char name[100];
-    snprintf(name, sizeof name, TYPES_FORMAT "%s", TYPES_NAMES(types), scaling);
+    char name[140];
+    snprintf(name, sizeof name, TYPES_FORMAT "%s%s", TYPES_NAMES(types), scaling,
+             narrows_search(&x) ? ", within the SEARCH attributes" : "");
     x.name = name;
     if (has_micro_scales(&x) && !answers->algorithms)
         require_unsigned_scales(c, &x);

@@ -73,8 +73,19 @@ bool elements_are_real(element_type type, const void *elements, int64_t count)
     return true;
 }
 
+/* A product may have millions of E4M3 scales, so they are not decoded. 0x80 is -0, and 0xFF a NaN. */
+static bool e4m3_are_not_negative(const uint8_t *codes, int64_t count)
+{
+    uint8_t has_negative = false;
+    for (int64_t i = 0; i < count; i++)
+        has_negative |= codes[i] > 0x80 && codes[i] < 0xFF;
+    return !has_negative;
+}
+
 bool elements_are_not_negative(element_type type, const void *elements, int64_t count)
 {
+    if (type == TYPE_E4M3)
+        return e4m3_are_not_negative(elements, count);
     for (int64_t i = 0; i < count; i++)
         if (scalar_load(type, (const char *)elements + i * element_size(type)).re < 0)
             return false;

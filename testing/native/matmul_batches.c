@@ -1,23 +1,27 @@
-/* A strided batch of matmuls leaves the values that its products leave one by one. The sums are exact. */
+/* A batch of matmuls, by strides or lists, leaves the values that its products leave one by one. The sums are
+ * exact. */
 #include "../support/specimen.h"
 #include "../support/sweep.h"
 
 #include <math.h>
 #include <stdlib.h>
 
-enum { A, B, C, D, BIAS, AUX, OPERANDS };
+enum { A, B, C, D, BIAS, AUX, A_SCALE, D_OUT_SCALE, OPERANDS };
+enum { MOST = 4 };
 
 /* Two copies of the members' arrays: for the batch, and for the single products. */
 typedef struct {
     scalift_matrix layout;
     int64_t first, stride; /* in elements */
+    int order[MOST];       /* the array of each product. Any but the natural order needs a list */
+    bool is_listed;
     test_matrix copies[2];
     char *on_host[2];
 } stack;
 
 static stack draw_stack(const habitat *h, element_type type, int m, int n, int count, bool may_repeat)
 {
-    stack x;
+    stack x = {.order = {0, 1, 2, 3}};
     size_t bytes = 0;
     MUST_SUCCEED(scalift_matrix_init(&x.layout, h->grid, (scalift_type)type, m, n, 16, 16, 0, 0, 0));
     MUST_SUCCEED(scalift_matrix_local_size(&x.layout, NULL, NULL, &bytes));
@@ -38,25 +42,61 @@ static stack draw_stack(const habitat *h, element_type type, int m, int n, int c
     return x;
 }
 
+static char *member_of(const stack *x, int copy, int member)
+{
+    return x->copies[copy].data +
+           (x->first + x->order[member] * x->stride) * element_size((element_type)x->layout.type);
+}
+
+static void shuffle(dice *d, stack *x, int count)
+{
+    x->is_listed = true;
+    for (int i = 1; i < count; i++) {
+        int other = roll(d, 0, i);
+        x->order[i] = x->order[other];
+        x->order[other] = i;
+    }
+}
+
 #define SET(name, value) \
     MUST_SUCCEED(scalift_matmul_desc_set(desc, SCALIFT_MATMUL_##name, &(value), sizeof(value)))
 #define WHOLE(i) at[i].data, 1, 1, &at[i].layout
 
+/* The batch is given no address for what it has a list of. */
 static float multiply(const habitat *h, scalift_matmul_desc *desc, const stack *all, int copy, int member,
                       float beta, bool wants_largest)
 {
     scalift_operand at[OPERANDS];
     for (int i = 0; i < OPERANDS; i++)
-        at[i] =
-            (scalift_operand){all[i].copies[copy].data + (all[i].first + member * all[i].stride) *
-                                                             element_size((element_type)all[i].layout.type),
-                              1, 1, all[i].layout};
+        at[i] = (scalift_operand){all[i].is_listed && !copy ? NULL : member_of(&all[i], copy, member), 1, 1,
+                                  all[i].layout};
+    if (at[D_OUT_SCALE].layout.type == SCALIFT_FP8_E8M0)
+        SET(D_OUT_SCALE, ((scalift_scale){SCALIFT_SCALE_VEC32, at[D_OUT_SCALE]}));
+    if (all[A_SCALE].is_listed)
+        SET(A_SCALE, ((scalift_scale){SCALIFT_SCALE_ROWS, at[A_SCALE]}));
     float largest = 0, *address = wants_largest ? &largest : NULL;
     SET(BIAS, at[BIAS]), SET(AUX, at[AUX]), SET(AMAX, address);
     EXPECT(!scalift_matmul(test_handle(), desc, at[D].layout.rows, at[D].layout.cols, at[B].layout.rows,
                            &(float){0.5F}, WHOLE(A), WHOLE(B), &beta, WHOLE(C), WHOLE(D)),
            "%s: %s", h->replay, scalift_last_error());
     return largest;
+}
+
+/* Returns the memory that holds them. */
+static test_matrix set_lists(const habitat *h, scalift_matmul_desc *desc, const stack *all, int count,
+                             char **on_host)
+{
+    void *(*addresses)[MOST] = calloc(OPERANDS, sizeof *addresses);
+    for (int i = 0; i < OPERANDS; i++)
+        for (int member = 0; member < count; member++)
+            addresses[i][member] = member_of(&all[i], 0, member);
+    test_matrix memory = {.data = (char *)addresses, .bytes = OPERANDS * sizeof *addresses};
+    *on_host = move_to(&memory, roll(h->dice, 0, 1) ? IN_MALLOC : IN_DEVICE_MEMORY);
+#define LIST(i) (all[i].is_listed ? (void *)(memory.data + (i) * sizeof *addresses) : NULL)
+    scalift_batch_lists lists = {LIST(A),    LIST(B),   LIST(C),       LIST(D),
+                                 LIST(BIAS), LIST(AUX), LIST(A_SCALE), .d_out_scale = LIST(D_OUT_SCALE)};
+    SET(BATCH_LISTS, lists);
+    return memory;
 }
 
 static void run_batch(const habitat *h)
@@ -72,17 +112,25 @@ static void run_batch(const habitat *h)
     dice *d = h->dice;
     const element_type *type = types[roll(d, 0, COUNT_OF(types) - 1)];
     int grain = h->is_plain ? 16 : 1, m = grain * roll(d, 1, 48 / grain), n = grain * roll(d, 1, 48 / grain),
-        k = grain * roll(d, 1, 32 / grain), count = roll(d, 0, 4),
+        k = grain * roll(d, 1, 32 / grain), count = roll(d, 0, MOST),
         epilogue = epilogues[roll(d, 0, COUNT_OF(epilogues) - 1)];
     bool wants_largest = !roll(d, 0, 3);
+    int listed = roll(d, 0, 1) ? 0 : roll(d, 0, 1) ? D + 1 : OPERANDS;
+    bool is_quantized = listed == OPERANDS && type[1] == TYPE_HALF;
+    epilogue = listed == D + 1 && roll(d, 0, 1) ? 0 : epilogue;
     float beta = (float)roll(d, 0, 1);
     stack all[OPERANDS];
     all[A] = draw_stack(h, type[0], k, m, count, true);
     all[B] = draw_stack(h, type[0], k, n, count, true);
     all[C] = draw_stack(h, type[1], m, n, count, true);
-    all[D] = draw_stack(h, type[1], m, n, count, false);
+    all[D] = draw_stack(h, is_quantized ? TYPE_E4M3 : type[1], m, n, count, false);
     all[BIAS] = draw_stack(h, type[1], m, 1, count, !(epilogue & SCALIFT_EPILOGUE_BGRAD));
     all[AUX] = draw_stack(h, TYPE_I8, m, n, count, !(epilogue & SCALIFT_EPILOGUE_AUX));
+    all[A_SCALE] = draw_stack(h, TYPE_S, m, 1, count, true);
+    all[D_OUT_SCALE] = draw_stack(h, is_quantized ? TYPE_E8M0 : TYPE_S, n, (m + 31) / 32, count, false);
+    for (int i = 0; i < listed; i++)
+        if (i == D_OUT_SCALE || roll(d, 0, 2))
+            shuffle(d, &all[i], count);
     scalift_matmul_desc *desc = NULL;
     MUST_SUCCEED(scalift_matmul_desc_create(&desc));
     SET(TRANSA, (char){'T'}), SET(EPILOGUE, epilogue);
@@ -92,7 +140,11 @@ static void run_batch(const habitat *h)
     scalift_batch batch = {count,         all[A].stride,    all[B].stride,  all[C].stride,
                            all[D].stride, all[BIAS].stride, all[AUX].stride};
     SET(BATCH, batch);
+    char *lists_on_host = NULL;
+    test_matrix lists = set_lists(h, desc, all, count, &lists_on_host);
     EXPECT(multiply(h, desc, all, 0, 0, beta, wants_largest) == largest, "%s: amax", h->replay);
+    bring_back(&lists, lists_on_host);
+    free(lists.data);
     for (stack *x = all; x < all + OPERANDS; x++) {
         element_type own = (element_type)x->layout.type;
         bring_back(&x->copies[0], x->on_host[0]), bring_back(&x->copies[1], x->on_host[1]);

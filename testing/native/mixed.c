@@ -118,12 +118,12 @@ static double complex activated(problem *p, int i, int j, double complex x, doub
 {
     int e = i + j * p->m;
     double rounding = p->types.d == TYPE_D ? 0x1p-48 : 0x1p-22;
-    double complex *byte =
-        p->epilogue & SCALIFT_EPILOGUE_BIT_MASK ? &p->aux.values[i / 8 + j * p->aux.m] : NULL;
-    if (byte && p->epilogue & SCALIFT_EPILOGUE_DRELU)
-        return (uint8_t)(int8_t)creal(*byte) & 1 << i % 8 ? x : 0;
-    if (byte) {
-        *byte += creal(x) <= 0 ? 0 : i % 8 == 7 ? -128 : 1 << i % 8;
+    bool has_bits = p->epilogue & SCALIFT_EPILOGUE_BIT_MASK;
+    int byte = i / 8 + j * p->aux.m;
+    if (has_bits && p->epilogue & SCALIFT_EPILOGUE_DRELU)
+        return (uint8_t)(int8_t)creal(p->aux.values[byte]) & 1 << i % 8 ? x : 0;
+    if (has_bits) {
+        p->aux.values[byte] += creal(x) < 0 ? 0 : i % 8 == 7 ? -128 : 1 << i % 8;
     } else if (p->epilogue & SCALIFT_EPILOGUE_AUX) {
         bool is_mask = p->epilogue & SCALIFT_EPILOGUE_RELU;
         p->aux.values[e] = is_mask ? creal(x) > 0 : x * p->aux_scale;

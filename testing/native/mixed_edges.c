@@ -258,6 +258,153 @@ static void fp4_rules(void)
     finish(&p, false);
 }
 
+/* The expected bytes are worked out by hand. The columns have ties, a NaN, an infinity and only zeros. */
+static void quantized_by_hand(void)
+{
+    enum { M = 18, COLUMNS = 4 };
+    float given[COLUMNS][M] = {
+        {12, 0.5F, 1.5F, 2.5F, 3.5F, 5, 7, 10, -12, -0.25F, -1, [16] = -7, 1}, {1, NAN}, {INFINITY, 448}};
+    const uint8_t codes[COLUMNS][M / 2] = {{0x07, 0x22, 0x44, 0x66, 0x8F, 0x09, [8] = 0x2F}, {0}, {0x27}},
+                                     scale_codes[2][COLUMNS] = {{0x40, 0x7F, 0x7E}, {0x39}};
+    uint8_t packed[COLUMNS][M / 2], written[2][COLUMNS];
+    scalift_handle *h = test_handle();
+    scalift_grid *grid = NULL;
+    scalift_matrix floats, fp4;
+    scalift_scale scales = {SCALIFT_SCALE_VEC16, {written, 1, 1}};
+    MUST_SUCCEED(scalift_grid_create_local(h, &grid));
+    MUST_SUCCEED(scalift_matrix_init(&floats, grid, SCALIFT_FLOAT, M, COLUMNS, M, M, 0, 0, 0));
+    MUST_SUCCEED(scalift_matrix_init(&fp4, grid, SCALIFT_FP4_E2M1, M, COLUMNS, M, M, 0, 0, 0));
+    MUST_SUCCEED(
+        scalift_matrix_init(&scales.values.layout, NULL, SCALIFT_FP8_E4M3, COLUMNS, 2, M, M, 0, 0, 0));
+#define QUANTIZE(m, desca, descc, scales) \
+    scalift_quantize(h, 'N', m, COLUMNS, &one, given, 1, 1, desca, packed, 1, 1, descc, scales)
+    MUST_SUCCEED(QUANTIZE(M, &floats, &fp4, &scales));
+    EXPECT_INVALID("scales is null", QUANTIZE(M, &floats, &fp4, NULL));
+    EXPECT_INVALID("must be even", QUANTIZE(M - 1, &floats, &fp4, &scales));
+    EXPECT_INVALID("a must be real and not FP4", QUANTIZE(M, &fp4, &fp4, &scales));
+    EXPECT_UNSUPPORTED("c is FP32, and with VEC16 scales must be FP4 or FP8",
+                       QUANTIZE(2, &floats, &floats, &scales));
+    scales.mode = SCALIFT_SCALE_VEC128;
+    EXPECT_UNSUPPORTED("must be FP8", QUANTIZE(M, &floats, &fp4, &scales));
+    scales.mode = SCALIFT_SCALE_ROWS;
+    EXPECT_INVALID("must be VEC16, VEC32 or VEC128", QUANTIZE(M, &floats, &fp4, &scales));
+    scales.mode = SCALIFT_SCALE_VEC16, scales.values.layout.cols = 1;
+    EXPECT_INVALID("scales needs columns 1 to 2", QUANTIZE(M, &floats, &fp4, &scales));
+    scales.values.layout.type = SCALIFT_INT8;
+    EXPECT_UNSUPPORTED("must be E4M3 or E8M0", QUANTIZE(16, &floats, &fp4, &scales));
+    EXPECT(memcmp(packed, codes, sizeof codes) == 0, "the values differ");
+    EXPECT(memcmp(written, scale_codes, sizeof written) == 0, "the scales differ");
+    MUST_SUCCEED(scalift_grid_destroy(grid));
+}
+
+static void bad_attributes(void)
+{
+    product p;
+    prepare(&p, 2, TYPE_HALF, TYPE_HALF, TYPE_S, N);
+    EXPECT_INVALID("transc", SET(p, TRANSC, char, 'x'));
+    EXPECT_INVALID("BIT_MASK with neither",
+                   SET(p, EPILOGUE, int, SCALIFT_EPILOGUE_BIT_MASK | SCALIFT_EPILOGUE_RELU));
+    EXPECT_INVALID("for AUX_SCALE must be TENSOR", SET(p, AUX_SCALE, scalift_scale, SCALIFT_SCALE_ROWS));
+    EXPECT_INVALID("for D_OUT_SCALE must be", SET(p, D_OUT_SCALE, scalift_scale, SCALIFT_SCALE_BLOCK128));
+    EXPECT_INVALID("SM_COUNT is -1", SET(p, SM_COUNT, int, -1));
+    EXPECT_INVALID("COMMUNICATION_SM_COUNT is -1", SET(p, COMMUNICATION_SM_COUNT, int, -1));
+    EXPECT_INVALID("SEARCH_REDUCTIONS", SET(p, SEARCH_REDUCTIONS, int, 8));
+    EXPECT_INVALID("SEARCH_MAX_WAVES", SET(p, SEARCH_MAX_WAVES, float, NAN));
+    EXPECT_INVALID("SEARCH_ID", SET(p, SEARCH_ID, int, -2));
+    MUST_SUCCEED(SET(p, COMMUNICATION_SM_COUNT, int, my_rank));
+    EXPECT_INVALID("COMMUNICATION_SM_COUNT is 0 at", scalift_matmul(ARGUMENTS(p)));
+    MUST_SUCCEED(SET(p, COMMUNICATION_SM_COUNT, int, 0));
+    MUST_SUCCEED(SET(p, AUX_AMAX, void *, &p.beta));
+    EXPECT_INVALID("need an epilogue with GELU and AUX", scalift_matmul(ARGUMENTS(p)));
+    MUST_SUCCEED(SET(p, AUX_AMAX, void *, NULL));
+    MUST_SUCCEED(SET(p, EPILOGUE, int, SCALIFT_EPILOGUE_BIT_MASK | SCALIFT_EPILOGUE_DRELU));
+    MUST_SUCCEED(SET(p, AUX, scalift_operand, p.a.local.data, 1, 1, p.a.layout));
+    EXPECT_INVALID("for BIT_MASK must be INT8", scalift_matmul(ARGUMENTS(p)));
+    MUST_SUCCEED(SET(p, EPILOGUE, int, 0));
+    p.d.layout.type = SCALIFT_FP4_E2M1;
+    EXPECT_UNSUPPORTED("needs a D_OUT_SCALE", scalift_matmul(ARGUMENTS(p)));
+    MUST_SUCCEED(SET(p, D_OUT_SCALE, scalift_scale, SCALIFT_SCALE_VEC16, {p.a.local.data, 1, 1, p.a.layout}));
+    MUST_SUCCEED(SET(p, BATCH, scalift_batch, 2, .stride_d = 2));
+    EXPECT_INVALID("needs a list d_out_scale", scalift_matmul(ARGUMENTS(p)));
+    p.d.layout.type = SCALIFT_FLOAT;
+    MUST_SUCCEED(SET(p, D_OUT_SCALE, scalift_scale, SCALIFT_SCALE_TENSOR));
+    void *results[] = {p.d.local.data, p.d.local.data};
+    MUST_SUCCEED(SET(p, BATCH_LISTS, scalift_batch_lists, .d = results));
+    EXPECT_INVALID("overlap each other", scalift_matmul(ARGUMENTS(p)));
+    static float spare[N * N];
+    results[1] = my_rank == 3 ? NULL : spare;
+    EXPECT_INVALID("entry 1 of the list d is null", scalift_matmul(ARGUMENTS(p)));
+    finish(&p, false);
+}
+
+/* Three products whose arrays are not evenly spaced each add to their own D. */
+static void listed_in_place(void)
+{
+    for (int side = 1; side <= 2; side++) {
+        product p[3];
+        if (!prepare(&p[0], side, TYPE_HALF, TYPE_HALF, TYPE_S, 32))
+            continue;
+        const void *factors[3];
+        void *results[3];
+        for (int i = 0; i < 3; i++) {
+            if (i) {
+                p[i] = p[0];
+                p[i].a = specimen_draw(&p[0].h, TYPE_HALF, 32, N, RANDOM, false);
+                p[i].d = specimen_draw(&p[0].h, TYPE_S, N, N, RANDOM, false);
+            }
+            p[i].beta = 1;
+            factors[(i + 1) % 3] = p[i].a.local.data, results[(i + 1) % 3] = p[i].d.local.data;
+        }
+        MUST_SUCCEED(SET(p[0], BATCH, scalift_batch, 3));
+        MUST_SUCCEED(SET(p[0], BATCH_LISTS, scalift_batch_lists, .a = factors,
+                         .c = (const void *const *)results, .d = results));
+        MUST_SUCCEED(scalift_matmul(test_handle(), p[0].desc, N, N, 32, &one, PASS(p[0].a), PASS(p[0].b),
+                                    &one, PASS(p[0].d), PASS(p[0].d)));
+        EXPECT(side == 2 || test_settings.backend != BACKEND_HOST || report_tallies()->calls == 1,
+               "a lone rank has made the products one by one");
+        for (int i = 1; i < 3; i++) {
+            for (int e = 0; e < N * N; e++)
+                p[i].d.values[e] = sum_for(&p[i], e);
+            specimen_check(&p[0].h, &p[i].a, "a"), specimen_check(&p[0].h, &p[i].d, "a listed d");
+        }
+        finish(&p[0], true);
+    }
+}
+
+/* Each preference narrows the candidates, down to none. */
+static void search_preferences(void)
+{
+    for (int side = 1; side <= 2; side++) {
+        product p;
+        scalift_candidate found[16];
+        int count = 0;
+        if (!prepare(&p, side, TYPE_S, TYPE_S, TYPE_S, 512))
+            continue;
+#define SEARCH scalift_matmul_candidates(ARGUMENTS(p), COUNT_OF(found), found, &count)
+        MUST_SUCCEED(SET(p, SEARCH_REDUCTIONS, int, 0));
+        MUST_SUCCEED(SEARCH);
+        for (int i = 0; i < count; i++)
+            EXPECT(found[i].reduction == 0, "candidate %d has the reduction %d", i, found[i].reduction);
+        scalift_candidate last = found[count - 1];
+        MUST_SUCCEED(SET(p, SEARCH_ID, int, last.id));
+        MUST_SUCCEED(SET(p, SEARCH_MAX_WAVES, float, last.waves));
+        MUST_SUCCEED(SEARCH);
+        for (int i = 0; i < count; i++)
+            EXPECT(found[i].id == last.id && found[i].waves <= last.waves,
+                   "candidate %d has id %d and %g waves", i, found[i].id, found[i].waves);
+        MUST_SUCCEED(scalift_matmul(ARGUMENTS(p)));
+        MUST_SUCCEED(SET(p, SEARCH_MAX_WAVES, float, 1e-6F));
+        EXPECT_UNSUPPORTED("within the SEARCH attributes", scalift_matmul(ARGUMENTS(p)));
+        MUST_SUCCEED(SET(p, SEARCH_MAX_WAVES, float, 0));
+        MUST_SUCCEED(SET(p, SEARCH_ID, int, 9999));
+        EXPECT_UNSUPPORTED("within the SEARCH attributes", scalift_matmul(ARGUMENTS(p)));
+        MUST_SUCCEED(SET(p, SEARCH_ID, int, -1));
+        MUST_SUCCEED(SET(p, SEARCH_IMPLEMENTATIONS, uint64_t, 0));
+        EXPECT_UNSUPPORTED("within the SEARCH attributes", scalift_matmul(ARGUMENTS(p)));
+        finish(&p, true);
+    }
+}
+
 /* Two cases in which cuBLASLt does more than multiply. */
 static void in_one_call(void)
 {
@@ -282,6 +429,47 @@ static void in_one_call(void)
     EXPECT(largest == wanted && scale * wanted > 448, "amax is %g, not %g, or nothing saturates", largest,
            wanted);
     finish(&p, false);
+}
+
+/* The bias cancels all but the last bits of each sum, which a BF16 sum would have lost. */
+static void bias_before_rounding(void)
+{
+    enum { MOST = 288, DEPTH = 128 };
+    static const int shapes[][2] = {{283, 4}, {283, 1}, {288, 1}, {288, 4},
+                                    {1, 32},  {8, 2},   {64, 64}, {70, 70}};
+    static uint16_t values[4][MOST * MOST];
+    for (int e = 0; e < MOST * DEPTH; e++) {
+        encode(TYPE_BFLOAT, e % DEPTH == 0 ? 1 : e % DEPTH == 1 ? 0x1p-12 : 0, &values[0][e]);
+        encode(TYPE_BFLOAT, 1, &values[1][e]), encode(TYPE_BFLOAT, -1, &values[2][e]);
+    }
+    scalift_handle *h = test_handle();
+    product p = {0};
+    scalift_grid *grid = NULL;
+    MUST_SUCCEED(scalift_grid_create_local(h, &grid));
+    MUST_SUCCEED(scalift_matmul_desc_create(&p.desc));
+    MUST_SUCCEED(SET(p, TRANSA, char, 'T'));
+    MUST_SUCCEED(SET(p, EPILOGUE, int, SCALIFT_EPILOGUE_BIAS));
+    for (int s = my_rank; s < COUNT_OF(shapes); s += world_size) {
+        int m = shapes[s][0], n = shapes[s][1];
+        scalift_matrix factors, result;
+        test_matrix all = {.data = memcpy(malloc(sizeof values), values, sizeof values),
+                           .bytes = sizeof values};
+        char *on_host = move_to(&all, IN_DEVICE_MEMORY);
+#define ARRAY(i) (all.data + (i) * sizeof *values)
+        MUST_SUCCEED(scalift_matrix_init(&factors, grid, SCALIFT_BFLOAT16, DEPTH, MOST, MOST, MOST, 0, 0, 0));
+        MUST_SUCCEED(scalift_matrix_init(&result, grid, SCALIFT_BFLOAT16, m, n, m, n, 0, 0, 0));
+        MUST_SUCCEED(SET(p, BIAS, scalift_operand, ARRAY(2), 1, 1, result));
+        MUST_SUCCEED(scalift_matmul(h, p.desc, m, n, DEPTH, &one, ARRAY(0), 1, 1, &factors, ARRAY(1), 1, 1,
+                                    &factors, &zero, NULL, 0, 0, NULL, ARRAY(3), 1, 1, &result));
+        bring_back(&all, on_host);
+        int wrong = 0;
+        for (int e = 0; e < m * n; e++)
+            wrong += decode(TYPE_BFLOAT, (uint16_t *)ARRAY(3) + e) != 0x1p-12;
+        EXPECT(!wrong, "%d elements of %d x %d are wrong", wrong, m, n);
+        free(all.data);
+    }
+    MUST_SUCCEED(scalift_matmul_desc_destroy(p.desc));
+    MUST_SUCCEED(scalift_grid_destroy(grid));
 }
 
 static void generous_limit(void)
@@ -386,6 +574,7 @@ static void connected_devices(void)
     int64_t received[4] = {0}, so_far = 0;
     for (int algorithm = SCALIFT_ALGORITHM_AUTO; algorithm <= SCALIFT_ALGORITHM_NO_OVERLAP; algorithm++) {
         MUST_SUCCEED(SET(p, ALGORITHM, int, algorithm));
+        MUST_SUCCEED(SET(p, COMMUNICATION_SM_COUNT, int, algorithm == SCALIFT_ALGORITHM_AUTO ? 0 : 2));
         MUST_SUCCEED(scalift_matmul(ARGUMENTS(p)));
         const tally *counts = report_tallies();
         received[algorithm] = counts->peer_bytes - so_far;
@@ -460,7 +649,12 @@ int main(int argc, char **argv)
                                    {"made-by-hand", made_by_hand},
                                    {"compute-for-one-call", compute_for_one_call},
                                    {"fp4-rules", fp4_rules},
+                                   {"quantized-by-hand", quantized_by_hand},
+                                   {"bad-attributes", bad_attributes},
+                                   {"listed-in-place", listed_in_place},
+                                   {"search-preferences", search_preferences},
                                    {"in-one-call", in_one_call},
+                                   {"bias-before-rounding", bias_before_rounding},
                                    {"generous-limit", generous_limit},
                                    {"tiny-scales", tiny_scales},
                                    {"all-reduce-in-place", all_reduce_in_place},

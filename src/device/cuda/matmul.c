@@ -28,14 +28,27 @@ static cublasLtHandle_t handle_of(const device *device)
 #define SET_LAYOUT(name, type, value) \
     LT(MatrixLayoutSetAttribute, layout, CUBLASLT_MATRIX_LAYOUT_##name, &(type){value}, sizeof(type))
 
-static bool lay_out(cublasLtMatrixLayout_t layout, blas_operand x, int rows, int cols, int64_t count,
-                    int64_t stride, fault *fault)
+#define TAKES_LISTS (CUBLAS_VERSION >= 130000)
+
+static bool lay_out_batch(cublasLtMatrixLayout_t layout, const batch_options *all, int64_t stride,
+                          fault *fault)
+{
+    if (!SET_LAYOUT(BATCH_COUNT, int32_t, (int32_t)all->count))
+        return false;
+#if TAKES_LISTS
+    if (all->are_listed)
+        return SET_LAYOUT(BATCH_MODE, uint32_t, CUBLASLT_BATCH_MODE_POINTER_ARRAY);
+#endif
+    return SET_LAYOUT(STRIDED_BATCH_OFFSET, int64_t, stride);
+}
+
+static bool lay_out(cublasLtMatrixLayout_t layout, blas_operand x, int rows, int cols,
+                    const batch_options *all, int64_t stride, fault *fault)
 {
     int64_t values = values_per_element(x.type);
     return LT(MatrixLayoutInit, layout, cuda_type(x.type), (uint64_t)(values * (x.op == 'N' ? rows : cols)),
               (uint64_t)(x.op == 'N' ? cols : rows), values * x.ld) &&
-           (count == 1 || (SET_LAYOUT(BATCH_COUNT, int32_t, (int32_t)count) &&
-                           SET_LAYOUT(STRIDED_BATCH_OFFSET, int64_t, stride)));
+           (all->count == 1 || lay_out_batch(layout, all, stride, fault));
 }
 
 #define SET(name, type, value) \
@@ -94,13 +107,13 @@ static bool describe(problem *x, const task *work, fault *fault)
            SET(SM_COUNT_TARGET, int32_t, wishes_of(options)->multiprocessors) &&
            describe_scales(x, options, fault) &&
            (!has_bias || all->count == 1 || SET(BIAS_BATCH_STRIDE, int64_t, all->bias_stride)) &&
-           lay_out(&x->a, call->a, call->m, call->k, all->count,
-                   work->c.transposed ? all->b_stride : all->a_stride, fault) &&
-           lay_out(&x->b, call->b, call->k, call->n, all->count,
-                   work->c.transposed ? all->a_stride : all->b_stride, fault) &&
-           lay_out(&x->c, x->addend, call->m, call->n, all->count,
-                   has_addend ? all->addend_stride : all->c_stride, fault) &&
-           lay_out(&x->d, call->c, call->m, call->n, all->count, all->c_stride, fault);
+           lay_out(&x->a, call->a, call->m, call->k, all, work->c.transposed ? all->b_stride : all->a_stride,
+                   fault) &&
+           lay_out(&x->b, call->b, call->k, call->n, all, work->c.transposed ? all->a_stride : all->b_stride,
+                   fault) &&
+           lay_out(&x->c, x->addend, call->m, call->n, all, has_addend ? all->addend_stride : all->c_stride,
+                   fault) &&
+           lay_out(&x->d, call->c, call->m, call->n, all, all->c_stride, fault);
 }
 
 static uint32_t alignment_of(blas_operand x)
@@ -204,6 +217,8 @@ static int list(device *device, const task *work, matmul_choice *found, int capa
     problem x;
     cublasLtMatmulPreferenceOpaque_t wish;
     int64_t room = view_rows(work->scratch);
+    if (work->batch && work->batch->are_listed && !TAKES_LISTS)
+        return 0;
     if (!describe(&x, work, fault) || !state_wishes(&wish, &x, wishes_of(work->matmul), room, fault))
         return 0;
     cublasLtMatmulHeuristicResult_t results[MAX_ALGORITHMS] = {0};

@@ -63,10 +63,13 @@ bool host_products(const task *work, fault *fault)
     all.batch = all.batch ? all.batch : &ONE_PRODUCT;
     matmul_options options = work->matmul ? *work->matmul : (matmul_options){0};
     all.matmul = &options;
+    const view addend = options.addend;
     for (int64_t i = 0; i < all.batch->count; i++) {
+        if (view_rows(addend))
+            options.addend.data = all.batch->are_listed ? ((char **)addend.data)[i]
+                                                        : advanced(addend, i * all.batch->addend_stride).data;
         if (!run_confined(multiply, batch_member(&all, i), fault))
             return false;
-        options.addend = advanced(options.addend, all.batch->addend_stride);
         options.bias = advanced(options.bias, all.batch->bias_stride);
     }
     return true;

@@ -4,7 +4,10 @@
 
 #include "matrix/tiling.h"
 #include "support/arithmetic.h"
+#include "support/memory.h"
 #include "support/settings.h"
+
+#include <stdlib.h>
 
 /* Wider blocks are no faster. Their widths keep every operand aligned. */
 #define MOST_SUM_BYTES (KIB * MIB)
@@ -21,6 +24,23 @@ bool can_multiply_locally(const matmul *x)
            blas_can_express(&(task){.a = x->a, .b = x->b, .c = x->d});
 }
 
+static bool is_aligned(view v)
+{
+    return view_is_empty(v) ||
+           ((uintptr_t)view_corner(&v) | (uintptr_t)(v.ld * element_size(v.type))) % FAST_ALIGNMENT == 0;
+}
+
+/* For vectors and unaligned operands, cuBLASLt rounds the sums to d's type before their bias and GELU. */
+static bool rounds_before_epilogue(const matmul *x)
+{
+    int64_t grain = FAST_ALIGNMENT / element_size(x->a.type);
+    bool is_regular =
+        is_aligned(x->a) && is_aligned(x->b) && is_aligned(x->c) && is_aligned(x->d) &&
+        (x->a.rows.window.length | x->b.rows.window.length | x->d.rows.window.length) % grain == 0 &&
+        smaller(view_rows(x->d), view_cols(x->d)) > 1;
+    return is_fp16(x->d.type) && x->epilogue & (EPILOGUE_BIAS | EPILOGUE_GELU) && !is_regular;
+}
+
 /* cuBLASLt adds only a bias of the result's type down its stored columns, and its GELU suits 16 bits. */
 static bool has_fusable_epilogue(const matmul *x)
 {
@@ -28,7 +48,7 @@ static bool has_fusable_epilogue(const matmul *x)
         is_fp16(x->d.type) || (is_standard(x->d.type) && x->a.type != TYPE_I8 && !is_fp8(x->a.type));
     bool has_plain_bias = x->bias.type == x->d.type && !x->d.transposed && !x->bias.transposed;
     return !(x->epilogue & (ACTIVATIONS | EPILOGUE_BIAS)) ||
-           (is_floating && scalar_is(x->d_factor, 1) &&
+           (is_floating && scalar_is(x->d_factor, 1) && !rounds_before_epilogue(x) &&
             (!(x->epilogue & EPILOGUE_GELU) || is_fp16(x->d.type)) &&
             (!(x->epilogue & EPILOGUE_BIAS) ||
              (has_plain_bias && (uintptr_t)view_corner(&x->bias) % FAST_ALIGNMENT == 0)));
@@ -43,9 +63,53 @@ static bool may_fuse(const matmul *x, const task *product)
            (view_is_empty(x->c) || (x->c.transposed == x->d.transposed && !x->c.conjugated));
 }
 
+/* The first element of an operand in one of the batch's products, or NULL if it is not used. */
+static char *member_of(const matmul *x, int which, int64_t index)
+{
+    const view *v = (const view *const[]){&x->a, &x->b, &x->c, &x->d}[which];
+    int64_t stride = (const int64_t[]){x->batch.a_stride, x->batch.b_stride, x->batch.addend_stride,
+                                       x->batch.c_stride}[which];
+    if (view_is_empty(*v))
+        return NULL;
+    view member = *v;
+    member.data = x->lists[which] ? x->lists[which][index] : v->data + index * stride * element_size(v->type);
+    return view_corner(&member);
+}
+
+/* cuBLASLt cannot see how listed arrays are aligned, and has only plain products for them. */
+static bool may_fuse_lists(const matmul *x)
+{
+    uintptr_t bits = 0;
+    for (int which = 0; which < SCALED_OPERANDS; which++)
+        for (int64_t i = 0; i < x->batch.count; i++)
+            bits |= (uintptr_t)member_of(x, which, i);
+    return bits % FAST_ALIGNMENT == 0 && !(x->epilogue & ~(unsigned)EPILOGUE_ALLREDUCE) &&
+           !x->wants_largest && !is_fp8(x->d.type);
+}
+
+/* Uploads the lists, and makes them the data of the product's views. */
+static void point_to_lists(local_queue *w, const matmul *x, task *product, matmul_options *options)
+{
+    int64_t count = x->batch.count, words = SCALED_OPERANDS * count * (int64_t)(sizeof(char *) / sizeof(int));
+    char **lists = (char **)allocate(SCALED_OPERANDS * count, sizeof *lists, w->fault);
+    if (!lists)
+        return;
+    for (int64_t e = 0; e < SCALED_OPERANDS * count; e++)
+        lists[e] = member_of(x, (int)(e / count), e % count);
+    view uploaded = local_queue_take(w, view_dense(TYPE_I, IN_HOST, (void *)lists, words, 1, words), READ);
+    free((void *)lists);
+    view *const views[] = {&product->a, &product->b, &options->addend, &product->c};
+    for (int i = 0; uploaded.data && i < SCALED_OPERANDS; i++) {
+        views[i]->data = uploaded.data + i * count * (int64_t)sizeof *lists;
+        views[i]->rows.window.start = views[i]->cols.window.start = 0;
+    }
+}
+
 /* Every member must be aligned as the first is. */
 static bool may_fuse_batch(const matmul *x)
 {
+    if (x->batch.are_listed)
+        return may_fuse_lists(x);
     const int64_t bytes[] = {
         x->batch.a_stride * element_size(x->a.type), x->batch.b_stride * element_size(x->b.type),
         x->batch.c_stride * element_size(x->d.type), x->batch.addend_stride * element_size(x->c.type),
@@ -120,6 +184,8 @@ static bool multiply_in_one_call(local_queue *w, const matmul *x, const batch_op
     options.largest = view_block(numbers, (range){0, 1}, (range){1, 1});
     if (!has_algorithm(w, &product, &options, answers) || answers->algorithms)
         return answers->count;
+    if (batch->are_listed)
+        point_to_lists(w, x, &product, &options);
     if (!product.scratch.data)
         product.scratch = local_queue_tile(w, view_plain(TYPE_I8), options.choice.workspace_bytes, 1);
     local_queue_run(w, scaled_copy(x->d_factor, NO_VIEW, options.d_scale));

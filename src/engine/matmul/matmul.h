@@ -49,7 +49,9 @@ typedef struct {
     bool wants_largest, wants_aux_largest;
     view largest_on_device; /* where a lone rank may store it, or empty */
     batch_options batch;    /* of which this is the first product; c_stride is d's */
-    bool converts_factors;  /* since cuBLASLt lacks their scales */
+    void *const
+        *lists[SCALED_OPERANDS]; /* if the batch is listed: each operand's arrays, or NULL for a stride */
+    bool converts_factors;       /* since cuBLASLt lacks their scales */
     int64_t workspace_limit;
     bool is_pinned;
     matmul_choice pinned;
