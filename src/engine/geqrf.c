@@ -92,17 +92,27 @@ static scaled_matrix placed_for_factoring(pipeline *p, view host, bool fits)
     return a;
 }
 
-/* Returns its sizes. The slow way is for a matrix that no one factor makes safe, and for rows so
- * small that they keep their digits only in LAPACK's own order of operations. */
+static double safe_factor(element_type type, extent x)
+{
+    return endangers_squares(type, x) ? balancing_factor(type, x.largest) : 1;
+}
+
+bool qr_needs_single_columns(element_type type, extent x)
+{
+    double factor = safe_factor(type, x);
+    return endangers_squares(type,
+                             (extent){x.largest * factor, x.least_row * factor, x.least_col * factor}) ||
+           x.least_row < x.largest * epsilon_of_type(type);
+}
+
+/* Returns its sizes. */
 static extent choose_scaling(pipeline *p, scaled_matrix *a)
 {
     element_type type = a->host.type;
     extent x = matrix_extent(p, a->here);
-    double factor = endangers_squares(type, x) ? balancing_factor(type, x.largest) : 1;
-    a->goes_by_column =
-        endangers_squares(type, (extent){x.largest * factor, x.least_row * factor, x.least_col * factor}) ||
-        x.least_row < x.largest * epsilon_of_type(type);
-    a->scale = a->goes_by_column || !isfinite(x.largest) ? edge_factor(type, x.largest) : factor;
+    a->goes_by_column = qr_needs_single_columns(type, x);
+    a->scale =
+        a->goes_by_column || !isfinite(x.largest) ? edge_factor(type, x.largest) : safe_factor(type, x);
     return x;
 }
 

@@ -3,6 +3,7 @@
 #define SCALIFT_GEQRF_H
 
 #include "engine/reflectors.h"
+#include "matrix/scaling.h"
 
 typedef struct {
     reflectors q;
@@ -21,5 +22,9 @@ void engine_geqrf(pipeline *p, view a, bool fits, void *numbers);
  * takes the first. Finds the x that minimizes |a x - b|, or else the least one with a' x = b. Returns the
  * position of the first zero on R's diagonal, or 0. */
 int64_t engine_gels(pipeline *p, view a, bool is_adjoint, view b, bool fits, void *numbers);
+
+/* The slow way is for a matrix that no one factor makes safe, and for rows so small that they keep their
+ * digits only in LAPACK's own order of operations. */
+bool qr_needs_single_columns(element_type type, extent x);
 
 #endif

@@ -38,57 +38,76 @@ static void deliver_part(pipeline *p, const void *result, view vectors, int64_t 
     move_out(p, vectors, view_col_panel(*(const view *)result, (range){first, view_cols(vectors)}));
 }
 
-/* `q` has no vectors unless the stages have had the R of a tall matrix. */
-static void deliver_from_stages(pipeline *p, const svd_problem *x, const bidiagonal_stages *s, reflectors q)
+/* What is brought to bidiagonal form: the matrix, or the R of its QR factors. */
+typedef struct {
+    view a;
+    reflectors q;   /* without vectors in the first case */
+    double largest; /* of the matrix's elements */
+} reduced_input;
+
+static reduced_input triangle_of(pipeline *p, view a, bool goes_by_column, double largest)
 {
-    if (!view_is_empty(x->v))
-        form_singular_vectors(p, s, RIGHT_SIDE, (vector_destination){deliver_part, &x->v});
-    if (view_is_empty(x->u))
-        return;
-    form_singular_vectors(p, s, LEFT_SIDE, (vector_destination){is_tall(x) ? NULL : deliver_part, &x->u});
-    if (is_tall(x))
-        engine_orgqr(p, q, s->bidiagonal.z, x->u);
+    reflectors q = factor_qr(p, a, goes_by_column, NO_VIEW).q;
+    return (reduced_input){general_copy(p, view_upper(view_row_panel(a, all_cols(a)), 0)), q, largest};
 }
 
-static bool decompose_in_two_stages(pipeline *p, const svd_problem *x, view a, double largest, void *values)
+static bool decompose_in_two_stages(pipeline *p, const svd_problem *x, reduced_input r, void *values)
 {
     const bool wants_vectors[SIDES] = {!view_is_empty(x->u), !view_is_empty(x->v)};
-    reflectors q = {0};
-    if (is_tall(x)) {
-        q = factor_qr(p, a, false, NO_VIEW).q;
-        a = general_copy(p, view_upper(view_row_panel(a, all_cols(a)), 0));
-    }
-    bidiagonal_stages s = reduce_in_two_stages(p, a, largest, wants_vectors);
+    bidiagonal_stages s = reduce_in_two_stages(p, r.a, r.largest, wants_vectors);
     /* The merges would give a matrix of zeros tiny values. */
-    if (!fetch_singular_values(p, &s.bidiagonal, largest == 0, values))
+    if (!fetch_singular_values(p, &s.bidiagonal, r.largest == 0, values))
         return false;
-    deliver_from_stages(p, x, &s, q);
+    if (wants_vectors[RIGHT_SIDE])
+        form_singular_vectors(p, &s, RIGHT_SIDE, (vector_destination){deliver_part, &x->v});
+    if (wants_vectors[LEFT_SIDE])
+        form_singular_vectors(p, &s, LEFT_SIDE,
+                              (vector_destination){is_tall(x) ? NULL : deliver_part, &x->u});
+    if (wants_vectors[LEFT_SIDE] && is_tall(x))
+        engine_orgqr(p, r.q, s.bidiagonal.z, x->u);
     return true;
 }
 
-/* These are ScaLAPACK's own reflectors, so small values keep the digits that they keep there. */
-static bool decompose_in_one_stage(pipeline *p, const svd_problem *x, view a, double largest, void *values)
+/* These are the reflectors of the program's own library, so small values keep the digits that they keep
+ * there.
+ */
+static bool decompose_in_one_stage(pipeline *p, const svd_problem *x, reduced_input r, void *values)
 {
     /* A chain's large elements often cancel exactly. In a sum of changes they would first swallow small ones.
      */
-    bidiagonal_reflectors made = reduce_to_bidiagonal(p, a, !x->is_tridiagonal);
+    bidiagonal_reflectors made = reduce_to_bidiagonal(p, r.a, !x->is_tridiagonal);
     bidiagonal_problem b =
-        new_bidiagonal_problem(p, a, view_cols(a), !view_is_empty(x->u) || !view_is_empty(x->v));
-    read_bidiagonal(p, &b, a);
-    scale_bidiagonal(p, &b, largest);
+        new_bidiagonal_problem(p, r.a, view_cols(r.a), !view_is_empty(x->u) || !view_is_empty(x->v));
+    read_bidiagonal(p, &b, r.a);
+    scale_bidiagonal(p, &b, r.largest);
     if (!fetch_singular_values(p, &b, true, values))
         return false;
     if (!view_is_empty(x->v)) {
         form_bidiagonal_vectors(p, &b, RIGHT_SIDE);
-        if (view_cols(a) > 1)
+        if (view_cols(r.a) > 1)
             engine_ormqr(p, made.right, false, view_row_panel(b.z, from_index(1)));
         move_out(p, b.z, x->v);
     }
     if (!view_is_empty(x->u)) {
         form_bidiagonal_vectors(p, &b, LEFT_SIDE);
-        engine_orgqr(p, made.left, b.z, x->u);
+        if (view_cols(r.q.vectors))
+            engine_ormqr(p, made.left, false, b.z);
+        engine_orgqr(p, view_cols(r.q.vectors) ? r.q : made.left, b.z, x->u);
     }
     return true;
+}
+
+static void decompose_scaled(pipeline *p, const svd_problem *x, view a, extent sizes, bool needs_care,
+                             void *values)
+{
+    double scale = endangers_squares(a.type, sizes) ? factor_for_squares(a.type, sizes.largest) : 1;
+    scale_matrix(p, scale, a);
+    reduced_input r = {a, .largest = sizes.largest * scale};
+    if (is_tall(x) && (!needs_care || x->takes_qr_first || a.space == IN_HOST))
+        r = triangle_of(p, a, needs_care && qr_needs_single_columns(a.type, sizes), r.largest);
+    pipeline_note_method(p, needs_care ? "in one stage" : "in two stages");
+    if ((needs_care ? decompose_in_one_stage : decompose_in_two_stages)(p, x, r, values))
+        divide_values(real_type(a.type), values, view_cols(a), scale);
 }
 
 static void decompose_matrix(pipeline *p, const svd_problem *x, bool fits, void *values)
@@ -104,21 +123,15 @@ static void decompose_matrix(pipeline *p, const svd_problem *x, bool fits, void 
     }
     bool needs_care =
         (is_graded_for_svd(p, a, sizes) || (x->is_tridiagonal && sizes.largest > 0)) && !is_trial(p);
-    if (needs_care && a.space == IN_HOST &&
+    if (needs_care && a.space == IN_HOST && !x->takes_qr_first &&
         pipeline_decline(p, "the matrix is graded, and does not fit one GPU whole"))
         return;
-    if (is_trial(p) && a.space == IN_DEVICE) { /* It takes the way of a graded matrix too. */
+    if (is_trial(p)) { /* It takes the way of a graded matrix too. */
         int64_t room = pipeline_room(p);
-        decompose_in_one_stage(p, x, a, 1, values);
+        decompose_scaled(p, x, a, sizes, true, values);
         pipeline_release(p, room);
     }
-    double scale = endangers_squares(a.type, sizes) ? factor_for_squares(a.type, sizes.largest) : 1;
-    scale_matrix(p, scale, a);
-    bool takes_one_stage = needs_care && a.space == IN_DEVICE;
-    pipeline_note_method(p, takes_one_stage ? "in one stage" : "in two stages");
-    if ((takes_one_stage ? decompose_in_one_stage : decompose_in_two_stages)(p, x, a, sizes.largest * scale,
-                                                                             values))
-        divide_values(real_type(a.type), values, view_cols(a), scale);
+    decompose_scaled(p, x, a, sizes, needs_care, values);
 }
 
 void engine_gesvd(pipeline *p, const svd_problem *x, void *values)

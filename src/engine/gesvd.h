@@ -9,6 +9,7 @@ typedef struct {
     view a;              /* not wide. It may be destroyed */
     view u, v;           /* with as many columns, or u is square; empty if not wanted */
     bool overwrites_a;   /* one of those does */
+    bool takes_qr_first; /* even if it is graded, because the program's library would */
     bool is_tridiagonal; /* so that its elements may determine even the least value to all digits */
 } svd_problem;
 

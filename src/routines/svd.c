@@ -47,8 +47,9 @@ static svd_problem read_svd(call *c, const arguments *x)
             view_adjoint(jobvt == 'O' ? view_row_panel(a, thin)
                                       : call_matrix(c, x->vt, WRITTEN, jobvt == 'A' ? n : thin.length, n));
     bool overwrites_a = jobu == 'O' || jobvt == 'O';
-    return m < n ? (svd_problem){view_adjoint(a), right, left, overwrites_a}
-                 : (svd_problem){a, left, right, overwrites_a};
+    bool takes_qr_first = c->origin.is_serial && larger(m, n) >= thin.length * 8 / 5; /* as LAPACK does */
+    return m < n ? (svd_problem){view_adjoint(a), right, left, overwrites_a, takes_qr_first}
+                 : (svd_problem){a, left, right, overwrites_a, takes_qr_first};
 }
 
 typedef struct {

@@ -227,6 +227,47 @@ static void fixed_columns(void)
     compare_pivoted(49, ORDER, 3, false);
 }
 
+/* LAPACK takes QR first for a long matrix, which keeps what its small columns add. */
+static void compare_graded_svd(int m, int n, const char *memory)
+{
+    enum { SHORT = 40, LENGTH = 20 * SHORT * SHORT };
+    const int lwork = LENGTH, k = SHORT, before = served_calls;
+    int info, integers[8 * SHORT];
+    static double work[LENGTH];
+    double values[2][SHORT], *u = random_matrix(m, k, 2, 0), *vt = random_matrix(k, n, 3, 0), *a[2];
+    REQUIRE(!scalift_set_setting("device_memory", memory), "no setting");
+    for (int ours = 0; ours < 2; ours++) {
+        for (int copy = 0; copy < 2; copy++) {
+            a[copy] = random_matrix(m, n, 1, 0);
+            for (int i = 0; i < m * n; i++)
+                a[copy][i] *= (m > n ? i / m : i % m) < SHORT / 2 ? 1 : 1e-20;
+        }
+        REQUIRE(!scalift_set_setting("offload", ours ? "always" : "never"), "no setting");
+        dgesdd_("S", &m, &n, a[0], &m, values[ours], u, &m, vt, &k, work, &lwork, integers, &info);
+        REQUIRE(!info && served_calls == before + ours, "%d x %d went the wrong way", m, n);
+        for (int i = 0; i < m * n; i++) {
+            double rest = a[1][i];
+            for (int l = 0; l < k; l++)
+                rest -= u[i % m + l * m] * values[ours][l] * vt[l + i / m * k];
+            REQUIRE(fabs(rest) < 1e-14 * values[ours][0], "%d x %d has a large residual", m, n);
+        }
+        /* Its divide and conquer, which comes with the vectors, would lose them again. */
+        if (!ours)
+            dgesdd_("N", &m, &n, a[1], &m, values[0], u, &m, vt, &k, work, &lwork, integers, &info);
+        free(a[0]), free(a[1]);
+    }
+    for (int i = 0; i < SHORT; i++)
+        REQUIRE(fabs(values[1][i] / values[0][i] - 1) < 1e-13, "%d x %d has lost value %d", m, n, i);
+    free(u), free(vt);
+}
+
+static void long_graded_svd(void)
+{
+    compare_graded_svd(200, 40, "auto");
+    compare_graded_svd(40, 80, "auto");
+    compare_graded_svd(4000, 40, "1M");
+}
+
 /* A program may keep the other triangle of A, and give Z and ISUPPZ no more room than the result takes. */
 static void few_vectors(void)
 {
@@ -268,6 +309,7 @@ int main(int argc, char **argv)
                                           {"bad-data", bad_data},
                                           {"rank-deficient", rank_deficient},
                                           {"fixed-columns", fixed_columns},
+                                          {"long-graded-svd", long_graded_svd},
                                           {"few-vectors", few_vectors}};
     count_calls();
     return run_named(argc, argv, all, COUNT_OF(all));
