@@ -257,7 +257,8 @@ static void compare_graded_svd(int m, int n, const char *memory)
         free(a[0]), free(a[1]);
     }
     for (int i = 0; i < SHORT; i++)
-        REQUIRE(fabs(values[1][i] / values[0][i] - 1) < 1e-13, "%d x %d has lost value %d", m, n, i);
+        REQUIRE(fabs(values[1][i] / values[0][i] - 1) < 1e-13, "%d x %d has lost value %d: %.17g, not %.17g",
+                m, n, i, values[1][i], values[0][i]);
     free(u), free(vt);
 }
 
