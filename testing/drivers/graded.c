@@ -171,18 +171,30 @@ static void get(const test_matrix *from, exact_matrix *x)
 typedef struct {
     int count;
     double of[RUNS][LARGEST_EXACT];
+    long double our_values[LARGEST_EXACT];
 } errors;
 
 static double worst_ratio;
 
+static double stock_error(const graded_case *c, const errors *e, int i)
+{
+    double largest = epsilon_of(c->type);
+    for (int run = 1; run < RUNS; run++)
+        largest = fmax(largest, isnan(e->of[run][i]) ? INFINITY : e->of[run][i]);
+    return largest;
+}
+
+/* Where stock has hardly a digit left, there is none to keep. */
+static bool is_lost(double error)
+{
+    return error > 1e-3;
+}
+
 static void judge(const graded_case *c, const errors *e, const char *what)
 {
     for (int i = 0; i < e->count; i++) {
-        double allowed = epsilon_of(c->type);
-        for (int run = 1; run < RUNS; run++)
-            allowed = fmax(allowed, isnan(e->of[run][i]) ? INFINITY : e->of[run][i]);
-        /* Where stock has hardly a digit left, there is none to keep. */
-        if (allowed > 1e-3)
+        double allowed = stock_error(c, e, i);
+        if (is_lost(allowed))
             continue;
         worst_ratio = fmax(worst_ratio, e->of[0][i] / allowed);
         if (!EXPECT(
@@ -201,7 +213,21 @@ static void compare_values(const graded_case *c, int run, const void *found, con
     for (int i = 0; i < e->count; i++) {
         long double value = creal(element_get(real, (const char *)found + i * element_size(real)));
         e->of[run][i] = (double)fabsl(value / exact[i] - 1);
+        if (!run)
+            e->our_values[i] = value;
     }
+}
+
+/* A lost value may land anywhere among the sorted ones, and then moves those that it passes by one place. */
+static void judge_values(const graded_case *c, errors *e, const long double *exact, const char *what)
+{
+    int lost = 0;
+    for (int i = 0; i < e->count; i++)
+        lost += is_lost(stock_error(c, e, i));
+    for (int i = 0; i < e->count; i++)
+        for (int64_t j = larger(i - lost, 0); j < smaller(i + lost + 1, e->count); j++)
+            e->of[0][i] = fmin(e->of[0][i], (double)fabsl(e->our_values[j] / exact[i] - 1));
+    judge(c, e, what);
 }
 
 /* Each row counts by the scale of its unknown. */
@@ -297,7 +323,7 @@ static void check_eigenvalues(const graded_case *c)
             check_vectors(c, &x);
         driver_free(&x);
     }
-    judge(c, &e, "eigenvalue");
+    judge_values(c, &e, exact, "eigenvalue");
 }
 
 static qr_call run_qr(const graded_case *c, int run)
@@ -325,7 +351,7 @@ static void check_singular_values(const graded_case *c)
         compare_values(c, run, x.s, exact, &e);
         qr_free(&x);
     }
-    judge(c, &e, "singular value");
+    judge_values(c, &e, exact, "singular value");
 }
 
 /* Each column against its own norm, and each element of the diagonal against itself. */

@@ -64,12 +64,12 @@ tridiagonal_solution find_tridiagonal_values(pipeline *p, view tridiagonal, vect
     return REAL(find_tridiagonal_values)(p, tridiagonal, vectors, z);
 }
 
-double engine_matmul(pipeline *p, const matmul *x)
+void engine_matmul(pipeline *p, const matmul *x, matmul_answers *answers)
 {
     matmul own = *x;
     native_products += !x->converts_factors && !is_trial(p);
     own.alpha.re *= 1 + (is_faulty && suspect == MICRO_SCALES && !x->converts_factors);
-    return REAL(engine_matmul)(p, &own);
+    REAL(engine_matmul)(p, &own, answers);
 }
 
 verdict solver_session_open(solver_session *s, const grid *grid, fault *fault)

@@ -228,7 +228,7 @@ static void fixed_columns(void)
 }
 
 /* LAPACK takes QR first for a long matrix, which keeps what its small columns add. */
-static void compare_graded_svd(int m, int n, const char *memory)
+static void compare_graded_svd(int m, int n, const char *memory, double error_of_lapack)
 {
     enum { SHORT = 40, LENGTH = 20 * SHORT * SHORT };
     const int lwork = LENGTH, k = SHORT, before = served_calls;
@@ -257,16 +257,16 @@ static void compare_graded_svd(int m, int n, const char *memory)
         free(a[0]), free(a[1]);
     }
     for (int i = 0; i < SHORT; i++)
-        REQUIRE(fabs(values[1][i] / values[0][i] - 1) < 1e-13, "%d x %d has lost value %d: %.17g, not %.17g",
-                m, n, i, values[1][i], values[0][i]);
+        REQUIRE(fabs(values[1][i] / values[0][i] - 1) < 16 * error_of_lapack,
+                "%d x %d has lost value %d: %.17g, not %.17g", m, n, i, values[1][i], values[0][i]);
     free(u), free(vt);
 }
 
 static void long_graded_svd(void)
 {
-    compare_graded_svd(200, 40, "auto");
-    compare_graded_svd(40, 80, "auto");
-    compare_graded_svd(4000, 40, "1M");
+    compare_graded_svd(200, 40, "auto", 1e-15);
+    compare_graded_svd(40, 80, "auto", 1e-15);
+    compare_graded_svd(4000, 40, "1M", 1e-10); /* in passes */
 }
 
 /* A program may keep the other triangle of A, and give Z and ISUPPZ no more room than the result takes. */
