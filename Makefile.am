@@ -19,7 +19,7 @@ lib_LTLIBRARIES = libscalift.la
 include_HEADERS = src/api/scalift.h
 libscalift_la_SOURCES =
 libscalift_la_LIBADD = libcore.la libinterposed.la
-libscalift_la_LDFLAGS = -version-info 1:0:1 $(ANY_MPI_LDFLAGS) -Wl,--version-script=$(srcdir)/packaging/exports.map
+libscalift_la_LDFLAGS = -version-info 2:0:2 $(ANY_MPI_LDFLAGS) -Wl,--version-script=$(srcdir)/packaging/exports.map
 EXTRA_libscalift_la_DEPENDENCIES = packaging/exports.map
 
 include src/gate/gate.am

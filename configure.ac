@@ -1,5 +1,5 @@
 AC_PREREQ([2.69])
-AC_INIT([Scalift], [0.2.0], [], [scalift])
+AC_INIT([Scalift], [0.3.0], [], [scalift])
 AC_CONFIG_SRCDIR([src/call/call.c])
 AC_CONFIG_AUX_DIR([build-aux])
 AC_CONFIG_MACRO_DIRS([m4])

@@ -3,7 +3,7 @@ cmake_minimum_required(VERSION 3.13)
 project(ScaliftExamples C Fortran)
 
 find_package(MPI REQUIRED)
-find_package(Scalift 0.2 REQUIRED)
+find_package(Scalift 0.3 REQUIRED)
 
 # An ordinary ScaLAPACK program, relinked.
 add_executable(four_routines four_routines.f90)

@@ -14,12 +14,12 @@ except ImportError:  # Before 1.0, the build systems are part of Spack itself.
 class Scalift(AutotoolsPackage, CudaPackage):
     """Runs unmodified ScaLAPACK programs on NVIDIA GPUs."""
 
-    url = f"file://{os.getcwd()}/scalift-0.2.0.tar.gz"
+    url = f"file://{os.getcwd()}/scalift-0.3.0.tar.gz"
     manual_download = True
 
     license("BSD-3-Clause")
 
-    version("0.2.0")
+    version("0.3.0")
 
     variant("cuda", default=True, description="Use NVIDIA GPUs")
     variant("fortran", default=True, description="Build the Fortran module")

@@ -189,7 +189,7 @@ static bool multiply(call *c, const scalift_handle *handle, const void *alpha, s
 
 static void begin_batch(call *c, tally *counts, scalift_handle *handle, scalift_type type)
 {
-    operation_begin(c, counts, handle, (descriptors){{&(scalift_matrix){.type = type}}}, "the batch");
+    operation_begin(c, counts, handle, (descriptors){{&(scalift_matrix){.type = type}}, true}, "the batch");
 }
 
 #define MATRICES(a, stride, trans, m, n) \

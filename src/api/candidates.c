@@ -22,7 +22,7 @@ static algorithm_types types_of(call *c, scalift_compute compute, scalift_type a
 
 static void begin_on_own_device(call *c, tally *counts, scalift_handle *handle)
 {
-    operation_begin(c, counts, handle, (descriptors){{&(scalift_matrix){0}}}, "");
+    operation_begin(c, counts, handle, (descriptors){{&(scalift_matrix){0}}, true}, "");
 }
 
 scalift_status scalift_candidate_ids(scalift_handle *handle, scalift_compute compute, scalift_type typea,

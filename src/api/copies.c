@@ -30,7 +30,7 @@ static scalift_status copy_alone(tally *routine, scalift_handle *handle, const c
     const scalift_matrix *desca = a.matrix;
     if (desca->grid && on_first.grid) /* The two grids may be for different devices. */
         on_first.grid = desca->grid, b.matrix = &on_first;
-    operation_begin(&self, routine, handle, (descriptors){{a.matrix, b.matrix}}, "a");
+    operation_begin(&self, routine, handle, (descriptors){{a.matrix, b.matrix}, true}, "a");
     return operation_end(&self, handle, serve_copy_on_grid(&self, uplo, diag, m, n, a, b));
 }
 

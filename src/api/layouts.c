@@ -109,6 +109,13 @@ scalift_status scalift_grid_create_f(scalift_handle *handle, MPI_Fint comm, int 
     return scalift_grid_create(handle, communicator_of(comm), rows, cols, order, grid);
 }
 
+static _Atomic bool has_given_null_grid;
+
+bool is_outside_some_grid(void)
+{
+    return has_given_null_grid;
+}
+
 scalift_status scalift_grid_from_blacs(scalift_handle *handle, int context, scalift_grid **grid)
 {
     if (!REQUIRE(blacs_is_loaded(CALLER), "context cannot be valid, since this program has no BLACS"))
@@ -122,6 +129,7 @@ scalift_status scalift_grid_from_blacs(scalift_handle *handle, int context, scal
     if (!REQUIRE_POINTER(grid))
         return SCALIFT_INVALID_VALUE;
     *grid = NULL;
+    has_given_null_grid = true;
     return SCALIFT_SUCCESS;
 }
 

@@ -49,6 +49,10 @@ struct scalift_grid {
     blacs_place place;
 };
 
+/* Whether this rank has been given a null grid in place of a BLACS context's. Its arrays for that grid are
+ * dummies, which must not be taken for whole matrices. */
+bool is_outside_some_grid(void);
+
 struct scalift_matmul_desc {
     object_mark mark;
     char transa, transb, transc;

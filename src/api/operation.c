@@ -99,6 +99,11 @@ void operation_begin(call *c, tally *routine, scalift_handle *handle, descriptor
         fail(&lack, STATUS_INVALID, "handle %s", fate_of(handle));
     else if (!leading)
         fail(&lack, STATUS_INVALID, "desc%s is null", first_name);
+    else if (!leading->grid && !given.cannot_be_outside && is_outside_some_grid())
+        fail(&lack, STATUS_INVALID,
+             "desc%s's grid is null, as on a rank outside a grid, which must skip the call; for this rank's "
+             "own matrix, use a grid of one rank",
+             first_name);
     else if (leading->grid && !is_alive(leading->grid))
         fail(&lack, STATUS_INVALID, "desc%s's grid has been destroyed", first_name);
     else if (leading->grid && leading->grid->comm != MPI_COMM_NULL && !mpi_is_running())
@@ -117,7 +122,9 @@ scalift_status operate(tally *counts, scalift_handle *handle, routine *serve, co
 {
     call c;
     bool has_vector = x->common.x.name;
-    operation_begin(&c, counts, handle, x->given, x->first_name);
+    descriptors given = x->given;
+    given.cannot_be_outside = has_vector;
+    operation_begin(&c, counts, handle, given, x->first_name);
     if (!has_vector && !x->takes_any_type) {
         call_require(&c, is_standard(c.type) || (x->takes_half && is_fp16(c.type)),
                      "desca's type is %s, and must be %sFP32 or FP64, real or complex", type_name(c.type),

@@ -12,6 +12,7 @@
 /* An operation's descriptors, of which any may be null. */
 typedef struct {
     const scalift_matrix *all[5];
+    bool cannot_be_outside; /* so null grids mean this rank's own operands, even if it is outside some grid */
 } descriptors;
 
 /* Begins a call on the grid of the first descriptor that has one. If none has, the call is this

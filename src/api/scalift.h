@@ -20,7 +20,7 @@ extern "C" {
 #endif
 
 /* The version of this header, as 10000 major + 100 minor + patch. */
-#define SCALIFT_VERSION 200
+#define SCALIFT_VERSION 300
 
 /* The version of the library that the program runs with, in the same form. */
 int scalift_version(void);
@@ -698,7 +698,8 @@ enum {
      * same array as D, then C is replicated too, and its descriptor must say so. */
     SCALIFT_EPILOGUE_ALLREDUCE = 512,
     /* With RELU and AUX, or with DRELU: aux has one bit for each element of D. It is an INT8 matrix of
-     * ceil(m / 8) x n, in which bit i % 8 of row i / 8 stands for row i of D, counted from 0. */
+     * ceil(m / 8) x n, in which bit i % 8 of row i / 8 stands for row i of D, counted from 0. The bit is 1
+     * where ReLU's argument is 0 or more, as in cuBLASLt. */
     SCALIFT_EPILOGUE_BIT_MASK = 1024
 };
 

@@ -8,7 +8,7 @@
 #include <string.h>
 
 static const char usage[] =
-    "usage: [mpirun -np N] scalift-info [--check [--require-gpu]]\n"
+    "usage: [mpirun -np N] scalift-info [--check] [--require-gpu]\n"
     "Shows Scalift's version, build, settings and devices, and the device of each rank.\n\n"
     "  --check         also runs a short self-test, and fails if a result is wrong\n"
     "  --require-gpu   fails too if a call of the self-test did not run on a GPU\n"

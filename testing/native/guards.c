@@ -430,6 +430,25 @@ static void other_triangle(void)
     }
 }
 
+/* Its null grid must not make a dummy array count as the whole matrix. */
+static void rank_outside(void)
+{
+    test_grid blacs = grid_in_order("R", 1, 1);
+    scalift_grid *grid = NULL;
+    scalift_matrix layout;
+    double a[4] = {0}, one = 1;
+    MUST_SUCCEED(scalift_grid_from_blacs(test_handle(), blacs.context, &grid));
+    MUST_SUCCEED(scalift_matrix_init(&layout, grid, SCALIFT_DOUBLE, 2, 2, 2, 2, 0, 0, 0));
+    if (!grid) {
+        EXPECT_INVALID("outside a grid",
+                       scalift_laset(test_handle(), 'A', 2, 2, &one, &one, a, 1, 1, &layout));
+        EXPECT(a[3] == 0, "the refused call has written");
+        MUST_SUCCEED(scalift_matrix_init(&layout, make_grid(1, 1), SCALIFT_DOUBLE, 2, 2, 2, 2, 0, 0, 0));
+    }
+    MUST_SUCCEED(scalift_laset(test_handle(), 'A', 2, 2, &one, &one, a, 1, 1, &layout));
+    EXPECT(a[3] == 1, "the matrix is not set");
+}
+
 int main(int argc, char **argv)
 {
     static const scenario all[] = {{"lone-call", lone_call},
@@ -442,6 +461,7 @@ int main(int argc, char **argv)
                                    {"negative-scale", negative_scale},
                                    {"dependent-columns", dependent_columns},
                                    {"subnormal-diagonal", subnormal_diagonal},
+                                   {"rank-outside", rank_outside},
                                    {"other-triangle", other_triangle}};
     return run_scenario(argc, argv, all, COUNT_OF(all), MPI_THREAD_SINGLE);
 }
