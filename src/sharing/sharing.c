@@ -24,13 +24,16 @@ static topic topic_of(int64_t which, device_id id)
 /* The driver answers without starting. That it is loaded says nothing, since many an MPI loads it. */
 static bool has_cuda_context(void)
 {
-    int (*get_state)(int device, unsigned *flags, int *is_active), is_active = false;
+    int (*get_state)(int device, unsigned *flags, int *is_active), (*get_count)(int *count);
+    int is_active = false, count = 0;
     void *driver = dlopen("libcuda.so.1", RTLD_LAZY | RTLD_NOLOAD);
     if (!driver)
         return false;
     *(void **)&get_state = dlsym(driver, "cuDevicePrimaryCtxGetState");
-    for (int device = 0; get_state && !is_active && get_state(device, &(unsigned){0}, &is_active) == 0;)
-        device++;
+    *(void **)&get_count = dlsym(driver, "cuDeviceGetCount");
+    bool has_started = get_state && get_count && get_count(&count) == 0;
+    for (int device = 0; has_started && device < count && !is_active; device++)
+        is_active = get_state(device, &(unsigned){0}, &is_active) == 0 && is_active;
     dlclose(driver);
     return is_active;
 }

@@ -38,13 +38,14 @@ uses_the_module() {
     compile FC scalift-fortran "$examples/resident_solve.f90" && serves scalift_posv ./program
 }
 
-# runs_from_the_page PAGE LANGUAGE RANKS: its program prints the line that the page shows after the command.
+# runs_from_the_page PAGE LANGUAGE RANKS [HEADING]: the first program after the heading prints the line that the page shows
+# after the command.
 runs_from_the_page() {
-    local page=$source_dir/docs/$1 fence='```'
-    local source=page.${2/fortran/f90} compiler=(CC scalift)
+    local fence='```' source=page.${2/fortran/f90} compiler=(CC scalift)
     [[ $2 = c ]] || compiler=(FC scalift-fortran)
-    sed -n "/^$fence$2\$/,/^$fence\$/{/^$fence/!p}" "$page" >"$source"
-    sed -n "/^$fence$2\$/,\$p" "$page" | sed -n '/a\.out$/{n;s/^ *//p;q}' >wanted
+    sed -n "/^#.*${4:-}/,\$p" "$source_dir/docs/$1" | sed -n "/^$fence$2\$/,\$p" >rest
+    sed -n "1d; /^$fence\$/q; p" rest >"$source"
+    sed -n '/a\.out$/{n;s/^ *//p;q}' rest >wanted
     compile "${compiler[@]}" "$source" -Wall -Wextra -Werror && runs "$3" ./program && [[ -s wanted ]] && diff wanted out
 }
 
@@ -271,6 +272,7 @@ installed_tests() {
     check installed/manual/fortran installed runs_from_the_page fortran.md fortran 4
     check installed/manual/porting installed runs_from_the_page porting.md c 4
     check installed/manual/matmul installed runs_from_the_page matmul.md c 1
+    check installed/manual/fp4 installed runs_from_the_page matmul.md c 1 FP4
     mpi_tests
     cluster_tests
 }
