@@ -65,7 +65,7 @@ SHARED_FUNCTION int64_t bidiagonal_scratch_bytes(element_type type, int rows, in
             sums = of_columns > of_rows ? of_columns : of_rows;
     sums = (sums < SLAB_SUMS ? sums : (int64_t)SLAB_SUMS) + rows;
     return (int64_t)sizeof(turn_exchange) +
-           (sums + 2 * MOST_BIDIAGONAL_STEPS * MOST_SUM_SLABS) * element_size(type);
+           (sums + INT64_C(2) * MOST_BIDIAGONAL_STEPS * MOST_SUM_SLABS) * element_size(type);
 }
 
 #endif
