@@ -36,3 +36,21 @@ set yrange [1e-4:300]
 set multiplot layout 3,2
 do for [routine in "dtrsm dpotrf dgesv dgeqrf dsyevd"] { eval panel }
 unset multiplot
+
+# The whole jobs of jobs.txt, as pairs of bars.
+reset
+set terminal svg size 640,300 background "white"
+set output "jobs.svg"
+seconds(series) = sprintf("< sed -nE 's/^%s .* seconds=([^ ]+).*/\\1/p' jobs.txt", series)
+set ytics ("CP2K" 0, "SIESTA with ELSI" 1, "Quantum ESPRESSO" 2, "DFTB+" 3) scale 0
+set yrange [3.6:-0.6]
+set xrange [0:*]
+set offsets 0, 10
+set xtics nomirror
+set border 3
+set xlabel "seconds for the whole job, start-up included"
+set key right bottom
+set style fill solid noborder
+plot for [i = 0:1] seconds(i ? "scalift" : "stock") using (0):0:(0):1:($0 - 0.36 + 0.36 * i):($0 + 0.36 * i) with boxxyerror \
+        linecolor rgb (i ? "#0072b2" : "#999999") title (i ? "with Scalift" : "16 cores alone"), \
+     for [i = 0:1] seconds(i ? "scalift" : "stock") using 1:($0 - 0.18 + 0.36 * i):(sprintf("%.1f", $1)) with labels left offset 0.5, 0 notitle
