@@ -40,7 +40,7 @@ typedef enum {
     SCALIFT_OFFLOAD_AUTO = 0,      /* use the GPU where it should be faster */
     SCALIFT_OFFLOAD_ALWAYS = 1,    /* use the GPU wherever Scalift can */
     SCALIFT_OFFLOAD_NEVER = 2,     /* pass every call on to the program's own library */
-    SCALIFT_OFFLOAD_REPEATABLE = 3 /* the same as AUTO */
+    SCALIFT_OFFLOAD_REPEATABLE = 3 /* another name for AUTO, which is itself repeatable */
 } scalift_offload;
 
 /* Overrides the environment variable SCALIFT_OFFLOAD in this process. It applies to later calls under
@@ -259,7 +259,8 @@ typedef enum {
  * "replicated".
  *
  * A null grid makes the matrix this rank's own, as a grid of one rank does. Its blocks and sources then do
- * not matter. */
+ * not matter. A rank that has got a null grid from scalift_grid_from_blacs must use a grid from
+ * scalift_grid_create_local for that instead. */
 typedef struct {
     scalift_grid *grid;
     scalift_type type;
@@ -629,8 +630,8 @@ scalift_status scalift_sygvx(scalift_handle *handle, int ibtype, char jobz, char
 
 /* Mixed precision
  *
- * From here on, the operands of a call may have different types. The type of the scalars and of `result`
- * follows from the output's type:
+ * In this section and the later ones, the operands of a call may have different types. Unless a function says
+ * otherwise, the type of the scalars and of `result` follows from the output's type:
  *
  *     the output's type           the scalars' type
  *     a standard type, or INT32   the same
