@@ -106,7 +106,10 @@ bool habitat_draw(habitat *h, dice *d, const char *replay)
     h->is_plain = roll(d, 0, 1);
     h->is_exact = roll(d, 0, 1);
     MUST_SUCCEED(scalift_set_asynchronous(test_handle(), roll(d, 0, 1)));
-    MUST_SUCCEED(scalift_grid_from_blacs(test_handle(), h->blacs.context, &h->grid));
+    /* A rank that asked from outside could not describe its own matrices by a null grid in later cases. */
+    h->grid = NULL;
+    if (h->blacs.row >= 0)
+        MUST_SUCCEED(scalift_grid_from_blacs(test_handle(), h->blacs.context, &h->grid));
     return h->grid;
 }
 
