@@ -87,7 +87,8 @@ netlib_tests() {
         [[ $type = [sd] ]] && kind=sy || kind=he
         [[ $type = [sc] ]] || check "$1/slow/netlib/${type}-eigen-mrrr/shared" on_four_devices "x${type}${kind}evr" SEPR.dat 's/^500 /140 /' "${kind}evr"
         check "$1/slow/netlib/${type}-eigen/shared" on_four_devices "x${type}sep" SEP.dat "$all_types_at_100" "${kind}evx" "${kind}evd"
-        check "$1/slow/netlib/${type}-eigen-generalized/shared" on_four_devices "x${type}gsep" SEP.dat "$all_types_at_100" "${kind}gvx"
+        # This tester lacks the memory for that order.
+        check "$1/slow/netlib/${type}-eigen-generalized/shared" on_four_devices "x${type}gsep" SEP.dat "${all_types_at_100/100/66}" "${kind}gvx"
         for solver in cusolver two-stage; do
             local -x SCALIFT_EIGENSOLVER=$solver
             check "$1/netlib/${type}-eigen/$solver" driver "x${type}sep" SEP.dat '' "${kind}evx" "${kind}evd"
