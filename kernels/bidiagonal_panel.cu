@@ -15,7 +15,6 @@ constexpr int WAVES = 4;
 
 // So many lanes share the short sums for one element.
 constexpr int SHARERS = GRID_THREADS / FACTOR_COLUMNS;
-static_assert(MOST_GRID_BLOCKS <= GRID_THREADS, "a thread reads what one block has told");
 static_assert(sizeof(turn_exchange) % sizeof(double2) == 0, "elements follow it in the scratch");
 
 __device__ int warps_of_grid()
@@ -201,15 +200,15 @@ template <typename T> struct panel {
     __device__ T store_reflector(const panel_turn &t, square_sums tail) const
     {
         const householder h = householder_for(exchange()->head, tail);
-        for (int i = t.head + warp_in_grid() * WARP + threadIdx.x % WARP; i < t.length;
-             i += gridDim.x * GRID_THREADS) {
+        for_own_indices(0, t.length - t.head, [&](int below) {
+            const int i = t.head + below;
             T &v = at<T>(t.own, i, t.column);
             const T stored = from_scalar<T>(i > t.head ? reflector_element(&h, as_scalar(v)) : h.beta);
             v = i > t.head ? stored : T{{1}};
             at<T>(t.matrix, i, t.step) = t.side ? conjugate(stored) : stored;
             if (i == t.head)
                 static_cast<T *>(x.d)[2 * t.step + t.side] = from_scalar<T>(h.tau);
-        }
+        });
         return from_scalar<T>(h.tau);
     }
 };

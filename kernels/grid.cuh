@@ -9,6 +9,7 @@
 #include <type_traits>
 
 constexpr int GRID_THREADS = 512, GRID_WARPS = GRID_THREADS / WARP; // of each block
+static_assert(MOST_GRID_BLOCKS <= GRID_THREADS, "a thread reads what one block has told");
 
 __device__ inline void meet()
 {
@@ -19,6 +20,14 @@ __device__ inline void meet()
 __device__ inline int warp_in_grid()
 {
     return threadIdx.x / WARP * gridDim.x + blockIdx.x;
+}
+
+// A thread always gets the same indices, so it need not wait for what it has written to them.
+template <typename Visit> __device__ void for_own_indices(int start, int end, Visit visit)
+{
+    for (int i = warp_in_grid() * WARP + threadIdx.x % WARP; i < end; i += gridDim.x * GRID_THREADS)
+        if (i >= start)
+            visit(i);
 }
 
 __device__ inline square_sums operator+(square_sums a, square_sums b)

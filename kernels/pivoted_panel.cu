@@ -25,16 +25,7 @@ namespace
 {
 
 constexpr int BATCH_BYTES = 64; // that a lane loads from each column of a patch before it waits
-static_assert(MOST_PIVOTING_BLOCKS <= GRID_THREADS, "a thread reads what one block has told");
 static_assert(sizeof(pivoting_exchange) % sizeof(double2) == 0, "elements follow it in the scratch");
-
-// A thread always gets the same indices, so it need not wait for what it has written to them.
-template <typename Visit> __device__ void for_own_indices(int start, int end, Visit visit)
-{
-    for (int i = warp_in_grid() * WARP + threadIdx.x % WARP; i < end; i += gridDim.x * GRID_THREADS)
-        if (i >= start)
-            visit(i);
-}
 
 struct slabs {
     int count, rows;
@@ -267,7 +258,7 @@ cudaError_t kernel_pivoted_panel(const pivoting_call *call, const kernel_limits 
     const int slab_rows = ((x.rows - 1) / (most_slabs(x.rows, x.cols) * SLAB_GRAIN) + 1) * SLAB_GRAIN;
     slabs cut = {(x.rows + slab_rows - 1) / slab_rows, slab_rows};
     const int patches = (x.cols + PATCH_COLUMNS - 1) / PATCH_COLUMNS * cut.count,
-              blocks = min(patches, min(limits->multiprocessors, int(MOST_PIVOTING_BLOCKS)));
+              blocks = min(patches, min(limits->multiprocessors, int(MOST_GRID_BLOCKS)));
     void *arguments[] = {&x, &cut};
     return cudaLaunchCooperativeKernel(reinterpret_cast<const void *>(FOR_TYPE(x.matrix.type, pivoted_panel)),
                                        blocks, GRID_THREADS, arguments, 0, stream);

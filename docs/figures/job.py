@@ -120,12 +120,23 @@ def dftb(is_small: bool) -> Job:
     return Job(["dftb+"], "dftb_in.hsd", lines, [], r"^Total Energy: +(\S+)")
 
 
+def gpaw(is_small: bool) -> Job:
+    lines = ["from ase.build import bulk", "from gpaw import GPAW, FermiDirac",
+             f"atoms = bulk('Si', cubic=True).repeat({(1, 1, 1) if is_small else (3, 3, 2)})",
+             "atoms.rattle(0.03, seed=1)",
+             "atoms.calc = GPAW(mode='lcao', basis='dzp', h=0.27, symmetry='off', occupations=FermiDirac(0.1),",
+             "                  convergence={'energy': 1e9, 'density': 1e9, 'eigenstates': 1e9})",
+             "atoms.get_potential_energy()"]
+    return Job(["gpaw", "python", "silicon.py"], "silicon.py", lines, [], r"^Extrapolated: +(\S+)")
+
+
 JOBS: dict[str, Callable[[bool], Job]] = {
     "cp2k": cp2k,
     "siesta": siesta,
     "siesta-elsi": lambda is_small: siesta(is_small, "SolutionMethod ELSI"),
     "qe": quantum_espresso,
     "dftb": dftb,
+    "gpaw": gpaw,
 }
 
 

@@ -2,6 +2,7 @@
  * which ranks of MPI_COMM_WORLD they are. */
 #include "api/communicator.h"
 
+#include "device/collective.h"
 #include "grid/assignment.h"
 #include "support/arithmetic.h"
 #include "support/memory.h"
@@ -28,7 +29,7 @@ typedef struct {
  * may also lie within the program or another library. */
 static bool find_functions(nccl_group *g, fault *fault)
 {
-    void *loaded = dlopen("libnccl.so.2", RTLD_LAZY | RTLD_NOLOAD), *library = loaded ? loaded : RTLD_DEFAULT;
+    void *loaded = dlopen(NCCL_LIBRARY, RTLD_LAZY | RTLD_NOLOAD), *library = loaded ? loaded : RTLD_DEFAULT;
 #define FIND(name) (*(void **)&g->name = dlsym(library, "nccl" #name))
     bool has_all = FIND(CommCount) && FIND(CommUserRank) && FIND(CommCuDevice) && FIND(CommGetAsyncError) &&
                    FIND(AllGather) && FIND(GetErrorString);

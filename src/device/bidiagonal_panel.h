@@ -44,7 +44,7 @@ SHARED_FUNCTION int made_before(int turn, int side)
 }
 
 /* The kernel's warps cut each long sum into slabs, so that all have work. */
-enum { MOST_GRID_BLOCKS = 256, MOST_SUM_SLABS = 64, LEAST_SLAB = 32, SLAB_SUMS = 1 << 17 };
+enum { MOST_SUM_SLABS = 64, LEAST_SLAB = 32, SLAB_SUMS = 1 << 17 };
 
 /* What its thread blocks tell each other. The slabs' sums for the product follow it in the scratch. */
 typedef struct {

@@ -9,6 +9,8 @@
 
 #include <mpi.h>
 
+#define NCCL_LIBRARY "libnccl.so.2"
+
 typedef enum {
     BROADCAST,  /* from the root */
     REDUCE,     /* The root gets the sum. The others keep their terms. */

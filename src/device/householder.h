@@ -11,6 +11,9 @@ typedef struct {
     double raised, plain, lowered;
 } square_sums;
 
+/* Of a cooperative kernel. Its scratch holds one such sum for each block. */
+enum { MOST_GRID_BLOCKS = 256 };
+
 #define SQUARES_SCALE 0x1p600
 
 SHARED_FUNCTION square_sums plus_square(square_sums sum, scalar x)

@@ -40,13 +40,7 @@ SHARED_FUNCTION double downdated_norm(element_type type, double current, double 
 
 /* The kernel's warps share the matrix in patches of a few columns by a slab of rows. The slabs follow from
  * the shape alone, and so does the order of sums over them. */
-enum {
-    PATCH_COLUMNS = 4,
-    SLAB_GRAIN = 256,
-    MOST_SLABS = 128,
-    ENOUGH_PATCHES = 16384,
-    MOST_PIVOTING_BLOCKS = 256
-};
+enum { PATCH_COLUMNS = 4, SLAB_GRAIN = 256, MOST_SLABS = 128, ENOUGH_PATCHES = 16384 };
 
 SHARED_FUNCTION int most_slabs(int rows, int cols)
 {
@@ -64,8 +58,8 @@ typedef struct {
 /* What the thread blocks tell each other. */
 typedef struct {
     scalar head;
-    square_sums tails[MOST_PIVOTING_BLOCKS];
-    pivot_candidate candidates[MOST_PIVOTING_BLOCKS];
+    square_sums tails[MOST_GRID_BLOCKS];
+    pivot_candidate candidates[MOST_GRID_BLOCKS];
 } pivoting_exchange;
 
 /* That, and then a sum for each column in each slab. */

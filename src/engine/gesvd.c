@@ -55,8 +55,8 @@ static bool decompose_in_two_stages(pipeline *p, const svd_problem *x, reduced_i
 {
     const bool wants_vectors[SIDES] = {!view_is_empty(x->u), !view_is_empty(x->v)};
     bidiagonal_stages s = reduce_in_two_stages(p, r.a, r.largest, wants_vectors);
-    /* The merges would give a matrix of zeros tiny values. */
-    if (!fetch_singular_values(p, &s.bidiagonal, r.largest == 0, values))
+    bool keeps_digits = r.largest == 0; /* The merges would give a matrix of zeros tiny values. */
+    if (!fetch_singular_values(p, &s.bidiagonal, keeps_digits, values))
         return false;
     if (wants_vectors[RIGHT_SIDE])
         form_singular_vectors(p, &s, RIGHT_SIDE, (vector_destination){deliver_part, &x->v});

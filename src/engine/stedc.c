@@ -84,9 +84,10 @@ typedef struct {
  */
 static bool find_zeros(pipeline *p, const tridiagonal_solution *s, int depth, view tile, zero_pattern *found)
 {
+    enum { CHUNKS_THAT_REPAY = 128 };
     int64_t n = view_rows(tile);
     if (s->rows.length < n ||
-        tile_bytes(tile.type, n, largest_block(n, depth + 1)) <= 128 * pipeline_chunk_bytes(p))
+        tile_bytes(tile.type, n, largest_block(n, depth + 1)) <= CHUNKS_THAT_REPAY * pipeline_chunk_bytes(p))
         return false;
     found->run = run_of(n);
     view of_rows = view_row_panel(s->sizes, (range){0, found->run * ZERO_RUNS}),

@@ -25,4 +25,11 @@ SHARED_FUNCTION char *strided_element(const strided *s, int64_t i, int64_t j)
     return s->data + (i * s->row_step + j * s->col_step) * element_size(s->type);
 }
 
+/* The part that begins at that element. */
+SHARED_FUNCTION strided strided_from(strided s, int64_t i, int64_t j)
+{
+    s.data = strided_element(&s, i, j);
+    return s;
+}
+
 #endif

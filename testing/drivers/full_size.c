@@ -1,7 +1,7 @@
 /* Each driver at a size where it takes the path that real jobs take: several leaves and blocks, and the
  * eigensolver in two stages. A reference would take too long for eigenvectors, so they multiply a random
- * vector. Usage: full_size TYPE ORDER drivers|eigensolvers|orthogonal. On a GPU the library has its default
- * settings. */
+ * vector. Usage: full_size TYPE ORDER drivers|eigensolvers|deflating|orthogonal. On a GPU the library has its
+ * default settings. */
 #include "../support/driver_check.h"
 #include "../support/qr_call.h"
 
@@ -86,13 +86,29 @@ static void check_eigenpairs(const driver_call *x, const test_matrix *b, int cou
                  x->name, "the vectors are not orthonormal");
 }
 
-static void check_driver(const char *routine)
+/* Along the first half of a band the diagonal rises, so each eigenvector there has few elements that are not
+ * zero. Most of them deflate, and the largest merges skip those rows. */
+static void make_deflating(const test_matrix *a)
+{
+    for (int col = 0; col < a->cols.local_count; col++)
+        for (int row = 0; row < a->rows.local_count; row++) {
+            int i = a->rows.global[row], j = a->cols.global[col];
+            if (i == j || i > j + 3)
+                element_set(type, matrix_element(a, row, col), i == j ? 1 + fmin(i, order / 2.0) / order : 0);
+            else if (i > j)
+                element_set(type, matrix_element(a, row, col), noise(type, 5, i, j) * 30 / order);
+        }
+}
+
+static void check_driver(const char *routine, bool deflates)
 {
     driver_case c = driver_plain(routine, type, order);
     c.block = 64, c.uplo = 'L', c.nrhs = 70;
     if (strcmp(routine, "syevx") == 0)
         c.range = 'I', c.il = 1, c.iu = order / 5;
     driver_call x = driver_prepare(&c, grid);
+    if (deflates)
+        make_deflating(&x.a);
     bool is_generalized = strcmp(routine, "sygvx") == 0;
     test_matrix b = is_generalized ? matrix_copy(&x.b) : (test_matrix){0};
     EXPECT(driver_run(OURS, &x).device_calls == 1 && !was_served("level by level"),
@@ -149,13 +165,17 @@ static void check_orthogonal(const char *routine)
 int main(int argc, char **argv)
 {
     harness_start(MPI_THREAD_SINGLE);
-    if (!EXPECT(argc == 4, "usage: %s TYPE ORDER drivers|eigensolvers|orthogonal", argv[0]))
+    if (!EXPECT(argc == 4, "usage: %s TYPE ORDER drivers|eigensolvers|deflating|orthogonal", argv[0]))
         return harness_finish();
     type = (element_type)strcspn("sdcz", argv[1]);
     order = (int)strtol(argv[2], NULL, 10);
     grid = grid_of_world();
     test_settings.offload = test_settings.backend == BACKEND_CUDA ? OFFLOAD_AUTO : OFFLOAD_ALWAYS;
     watch_paths();
+    if (strcmp(argv[3], "deflating") == 0) {
+        check_driver("syevd", true);
+        return harness_finish();
+    }
     bool is_orthogonal = strcmp(argv[3], "orthogonal") == 0;
     bool compares_pivots = real_type(type) == TYPE_D; /* in single precision some columns would tie */
     for (int i = 0; is_orthogonal && i < QR_ROUTINE_COUNT; i++)
@@ -164,6 +184,6 @@ int main(int argc, char **argv)
     for (int i = 0; !is_orthogonal && i < driver_routine_count; i++)
         if ((strchr(driver_routines[i], 'v') && driver_routines[i][0] == 's') ==
             (strcmp(argv[3], "eigensolvers") == 0))
-            check_driver(driver_routines[i]);
+            check_driver(driver_routines[i], false);
     return harness_finish();
 }

@@ -241,7 +241,7 @@ static void graph(void)
     double trace;
     EXPECT(!cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal), "cannot capture");
     enqueue_chain();
-    EXPECT_FAILURE(SCALIFT_NOT_SUPPORTED, "captur", scalift_trace(h, N, WHOLE(c), &trace));
+    EXPECT_UNSUPPORTED("captur", scalift_trace(h, N, WHOLE(c), &trace));
     enqueue_chain();
     EXPECT(!cudaStreamEndCapture(stream, &captured) && !cudaGraphInstantiate(&ready, captured, 0),
            "no graph");

@@ -48,7 +48,7 @@ static void versions(void)
     if (dlopen("libnccl.so.2", RTLD_LAZY))
         EXPECT(!ASK(SCALIFT_LIBRARY_NCCL) && v[0] == 2 && v[1] >= 9, "NCCL is %d.%d", v[0], v[1]);
     else
-        EXPECT_FAILURE(SCALIFT_NOT_SUPPORTED, "libnccl", ASK(SCALIFT_LIBRARY_NCCL));
+        EXPECT_UNSUPPORTED("libnccl", ASK(SCALIFT_LIBRARY_NCCL));
 #endif
 }
 

@@ -195,6 +195,8 @@ full_size_tests() {
             check "$1/full-size/$type-$family" launch 4 "$programs/drivers/full_size" $type $order $family
         done
     done
+    # Merges look for zeros only from about this order.
+    [[ $1 = host ]] || check cuda/full-size/deflating launch 4 "$programs/drivers/full_size" d 12001 deflating
 }
 
 engine_tests() {
@@ -243,6 +245,7 @@ engine_tests() {
     check "$1/vectors/1-rank" sweep 1 "$programs/native/vectors" 0 1500
     check "$1/vectors/4-ranks" sweep 4 "$programs/native/vectors" 10000 1000
     scenarios "$1" 4 native/mixed_edges
+    scenarios "$1" 4 native/extreme_elements
     check "$1/matmul-batches/1-rank" sweep 1 "$programs/native/matmul_batches" 0 200
     check "$1/matmul-batches/4-ranks" sweep 4 "$programs/native/matmul_batches" 10000 60
     check "$1/bands/1-rank" sweep 1 "$programs/native/bands" 0 600

@@ -18,7 +18,7 @@ released_names() {
     done
     for name in p{s,d,c,z}{gemm,symm,syrk,syr2k,trsm,trmm,geadd,tradd,potrf,potrs,posv,potri,trtri,getrf,getrs,gesv} \
         p{s,d}{tran,syev,syevd,syevx,syevr,sygst,syngst,sygvx} p{s,d,c,z,i}{gemr2d,trmr2d} \
-        p{s,d,c,z}{geqrf,gelqf,gels,gesvd,getri,lauum} p{s,d}or{m,g}{qr,lq} p{c,z}un{m,g}{qr,lq} \
+        p{s,d,c,z}{geqrf,geqpf,gelqf,gels,gesvd,getri,lauum,trtrs} p{s,d}or{m,g}{qr,lq} p{c,z}un{m,g}{qr,lq} \
         p{c,z}{hemm,herk,her2k,tranu,tranc,heev,heevd,heevx,heevr,hegst,hengst,hegvx}; do
         printf '%s@@SCALIFT_SCALAPACK\n' "$name"{,_,__} "${name^^}"
     done
@@ -28,12 +28,18 @@ released_names() {
         get_asynchronous get_diagonal getri global_to_local grid_create_local lange lanhe lansy laset lauum \
         local_to_global matmul_check matrix_local_size matrix_malloc orglq orgqr ormlq ormqr set_asynchronous \
         set_diagonal set_next_compute set_offload set_setting shift synchronize trace
+    printf 'scalift_%s@@SCALIFT_0.3\n' \
+        check_actuals_f dequantize forget_actuals_f geqpf get_library_version grid_from_nccl note_actual_f quantize \
+        set_16f_scalar_type status_name transform_strided trtrs
     printf '%s@@SCALIFT_COSMA\n' cosma_p{s,d,c,z}gemm{,_} COSMA_P{S,D,C,Z}GEMM{,_}
     echo elpa_init@@SCALIFT_ELPA
     printf '%s@SCALIFT_ELPA\n' {,__elpa_impl_MOD_}elpa_{setup,autotune_step,autotune_set_best} \
         {,__elpa_impl_MOD_}elpa_eigen{vectors,values}_{a_h_a,all_host_arrays}_{f,d,fc,dc} \
         {,__elpa_impl_MOD_}elpa_{generalized_eigen{vectors,values},cholesky,invert_trm,hermitian_multiply}{,_a_h_a}_{f,d,fc,dc} \
         elpa_{{,generalized_}eigen{vectors,values},cholesky,invert_triangular,hermitian_multiply}_{float,double}{,_complex}
+    printf '%s@@SCALIFT_SCALAPACK\n' descinit_ Cblacs_grid{init,map} blacs_grid{init,map}_
+    printf 'elpa_%s@SCALIFT_ELPA\n' eigen{vectors,values}_{f,d,fc,dc} pxgemm_multiply_{a_h_a_{f,d,fc,dc},{float,double}{,_complex}} \
+        skew_eigen{vectors,values}_{{,a_h_a_,all_host_arrays_}{f,d},float,double}
 }
 
 # The functions of scalift.h and fortran.h that no release has had, without scalift_.
@@ -44,11 +50,8 @@ new_functions() {
 
 declared_names() {
     local name
-    printf '%s@@SCALIFT_SCALAPACK\n' descinit_ Cblacs_grid{init,map} blacs_grid{init,map}_
-    printf 'elpa_%s@SCALIFT_ELPA\n' eigen{vectors,values}_{f,d,fc,dc} pxgemm_multiply_{a_h_a_{f,d,fc,dc},{float,double}{,_complex}} \
-        skew_eigen{vectors,values}_{{,a_h_a_,all_host_arrays_}{f,d},float,double}
     echo scalift_take_lapack_call@@SCALIFT_PRIVATE
-    new_functions | sed 's/.*/scalift_&@@SCALIFT_0.3/'
+    new_functions | sed 's/.*/scalift_&@@SCALIFT_0.4/'
     awk '/^[sdcz]+ / { for (i = 1; i <= length($1); i++) print "p" substr($1, i, 1) $2 }' "$source_dir/src/shim/scalapack.txt" |
         while read -r name; do
             printf '%s@@SCALIFT_SCALAPACK\n' "$name"{,_,__} "${name^^}"

@@ -21,6 +21,7 @@ bool backend_has_block_scales(void);
     EXPECT((call) == (status) && strstr(scalift_last_error(), words), "line %d: %s", __LINE__, \
            scalift_last_error())
 #define EXPECT_INVALID(words, call) EXPECT_FAILURE(SCALIFT_INVALID_VALUE, words, call)
+#define EXPECT_UNSUPPORTED(words, call) EXPECT_FAILURE(SCALIFT_NOT_SUPPORTED, words, call)
 
 /* Returns the old data, for bring_back. */
 char *move_to(test_matrix *a, place where);

@@ -205,7 +205,7 @@ static void disconnect(device_comm *f)
 
 static bool prepare(device_comm *f, bool is_timed, fault *fault)
 {
-    void *library = dlopen("libnccl.so.2", BIND_AT_ONCE);
+    void *library = dlopen(NCCL_LIBRARY, BIND_AT_ONCE);
     if (!(library && FOR_EACH_FUNCTION(FIND) true))
         return fail(fault, STATUS_DEVICE_ERROR, "%s", dlerror());
     f->has_thread = sem_init(&f->orders, false, 0) == 0 && spawn(&f->thread, take_orders, f);

@@ -27,7 +27,7 @@ static bool read_part(library_id library, libraryPropertyType part, int *value, 
 static bool read_nccl(library_version *found, fault *fault)
 {
     int number, (*get)(int *);
-    *(void **)&get = function_in("libnccl.so.2", "ncclGetVersion", fault);
+    *(void **)&get = function_in(NCCL_LIBRARY, "ncclGetVersion", fault);
     if (!get || get(&number))
         return fail(fault, STATUS_DEVICE_ERROR, "ncclGetVersion has failed");
     int unit = number < 10000 ? 1000 : 10000;

@@ -3,8 +3,7 @@
 
 #include "device/bidiagonal_panel.h"
 
-/* Turns the column of `from` into its reflector v, and leaves beta and the rest of v in `to`. */
-static scalar make_householder(const strided *from, const strided *to, const strided *v, int length)
+scalar host_householder(const strided *from, const strided *to, const strided *v, int length)
 {
     square_sums tail = {0};
     for (int i = 1; i < length; i++)
@@ -12,22 +11,16 @@ static scalar make_householder(const strided *from, const strided *to, const str
     householder h = householder_for(host_load(from, 0, 0), tail);
     for (int i = 0; i < length; i++) {
         scalar element = i ? reflector_element(&h, host_load(from, i, 0)) : ONE;
-        host_store(to, i, 0, i ? element : h.beta);
         host_store(v, i, 0, element);
+        host_store(to, i, 0, i ? element : h.beta);
     }
     return h.tau;
 }
 
-static strided from_element(strided matrix, int i, int j)
-{
-    matrix.data = strided_element(&matrix, i, j);
-    return matrix;
-}
-
 void host_reflector(const eigen_call *x)
 {
-    strided v = from_element(x->b, 0, 1);
-    scalar tau = make_householder(&x->c, &x->c, &v, x->rows);
+    strided v = strided_from(x->b, 0, 1);
+    scalar tau = host_householder(&x->c, &x->c, &v, x->rows);
     for (int i = 0; i < x->rows; i++)
         host_store(&x->b, i, 0, scalar_product(host_load(&v, i, 0), tau));
     scalar_store(x->c.type, tau, x->d);
@@ -67,8 +60,8 @@ static void take_turn(const eigen_call *x, int turn)
     for (int i = t.head; i < t.length; i++)
         host_store(&t.own, i, t.column,
                    after_changes(x, turn, host_load(&t.matrix, i, t.step), &t.own, i, weights));
-    strided v = from_element(t.own, t.head, t.column), home = from_element(t.matrix, t.head, t.step);
-    scalar tau = make_householder(&v, &home, &v, t.length - t.head);
+    strided v = strided_from(t.own, t.head, t.column), home = strided_from(t.matrix, t.head, t.step);
+    scalar tau = host_householder(&v, &home, &v, t.length - t.head);
     scalar_store(x->c.type, tau, (char *)x->d + turn * element_size(x->c.type));
     for (int side = 0; side < 2; side++)
         for (int k = side * x->depth; k < side * x->depth + made_before(turn, side); k++)

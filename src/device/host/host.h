@@ -25,6 +25,10 @@ typedef void host_kernel(const task *work);
 host_kernel host_transform, host_permute, host_vector, host_blas, host_pivoted_panel, host_eigen_stage,
     host_solve;
 
+/* Makes the reflector of the column `from`, and returns its tau. `v` gets it with its leading 1, and `to`
+ * with beta in that place. The three may be one column, which then holds beta. */
+scalar host_householder(const strided *from, const strided *to, const strided *v, int length);
+
 void host_reflector(const eigen_call *x);
 void host_bidiagonal_panel(const eigen_call *x);
 

@@ -105,12 +105,12 @@ void host_pivoted_panel(const task *work)
     const strided taus = {p.matrix.type, false, p.taus, 1};
     for (int step = 0; step < p.steps; step++) {
         bring_pivot(&p, step, choose_pivot(&p, step));
-        householder h = householder_for(host_load(&p.matrix, step, step), squares_from(&p, step + 1, step));
-        for (int row = step + 1; row < p.rows; row++)
-            host_store(&p.matrix, row, step, reflector_element(&h, host_load(&p.matrix, row, step)));
-        host_store(&taus, step, 0, h.tau);
-        host_store(&p.matrix, step, step, ONE);
-        finish_row(&p, step, h.tau);
-        host_store(&p.matrix, step, step, h.beta);
+        const strided column = strided_from(p.matrix, step, step);
+        scalar tau = host_householder(&column, &column, &column, p.rows - step),
+               beta = host_load(&column, 0, 0);
+        host_store(&taus, step, 0, tau);
+        host_store(&column, 0, 0, ONE);
+        finish_row(&p, step, tau);
+        host_store(&column, 0, 0, beta);
     }
 }
