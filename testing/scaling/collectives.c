@@ -9,6 +9,9 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/syscall.h>
+#include <time.h>
+#include <unistd.h>
 
 static const team_group everyone = {1, 4}, columns = {1, 2}, rows = {2, 2};
 static int direct_collectives, links_made;
@@ -30,6 +33,27 @@ double clock_seconds(void)
 {
     static double gained;
     return REAL(clock_seconds)() + (gained += time_flies && trap.fired);
+}
+
+/* A new connection is timed against a long all-gather of MPI's, and one reading of the clock parts the two.
+ * Shifting that reading decides the race, whatever else the machine is doing. */
+static int nccl_lead_seconds;
+static _Thread_local int next_shift;
+
+int MPI_Allgather(const void *from, int sent, MPI_Datatype sent_type, void *to, int count, MPI_Datatype type,
+                  MPI_Comm comm)
+{
+    int result = PMPI_Allgather(from, sent, sent_type, to, count, type, comm);
+    next_shift = count > 64 * KIB ? nccl_lead_seconds : 0;
+    return result;
+}
+
+int clock_gettime(clockid_t clock, struct timespec *time)
+{
+    int result = (int)syscall(SYS_clock_gettime, clock, time);
+    time->tv_sec += next_shift;
+    next_shift = 0;
+    return result;
 }
 
 typedef struct {
@@ -147,16 +171,26 @@ static void connected(void)
     try_all(TRANSPORT_NCCL);
 }
 
-/* A connection that the traffic of earlier calls has brought about must not change the order of a sum. On one
- * GPU there is none, since NCCL refuses it or is too slow. */
-static void after_much_traffic(void)
+/* A connection that the traffic of earlier calls has brought about must not change the order of a sum. */
+static void after_much_traffic(int lead_seconds)
 {
+    nccl_lead_seconds = lead_seconds;
     const grid *g = grid_over(TRANSPORT_AUTO);
     expect_way(g, (problem){BROADCAST, rows, TYPE_D, 64}, false);
     g->teams->transport.repeated_bytes = 64 * KIB * MIB;
-    expect_way(g, (problem){BROADCAST, rows, TYPE_D, 64},
-               test_settings.backend == BACKEND_HOST || g->teams->spans_devices);
+    bool is_timed = test_settings.backend != BACKEND_HOST;
+    expect_way(g, (problem){BROADCAST, rows, TYPE_D, 64}, lead_seconds > 0 || !is_timed);
     expect_way(g, (problem){REDUCE, everyone, TYPE_D, 64}, false);
+}
+
+static void nccl_wins(void)
+{
+    after_much_traffic(50);
+}
+
+static void nccl_loses(void)
+{
+    after_much_traffic(-50);
 }
 
 static void arm(const char *operation, int rank)
@@ -199,7 +233,8 @@ int main(int argc, char **argv)
 {
     static const scenario all[] = {{"through-host", through_host},
                                    {"connected", connected},
-                                   {"after-much-traffic", after_much_traffic},
+                                   {"nccl-wins", nccl_wins},
+                                   {"nccl-loses", nccl_loses},
                                    {"row-cannot-connect", row_cannot_connect},
                                    {"leader-fails", leader_fails}};
     return run_scenario(argc, argv, all, COUNT_OF(all), MPI_THREAD_SINGLE);

@@ -45,10 +45,10 @@ falls_back_to_mpi() {
         expect_line '^scalift: warning: using MPI between GPUs'
 }
 
-# On one node, MPI's shared memory is far faster than the sockets that over_nccl leaves to NCCL.
-avoids_slow_nccl() {
-    over_nccl 4 env CUDA_VISIBLE_DEVICES=0 SCALIFT_TRANSPORT=auto SCALIFT_LOG_LEVEL=path "$programs/scaling/collectives" after-much-traffic &&
-        expect_line 'MPI stays in use between GPUs: NCCL carries'
+# races_mpi SCENARIO REFUSALS
+races_mpi() {
+    over_nccl 4 env CUDA_VISIBLE_DEVICES=0 SCALIFT_TRANSPORT=auto SCALIFT_LOG_LEVEL=path "$programs/scaling/collectives" "$1" &&
+        expect_count "$2" 'MPI stays in use between GPUs: NCCL carries'
 }
 
 ends_job_with_message() {
@@ -296,6 +296,7 @@ engine_tests() {
         check cuda/swapped-tiles swaps_chased_tiles
         check cuda/missing-symbol refuses_a_library_with_a_missing_symbol
         check cuda/nccl-refused falls_back_to_mpi
-        check cuda/nccl-slower-than-mpi avoids_slow_nccl
+        check cuda/nccl-slower-than-mpi races_mpi nccl-loses 1
+        check cuda/nccl-faster-than-mpi races_mpi nccl-wins 0
     fi
 }
