@@ -29,7 +29,7 @@ static bool serve_laset(call *c, const arguments *x)
     char part = call_option(c, "uplo", x->uplo, "ULA");
     band kept = {part == 'L' ? 1 : -AXIS_UNBOUNDED, part == 'U' ? -1 : AXIS_UNBOUNDED};
     view a = matrix_of(c, x->a, WRITTEN, x->m, x->n);
-    if (!call_offer_own_parts(c, true) || !open_for(c, IN_QUEUE_ON_STREAM))
+    if (!call_offer_stream(c, true) || !open_for(c, IN_QUEUE_ON_STREAM))
         return false;
     engine_laset(c->grid, &c->venue.queue, kept, alpha, beta, a);
     return call_close(c);
@@ -39,7 +39,7 @@ static bool serve_shift(call *c, const arguments *x)
 {
     scalar alpha = call_scalar(c, "alpha", widened(c->type), x->alpha);
     view a = matrix_of(c, x->a, WRITTEN, x->n, x->n);
-    if (!call_offer_own_parts(c, true) || !open_for(c, IN_QUEUE_ON_STREAM))
+    if (!call_offer_stream(c, true) || !open_for(c, IN_QUEUE_ON_STREAM))
         return false;
     engine_shift(c->grid, &c->venue.queue, alpha, a);
     return call_close(c);

@@ -103,7 +103,7 @@ static bool open_for(call *c, venue_kind kind, vector_pair *v)
 static bool open_for_elements(call *c, vector_pair *v)
 {
     view x = v->given[0].stored, y = v->given[1].stored;
-    return call_offer_own_parts(c, !y.operand || views_lie_alike(x, y)) && open_for(c, IN_QUEUE_ON_STREAM, v);
+    return call_offer_stream(c, !y.operand || views_lie_alike(x, y)) && open_for(c, IN_QUEUE_ON_STREAM, v);
 }
 
 /* Closes the queue if it is open, and says whether the call has been served. */

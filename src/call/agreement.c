@@ -4,8 +4,10 @@
 #include "call/choice.h"
 #include "call/journal.h"
 #include "call/notes.h"
+#include "comm/transport.h"
 #include "grid/teams.h"
 #include "runtime/startup.h"
+#include "staging/direct.h"
 #include "support/arithmetic.h"
 #include "support/hash.h"
 #include "support/log.h"
@@ -66,7 +68,7 @@ static const whereabouts *own_device_array(const call *c)
 void call_wait_for_program(call *c)
 {
     const device_id *waited = c->origin.awaited_device;
-    c->is_enqueued = false;
+    c->is_enqueued = c->terms.follows_stream = false;
     if (c->terms.asynchronous && c->grid->teams->backend == BACKEND_CUDA)
         device_memory_operations()->wait(*(waited = &c->grid->teams->device), c->origin.stream, &c->fault);
     for (const user_array *a = c->terms.arrays; a < c->terms.arrays + c->terms.array_count; a++)
@@ -80,7 +82,7 @@ void call_wait_for_program(call *c)
 /* Collective. The ranks that had hoped to return at once must wait, because another cannot. */
 static verdict wait_after_all(call *c)
 {
-    if (c->review.offers_own_parts)
+    if (c->review.offers_stream)
         call_wait_for_program(c);
     return grid_vote(c->grid, c->fault.status, NULL, 0);
 }
@@ -99,11 +101,11 @@ static bool agree_on_call(call *c)
         NEGATED_GREATEST_DIGEST,
         LEAST_ROUTINE,
         NEGATED_GREATEST_ROUTINE,
-        ALL_OFFER_OWN_PARTS,
-        NONE_OFFERS_OWN_PARTS
+        ALL_OFFER_STREAM,
+        NONE_OFFERS_STREAM
     };
     int64_t routine = (uint32_t)hash_text(EMPTY_HASH, c->tally->name);
-    bool offers = c->review.offers_own_parts;
+    bool offers = c->review.offers_stream;
     if (!offers)
         call_wait_for_program(c);
     call_check_lengths(c);
@@ -134,8 +136,10 @@ static bool agree_on_call(call *c)
         outcome.status = STATUS_MISMATCH;
         call_explain_mismatch(c);
     }
-    c->is_enqueued = outcome.status == STATUS_OK && minima[ALL_OFFER_OWN_PARTS];
-    if (outcome.status == STATUS_OK && !c->is_enqueued && !minima[NONE_OFFERS_OWN_PARTS])
+    bool uses_stream = outcome.status == STATUS_OK && minima[ALL_OFFER_STREAM];
+    c->is_enqueued = uses_stream && c->review.can_stay_apart;
+    c->terms.follows_stream = uses_stream && !c->review.can_stay_apart;
+    if (outcome.status == STATUS_OK && !uses_stream && !minima[NONE_OFFERS_STREAM])
         outcome = wait_after_all(c);
     c->review.has_bad_data = !minima[ALL_PASS_SCREENS];
     if (!call_passes(c, outcome) || (c->choice.prospect == CANNOT_GAIN && !c->review.has_bad_data))
@@ -181,12 +185,25 @@ bool call_enqueues(call *c)
     return c->is_enqueued;
 }
 
-bool call_offer_own_parts(call *c, bool can_stay_apart)
+/* A leader cannot order its tasks on another rank's stream. A replicated result goes by way of the host. */
+static bool can_exchange_on_stream(call *c)
 {
-    if (!can_stay_apart || !c->terms.asynchronous || c->grid->size == 1 || c->stage != STAGE_ALONE)
+    const teams *teams = c->grid->teams;
+    bool can = teams->largest == 1 && is_connected(&teams->transport);
+    for (const user_array *a = c->terms.arrays; a < c->terms.arrays + c->terms.array_count; a++)
+        can &= a->usage != WRITTEN || !is_replicated(c->grid, &a->window);
+    return can && !(teams->backend == BACKEND_CUDA &&
+                    device_memory_operations()->is_captured(teams->device, *c->origin.stream, &c->fault));
+}
+
+bool call_offer_stream(call *c, bool can_stay_apart)
+{
+    if (!c->terms.asynchronous || c->grid->size == 1 || c->stage != STAGE_ALONE)
         return true;
     call_find_overlaps(c);
-    c->review.offers_own_parts = call_is_sound(c) && has_parts_on_device(c->grid->teams, &c->terms);
+    c->review.can_stay_apart = can_stay_apart;
+    c->review.offers_stream = call_is_sound(c) && has_parts_on_device(c->grid->teams, &c->terms) &&
+                              (can_stay_apart || can_exchange_on_stream(c));
     return call_join_grid(c);
 }
 

@@ -58,8 +58,9 @@ typedef struct {
     int sole_owner;        /* the one rank that holds all operands so far, or -1 */
     screen screens[3];
     int screen_count;
-    bool has_bad_data;     /* it has failed a screen on some rank */
-    bool offers_own_parts; /* this rank could put its share of the work on its stream */
+    bool has_bad_data;   /* it has failed a screen on some rank */
+    bool offers_stream;  /* this rank could put its share of the work there */
+    bool can_stay_apart; /* if so, whether no rank needs another's data */
 } call_review;
 
 typedef enum {
@@ -106,7 +107,6 @@ struct call {
 
     enum { STAGE_ALONE, STAGE_JOINED, STAGE_OUTPUT_LOST } stage;
     bool is_enqueued; /* on the stream, for which it has not waited */
-    bool has_waited;  /* for a scalar or a list in device memory, even if its work is then enqueued */
     unread_factor unread_factors[FACTOR_COUNT];
     bool holds_exceptions;
     fenv_t programs_exceptions;
@@ -219,13 +219,15 @@ bool call_is_tridiagonal(call *c, view a);
  * on the device. It waits after all if it is then opened for work that cannot go to the stream. */
 bool call_enqueues(call *c);
 
-/* For a call on several ranks in which no rank needs another's data; `can_stay_apart` says whether this is
- * one. An asynchronous rank joins the grid here, and any other joins it later as usual, so nothing may be
- * noted afterwards. If all ranks are asynchronous and have their arrays on their devices, none waits for its
- * stream. Returns false if the call is not served. */
-bool call_offer_own_parts(call *c, bool can_stay_apart);
+/* For a call on several ranks that need not look at any element. An asynchronous rank joins the grid here,
+ * and any other joins it later as usual, so nothing may be noted afterwards. If all ranks are asynchronous
+ * and have their arrays on their devices, none waits for its stream. `can_stay_apart` says that no rank needs
+ * another's data. Any other call follows the stream only if NCCL already joins the ranks' devices. Returns
+ * false if the call is not served. */
+bool call_offer_stream(call *c, bool can_stay_apart);
 
-/* Whether all ranks have made that offer. Each then works on its own parts, as a lone rank would. */
+/* Whether all ranks have made that offer, and stay apart. Each then works on its own parts, as a lone rank
+ * would. */
 static inline bool call_works_on_own_parts(const call *c)
 {
     return c->is_enqueued && c->grid->size > 1;

@@ -44,7 +44,7 @@ bool call_examine_diagonal(call *c, view triangle, int64_t sides)
     if (!call_enqueues(c) && !call_join_grid(c))
         return false;
     /* A call that returns at once cannot wait to look, and looking into a device takes time. */
-    if (!c->is_enqueued && !(c->terms.has_device_array && sides >= MANY_SIDES)) {
+    if (!c->is_enqueued && !c->terms.follows_stream && !(c->terms.has_device_array && sides >= MANY_SIDES)) {
         is_normal =
             call_failing_column(c, own_diagonal(c, triangle), elements_are_not_subnormal) == INT64_MAX;
         grid_vote(c->grid, STATUS_OK, &is_normal, 1);

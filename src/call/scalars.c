@@ -10,7 +10,7 @@ void copy_bytes(call *c, void *to, const void *from, int64_t bytes)
     whereabouts where = find_whereabouts(to, true);
     where = where.is_on_device ? where : find_whereabouts(from, true);
     rectangle_copy copy = contiguous_copy(to, from, bytes);
-    c->has_waited |= where.is_on_device;
+    c->terms.has_waited |= where.is_on_device;
     if (!where.is_on_device || where.segment.token)
         copy_on_host(&copy);
     else if (device_memory_operations()->wait(where.device, c->origin.stream, &c->fault))

@@ -6,6 +6,8 @@
 #include "runtime/device_memory.h"
 #include "support/settings.h"
 
+#define WITHOUT_WAITING "without waiting"
+
 /* As if every array needed a mirror. */
 static int64_t mirror_bytes(const call *c)
 {
@@ -51,6 +53,12 @@ static bool open_pipeline(call *c, const pipeline_request *request)
     }
     verdict outcome;
     v->pipeline = pipeline_open(c->grid, &c->terms, request, &outcome, &c->fault);
+    if (outcome.status == STATUS_NO_DEVICE_MEMORY && c->terms.follows_stream) {
+        /* A call that waits can make do with less. */
+        c->fault = c->fault.status == STATUS_NO_DEVICE_MEMORY ? (fault){0} : c->fault;
+        call_wait_for_program(c);
+        return open_pipeline(c, request);
+    }
     if (outcome.status == STATUS_MISMATCH)
         call_explain_mismatch(c);
     v->lacks_room = is_too_large(outcome.status) && request->has_alternative;
@@ -66,7 +74,7 @@ static bool open_queue(call *c, queue_mode mode)
             c, c->grid->teams->backend == BACKEND_CUDA || !a->where.is_on_device || a->where.segment.token,
             "an operand is in a GPU's memory, and the handle has no GPU");
     c->venue.queue = local_queue_open(c->grid->teams, &c->terms, mode, &c->fault);
-    c->terms.method = mode == QUEUE_ON_STREAM && !c->has_waited ? "without waiting" : NULL;
+    c->terms.method = mode == QUEUE_ON_STREAM && !c->terms.has_waited ? WITHOUT_WAITING : NULL;
     return true;
 }
 
@@ -75,6 +83,8 @@ bool call_open(call *c, venue_kind kind, const pipeline_request *request)
     call_venue *v = &c->venue;
     v->kind = kind;
     v->lacks_room = false;
+    if (c->terms.follows_stream && kind != ON_DEVICES)
+        call_wait_for_program(c);
     if (kind == ON_HOST)
         return open_on_host(c);
     if ((request ? request->can_work_in_place : kind == IN_QUEUE_ON_STREAM) && call_enqueues(c)) {
@@ -122,6 +132,8 @@ static ending close_pipeline(call *c)
 {
     ending e;
     e.has_written = pipeline_close(c->venue.pipeline, &e.outcome, &e.moved);
+    if (c->terms.follows_stream && !c->terms.has_waited)
+        c->terms.method = WITHOUT_WAITING;
     if (e.outcome.status == STATUS_OK && c->terms.is_short_of_memory)
         warn_of_short_memory(c->tally->name);
     return e;

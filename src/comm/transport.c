@@ -21,6 +21,7 @@ static void connect_link(const grid *grid, const device_context *context, team_l
 {
     fault own = {0};
     transport *t = &grid->teams->transport;
+    links_drain(t);
     bool is_timed = is_optional(t, need);
     t->operations = context ? context->backend->device_comm : NULL;
     if (context && !t->operations)
@@ -51,7 +52,8 @@ static void connect_link(const grid *grid, const device_context *context, team_l
 
 void transport_begin(const grid *grid, const device_context *context, connection_need need)
 {
-    const transport *t = &grid->teams->transport;
+    transport *t = &grid->teams->transport;
+    links_drain(t); /* The watchdog must not count the time of another stream's work. */
     bool is_due =
         need != CONNECT_WHEN_IT_PAYS || t->is_demanded || t->repeated_bytes >= WORTH_CONNECTING_BYTES;
     if ((t->links->state == CONNECTION_UNTRIED && is_due) ||
@@ -64,10 +66,14 @@ void transport_extend(const grid *grid, const device_context *context, team_link
     connect_link(grid, context, link, CONNECT_AT_ANY_SPEED);
 }
 
-/* After a failure, some leader may have abandoned a collective. */
+/* After a failure, some leader may have abandoned a collective. Those of earlier calls must still finish,
+ * unless a device is broken. */
 void transport_end(transport *t, verdict outcome, int64_t repeated_bytes)
 {
     t->repeated_bytes += repeated_bytes;
+    t->has_unfinished &= outcome.status != STATUS_DEVICE_ERROR;
+    if (outcome.status > STATUS_DECLINED)
+        links_drain(t);
     for (team_link *link = t->links; link < t->links + t->link_count; link++)
         if (link->state == DEVICES_CONNECTED && outcome.status > STATUS_DECLINED) {
             link_disconnect(t, link);

@@ -9,13 +9,18 @@
 
 typedef enum { CONNECT_WHEN_IT_PAYS, CONNECT_IF_FAST, CONNECT_AT_ANY_SPEED } connection_need;
 
+static inline bool is_connected(const transport *t)
+{
+    return t->links->state == DEVICES_CONNECTED;
+}
+
 /* Whether a call can count on NCCL, unless that fails, whatever calls came before it. */
 static inline bool connection_is_expected(const transport *t, bool has_device_array)
 {
     return t->links->state != CONNECTION_UNUSED && (t->is_demanded || (t->is_trusted && has_device_array));
 }
 
-/* Before a call. Connects the link of all leaders, if that is due. */
+/* Before a call that waits. Connects the link of all leaders, if that is due. */
 void transport_begin(const grid *grid, const device_context *context, connection_need need);
 
 /* For another link, once that one is connected. */

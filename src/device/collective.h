@@ -37,6 +37,7 @@ typedef struct {
     const device_message *messages; /* They must last until the collective has finished. */
     int message_count;
     int most_multiprocessors; /* that NCCL may use, or 0. The same on all leaders */
+    void *const *stream;      /* of the program's, in whose order it runs; or NULL */
 } collective;
 
 /* Whether a leader's data change, in any kind but ALL_TO_ALL. */

@@ -65,9 +65,12 @@ typedef struct {
     device_comm *(*connect)(device *device, MPI_Comm group, bool is_optional, fault *fault);
     /* Local, and at any time. Abandons a collective in progress. */
     void (*disconnect)(device_comm *device_comm);
-    /* One collective runs at a time. Call `has_finished` only once the whole group has started it. */
+    /* One collective runs at a time. Call `has_finished` only once the whole group has started it. One that
+     * is ordered on a stream has then finished, as far as later work on that stream can tell. */
     bool (*start)(device_comm *device_comm, const collective *c, fault *fault);
     bool (*has_finished)(device_comm *device_comm, fault *fault);
+    /* Local, and at any time. Until those on streams have really finished, or have failed. */
+    void (*drain)(device_comm *device_comm);
 } device_comm_operations;
 
 enum { MAX_ALGORITHMS = 64 };
@@ -85,6 +88,7 @@ typedef struct {
     /* For the stream's work, or for all of the device's if `stream` is NULL. Refuses a stream that is being
      * captured. */
     bool (*wait)(device_id id, void *const *stream, fault *fault);
+    bool (*is_captured)(device_id id, void *stream, fault *fault);
     /* Returns when it is done. */
     bool (*copy)(device_id id, const rectangle_copy *copy, fault *fault);
     void *(*allocate)(device_id id, int64_t bytes, fault *fault);
@@ -120,6 +124,7 @@ typedef struct {
     /* In the stream's order. */
     void *(*allocate)(device *device, int64_t bytes, fault *fault);
     void (*release)(device *device, void *memory);
+    bool (*wait)(device *device, fault *fault);
 } stream_operations;
 
 /* NVIDIA's libraries, in the order of scalift_library. */

@@ -22,6 +22,18 @@ team_link *link_add(const grid *grid, team_group group)
     return link;
 }
 
+/* A leader's kernel can end while a peer still needs that leader's side of the connection. */
+void links_drain(transport *t)
+{
+    if (!t->has_unfinished)
+        return;
+    t->has_unfinished = false;
+    for (team_link *link = t->links; link < t->links + t->link_count; link++)
+        if (link->device_comm)
+            t->operations->drain(link->device_comm);
+    MPI_MUST(MPI_Barrier, t->links->comm);
+}
+
 void link_disconnect(const transport *t, team_link *link)
 {
     if (link->device_comm)
@@ -31,6 +43,7 @@ void link_disconnect(const transport *t, team_link *link)
 
 void links_free(transport *t)
 {
+    links_drain(t);
     for (team_link *link = t->links; link < t->links + t->link_count; link++) {
         link_disconnect(t, link);
         if (link->comm != MPI_COMM_NULL)

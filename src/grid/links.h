@@ -38,6 +38,7 @@ enum { AMPLE_LINKS = 8 };
 typedef struct {
     bool is_demanded;       /* NCCL, by SCALIFT_TRANSPORT */
     bool is_trusted;        /* NCCL counts as fast: it is demanded, or is allowed within one node. */
+    bool has_unfinished;    /* collectives of calls that have returned at once; the same on all ranks */
     int64_t repeated_bytes; /* that crossed the busiest bus, and that a connection would have carried */
     const device_comm_operations *operations;
     int link_count;
@@ -49,6 +50,9 @@ team_link *link_of(const transport *t, team_group group);
 
 /* Collective over the grid. */
 team_link *link_add(const grid *grid, team_group group);
+
+/* Collective. Until the collectives of earlier calls have finished on all leaders. */
+void links_drain(transport *t);
 
 /* Local. It abandons a collective in progress. */
 void link_disconnect(const transport *t, team_link *link);

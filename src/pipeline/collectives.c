@@ -3,11 +3,6 @@
 
 #include "comm/transport.h"
 
-static bool is_connected(const transport *t)
-{
-    return t->links->state == DEVICES_CONNECTED;
-}
-
 bool pipeline_expects_connection(const pipeline *p)
 {
     return connection_is_expected(&p->grid->teams->transport, p->terms->has_device_array);
@@ -22,6 +17,8 @@ void pipeline_link(pipeline *p, team_group group)
     if (link && (link->state != CONNECTION_UNTRIED || !is_connected(t)))
         return;
     pipeline_fence(p);
+    if (p->runtime)
+        runtime_catch_up(p->runtime); /* A new connection has only so much time. */
     link = link ? link : link_add(p->grid, group);
     if (is_connected(t) && grid_vote(p->grid, p->fault->status, NULL, 0).status == STATUS_OK)
         transport_extend(p->grid, p->context, link);
@@ -53,6 +50,7 @@ void record_collective(pipeline *p, const collective *c, team_group group, regio
         link->state == DEVICES_CONNECTED && (c->kind != REDUCE || pipeline_expects_connection(p));
     exchange x = {*c, link, is_direct};
     x.collective.most_multiprocessors = p->terms->communication_sms;
+    x.collective.stream = p->stream ? &p->terms->asynchronous->stream : NULL;
     comm_record(p->comm, &x, &touches);
 }
 

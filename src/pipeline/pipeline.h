@@ -33,13 +33,15 @@ typedef struct {
     compute_type compute;
     int communication_sms;             /* the most multiprocessors for a collective, or 0 */
     const stream_device *asynchronous; /* if the call need not wait for its tasks */
-    bool insists;                      /* on a device */
-    bool cannot_forward;               /* so the engine answers for singular matrices too */
-    bool forwards_no_bad_data;         /* likewise, since the program's library would hang on them */
-    bool may_have_subnormal_diagonal;  /* in the triangle that it solves with */
-    bool may_share_device;             /* with the job's other processes, unless it has device arrays */
-    bool has_device_array;             /* on some rank */
-    uint32_t digest;                   /* of the global arguments; the call is declined if ranks differ */
+    bool follows_stream; /* on several teams: no rank has waited for that stream, and a pipeline goes on it */
+    bool has_waited;     /* for something on the device, even if its work then goes on the stream */
+    bool insists;        /* on a device */
+    bool cannot_forward; /* so the engine answers for singular matrices too */
+    bool forwards_no_bad_data;        /* likewise, since the program's library would hang on them */
+    bool may_have_subnormal_diagonal; /* in the triangle that it solves with */
+    bool may_share_device;            /* with the job's other processes, unless it has device arrays */
+    bool has_device_array;            /* on some rank */
+    uint32_t digest;                  /* of the global arguments; the call is declined if ranks differ */
     buffer device_workspace, host_workspace;
     user_array arrays[MAX_OPERANDS];
     int array_count;
@@ -84,6 +86,7 @@ struct pipeline {
     struct device_context *context;
     struct runtime *runtime;
     struct comm_lane *comm; /* with several teams */
+    local_queue *stream;    /* whose device and memory it uses, if it follows a stream */
 };
 
 /* It runs first in trials, which count its memory, and then for real. So it leaves its problem as it was,

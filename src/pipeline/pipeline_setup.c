@@ -2,6 +2,7 @@
 #include "pipeline/pipeline_state.h"
 
 #include "comm/transport.h"
+#include "pipeline/local_queue.h"
 #include "runtime/device_memory.h"
 #include "support/address_space.h"
 #include "support/memory.h"
@@ -53,6 +54,7 @@ static pipeline *create(const grid *grid, call_terms *terms, const needs *n, fau
     if (teams->position == 0) {
         p->runtime = s->runtime = allocate(1, sizeof(runtime), fault);
         p->comm = teams->count > 1 ? allocate(1, sizeof(comm_lane), fault) : NULL;
+        p->stream = terms->follows_stream ? allocate(1, sizeof(local_queue), fault) : NULL;
         s->copies =
             allocate((int64_t)QUEUE_COUNT * RING_SLOTS * teams->largest, sizeof(rectangle_copy), fault);
         s->direct.handles = allocate((int64_t)teams->largest * terms->array_count, sizeof(mem_handle), fault);
@@ -78,12 +80,15 @@ static void destroy(pipeline *p, status outcome)
     staging *s = p->staging;
     mirrors_close(p->terms->arrays, p->terms->array_count);
     direct_release(&s->direct, p->grid->teams, p->context);
+    if (p->stream)
+        local_queue_close(p->stream);
     if (p->context)
         device_context_return(p->context, left_work_behind(p), outcome);
     else if (s->ring)
         ring_give_back(s->ring, is_short_of_host_memory(outcome));
     void *owned[] = {p->runtime,
                      p->comm,
+                     p->stream,
                      s->copies,
                      s->direct.handles,
                      s->inbox,
@@ -94,18 +99,30 @@ static void destroy(pipeline *p, status outcome)
         free(owned[i]);
 }
 
+/* The context's own arena will serve another call before this one's tasks have run. So the stream's pool
+ * gives one of the same size, and the plan is that of a call that waits. */
+static memory_grant reserve_on_stream(pipeline *p, device_context *s, memory_request request)
+{
+    *p->stream = local_queue_open(p->grid->teams, p->terms, QUEUE_ON_STREAM, p->fault);
+    p->runtime->is_on_stream = local_queue_enter(p->stream);
+    if (request.supplied.data)
+        return device_memory_reserve(s, request, p->fault);
+    int64_t bytes = device_memory_planned(s, request, p->fault);
+    return (memory_grant){{local_queue_tile(p->stream, view_plain(TYPE_I8), bytes, 1).data, bytes}};
+}
+
 /* Returns the device memory that the device context has granted. */
 static int64_t attach(pipeline *p, device_context *s, memory_request request)
 {
     memory_grant memory = {0};
     if (s->backend->begin_call(s->device, p->terms->routine, p->terms->math, p->fault))
-        memory = device_memory_reserve(s, request, p->fault);
+        memory = p->stream ? reserve_on_stream(p, s, request) : device_memory_reserve(s, request, p->fault);
     p->terms->is_short_of_memory |= memory.falls_short;
     p->context = s;
     p->staging->ring = s->ring;
     p->staging->slots = p->tiles.data = memory.arena.data;
     p->runtime->backend = s->backend;
-    p->runtime->device = s->device;
+    p->runtime->device = p->runtime->is_on_stream ? p->stream->device : s->device;
     p->runtime->workspace = memory.workspace;
     p->runtime->fault = p->fault;
     if (p->comm) {
@@ -220,8 +237,11 @@ static verdict prepare_arrays(pipeline *p, bool are_all_plain)
         return (verdict){STATUS_OK, 0};
     buffer space = p->terms->host_workspace;
     for (int i = 0; i < p->terms->array_count && !failed(p->fault); i++)
-        if (!(p->staging->direct.reached >> (i + 1) & 1))
+        if (!(p->staging->direct.reached >> (i + 1) & 1)) {
+            if (p->runtime)
+                runtime_catch_up(p->runtime);
             mirror_open(&p->terms->arrays[i], &space, p->fault);
+        }
     return grid_vote(p->grid, p->fault->status, NULL, 0);
 }
 
@@ -274,9 +294,9 @@ static pipeline *try_to_open(const grid *grid, call_terms *terms, const pipeline
         destroy(p, outcome->status);
         return NULL;
     }
-    transport_begin(grid, p->context,
-                    terms->has_device_array || request->wants_connection ? CONNECT_IF_FAST
-                                                                         : CONNECT_WHEN_IT_PAYS);
+    bool wants_connection = terms->has_device_array || request->wants_connection;
+    if (!terms->follows_stream)
+        transport_begin(grid, p->context, wants_connection ? CONNECT_IF_FAST : CONNECT_WHEN_IT_PAYS);
     return p;
 }
 
@@ -316,7 +336,11 @@ bool pipeline_close(pipeline *p, verdict *outcome, traffic *moved)
     int64_t negated_repeats = -p->repeated_bytes - (p->comm ? p->comm->bounced_bytes : 0);
     *outcome = grid_vote(p->grid, p->fault->status, &negated_repeats, 1);
     *moved = traffic_of(p);
-    transport_end(&p->grid->teams->transport, *outcome, -negated_repeats);
+    p->terms->has_waited |= p->stream && p->runtime->has_waited;
+    transport *t = &p->grid->teams->transport;
+    t->has_unfinished |= p->terms->follows_stream;
+    has_written |= t->has_unfinished && outcome->status == STATUS_DEVICE_ERROR; /* by earlier calls, too */
+    transport_end(t, *outcome, -negated_repeats);
     destroy(p, outcome->status);
     return has_written;
 }

@@ -45,7 +45,7 @@ bool serve_product(call *c, product x)
     if (scalar_is(first->alpha, 0) || !view_cols(first->a) || view_is_empty(x.c))
         return serve_sum(c, ZERO, x.c, x.beta, x.c);
     call_limit_result(c, x.c);
-    if (!call_offer_own_parts(c, can_multiply_apart(c, &x)))
+    if (!call_offer_stream(c, can_multiply_apart(c, &x)))
         return false;
     if (call_works_on_own_parts(c))
         x = one_term(first->alpha, part_held(first->a), part_held(first->b), x.beta, part_held(x.c));
@@ -188,7 +188,7 @@ bool serve_with_triangle(call *c, task_kind kind, scalar alpha, view a, view b)
 {
     bool can_stay_apart = c->terms.asynchronous && each_rank_has_all(a) && each_rank_has_all_rows(b) &&
                           !is_replicated(c->grid, &b);
-    if (!call_offer_own_parts(c, can_stay_apart) ||
+    if (!call_offer_stream(c, can_stay_apart) ||
         (kind == TASK_TRSM && !call_examine_diagonal(c, a, view_cols(b))))
         return false;
     triangular_problem problem = {kind, alpha, a, call_works_on_own_parts(c) ? part_held(b) : b,

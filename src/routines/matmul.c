@@ -189,8 +189,10 @@ bool serve_matmul(call *c, matmul x, matmul_answers *answers)
         answers->algorithms ? 0 : (double)value_rows(x.d) * (double)value_cols(x.d) * (double)value_cols(x.a);
     call_allow_in_place(c, x.c, x.d);
     bool must_wait = answers->algorithms || x.wants_aux_largest || x.batch.are_listed ||
-                     has_micro_scales(&x) || (x.wants_largest && !x.largest_on_device.data),
-         is_served = (!must_wait && call_enqueues(c)) || call_join_grid(c);
+                     has_micro_scales(&x) || (x.wants_largest && !x.largest_on_device.data);
+    if (!must_wait && !call_offer_stream(c, false))
+        return false;
+    bool is_served = (!must_wait && call_enqueues(c)) || call_join_grid(c);
     if (!is_served || view_is_empty(x.d) || try_locally(c, &x, answers, &is_served))
         return is_served;
     char name[140];

@@ -22,7 +22,7 @@ static void quantize(pipeline *p, void *problem)
 bool serve_quantization(call *c, quantization x)
 {
     require_packed_types(c, x.is_reversed ? "a" : "c", x.packed.type, x.scales.type, x.run);
-    return (call_enqueues(c) || call_join_grid(c)) &&
+    return call_offer_stream(c, false) && (call_enqueues(c) || call_join_grid(c)) &&
            (view_is_empty(x.plain) ||
             call_run(c, (pipeline_request){quantize, &x, .can_work_in_place = true}));
 }

@@ -77,7 +77,7 @@ bool serve_sum(call *c, scalar alpha, view from, scalar beta, view to)
                                               !c->unread_factors[FACTOR_BETA].address);
     bool is_local = does_nothing || scalar_is(alpha, 0) || views_are_aligned(from, to);
     call_note_consequence(c, does_nothing + is_local);
-    if (!call_offer_own_parts(c, is_local && !view_is_lower(to) && !view_is_upper(to)))
+    if (!call_offer_stream(c, does_nothing || (is_local && !view_is_lower(to) && !view_is_upper(to))))
         return false;
     if (call_enqueues(c))
         return does_nothing ? call_open(c, IN_QUEUE_ON_STREAM, NULL) && call_close(c)
@@ -92,7 +92,7 @@ bool serve_sum(call *c, scalar alpha, view from, scalar beta, view to)
         return false;
     /* Several teams would pass round what each rank can do where it lies. */
     if ((c->terms.has_device_array || call_only_measures(c)) && !does_nothing &&
-        (c->grid->teams->count == 1 || !is_local))
+        (c->grid->teams->count == 1 || !is_local || c->terms.follows_stream))
         return sum_on_device(c, alpha, from, beta, to);
     bool stays = c->terms.has_device_array && !does_nothing && keep_on_device(c, from, to);
     if (!call_open(c, ON_HOST, NULL) || (is_local && !call_is_sound(c)))
@@ -164,7 +164,7 @@ bool serve_conversion(call *c, conversion x, const batch_options *batch, bool *i
         return convert_all(c, &x, batch);
     bool can_stay_apart = (view_is_empty(x.a) || views_lie_alike(x.a, x.c)) &&
                           (view_is_empty(x.b) || views_lie_alike(x.b, x.c));
-    if (!call_offer_own_parts(c, can_stay_apart) || !(call_enqueues(c) || call_join_grid(c)))
+    if (!call_offer_stream(c, can_stay_apart) || !(call_enqueues(c) || call_join_grid(c)))
         return false;
     if (view_is_empty(x.c))
         return true;

@@ -173,6 +173,11 @@ static memory_plan make_plan(device_context *s, const memory_request *request, i
     return plan;
 }
 
+int64_t device_memory_planned(device_context *s, memory_request request, fault *fault)
+{
+    return make_plan(s, &request, 0, fault).arena;
+}
+
 static bool has_workspace(const device_context *s, const memory_plan *plan)
 {
     return plan->workspace < 0 || (s->workspace.info && s->workspace.bytes >= plan->workspace);

@@ -28,6 +28,9 @@ typedef struct {
 /* Fails with STATUS_ROOM_TAKEN if the memory may be there once other calls have ended. */
 memory_grant device_memory_reserve(device_context *context, memory_request request, fault *fault);
 
+/* The size of the arena that the plan has, for a call without solvers that allocates it elsewhere. */
+int64_t device_memory_planned(device_context *context, memory_request request, fault *fault);
+
 /* What a supplied buffer must hold for the whole request. */
 int64_t device_memory_measure(device_context *context, memory_request request, fault *fault);
 

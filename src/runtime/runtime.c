@@ -14,8 +14,25 @@ void runtime_record(runtime *r, lane_id lane, const task *work)
     schedule_record(&r->schedule, lane, &touches);
 }
 
+void runtime_catch_up(runtime *r)
+{
+    r->has_waited = true;
+    if (r->is_on_stream)
+        r->backend->stream->wait(r->device, r->fault);
+}
+
+static int64_t enqueue(runtime *r, queue_id queue, const task *work)
+{
+    if (!runtime_is_draining(r) && r->backend->stream->enqueue(r->device, work, r->fault) &&
+        queue != QUEUE_COMPUTE && queue != QUEUE_PRIORITY)
+        runtime_catch_up(r);
+    return r->finished[queue] = ++r->submitted[queue];
+}
+
 int64_t runtime_submit(runtime *r, queue_id queue, const task *work)
 {
+    if (r->is_on_stream)
+        return enqueue(r, queue, work);
     if (!runtime_is_draining(r))
         r->backend->submit(r->device, queue, work, r->fault);
     return ++r->submitted[queue];

@@ -1,5 +1,6 @@
 /* One device during one call: its queues, and the tasks that wait for their turn in them. Nothing here
- * blocks.
+ * blocks, unless the tasks go to a stream of the program's. That stream keeps their order, so each counts as
+ * finished once it is there. Only a task that touches host memory is then waited for.
  *
  * After a fault, or once the call is cancelled, tasks count as finished without running. The sequence then
  * drains, so that no other rank waits for ever. */
@@ -14,6 +15,7 @@ typedef struct runtime {
     device *device;
     workspace workspace;
     fault *fault;
+    bool is_on_stream, has_waited;
     bool is_cancelled;
     bool has_dropped_tasks; /* that the device may still hold */
     int64_t submitted[QUEUE_COUNT], finished[QUEUE_COUNT];
@@ -31,6 +33,9 @@ void runtime_record(runtime *r, lane_id lane, const task *work);
 
 /* For a task whose inputs are ready. Returns the count of finished tasks at which it is done. */
 int64_t runtime_submit(runtime *r, queue_id queue, const task *work);
+
+/* Does nothing unless the tasks go to a stream. Until those that count as finished really are. */
+void runtime_catch_up(runtime *r);
 
 /* These say whether any task has finished, and whether another was ready. */
 bool runtime_collect(runtime *r);

@@ -114,6 +114,21 @@ static bool collect(device *device, queue_id queue, int64_t *finished, fault *fa
     return survives("collect", STATUS_DEVICE_ERROR, fault) && real.collect(device, queue, finished, fault);
 }
 
+static stream_operations rigged_stream;
+
+static bool enqueue(device *device, const task *work, fault *fault)
+{
+    return survives("enqueue", STATUS_DEVICE_ERROR, fault) &&
+           survives("refusal", STATUS_UNSUPPORTED, fault) && real.stream->enqueue(device, work, fault);
+}
+
+static void *allocate_on_stream(device *device, int64_t bytes, fault *fault)
+{
+    return survives("stream memory", STATUS_NO_DEVICE_MEMORY, fault)
+               ? real.stream->allocate(device, bytes, fault)
+               : NULL;
+}
+
 static device_comm_operations rigged_device_comm;
 
 static device_comm *connect(device *device, MPI_Comm leaders, bool is_optional, fault *fault)
@@ -174,9 +189,13 @@ const backend *backend_load(int64_t which, fault *fault)
     rigged.measure_workspace = measure_workspace;
     rigged.submit = submit;
     rigged.collect = collect;
+    rigged_stream = *real.stream;
+    rigged_stream.enqueue = enqueue;
+    rigged_stream.allocate = allocate_on_stream;
+    rigged.stream = &rigged_stream;
     if (real.device_comm) {
-        rigged_device_comm =
-            (device_comm_operations){connect, real.device_comm->disconnect, start_exchange, has_finished};
+        rigged_device_comm = (device_comm_operations){connect, real.device_comm->disconnect, start_exchange,
+                                                      has_finished, real.device_comm->drain};
         rigged.device_comm = &rigged_device_comm;
     }
     if (real.cusolvermp) {

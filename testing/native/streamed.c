@@ -1,5 +1,5 @@
 /* Level 3 in the asynchronous mode: with factors in device memory, with a rank's own matrices, and on several
- * ranks that need nothing from each other. All sums are exact. */
+ * ranks. All sums are exact. */
 #include "../support/specimen.h"
 #include "../support/sweep.h"
 
@@ -220,7 +220,9 @@ static void run_case(dice *d, const char *routine, const char *replay)
         test_settings.device_memory = SETTING_AUTO; /* work on a stream takes no passes */
         MUST_SUCCEED(scalift_set_asynchronous(test_handle(), !waits));
         watch_paths();
-        all[roll(d, 0, COUNT_OF(all) - 1)](&t);
+        /* A connection is dear, so it serves many calls. */
+        for (int i = 0; i < (t.h.is_connected ? 8 : 1); i++)
+            all[roll(d, 0, COUNT_OF(all) - 1)](&t);
         t.h.grid = grid;
     }
     habitat_free(&t.h);

@@ -16,7 +16,7 @@ scenarios() {
             check "$prefix/$name" stops_for_device_array "$2" "$programs/$3"
         elif [[ $name = soak && $1 = host ]]; then
             check "host/slow/${3#*/}/$name" launch "$2" "$programs/$3" "$name"
-        elif [[ $name = connected ]]; then
+        elif [[ $name = connected* ]]; then
             check "$prefix/$name" over_nccl 4 "$programs/$3" "$name"
         elif [[ $name = solver-* ]]; then
             check "$prefix/$name" if_cusolvermp over_nccl 4 "$programs/$3" "$name"
@@ -261,6 +261,11 @@ engine_tests() {
     check "$1/transform-batches/4-ranks" sweep 4 "$programs/native/transform_batches" 10000 60
     check "$1/streamed/1-rank" sweep 1 "$programs/native/streamed" 0 1000
     check "$1/streamed/4-ranks" sweep 4 "$programs/native/streamed" 10000 250
+    scenarios "$1" 4 native/stream_order
+    local cases=10
+    [[ $1 = host ]] || cases=4 # NCCL takes seconds for each grid
+    check "$1/streamed/connected" over_nccl 4 env SCALIFT_RANKS_PER_DEVICE=1 "$programs/native/streamed" 20000 $cases
+    check "$1/mixed/connected" over_nccl 4 env SCALIFT_RANKS_PER_DEVICE=1 "$programs/native/mixed" 20000 $cases
     check "$1/without-mpi" timeout 60 "$programs/process/without_mpi"
     [[ $1 = cuda ]] || check host/without-mpi/outlive launch 1 "$programs/process/without_mpi" outlive
     check "$1/overlaps/1-rank" sweep 1 "$programs/native/overlaps" 0 300

@@ -99,17 +99,38 @@ bool is_rounding_of(element_type type, double complex got, double complex wanted
            cimag(got) <= cimag(high);
 }
 
+/* A grid's first exchange waits while NCCL connects. The later ones of an asynchronous handle need not. */
+static void connect_devices(const habitat *h)
+{
+    scalift_matrix layout;
+    void *from = NULL, *to = NULL;
+    MUST_SUCCEED(scalift_matrix_init(&layout, h->grid, SCALIFT_FLOAT, 8, 8, 1, 1, 0, 0, 0) ||
+                 scalift_matrix_malloc(test_handle(), SCALIFT_MEMORY_DEVICE, &layout, &from) ||
+                 scalift_matrix_malloc(test_handle(), SCALIFT_MEMORY_DEVICE, &layout, &to));
+    for (int i = 0; i < 2; i++)
+        MUST_SUCCEED(scalift_geadd(test_handle(), 'T', 8, 8, &(float){1}, from, 1, 1, &layout, &(float){0},
+                                   to, 1, 1, &layout));
+    EXPECT(was_served("without waiting"), "%s: a connected grid waits", h->replay);
+    MUST_SUCCEED(scalift_synchronize(test_handle()) || scalift_free(from) || scalift_free(to));
+}
+
 bool habitat_draw(habitat *h, dice *d, const char *replay)
 {
     *h = (habitat){d, replay, grid_at_random(d)};
     h->common = roll(d, 0, 1) ? IN_DEVICE_MEMORY : (place)roll(d, 0, PLACES);
     h->is_plain = roll(d, 0, 1);
     h->is_exact = roll(d, 0, 1);
-    MUST_SUCCEED(scalift_set_asynchronous(test_handle(), roll(d, 0, 1)));
+    bool is_asynchronous = roll(d, 0, 1);
     /* A rank that asked from outside could not describe its own matrices by a null grid in later cases. */
     h->grid = NULL;
     if (h->blacs.row >= 0)
         MUST_SUCCEED(scalift_grid_from_blacs(test_handle(), h->blacs.context, &h->grid));
+    h->is_connected =
+        h->grid && test_settings.transport == TRANSPORT_NCCL && test_settings.ranks_per_device == 1;
+    MUST_SUCCEED(scalift_set_asynchronous(test_handle(), true));
+    if (h->is_connected)
+        connect_devices(h);
+    MUST_SUCCEED(scalift_set_asynchronous(test_handle(), is_asynchronous));
     return h->grid;
 }
 

@@ -22,6 +22,7 @@ typedef struct {
     bool is_plain;      /* no offsets or padding, and one block size */
     bool is_exact;      /* values have so few bits that sums of products need no rounding */
     bool may_be_row_major;
+    bool is_connected; /* Each rank has its own device, and NCCL joins them. */
 } habitat;
 
 /* False on a rank outside the grid. Ends with habitat_free either way. */

@@ -97,6 +97,14 @@ static bool wait_for(device_id id, void *const *stream, fault *fault)
                                     : cuda_ok(cudaDeviceSynchronize(), "cudaDeviceSynchronize", fault));
 }
 
+static bool is_captured(device_id id, void *stream, fault *fault)
+{
+    cuda_door door;
+    enum cudaStreamCaptureStatus capture;
+    return visit(id, &door, fault) && leave_with(&door, CUDA(cudaStreamIsCapturing, stream, &capture)) &&
+           capture != cudaStreamCaptureStatusNone;
+}
+
 static bool copy_now(device_id id, const rectangle_copy *copy, fault *fault)
 {
     cuda_door door;
@@ -160,5 +168,5 @@ static void unmap(void *memory)
     cuda_tolerate(cudaIpcCloseMemHandle(memory));
 }
 
-const memory_operations cuda_memory = {locate, wait_for, copy_now, allocate_for_program, release, pin,
-                                       share,  map,      unmap};
+const memory_operations cuda_memory = {locate,  wait_for, is_captured, copy_now, allocate_for_program,
+                                       release, pin,      share,       map,      unmap};

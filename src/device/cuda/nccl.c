@@ -41,7 +41,8 @@ struct device_comm {
     cudaStream_t stream;
     ncclComm_t comm;
     int rank, size;
-    int *probe; /* device memory for the tests of a new connection */
+    cudaEvent_t reached, passed; /* before and after a collective that is ordered on a program's stream */
+    int *probe;                  /* device memory for the tests of a new connection */
 
     /* The thread owns all of the above while it is busy. */
     pthread_t thread;
@@ -83,17 +84,23 @@ static bool has_finished(device_comm *f, fault *fault)
 {
     if (!is_queued(f, fault))
         return false;
+    if (f->order.stream)
+        return true;
     cudaError_t state = cudaStreamQuery(f->stream);
     return state != cudaErrorNotReady && cuda_ok(state, "a collective between devices", fault);
 }
 
-/* MPI keeps moving, since a peer may need a message from this rank before it can join in. */
+/* MPI keeps moving, since a peer may need a message from this rank before it can join in. NCCL may be waiting
+ * for the program's earlier work, which can take any time. */
 static bool wait_until(bool (*condition)(device_comm *, fault *), device_comm *f, fault *fault)
 {
-    for (double deadline = MPI_Wtime() + PATIENCE_SECONDS; !condition(f, fault); sched_yield())
+    for (double deadline = MPI_Wtime() + PATIENCE_SECONDS; !condition(f, fault); sched_yield()) {
+        if (f->order.stream && cudaEventQuery(f->reached) == cudaErrorNotReady)
+            deadline = MPI_Wtime() + PATIENCE_SECONDS;
         if (failed(fault) || MPI_Wtime() > deadline ||
             !MPI_OK(MPI_Iprobe, 0, INT16_MAX, MPI_COMM_SELF, &(int){0}, MPI_STATUS_IGNORE))
             return fail(fault, STATUS_DEVICE_ERROR, "NCCL did not answer in %d seconds", PATIENCE_SECONDS);
+    }
     return true;
 }
 
@@ -138,6 +145,10 @@ static void destroy(device_comm *f)
             NCCL(CommAbort, f->comm);
         if (f->stream)
             cuda_tolerate(cudaStreamDestroy(f->stream));
+        if (f->reached)
+            cuda_tolerate(cudaEventDestroy(f->reached));
+        if (f->passed)
+            cuda_tolerate(cudaEventDestroy(f->passed));
         cuda_tolerate(cudaFree(f->probe));
         cuda_leave(&f->door);
     }
@@ -157,15 +168,36 @@ static void *take_orders(void *argument)
     return NULL;
 }
 
-/* Waits until the kernel is queued, so that nothing which blocks this thread can come before it. */
+static bool make_follow(cudaStream_t later, cudaStream_t earlier, cudaEvent_t event, fault *fault)
+{
+    return CUDA(cudaEventRecord, event, earlier) && CUDA(cudaStreamWaitEvent, later, event, 0);
+}
+
+/* Waits until the kernel is queued, so that nothing which blocks this thread can come before it. The kernel
+ * does not go on the program's stream itself, since cudaStreamPerThread would mean another in the thread. */
 static bool start(device_comm *f, const collective *c, fault *fault)
 {
+    if (c->stream && !make_follow(f->stream, *c->stream, f->reached, fault))
+        return false;
     f->order = *c;
     if (c->message_count)
         memcpy(f->messages, c->messages, (size_t)c->message_count * sizeof *c->messages);
     f->is_busy = true;
     sem_post(&f->orders);
-    return wait_until(is_queued, f, fault);
+    return wait_until(is_queued, f, fault) &&
+           (!c->stream || make_follow(*c->stream, f->stream, f->passed, fault));
+}
+
+static void drain(device_comm *f)
+{
+    if (!f)
+        return;
+    for (int i = 0; i < KEPT_LIMITS; i++)
+        drain(f->limited[i].comm);
+    if (cuda_enter(&f->door, &(fault){0})) {
+        cuda_tolerate(cudaEventSynchronize(f->passed)); /* The program's stream reports a failure. */
+        cuda_leave(&f->door);
+    }
 }
 
 static void *abort_and_destroy(void *argument)
@@ -214,6 +246,8 @@ static bool prepare(device_comm *f, bool is_timed, fault *fault)
     int least, greatest;
     return CUDA(cudaDeviceGetStreamPriorityRange, &least, &greatest) &&
            CUDA(cudaStreamCreateWithPriority, &f->stream, cudaStreamNonBlocking, greatest) &&
+           CUDA(cudaEventCreateWithFlags, &f->reached, cudaEventDisableTiming) &&
+           CUDA(cudaEventCreateWithFlags, &f->passed, cudaEventDisableTiming) &&
            CUDA(cudaMalloc, (void **)&f->probe, is_timed ? TIMED_BYTES : (size_t)f->size * sizeof(int));
 }
 
@@ -324,8 +358,10 @@ static device_comm *within_limit(device_comm *f, int most_multiprocessors)
         x++;
     if (x == f->limited + KEPT_LIMITS) {
         x = &f->limited[f->limits_so_far++ % KEPT_LIMITS];
-        disconnect(x->comm);
         fault own = {0};
+        drain(f);
+        (void)all_are_well(f->group, &own); /* No peer then needs the communicator that goes. */
+        disconnect(x->comm);
         *x = (limited_comm){most_multiprocessors, new_comm(f->door, &own)};
         if (!join(x->comm, f->group, most_multiprocessors, false, &own)) {
             if (own.status != STATUS_PEER_FAILED)
@@ -350,4 +386,4 @@ static bool carrier_has_finished(device_comm *f, fault *fault)
 }
 
 const device_comm_operations cuda_device_comm = {connect, disconnect, start_within_limit,
-                                                 carrier_has_finished};
+                                                 carrier_has_finished, drain};

@@ -1,4 +1,4 @@
-/* Tasks on a stream of the program's. All of it can be captured in a graph. */
+/* Tasks on a stream of the program's. All but the wait can be captured in a graph. */
 #include "device/cuda/cuda_device.h"
 
 /* The pool keeps this much between calls. */
@@ -53,4 +53,9 @@ static bool enqueue(device *device, const task *work, fault *fault)
     return is_launched;
 }
 
-const stream_operations cuda_stream = {follow, enqueue, allocate_in_order, release_in_order};
+static bool wait_for_tasks(device *device, fault *fault)
+{
+    return CUDA(cudaStreamSynchronize, device->program_stream);
+}
+
+const stream_operations cuda_stream = {follow, enqueue, allocate_in_order, release_in_order, wait_for_tasks};

@@ -207,7 +207,13 @@ static bool enqueue(device *device, const task *work, fault *fault)
     return run(work, fault);
 }
 
-static const stream_operations host_stream = {follow, enqueue, allocate_poisoned, release};
+static bool wait_for_tasks(device *device, fault *fault)
+{
+    (void)device, (void)fault;
+    return true;
+}
+
+static const stream_operations host_stream = {follow, enqueue, allocate_poisoned, release, wait_for_tasks};
 
 const backend scalift_backend = {.list = list,
                                  .open = open_device,

@@ -52,4 +52,9 @@ static bool has_finished(device_comm *f, fault *fault)
     return complete;
 }
 
-const device_comm_operations host_device_comm = {connect, disconnect, start, has_finished};
+static void drain(device_comm *f)
+{
+    (void)f;
+}
+
+const device_comm_operations host_device_comm = {connect, disconnect, start, has_finished, drain};
