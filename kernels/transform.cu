@@ -67,6 +67,8 @@ __global__ void __launch_bounds__(TILE *SWEEP) transform(kernel_transform_argume
                 static_cast<const T *>(t.from.data)[packed_offset(at[FROM_ROW][x], at[FROM_COL][y], t.rows)];
     __syncthreads();
 
+    if (changes_nothing(&t.how))
+        return;
     const scalar alpha = t.how.factors ? t.how.factors[0] : t.how.alpha,
                  beta = t.how.factors ? t.how.factors[1] : t.how.beta;
     for (int y = threadIdx.y; y < TILE; y += SWEEP) {

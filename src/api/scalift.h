@@ -114,7 +114,8 @@ scalift_status scalift_get_stream(const scalift_handle *handle, void **stream);
 /* Turn the asynchronous mode on or off, and read it. A new handle has it off.
  *
  * In this mode, an operation whose arrays are all on the GPU puts its work on the stream and returns at
- * once. Some operations still wait, such as factorizations, norms, and all that move data between ranks.
+ * once. Some operations still wait, such as factorizations and norms. So do those that move data between
+ * ranks, unless each rank has a GPU of its own and NCCL joins them.
  * The manual's page native.md lists them. */
 scalift_status scalift_set_asynchronous(scalift_handle *handle, int is_asynchronous);
 scalift_status scalift_get_asynchronous(const scalift_handle *handle, int *is_asynchronous);

@@ -102,9 +102,12 @@ static bool agree_on_call(call *c)
         LEAST_ROUTINE,
         NEGATED_GREATEST_ROUTINE,
         ALL_OFFER_STREAM,
-        NONE_OFFERS_STREAM
+        NONE_OFFERS_STREAM,
+        LEAST_UNREAD,
+        NEGATED_GREATEST_UNREAD
     };
     int64_t routine = (uint32_t)hash_text(EMPTY_HASH, c->tally->name);
+    int64_t unread = !!c->unread_factors[FACTOR_ALPHA].address + 2 * !!c->unread_factors[FACTOR_BETA].address;
     bool offers = c->review.offers_stream;
     if (!offers)
         call_wait_for_program(c);
@@ -118,7 +121,9 @@ static bool agree_on_call(call *c)
                         routine,
                         -routine,
                         offers,
-                        !offers};
+                        !offers,
+                        unread,
+                        -unread};
     if (!c->origin.is_native)
         choice_fill_ballot(c, minima);
     verdict outcome = (c->origin.is_native ? grid_first_vote : grid_vote)(c->grid, c->fault.status, minima,
@@ -131,6 +136,11 @@ static bool agree_on_call(call *c)
     if (outcome.status == STATUS_OK && minima[LEAST_ROUTINE] != -minima[NEGATED_GREATEST_ROUTINE]) {
         outcome.status = STATUS_MISMATCH;
         call_require(c, false, "the ranks called different routines; the first called %s", c->tally->name);
+    }
+    if (outcome.status == STATUS_OK && minima[NEGATED_GREATEST_UNREAD] &&
+        (minima[LEAST_UNREAD] != -minima[NEGATED_GREATEST_UNREAD] || !minima[ALL_OFFER_STREAM])) {
+        c->review.must_read_factors = true;
+        return not_served(c, "the ranks must read their factors");
     }
     if (outcome.status == STATUS_OK && minima[LEAST_DIGEST] != -minima[NEGATED_GREATEST_DIGEST]) {
         outcome.status = STATUS_MISMATCH;

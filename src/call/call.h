@@ -61,6 +61,8 @@ typedef struct {
     bool has_bad_data;   /* it has failed a screen on some rank */
     bool offers_stream;  /* this rank could put its share of the work there */
     bool can_stay_apart; /* if so, whether no rank needs another's data */
+    bool
+        must_read_factors; /* Some rank left one unread in vain, so all begin the call again with this set. */
 } call_review;
 
 typedef enum {

@@ -29,11 +29,10 @@ scalar call_scalar(call *c, const char *name, element_type type, const void *add
     return value;
 }
 
-/* Several ranks must compare their factors, so only a lone rank can leave them unread. */
 scalar call_factor(call *c, factor_id which, element_type type, const void *address)
 {
     const char *name = factor_names[which];
-    if (c->terms.asynchronous && c->grid->size == 1) {
+    if (c->terms.asynchronous && !c->review.must_read_factors) {
         whereabouts where = find_whereabouts(address, true);
         if (is_on_this_device(&where, c->grid->teams->backend, c->grid->teams->device)) {
             if (require_actual_scalar(c, name, type, address) &&
@@ -50,7 +49,7 @@ void call_settle_factors(call *c, scalar *alpha, scalar *beta)
     scalar *values[FACTOR_COUNT] = {alpha, beta};
     for (factor_id which = FACTOR_ALPHA; which < FACTOR_COUNT; which++) {
         unread_factor *x = &c->unread_factors[which];
-        if (x->address && values[which] && !call_enqueues(c)) {
+        if (x->address && values[which] && c->grid->size == 1 && !call_enqueues(c)) {
             *values[which] = call_scalar(c, factor_names[which], x->type, x->address);
             x->address = NULL;
         }

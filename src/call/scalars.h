@@ -15,8 +15,9 @@ scalar call_scalar(call *c, const char *name, element_type type, const void *add
  * device is not read, and 1 stands for it. */
 scalar call_factor(call *c, factor_id which, element_type type, const void *address);
 
-/* Local, once the operands are known. Reads the factors that call_factor left, unless the call does return
- * at once. `beta` is NULL if the routine has none. */
+/* Local, once the operands are known. A lone rank reads the factors that call_factor left, unless the call
+ * does return at once. Several ranks learn that in their first vote. `beta` is NULL if the routine has none.
+ */
 void call_settle_factors(call *c, scalar *alpha, scalar *beta);
 
 /* Those that are still unread. */

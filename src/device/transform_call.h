@@ -13,4 +13,11 @@ typedef struct {
     const scalar *factors; /* in device memory, in place of those two; or NULL */
 } transform_call;
 
+/* As in BLAS, factors of 0 and 1 leave even the imaginary parts of a Hermitian diagonal. */
+SHARED_FUNCTION bool changes_nothing(const transform_call *call)
+{
+    const scalar *f = call->factors;
+    return f && f[0].re == 0 && f[0].im == 0 && f[1].re == 1 && f[1].im == 0;
+}
+
 #endif

@@ -1,5 +1,6 @@
 /* Level 3 with an alpha or beta that only the device may read, because earlier work on the stream may still
- * be computing it. The operands are all on that device.
+ * be computing it. The operands are all on that device, or each rank has its parts and its own copy of the
+ * factors on a device of its own.
  *
  * cuBLAS could read such factors, but does not promise to skip an operand whose factor is zero. So it
  * computes with factors of 1 and 0, and TASK_TRANSFORM applies the true ones to the result. */

@@ -61,7 +61,7 @@ void grid_reduce(const grid *grid, void *data, int64_t count, MPI_Datatype type,
 /* Collective. Each value becomes the largest of the ranks' magnitudes, or a NaN among them. */
 void grid_largest(const grid *grid, double *values, int64_t count);
 
-enum { MAX_MINIMA = 13 };
+enum { MAX_MINIMA = 15 };
 
 /* Collective. Also replaces each of `minima` by its least value on any rank. */
 verdict grid_vote(const grid *grid, status mine, int64_t *minima, int count);

@@ -139,6 +139,7 @@ static void run_rounds(redistribution *r)
         if (c.rows.length) {
             task work = transform_of_chunk(r->direction, &own, &c, part_at(r, 0));
             work.beta = own.beta;
+            work.b = r->direction == LANE_DOWN ? p->download_factors : NO_VIEW;
             run_now(p, work);
         }
         if (r->direction == LANE_DOWN)

@@ -80,6 +80,7 @@ struct pipeline {
     const solver_session *session;
     local_queue *queue;      /* which takes all tasks at once, or NULL */
     struct staging *staging; /* NULL in a trial, and with a queue */
+    view download_factors;   /* or empty */
     int64_t repeated_bytes;  /* of this team's uploads, that other teams could have passed on */
 
     /* A leader's. */
@@ -170,6 +171,14 @@ view pipeline_exchange_buffer(pipeline *p);
 /* All parts are of one array. */
 void pipeline_upload(pipeline *p, transfers all);
 void pipeline_download(pipeline *p, transfers all);
+
+/* For several teams whose arrays are all on their devices. Later downloads make alpha tile + beta host, with
+ * the two factors of this column, as TASK_TRANSFORM takes them. They read `host` unless their own beta is
+ * zero. An empty view ends that. */
+static inline void pipeline_scale_downloads(pipeline *p, view factors)
+{
+    p->download_factors = factors;
+}
 
 /* In LANE_COMPUTE or LANE_PRIORITY. Does nothing if work->c is empty or elsewhere. */
 void pipeline_run_in(pipeline *p, lane_id lane, const task *work);

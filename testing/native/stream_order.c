@@ -4,6 +4,7 @@
 #include "../faults/traps.h"
 #include "../support/placement.h"
 
+#include <math.h>
 #include <stdatomic.h>
 #include <unistd.h>
 
@@ -16,7 +17,8 @@ static scalift_grid *grid;
 static scalift_matrix layout;
 static void *stream;
 static int64_t n;
-static double *a, *b, *c;
+static double *a, *b, *c, *factors;
+static scalift_matrix of_factors;
 static const double one = 1, two = 2, zero = 0;
 static int waits;
 
@@ -61,6 +63,22 @@ static void run_chain(void)
     CALL(scalift_geadd(h, 'T', n, n, &one, WHOLE(b), &zero, WHOLE(c)));
 }
 
+/* Doubles `c` with factors that only the stream knows: a zero, and then a two. */
+static void run_chain_with_factors(void)
+{
+    const double *nought = factors, *twice = factors + 1;
+    CALL(scalift_laset(h, 'A', 2, 1, &two, &zero, factors, 1, 1, &of_factors));
+    CALL(scalift_laset(h, 'A', n, n, &zero, &one, WHOLE(a)));
+    CALL(scalift_laset(h, 'A', n, n, &(double){NAN}, &one, WHOLE(b)));
+    CALL(scalift_gemm(h, 'T', 'N', n, n, n, nought, WHOLE(b), WHOLE(b), twice, WHOLE(c)));
+    CALL(scalift_gemm(h, 'N', 'T', n, n, n, twice, WHOLE(a), WHOLE(c), nought, WHOLE(b)));
+    CALL(scalift_trsm(h, 'L', 'L', 'N', 'N', n, n, twice, WHOLE(a), WHOLE(b)));
+    CALL(scalift_syr2k(h, 'L', 'N', n, n, twice, WHOLE(a), WHOLE(a), &one, WHOLE(b)));
+    CALL(scalift_shift(h, n, &(double){-4}, WHOLE(b)));
+    CALL(scalift_geadd(h, 'T', n, n, &(double){-0.25}, WHOLE(b), twice, WHOLE(c)));
+    CALL(scalift_laset(h, 'A', 2, 1, &(double){NAN}, &(double){NAN}, factors, 1, 1, &of_factors));
+}
+
 static void expect_multiple(double factor)
 {
     double norm = -1;
@@ -89,10 +107,12 @@ static void set_up(int64_t order)
     double **all[] = {&a, &b, &c};
     for (int i = 0; i < COUNT_OF(all); i++)
         MUST_SUCCEED(scalift_matrix_malloc(h, SCALIFT_MEMORY_DEVICE, &layout, (void **)all[i]));
+    MUST_SUCCEED(scalift_matrix_init(&of_factors, NULL, SCALIFT_DOUBLE, 2, 1, 2, 1, 0, 0, 0) ||
+                 scalift_matrix_malloc(h, SCALIFT_MEMORY_DEVICE, &of_factors, (void **)&factors));
     watch_paths();
     start_again();
     MUST_SUCCEED(transpose());
-    run_chain(), expect_multiple(2), start_again();
+    run_chain(), run_chain_with_factors(), expect_multiple(4), start_again();
     waits = 0;
 }
 
@@ -119,15 +139,22 @@ static void hold_stream(int milliseconds)
 #endif
 }
 
-static void chain(void)
+static void double_on_held_stream(void (*run)(void))
 {
-    set_up(100);
-    hold_stream(30000);
-    run_chain();
+    start_again();
+    hold_stream(20000);
+    run();
     is_released = true;
     EXPECT(!waits && !has_held_to_the_end, "%d calls say that they waited; the stream was %s", waits,
            has_held_to_the_end ? "awaited" : "not awaited");
     expect_multiple(2);
+}
+
+static void chain(void)
+{
+    set_up(100);
+    double_on_held_stream(run_chain);
+    double_on_held_stream(run_chain_with_factors);
 }
 
 /* The budget forces passes, and each transfer takes many rounds. */
@@ -135,7 +162,7 @@ static void passes(void)
 {
     test_settings.device_memory = 256 * KIB;
     set_up(140);
-    run_chain();
+    run_chain_with_factors();
     EXPECT(!waits, "%d calls waited", waits);
     expect_multiple(2);
 }

@@ -10,6 +10,7 @@ typedef struct {
     number given_alpha, given_beta;
     bool is_asynchronous; /* on all ranks */
     bool stays_apart;     /* for certain; other layouts may happen to do so too */
+    bool has_odd_rank;    /* whose factors are on the host, wherever the others have theirs */
 } trial;
 
 #define ALPHA t->given_alpha.cell.data
@@ -22,8 +23,15 @@ static int draw_length(const trial *t)
 
 static void draw_factors(trial *t, element_type of_alpha, element_type of_beta)
 {
-    t->given_alpha = number_draw(&t->h, of_alpha, t->alpha = draw_factor(t->h.dice, of_alpha));
-    t->given_beta = number_draw(&t->h, of_beta, t->beta = draw_factor(t->h.dice, of_beta));
+    bool keeps_result = !roll(t->h.dice, 0, 15);
+    t->alpha = keeps_result ? 0 : draw_factor(t->h.dice, of_alpha);
+    t->beta = keeps_result ? 1 : draw_factor(t->h.dice, of_beta);
+    t->given_alpha = number_draw(&t->h, of_alpha, t->alpha);
+    t->given_beta = number_draw(&t->h, of_beta, t->beta);
+    t->has_odd_rank = !roll(t->h.dice, 0, 7);
+    if (t->has_odd_rank && t->h.grid && t->h.blacs.row + t->h.blacs.col == 1)
+        bring_back(&t->given_alpha.cell, t->given_alpha.on_host),
+            bring_back(&t->given_beta.cell, t->given_beta.on_host);
 }
 
 /* op(x) is m x n. What a zero alpha multiplies is NaN, and must not reach the result. */
@@ -46,12 +54,11 @@ static bool is_stored(char uplo, int i, int j)
 static void expect_served(trial *t, scalift_status status)
 {
     EXPECT(!status, "%s: %s", t->h.replay, scalift_last_error());
-    bool is_alone = t->h.blacs.rows * t->h.blacs.cols == 1 || !t->h.grid,
-         has_host_factors = ALPHA == t->given_alpha.on_host && BETA == t->given_beta.on_host;
+    bool is_alone = t->h.blacs.rows * t->h.blacs.cols == 1 || !t->h.grid;
     if (!t->is_asynchronous)
         EXPECT(!was_served("without waiting"), "%s: it did not wait", t->h.replay);
     else if (t->h.common == IN_DEVICE_MEMORY &&
-             (is_alone || (t->stays_apart && t->h.is_plain && has_host_factors)))
+             (is_alone || (t->stays_apart && t->h.is_plain && !t->has_odd_rank)))
         EXPECT(was_served("without waiting"), "%s: it waited", t->h.replay);
     EXPECT(number_free(&t->given_alpha) == t->alpha && number_free(&t->given_beta) == t->beta,
            "%s: a factor has changed", t->h.replay);

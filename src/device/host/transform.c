@@ -17,6 +17,8 @@ void host_transform(const task *work)
 {
     const view *from = &work->a, *to = &work->c;
     transform_call call = task_as_transform(work);
+    if (changes_nothing(&call))
+        return;
     blend how = {.alpha = call.factors ? call.factors[0] : call.alpha,
                  .beta = call.factors ? call.factors[1] : call.beta,
                  .conjugate = call.conjugate};
