@@ -13,7 +13,7 @@ set key left top Left reverse font ",10"
 
 array series = ["stock", "slate", "cosma", "cusolver", "scalift", "scalift", "resident"]
 array fields = ["scalift", "seconds", "seconds", "scalift", "scalift", "floor", "cublas"]
-array titles = ["stock ScaLAPACK", "SLATE (another run)", "COSMA (another run)", "through cuSOLVER", "Scalift", "floor", \
+array titles = ["stock ScaLAPACK", "SLATE (on an H100)", "COSMA (on an H100)", "through cuSOLVER", "Scalift", "floor", \
                 "cuBLAS, no transfers"]
 array colours = ["#555555", "#e69f00", "#cc79a7", "#d55e00", "#0072b2", "#0072b2", "#009e73"]
 do for [i = 1:5] { set style line i linecolor rgb colours[i] linewidth (i == 5 ? 3 : 1) pointtype 2 * i + 3 pointsize 0.7 }
@@ -39,11 +39,11 @@ unset multiplot
 
 # The whole jobs of jobs.txt, as pairs of bars.
 reset
-set terminal svg size 640,300 background "white"
+set terminal svg size 640,340 background "white"
 set output "jobs.svg"
 seconds(series) = sprintf("< sed -nE 's/^%s .* seconds=([^ ]+).*/\\1/p' jobs.txt", series)
-set ytics ("CP2K" 0, "SIESTA with ELSI" 1, "Quantum ESPRESSO" 2, "DFTB+" 3) scale 0
-set yrange [3.6:-0.6]
+set ytics ("CP2K" 0, "SIESTA with ELSI" 1, "Quantum ESPRESSO" 2, "GPAW" 3, "DFTB+" 4) scale 0
+set yrange [4.6:-0.6]
 set xrange [0:*]
 set offsets 0, 10
 set xtics nomirror
