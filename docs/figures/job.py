@@ -124,7 +124,8 @@ def gpaw(is_small: bool) -> Job:
     lines = ["from ase.build import bulk", "from gpaw import GPAW, FermiDirac",
              f"atoms = bulk('Si', cubic=True).repeat({(1, 1, 1) if is_small else (3, 3, 2)})",
              "atoms.rattle(0.03, seed=1)",
-             "atoms.calc = GPAW(mode='lcao', basis='dzp', h=0.27, symmetry='off', occupations=FermiDirac(0.1),",
+             "atoms.calc = GPAW(mode='lcao', basis='dzp', h=0.27, symmetry='off',",
+             "                  occupations=FermiDirac(0.1),",
              "                  convergence={'energy': 1e9, 'density': 1e9, 'eigenstates': 1e9})",
              "atoms.get_potential_energy()"]
     return Job(["gpaw", "python", "silicon.py"], "silicon.py", lines, [], r"^Extrapolated: +(\S+)")

@@ -118,16 +118,18 @@ void operation_begin(call *c, tally *routine, scalift_handle *handle, descriptor
     }
 }
 
-/* Only the first vote can tell several ranks whether their factors may stay on the devices. */
-static bool serve_on_ranks(call *c, routine *serve, const arguments *x)
+/* A routine reads its arguments differently for the stream. So a call that cannot go there after all begins
+ * again. */
+static bool serve_or_wait(call *c, routine *serve, const arguments *x)
 {
     call begun = *c;
     bool is_served = serve(c, x);
-    if (!c->review.must_read_factors)
+    if (!c->review.must_wait)
         return is_served;
     call_release_exceptions(c);
     *c = begun;
-    c->review.must_read_factors = true;
+    call_wait_for_program(c);
+    c->terms.asynchronous = NULL;
     return serve(c, x);
 }
 
@@ -148,8 +150,7 @@ scalift_status operate(tally *counts, scalift_handle *handle, routine *serve, co
         require_result(&c, "count", x->count);
     if (x->takes_info)
         require_result(&c, "info", x->info);
-    bool is_served = c.grid->size == 1 ? serve(&c, &x->common) : serve_on_ranks(&c, serve, &x->common),
-         has_answers = is_served && !call_only_measures(&c);
+    bool is_served = serve_or_wait(&c, serve, &x->common), has_answers = is_served && !call_only_measures(&c);
     if (has_answers && x->takes_info)
         *x->info = c.answer.info;
     if (has_answers && x->takes_count && !c.answer.info)

@@ -217,7 +217,8 @@ scalift_status scalift_grid_from_nccl(scalift_handle *handle, void *nccl, int ro
                                       scalift_order order, scalift_grid **grid);
 
 /* Collective over the grid. Destroys it. A null grid is allowed. Call this before MPI_Finalize, unless the
- * grid came from scalift_grid_create_local. */
+ * grid came from scalift_grid_create_local. After asynchronous operations it may wait for the other ranks, so
+ * all must destroy their grids in the same order. */
 scalift_status scalift_grid_destroy(scalift_grid *grid);
 
 /* Gives the grid's shape, and this rank's row and column, counted from 0. Any of the four may be null. */

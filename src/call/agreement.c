@@ -139,7 +139,7 @@ static bool agree_on_call(call *c)
     }
     if (outcome.status == STATUS_OK && minima[NEGATED_GREATEST_UNREAD] &&
         (minima[LEAST_UNREAD] != -minima[NEGATED_GREATEST_UNREAD] || !minima[ALL_OFFER_STREAM])) {
-        c->review.must_read_factors = true;
+        c->review.must_wait = true;
         return not_served(c, "the ranks must read their factors");
     }
     if (outcome.status == STATUS_OK && minima[LEAST_DIGEST] != -minima[NEGATED_GREATEST_DIGEST]) {

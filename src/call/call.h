@@ -61,8 +61,7 @@ typedef struct {
     bool has_bad_data;   /* it has failed a screen on some rank */
     bool offers_stream;  /* this rank could put its share of the work there */
     bool can_stay_apart; /* if so, whether no rank needs another's data */
-    bool
-        must_read_factors; /* Some rank left one unread in vain, so all begin the call again with this set. */
+    bool must_wait;      /* It was readied for the stream in vain, and has written nothing. */
 } call_review;
 
 typedef enum {

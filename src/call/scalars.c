@@ -32,7 +32,7 @@ scalar call_scalar(call *c, const char *name, element_type type, const void *add
 scalar call_factor(call *c, factor_id which, element_type type, const void *address)
 {
     const char *name = factor_names[which];
-    if (c->terms.asynchronous && !c->review.must_read_factors) {
+    if (c->terms.asynchronous) {
         whereabouts where = find_whereabouts(address, true);
         if (is_on_this_device(&where, c->grid->teams->backend, c->grid->teams->device)) {
             if (require_actual_scalar(c, name, type, address) &&

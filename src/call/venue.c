@@ -78,6 +78,19 @@ static bool open_queue(call *c, queue_mode mode)
     return true;
 }
 
+/* No rank starts unless all have their memory, since a call that waits might still make do. */
+static bool open_pipeline_on_stream(call *c, const pipeline_request *request)
+{
+    call_venue *v = &c->venue;
+    v->on_stream = pipeline_on_stream(c->grid, &c->terms, request, &v->queue);
+    v->pipeline = &v->on_stream;
+    if (call_vote(c))
+        return true;
+    c->review.must_wait = c->outcome.status == STATUS_NO_DEVICE_MEMORY;
+    local_queue_close(&v->queue);
+    return false;
+}
+
 bool call_open(call *c, venue_kind kind, const pipeline_request *request)
 {
     call_venue *v = &c->venue;
@@ -90,11 +103,7 @@ bool call_open(call *c, venue_kind kind, const pipeline_request *request)
     if ((request ? request->can_work_in_place : kind == IN_QUEUE_ON_STREAM) && call_enqueues(c)) {
         v->kind = IN_QUEUE_ON_STREAM;
         open_queue(c, QUEUE_ON_STREAM);
-        if (request) {
-            v->on_stream = pipeline_on_stream(c->grid, &c->terms, request, &v->queue);
-            v->pipeline = &v->on_stream;
-        }
-        return true;
+        return !request || open_pipeline_on_stream(c, request);
     }
     if (c->is_enqueued)
         call_wait_for_program(c);

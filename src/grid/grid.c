@@ -147,7 +147,8 @@ static void free_layouts(grid *first)
     }
 }
 
-/* Runs when the program frees the grid. Nothing here waits for another rank. */
+/* Runs when the program frees the grid. Nothing here waits for another rank, unless asynchronous calls have
+ * left messages under way. */
 static int forget_grid(MPI_Comm comm, int key, void *value, void *unused)
 {
     (void)comm, (void)key, (void)unused;

@@ -99,14 +99,12 @@ static void destroy(pipeline *p, status outcome)
         free(owned[i]);
 }
 
-/* The context's own arena will serve another call before this one's tasks have run. So the stream's pool
- * gives one of the same size, and the plan is that of a call that waits. */
+/* The context's own arena, or the program's workspace, may serve another call before this one's tasks have
+ * run. So the stream's pool gives the memory. */
 static memory_grant reserve_on_stream(pipeline *p, device_context *s, memory_request request)
 {
     *p->stream = local_queue_open(p->grid->teams, p->terms, QUEUE_ON_STREAM, p->fault);
     p->runtime->is_on_stream = local_queue_enter(p->stream);
-    if (request.supplied.data)
-        return device_memory_reserve(s, request, p->fault);
     int64_t bytes = device_memory_planned(s, request, p->fault);
     return (memory_grant){{local_queue_tile(p->stream, view_plain(TYPE_I8), bytes, 1).data, bytes}};
 }

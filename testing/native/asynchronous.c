@@ -1,5 +1,5 @@
-/* Which calls return at once, and that they are ordered on the stream. Runs on 1 rank; own-parts on any
- * number. */
+/* Which calls return at once, and that they are ordered on the stream. Runs on 1 rank; own-parts and
+ * little-memory on more too. */
 #include "config.h"
 
 #include "../support/placement.h"
@@ -122,6 +122,31 @@ static void large_result(void)
     ENQUEUE(scalift_laset(h, 'U', n, n, &(double){10}, &(double){120}, WHOLE(a)));
     ENQUEUE(scalift_geadd(h, 'N', n, n, &(double){-1}, WHOLE(a), &one, WHOLE(c)));
     WAIT_FOR(scalift_lange(h, 'M', n, n, WHOLE(c), &norm));
+    EXPECT(norm == 0, "an element is wrong by %g", norm);
+}
+
+/* The product's temporary array exceeds the budget of the last rank alone, so all wait and work without it.
+ */
+static void little_memory(void)
+{
+    enum { LARGE = 320 };
+    scalift_grid *grid = NULL;
+    scalift_matrix everywhere;
+    double norm = -1;
+    set_up(NULL);
+    MUST_SUCCEED(scalift_grid_create(h, MPI_COMM_WORLD, 1, world_size, SCALIFT_ROW_MAJOR, &grid) ||
+                 scalift_matrix_init(&layout, grid, SCALIFT_DOUBLE, LARGE, LARGE, 8, 8, 0, 0, 0) ||
+                 scalift_matrix_init(&everywhere, grid, SCALIFT_DOUBLE, LARGE, LARGE, 8, 8, -1, -1, 0) ||
+                 scalift_matrix_malloc(h, SCALIFT_MEMORY_DEVICE, &everywhere, (void **)&a) ||
+                 scalift_matrix_malloc(h, SCALIFT_MEMORY_DEVICE, &layout, (void **)&b) ||
+                 scalift_matrix_malloc(h, SCALIFT_MEMORY_DEVICE, &layout, (void **)&c));
+    ENQUEUE(scalift_laset(h, 'A', LARGE, LARGE, &two, &two, a, 1, 1, &everywhere));
+    ENQUEUE(scalift_laset(h, 'A', LARGE, LARGE, &one, &one, WHOLE(b)));
+    ENQUEUE(scalift_laset(h, 'A', LARGE, LARGE, &(double){-12}, &(double){-12}, WHOLE(c)));
+    test_settings.device_memory = my_rank == world_size - 1 ? 256 * KIB : SETTING_AUTO;
+    WAIT_FOR(scalift_gemm(h, 'N', 'N', LARGE, LARGE, 3, a, a, 1, 1, &everywhere, WHOLE(b), &one, WHOLE(c)));
+    test_settings.device_memory = SETTING_AUTO;
+    WAIT_FOR(scalift_lange(h, 'M', LARGE, LARGE, WHOLE(c), &norm));
     EXPECT(norm == 0, "an element is wrong by %g", norm);
 }
 
@@ -268,6 +293,7 @@ int main(int argc, char **argv)
     static const scenario all[] = {
         {"chain", chain},
         {"large-result", large_result},
+        {"little-memory", little_memory},
         {"own-matrix", own_matrix},
         {"own-parts", own_parts},
 #if HAVE_CUDA

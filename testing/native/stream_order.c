@@ -150,11 +150,29 @@ static void double_on_held_stream(void (*run)(void))
     expect_multiple(2);
 }
 
+/* The program may use its workspace for other things as soon as a call has returned. */
+static void workspace_stays_free(void)
+{
+    enum { SIDE = 400 };
+    scalift_matrix whole;
+    double *space = NULL, norm = -1;
+    MUST_SUCCEED(scalift_matrix_init(&whole, NULL, SCALIFT_DOUBLE, SIDE, SIDE, SIDE, SIDE, 0, 0, 0) ||
+                 scalift_matrix_malloc(h, SCALIFT_MEMORY_DEVICE, &whole, (void **)&space) ||
+                 scalift_laset(h, 'A', SIDE, SIDE, &zero, &zero, space, 1, 1, &whole) ||
+                 scalift_set_workspace(h, space, sizeof(double) * SIDE * SIDE, NULL, 0));
+    start_again();
+    CALL(transpose());
+    MUST_SUCCEED(scalift_set_workspace(h, NULL, 0, NULL, 0) ||
+                 scalift_lange(h, 'M', SIDE, SIDE, space, 1, 1, &whole, &norm));
+    EXPECT(!waits && norm == 0, "%d waits, and the workspace holds %g", waits, norm);
+}
+
 static void chain(void)
 {
     set_up(100);
     double_on_held_stream(run_chain);
     double_on_held_stream(run_chain_with_factors);
+    workspace_stays_free();
 }
 
 /* The budget forces passes, and each transfer takes many rounds. */

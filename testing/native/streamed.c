@@ -224,7 +224,7 @@ static void run_case(dice *d, const char *routine, const char *replay)
         t.h.common = roll(d, 0, 5) ? IN_DEVICE_MEMORY : t.h.common;
         t.h.is_exact = true;
         t.is_asynchronous = t.h.grid ? waiting_rank < 0 : !waits;
-        test_settings.device_memory = SETTING_AUTO; /* work on a stream takes no passes */
+        test_settings.device_memory = SETTING_AUTO; /* A call that lacks room would wait. */
         MUST_SUCCEED(scalift_set_asynchronous(test_handle(), !waits));
         watch_paths();
         /* A connection is dear, so it serves many calls. */

@@ -252,6 +252,7 @@ engine_tests() {
     check "$1/bands/4-ranks" sweep 4 "$programs/native/bands" 10000 600
     scenarios "$1" 1 native/asynchronous
     check "$1/asynchronous/own-parts/3-ranks" launch 3 "$programs/native/asynchronous" own-parts
+    check "$1/asynchronous/little-memory/2-ranks" launch 2 "$programs/native/asynchronous" little-memory
     if [[ $1 = cuda ]]; then
         scenarios cuda 1 native/libraries
     else

@@ -16,6 +16,8 @@
 #include <stdlib.h>
 
 #define PATIENCE_SECONDS 60
+/* To queue a collective, NCCL may first have to wait for the earlier work on some rank's stream. */
+#define PATIENCE_BEHIND_STREAMS 1800
 #define ABORT_SECONDS 5
 #define TIMED_BYTES (INT64_C(16) << 20)
 
@@ -90,17 +92,14 @@ static bool has_finished(device_comm *f, fault *fault)
     return state != cudaErrorNotReady && cuda_ok(state, "a collective between devices", fault);
 }
 
-/* MPI keeps moving, since a peer may need a message from this rank before it can join in. NCCL may be waiting
- * for the program's earlier work, which can take any time. */
+/* MPI keeps moving, since a peer may need a message from this rank before it can join in. */
 static bool wait_until(bool (*condition)(device_comm *, fault *), device_comm *f, fault *fault)
 {
-    for (double deadline = MPI_Wtime() + PATIENCE_SECONDS; !condition(f, fault); sched_yield()) {
-        if (f->order.stream && cudaEventQuery(f->reached) == cudaErrorNotReady)
-            deadline = MPI_Wtime() + PATIENCE_SECONDS;
+    int patience = f->order.stream ? PATIENCE_BEHIND_STREAMS : PATIENCE_SECONDS;
+    for (double deadline = MPI_Wtime() + patience; !condition(f, fault); sched_yield())
         if (failed(fault) || MPI_Wtime() > deadline ||
             !MPI_OK(MPI_Iprobe, 0, INT16_MAX, MPI_COMM_SELF, &(int){0}, MPI_STATUS_IGNORE))
-            return fail(fault, STATUS_DEVICE_ERROR, "NCCL did not answer in %d seconds", PATIENCE_SECONDS);
-    }
+            return fail(fault, STATUS_DEVICE_ERROR, "NCCL did not answer in %d seconds", patience);
     return true;
 }
 
