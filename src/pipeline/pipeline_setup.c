@@ -120,7 +120,7 @@ static int64_t attach(pipeline *p, device_context *s, memory_request request)
     p->staging->ring = s->ring;
     p->staging->slots = p->tiles.data = memory.arena.data;
     p->runtime->backend = s->backend;
-    p->runtime->device = p->runtime->is_on_stream ? p->stream->device : s->device;
+    p->runtime->device = p->stream ? p->stream->device : s->device;
     p->runtime->workspace = memory.workspace;
     p->runtime->fault = p->fault;
     if (p->comm) {
