@@ -15,8 +15,7 @@ static void copy_at_leader(pipeline *p, lane_id direction, view column, void *co
                                                 : contiguous_copy(copy, on_device, length);
     pipeline_run(p, (task){TASK_COPY, .c = column, .copies = &bytes, .copy_count = 1});
     pipeline_fence(p);
-    if (p->runtime)
-        runtime_catch_up(p->runtime);
+    pipeline_catch_up(p);
 }
 
 /* Collective. Whether no rank has a fault. */

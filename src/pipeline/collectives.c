@@ -17,8 +17,7 @@ void pipeline_link(pipeline *p, team_group group)
     if (link && (link->state != CONNECTION_UNTRIED || !is_connected(t)))
         return;
     pipeline_fence(p);
-    if (p->runtime)
-        runtime_catch_up(p->runtime); /* A new connection has only so much time. */
+    pipeline_catch_up(p); /* A new connection has only so much time. */
     link = link ? link : link_add(p->grid, group);
     if (is_connected(t) && grid_vote(p->grid, p->fault->status, NULL, 0).status == STATUS_OK)
         transport_extend(p->grid, p->context, link);

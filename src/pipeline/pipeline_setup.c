@@ -236,8 +236,7 @@ static verdict prepare_arrays(pipeline *p, bool are_all_plain)
     buffer space = p->terms->host_workspace;
     for (int i = 0; i < p->terms->array_count && !failed(p->fault); i++)
         if (!(p->staging->direct.reached >> (i + 1) & 1)) {
-            if (p->runtime)
-                runtime_catch_up(p->runtime);
+            pipeline_catch_up(p);
             mirror_open(&p->terms->arrays[i], &space, p->fault);
         }
     return grid_vote(p->grid, p->fault->status, NULL, 0);

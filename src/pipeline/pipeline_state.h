@@ -9,6 +9,14 @@
 /* Moves everything on, or yields the processor. */
 void pipeline_advance(pipeline *p);
 
+/* Before the host touches what the device has worked on. It waits only where the tasks have gone to a stream.
+ */
+static inline void pipeline_catch_up(const pipeline *p)
+{
+    if (p->runtime)
+        runtime_catch_up(p->runtime);
+}
+
 /* For a leader. Until the lane has at most so many unfinished operations. */
 void pipeline_await_lane(pipeline *p, lane_id lane, int64_t unfinished);
 

@@ -90,7 +90,8 @@ bool serve_sum(call *c, scalar alpha, view from, scalar beta, view to)
         return false;
     if (c->terms.has_device_array && !call_find_devices(c))
         return false;
-    /* Several teams would pass round what each rank can do where it lies. */
+    /* Several teams would pass round what each rank can do where it lies. That pays only to stay on the
+     * stream. */
     if ((c->terms.has_device_array || call_only_measures(c)) && !does_nothing &&
         (c->grid->teams->count == 1 || !is_local || c->terms.follows_stream))
         return sum_on_device(c, alpha, from, beta, to);

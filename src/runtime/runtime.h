@@ -34,7 +34,7 @@ void runtime_record(runtime *r, lane_id lane, const task *work);
 /* For a task whose inputs are ready. Returns the count of finished tasks at which it is done. */
 int64_t runtime_submit(runtime *r, queue_id queue, const task *work);
 
-/* Does nothing unless the tasks go to a stream. Until those that count as finished really are. */
+/* Waits until the tasks that count as finished really are. Only those on a stream may not be. */
 void runtime_catch_up(runtime *r);
 
 /* These say whether any task has finished, and whether another was ready. */

@@ -1,4 +1,4 @@
-/* What matmul, the vectors and the batches promise besides their results. Runs on 4 ranks. */
+/* What matmul promises besides its results, and that gemv keeps the memory budget too. Runs on 4 ranks. */
 #include "../support/placement.h"
 #include "../support/specimen.h"
 
