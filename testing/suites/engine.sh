@@ -141,8 +141,8 @@ eigen_model_finishes() {
 
 # A GPU would need a context for each team.
 scaling_tests() {
-    local teams prefix
-    scenarios host 4 scaling/collectives
+    local teams
+    scenarios host/slow 4 scaling/collectives
     scenarios host/slow 64 scaling/counts
     scenarios host 4 scaling/placement
     check host/cusolvermp/6-teams with_cusolvermp 6 drivers/drivers 60000 10
@@ -150,9 +150,8 @@ scaling_tests() {
     check host/model model_finishes
     check host/distributed/5-teams launch 5 "$programs/scaling/distributed" drivers
     for teams in 25 64; do
-        ((teams < 64)) && prefix=host || prefix=host/slow
-        check "$prefix/differential/$teams-teams" launch "$teams" SCALIFT_RANKS_PER_DEVICE=1 "$programs/level3/differential" "${teams}000" $((500 / teams))
-        check "$prefix/drivers/$teams-teams" launch "$teams" SCALIFT_RANKS_PER_DEVICE=1 "$programs/drivers/drivers" "${teams}000" $((250 / teams))
+        check "host/slow/differential/$teams-teams" launch "$teams" SCALIFT_RANKS_PER_DEVICE=1 "$programs/level3/differential" "${teams}000" $((500 / teams))
+        check "host/slow/drivers/$teams-teams" launch "$teams" SCALIFT_RANKS_PER_DEVICE=1 "$programs/drivers/drivers" "${teams}000" $((250 / teams))
     done
 }
 
@@ -226,7 +225,7 @@ engine_tests() {
     check "$1/two-stage/in-place" launch 1 "$two_stages" "$programs/native/native" 30000 60 sygvx
     check "$1/two-stage/elpa" with_elpa launch 4 "$two_stages" "$programs/drivers/elpa" 30000 100
     check "$1/two-stage/overflow" launch 4 "$two_stages" "$programs/native/native_edges" no-convergence
-    [[ $1 = cuda ]] || check host/two-stage/injection launch 4 "$two_stages" "$programs/faults/injection" submit
+    [[ $1 = cuda ]] || check host/slow/two-stage/injection launch 4 "$two_stages" "$programs/faults/injection" submit
     shared_stage_tests "$1"
     check "$1/spectra/small" launch 1 "$programs/drivers/spectra" 1 2 3 31 32 33 63 64 65
     check "$1/spectra/blocks" launch 1 "$programs/drivers/spectra" 161
@@ -262,11 +261,11 @@ engine_tests() {
     check "$1/transform-batches/4-ranks" sweep 4 "$programs/native/transform_batches" 10000 60
     check "$1/streamed/1-rank" sweep 1 "$programs/native/streamed" 0 1000
     check "$1/streamed/4-ranks" sweep 4 "$programs/native/streamed" 10000 250
-    scenarios "$1" 4 native/stream_order
-    local cases=10
-    [[ $1 = host ]] || cases=4 # NCCL takes seconds for each grid
-    check "$1/streamed/connected" over_nccl 4 env SCALIFT_RANKS_PER_DEVICE=1 "$programs/native/streamed" 20000 $cases
-    check "$1/mixed/connected" over_nccl 4 env SCALIFT_RANKS_PER_DEVICE=1 "$programs/native/mixed" 20000 $cases
+    local prefix=host/slow cases=10
+    [[ $1 = host ]] || prefix=cuda cases=4 # NCCL takes seconds for each grid
+    scenarios $prefix 4 native/stream_order
+    check $prefix/streamed/connected over_nccl 4 env SCALIFT_RANKS_PER_DEVICE=1 "$programs/native/streamed" 20000 $cases
+    check $prefix/mixed/connected over_nccl 4 env SCALIFT_RANKS_PER_DEVICE=1 "$programs/native/mixed" 20000 $cases
     check "$1/without-mpi" timeout 60 "$programs/process/without_mpi"
     [[ $1 = cuda ]] || check host/without-mpi/outlive launch 1 "$programs/process/without_mpi" outlive
     check "$1/overlaps/1-rank" sweep 1 "$programs/native/overlaps" 0 300
