@@ -126,18 +126,22 @@ static void hold(void *most_milliseconds)
         usleep(1000);
     has_held_to_the_end = !is_released;
 }
-#endif
 
 static void hold_stream(int milliseconds)
 {
     static int most;
     most = milliseconds;
     is_released = has_held_to_the_end = false;
-#if HAVE_CUDA
     if (stream)
         EXPECT(!cudaLaunchHostFunc(stream, hold, &most), "cannot hold the stream");
-#endif
 }
+#else
+/* The host back end has no stream to hold. */
+static void hold_stream(int milliseconds)
+{
+    (void)milliseconds;
+}
+#endif
 
 static void double_on_held_stream(void (*run)(void))
 {
